@@ -268,7 +268,7 @@ static void take_step(struct refine_pass *pass, const struct refine_step *step)
 }
 
 /* False when nothing was worth doing, or nothing came of it. */
-static bool run_pass(struct refine_pass *pass)
+static bool run_refine_pass(struct refine_pass *pass)
 {
     struct hwpick__session *session = pass->session;
     pass->count = 0;
@@ -319,7 +319,7 @@ void hwpick__refine(struct hwpick__session *session)
     pass->least_rate = BUDGET_WORTH * fmax(axis_width(session, 0), 1) /
                        fmax((double)session->params.budget_ns, LEAST_WEIGHED_BUDGET_NS);
     while (hwpick__session_proceed(session, HWPICK_NO_VARIANT) &&
-           (run_pass(pass) || lengthen_corners(session)))
+           (run_refine_pass(pass) || lengthen_corners(session)))
         continue;
     free(pass->steps);
     free(pass);

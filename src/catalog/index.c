@@ -10,7 +10,7 @@ static uint16_t shelf_of(enum hwpick__part part, char first)
     return (uint16_t)((int)part * 37 + place);
 }
 
-static enum hwpick__part part_of_row(enum hwpick__row row)
+static enum hwpick__part part_of_row(enum hwpick__rule_kind row)
 {
     switch (row) {
     case HWPICK__ROW_MODEL:

@@ -7,7 +7,7 @@
 #include <string.h>
 
 /* Bounds the work that a row's `is` takes, to find and to follow. */
-enum { MAX_CHIPS = 2000, MAX_VALUE_BYTES = 64 };
+enum { MAX_CHIPS = 2000, MAX_RULE_VALUE_BYTES = 64 };
 
 struct row_reader {
     struct hwpick__rules *rules;
@@ -74,7 +74,7 @@ static hwpick_status read_kind(struct hwpick__rule *rule, struct hwpick__span na
 
 static hwpick_status check_plain_value(struct hwpick__span value)
 {
-    bool plain = value.len <= MAX_VALUE_BYTES;
+    bool plain = value.len <= MAX_RULE_VALUE_BYTES;
     for (size_t i = 0; plain && i < value.len; i++)
         plain = hwpick__is_letter(value.at[i]) || hwpick__is_digit(value.at[i]) ||
                 (i && i + 1 < value.len && (value.at[i] == '-' || value.at[i] == '.'));
@@ -136,7 +136,7 @@ static hwpick_status read_word_field(struct hwpick__rules *rules, struct hwpick_
     }
 }
 
-static bool row_takes(enum hwpick__row row, int field)
+static bool row_takes(enum hwpick__rule_kind row, int field)
 {
     return (row == HWPICK__ROW_DROP) == (field == FIELD_AS) &&
            (row == HWPICK__ROW_SAME) == (field == FIELD_PRODUCT);
@@ -272,7 +272,7 @@ static struct hwpick__span take_subject(struct hwpick__span *rest)
     return hwpick__span_trim(subject);
 }
 
-static hwpick_status read_rule_row(struct row_reader *reader, enum hwpick__row row,
+static hwpick_status read_rule_row(struct row_reader *reader, enum hwpick__rule_kind row,
                                    struct hwpick__span rest)
 {
     struct hwpick__rules *rules = reader->rules;
@@ -299,7 +299,7 @@ static hwpick_status read_rule_row(struct row_reader *reader, enum hwpick__row r
                                   : read_patterns(rules, rule, subject);
 }
 
-static hwpick_status read_row(struct row_reader *reader, struct hwpick__span line)
+static hwpick_status read_table_row(struct row_reader *reader, struct hwpick__span line)
 {
     struct hwpick__span word;
     if (!hwpick__span_word(&line, &word) || word.at[0] == '#')
@@ -308,7 +308,7 @@ static hwpick_status read_row(struct row_reader *reader, struct hwpick__span lin
     if (row < 0)
         return BAD_ROW("'%.*s' does not start a row: use one of %s", HWPICK__SHOW(word), row_words);
     return row == HWPICK__ROW_COUNT ? read_vendor_row(reader, hwpick__span_trim(line))
-                                    : read_rule_row(reader, (enum hwpick__row)row, line);
+                                    : read_rule_row(reader, (enum hwpick__rule_kind)row, line);
 }
 
 hwpick_status hwpick__rules_parse(struct hwpick__rules *rules, struct hwpick__span text,
@@ -317,7 +317,7 @@ hwpick_status hwpick__rules_parse(struct hwpick__rules *rules, struct hwpick__sp
     struct row_reader reader = {.rules = rules, .rank = first_rank};
     struct hwpick__span line;
     for (size_t number = first_line; hwpick__span_next(&text, '\n', &line); number++) {
-        hwpick_status status = read_row(&reader, line);
+        hwpick_status status = read_table_row(&reader, line);
         if (status == HWPICK_ERR_DAMAGED)
             return HWPICK__FAIL(status, "%s:%zu: %s", path, number, hwpick_last_error());
         if (status != HWPICK_OK)

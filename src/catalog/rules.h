@@ -7,7 +7,7 @@
 
 #include <hwpick/identify.h>
 
-enum hwpick__row {
+enum hwpick__rule_kind {
     HWPICK__ROW_PCI,
     HWPICK__ROW_NAME,  /* Anywhere in a name, and enough to tell the vendor. */
     HWPICK__ROW_CHIP,  /* Anywhere in a name, or a driver's target. No product. */
@@ -21,7 +21,7 @@ enum { HWPICK__NO_TIER = -1 };
 
 struct hwpick__rule {
     uint32_t rank; /* The lowest that gives a field decides it. */
-    enum hwpick__row row;
+    enum hwpick__rule_kind row;
     hwpick_vendor vendor; /* Unknown: the row holds for any. */
     hwpick_kind kind;     /* With its chip's, as are `arch` and `chip_tier`. */
     int tier;

@@ -107,8 +107,8 @@ static hwpick_status refuse_thread(int error, const char *verb)
     return HWPICK_ERR_UNAVAILABLE;
 }
 
-static hwpick_status supervise(struct pinned_run *run, const struct hwpick__cpuset *cpus,
-                               uint64_t patience_ns)
+static hwpick_status supervise_run(struct pinned_run *run, const struct hwpick__cpuset *cpus,
+                                   uint64_t patience_ns)
 {
     pthread_t thread;
     int error = start_without_signals(&thread, run);
@@ -138,7 +138,7 @@ hwpick_status hwpick__run_pinned(const struct hwpick__cpuset *cpus, uint64_t pat
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
     sem_init(&run.may_proceed, 0, 0);
     sem_init(&run.done, 0, 0);
-    hwpick_status status = supervise(&run, cpus, patience_ns);
+    hwpick_status status = supervise_run(&run, cpus, patience_ns);
     sem_destroy(&run.may_proceed);
     sem_destroy(&run.done);
     pthread_setcancelstate(cancel_state, NULL);

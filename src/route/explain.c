@@ -191,7 +191,7 @@ static const char *loss_reason(struct explainer *explainer, size_t variant)
     return finish_phrase(explainer);
 }
 
-static void list_candidates(struct explainer *explainer)
+static void list_explained_variants(struct explainer *explainer)
 {
     const hwpick_op *op = explainer->op;
     size_t count = op->declaration.variant_count;
@@ -358,7 +358,7 @@ static hwpick_status explain(struct explainer *explainer)
     if (status != HWPICK_OK)
         return status;
     out->offload_text = out->offload ? finish_phrase(explainer) : NULL;
-    list_candidates(explainer);
+    list_explained_variants(explainer);
     list_notes(explainer);
     list_unmatched(explainer);
     if (explainer->arena->failed)

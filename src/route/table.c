@@ -47,7 +47,7 @@ static void fill_row(struct hwpick_private_row *row, const struct hwpick__map *m
 }
 
 /* Points each small second dimension at its row. Returns the last row used. */
-static size_t fill_index(struct hwpick_private_index *index, const struct hwpick__map *map)
+static size_t fill_pick_index(struct hwpick_private_index *index, const struct hwpick__map *map)
 {
     size_t row = 0;
     for (size_t y = 0; y < HWPICK__COUNT(index->row_offset); y++) {
@@ -62,7 +62,7 @@ static struct hwpick__table *table_create(const struct hwpick__map *map)
     /* The inline picks see the plane where the third dimension is 0. */
     size_t plane_rows = map->ranges[2][0].count;
     struct hwpick_private_index index;
-    size_t most_rows = fill_index(&index, map) + MAX_WALKED_ROWS;
+    size_t most_rows = fill_pick_index(&index, map) + MAX_WALKED_ROWS;
     size_t row_count = plane_rows < most_rows ? plane_rows : most_rows;
     size_t range_count = map->counts[0] + map->counts[1] + map->counts[2];
     struct hwpick__table *table = hwpick__alloc(1, sizeof *table + row_count * sizeof *table->rows +

@@ -61,7 +61,7 @@ static size_t best_for_sources(const struct hwpick__search *search)
 {
     const struct hwpick__tune_model *model = &search->model;
     size_t first = model->width - search->warm.count;
-    float reached[HWPICK__MAX_FEATURES] = {0};
+    float reached[HWPICK__MAX_TRAITS] = {0};
     for (size_t i = 0; i < model->count; i++)
         for (size_t f = first; f < model->width; f++)
             reached[f] = fmaxf(reached[f], model->rows[i * model->width + f]);

@@ -72,10 +72,10 @@ hwpick_status hwpick__model_fit(struct hwpick__tune_model *model)
     if (!inverse)
         return HWPICK_ERR_NO_MEMORY;
     size_t width = model->width;
-    struct climber climbers[HWPICK__MAX_FEATURES + 1] = {{0}};
+    struct climber climbers[HWPICK__MAX_TRAITS + 1] = {{0}};
     hwpick__model_solve(model);
     for (int step = 0; step < FIT_STEPS; step++) {
-        double gradient[HWPICK__MAX_FEATURES + 1] = {0};
+        double gradient[HWPICK__MAX_TRAITS + 1] = {0};
         likelihood_gradient(model, inverse, gradient);
         for (size_t f = 0; f < width; f++)
             model->weights[f] = (float)climb(&climbers[f], model->weights[f], gradient[f],

@@ -15,7 +15,7 @@
 enum {
     HWPICK__MODEL_ROWS = 256, /* Its time is cubic in this, so long searches use a subset. */
     HWPICK__MAX_SOURCES = 16,
-    HWPICK__MAX_FEATURES = 4 * HWPICK_MAX_TUNABLES + HWPICK__MAX_SOURCES
+    HWPICK__MAX_TRAITS = 4 * HWPICK_MAX_TUNABLES + HWPICK__MAX_SOURCES
 };
 
 enum hwpick__trait_kind {
@@ -34,9 +34,9 @@ struct hwpick__trait {
 };
 
 struct hwpick__tune_model {
-    struct hwpick__trait traits[HWPICK__MAX_FEATURES];
+    struct hwpick__trait traits[HWPICK__MAX_TRAITS];
     size_t width;
-    float weights[HWPICK__MAX_FEATURES];
+    float weights[HWPICK__MAX_TRAITS];
     double noise; /* A variance, as a share of the signal's. */
 
     size_t count;

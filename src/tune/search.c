@@ -47,7 +47,7 @@ static hwpick_status offer_to_pool(struct hwpick__search *search, const uint32_t
         hwpick__points_find(&search->history.points, point) != HWPICK__NO_POINT ||
         !hwpick__space_has(search->space, point))
         return HWPICK_OK;
-    float features[HWPICK__MAX_FEATURES];
+    float features[HWPICK__MAX_TRAITS];
     describe_point(search, point, features);
     return hwpick__pool_add(pool, &search->model, point, features);
 }
@@ -111,7 +111,7 @@ static hwpick_status start_search(struct hwpick__search *search)
 
 static void model_position(struct hwpick__search *search, size_t position)
 {
-    float features[HWPICK__MAX_FEATURES];
+    float features[HWPICK__MAX_TRAITS];
     describe_point(search, hwpick__point(&search->history.points, position), features);
     search->modelled[search->model.count] = position;
     hwpick__model_append(&search->model, features);

@@ -12,7 +12,7 @@ static hwpick_status learn_source(struct hwpick__warm_source *source,
     size_t positions[SOURCE_ROWS];
     size_t count = hwpick__history_digest(source->history, positions, SOURCE_ROWS);
     for (size_t i = 0; i < count; i++) {
-        float features[HWPICK__MAX_FEATURES];
+        float features[HWPICK__MAX_TRAITS];
         hwpick__model_describe(model, space, hwpick__point(&source->history->points, positions[i]),
                                NULL, features);
         model->merits[i] = source->history->outcomes[positions[i]].merit;
@@ -59,7 +59,7 @@ static double guess_source_merit(const struct hwpick__warm_source *source,
                                  const struct hwpick__space *space, const uint32_t *point)
 {
     const struct hwpick__tune_model *model = &source->model;
-    float features[HWPICK__MAX_FEATURES];
+    float features[HWPICK__MAX_TRAITS];
     hwpick__model_describe(model, space, point, NULL, features);
     double merit = model->mean;
     for (size_t i = 0; i < model->count; i++)

@@ -5,15 +5,15 @@
 #include <stdio.h>
 #include <string.h>
 
-enum { TEXT_FIELD, NUMBER_FIELD };
+enum { TEXT_VALUE, NUMBER_VALUE };
 
 #define SIGHTING_TEXT(field)                                                                       \
     {                                                                                              \
-#field, TEXT_FIELD, offsetof(struct hwpick__sighting, field)                               \
+#field, TEXT_VALUE, offsetof(struct hwpick__sighting, field)                               \
     }
 #define SIGHTING_NUMBER(key, field)                                                                \
     {                                                                                              \
-        key, NUMBER_FIELD, offsetof(struct hwpick__sighting, field)                                \
+        key, NUMBER_VALUE, offsetof(struct hwpick__sighting, field)                                \
     }
 #define SIGHTING_PLAIN(field) SIGHTING_NUMBER(#field, field)
 
@@ -107,10 +107,10 @@ static void read_sighting_field(struct hwpick__machine *machine, const struct si
 {
     char room[24];
     uint64_t number;
-    if (field->type == TEXT_FIELD && is_sound_text(field->key, &value, room)) {
+    if (field->type == TEXT_VALUE && is_sound_text(field->key, &value, room)) {
         const char *text = hwpick__gpu_keep(machine, value);
         memcpy((char *)out + field->offset, &text, sizeof text);
-    } else if (field->type == NUMBER_FIELD && hwpick__parse_raw_number(value, &number) &&
+    } else if (field->type == NUMBER_VALUE && hwpick__parse_raw_number(value, &number) &&
                number <= INT64_MAX) {
         memcpy((char *)out + field->offset, &number, sizeof number);
     }
@@ -148,7 +148,7 @@ void hwpick__sighting_merge(struct hwpick__sighting *known, const struct hwpick_
     static const struct hwpick__sighting absent;
     for (size_t i = 0; i < HWPICK__COUNT(sighting_fields); i++) {
         size_t at = sighting_fields[i].offset;
-        size_t bytes = sighting_fields[i].type == TEXT_FIELD ? sizeof(char *) : sizeof(uint64_t);
+        size_t bytes = sighting_fields[i].type == TEXT_VALUE ? sizeof(char *) : sizeof(uint64_t);
         if (memcmp((char *)known + at, (const char *)&absent + at, bytes) == 0)
             memcpy((char *)known + at, (const char *)more + at, bytes);
     }
