@@ -49,7 +49,7 @@ static hwpick_context *open_mixed(hwpick_op **op)
                                                      {.name = "little", .when = "core.in_order"}};
     hwpick_context *context;
     bench_require(hwpick_open(
-        &context, HWPICK_PARAMS(.flags = HWPICK_NO_ENVIRONMENT, .machine_text = capture)));
+        &context, HWPICK_PARAMS(.flags = HWPICK_OPEN_NO_ENVIRONMENT, .machine_text = capture)));
     bench_require(hwpick_op_create(
         context, op, HWPICK_OP(.name = "mul", .dims = "n", HWPICK_VARIANTS(variants))));
     return context;
@@ -61,7 +61,8 @@ int main(void)
                                                   "hwpick_core_lookup", "pick by core, both kinds"};
     struct subjects subjects;
     hwpick_context *mixed = open_mixed(&subjects.op);
-    bench_require(hwpick_open(&subjects.context, HWPICK_PARAMS(.flags = HWPICK_NO_ENVIRONMENT)));
+    bench_require(
+        hwpick_open(&subjects.context, HWPICK_PARAMS(.flags = HWPICK_OPEN_NO_ENVIRONMENT)));
     hwpick_core_current(subjects.context);
     bool has_rseq = ((const struct hwpick_private_cores *)subjects.context)->cpu_offset != 0;
 

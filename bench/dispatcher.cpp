@@ -84,7 +84,7 @@ template <class Sizer, class CPick>
 bool race(const std::string &name, const size_list &sizes, CPick c_pick)
 {
     hwpick::params settings;
-    settings.flags = HWPICK_NO_ENVIRONMENT;
+    settings.flags = HWPICK_OPEN_NO_ENVIRONMENT;
     const hwpick::context context(settings);
     const auto functions = create<Sizer>(context, plain<0>, plain<1>, plain<2>);
     const auto closures = create<Sizer>(context, closure<0>(), closure<1>(), closure<2>());

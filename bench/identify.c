@@ -49,7 +49,7 @@ static double first_name_ns(const char *name)
     double samples[ROUNDS];
     for (size_t round = 0; round < ROUNDS; round++) {
         hwpick_context *context;
-        bench_require(hwpick_open(&context, HWPICK_PARAMS(.flags = HWPICK_NO_ENVIRONMENT)));
+        bench_require(hwpick_open(&context, HWPICK_PARAMS(.flags = HWPICK_OPEN_NO_ENVIRONMENT)));
         uint64_t start_ns = hwpick__now_ns();
         identify_one(context, name);
         samples[round] = (double)(hwpick__now_ns() - start_ns);
@@ -75,7 +75,7 @@ int main(void)
     take_names(&table, &names);
     bench_require(names.count ? HWPICK_OK : HWPICK__FAIL(HWPICK_ERR_DAMAGED, "there are no names"));
 
-    bench_require(hwpick_open(&names.context, HWPICK_PARAMS(.flags = HWPICK_NO_ENVIRONMENT)));
+    bench_require(hwpick_open(&names.context, HWPICK_PARAMS(.flags = HWPICK_OPEN_NO_ENVIRONMENT)));
     double all_ns;
     bench_compare(identify_all, &names, 1, ROUNDS, 20 * HWPICK_MS, &all_ns);
     double each_us = all_ns / (double)names.count / 1e3;

@@ -177,7 +177,7 @@ static bool bench_dimensions(hwpick_context *context, unsigned dims, double targ
 int main(void)
 {
     hwpick_context *context;
-    bench_require(hwpick_open(&context, HWPICK_PARAMS(.flags = HWPICK_NO_ENVIRONMENT)));
+    bench_require(hwpick_open(&context, HWPICK_PARAMS(.flags = HWPICK_OPEN_NO_ENVIRONMENT)));
     bool met = bench_dimensions(context, 1, 1.15);
     met &= bench_dimensions(context, 2, 1.3);
     hwpick_close(context);

@@ -95,7 +95,7 @@ static struct score fit_and_score(const struct sweep *seen, const struct sweep *
     }
     hwpick_context *context;
     hwpick_op *op;
-    bench_require(hwpick_open(&context, HWPICK_PARAMS(.flags = HWPICK_NO_ENVIRONMENT)));
+    bench_require(hwpick_open(&context, HWPICK_PARAMS(.flags = HWPICK_OPEN_NO_ENVIRONMENT)));
     bench_require(hwpick_op_create(context, &op,
                                    HWPICK_OP(.name = "sweep", .dims = "size", .variants = variants,
                                              .variant_count = seen->name_count,

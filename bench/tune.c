@@ -113,7 +113,7 @@ static hwpick_tuner *create_tuner(const struct recording *space, uint64_t budget
         HWPICK_TUNER(.tunables = space->tunables, .tunable_count = space->width,
                      .tunable_size = sizeof *space->tunables, .candidates = space->cells,
                      .candidate_count = space->count, .budget = budget, .seed = seed,
-                     .flags = HWPICK_NO_FINALS)));
+                     .flags = HWPICK_TUNER_NO_FINALS)));
     return tuner;
 }
 

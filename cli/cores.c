@@ -113,9 +113,9 @@ static int run_cores(const void *given, const struct operands *operands)
     (void)operands;
     const struct cores_settings *settings = given;
     hwpick_context *context;
-    hwpick_status status = as_input(
-        hwpick_open(&context, HWPICK_PARAMS(.flags = HWPICK_NO_DEFAULT_PROFILE | HWPICK_DRY_RUN,
-                                            .log = report_log)));
+    hwpick_status status = as_input(hwpick_open(
+        &context, HWPICK_PARAMS(.flags = HWPICK_OPEN_NO_DEFAULT_PROFILE | HWPICK_OPEN_DRY_RUN,
+                                .log = report_log)));
     if (status == HWPICK_OK)
         status = show_cpus(context, settings->json);
     int exit_status = report_status(status);

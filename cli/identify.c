@@ -90,8 +90,8 @@ static hwpick_status show_target(const char *name, const struct settings *settin
 static hwpick_status list_targets(const struct settings *settings)
 {
     hwpick_status status = HWPICK_OK;
-    for (size_t i = 0; status == HWPICK_OK && hwpick_target_name(i); i++)
-        status = show_target(hwpick_target_name(i), settings);
+    for (size_t i = 0; status == HWPICK_OK && hwpick_target_name_at(i); i++)
+        status = show_target(hwpick_target_name_at(i), settings);
     return status;
 }
 
@@ -182,7 +182,7 @@ static hwpick_status identify_operands(const struct settings *settings,
 {
     hwpick_context *context;
     hwpick_status status = as_input(
-        hwpick_open(&context, HWPICK_PARAMS(.flags = HWPICK_NO_ENVIRONMENT,
+        hwpick_open(&context, HWPICK_PARAMS(.flags = HWPICK_OPEN_NO_ENVIRONMENT,
                                             .catalog_path = catalog_path_of(settings->catalog))));
     for (size_t i = 0; status == HWPICK_OK && i < names->count; i++)
         status = strcmp(names->items[i], "-") == 0

@@ -3,6 +3,8 @@
  * Conventions that hold in every header:
  * - A parameter struct starts with its own size, and zero in any other field means the default.
  *   Fields are only ever added at the end, so old binaries keep working.
+ * - A flag's name starts with that of the call or struct that takes it. One that this release does
+ *   not know is refused.
  * - A result struct is allocated by the library, is read-only, and may grow at its end: keep
  *   pointers to it, never copies.
  * - Strings given to the library are copied unless a comment says otherwise.

@@ -58,7 +58,7 @@ static hwpick_op *add_run(struct method *method, const struct route_case *subjec
 {
     hwpick_context **context = &method->contexts[method->runs];
     hwpick_op **op = &method->ops[method->runs++];
-    bench_require(hwpick_open(context, HWPICK_PARAMS(.flags = HWPICK_NO_ENVIRONMENT)));
+    bench_require(hwpick_open(context, HWPICK_PARAMS(.flags = HWPICK_OPEN_NO_ENVIRONMENT)));
     bench_require(hwpick_op_create(*context, op, subject->params));
     return *op;
 }

@@ -43,7 +43,7 @@ hwpick_status job_open(struct job *job)
     if (status == HWPICK_OK)
         status = hwpick_open(&job->context,
                              HWPICK_PARAMS(.app = job->app, .profile_path = job->path,
-                                           .flags = HWPICK_REQUEST_AMX, .log = report_log));
+                                           .flags = HWPICK_OPEN_REQUEST_AMX, .log = report_log));
     if (status == HWPICK_OK)
         status = hwpick_op_create(job->context, &job->op, job->params);
     return status == HWPICK_OK ? check_writable(job->path) : status;
@@ -87,11 +87,11 @@ hwpick_status job_measure(struct job *job, const struct hwpick_workload *workloa
                           uint64_t budget_ns)
 {
     interrupt_defer();
-    hwpick_status status =
-        hwpick_calibrate(job->op, workload,
-                         HWPICK_CALIBRATE(.budget_ns = budget_ns,
-                                          .flags = job->settings->recheck ? HWPICK_RECHECK : 0,
-                                          .progress = on_progress, .progress_user = job));
+    hwpick_status status = hwpick_calibrate(
+        job->op, workload,
+        HWPICK_CALIBRATE(.budget_ns = budget_ns,
+                         .flags = job->settings->recheck ? HWPICK_CALIBRATE_RECHECK : 0,
+                         .progress = on_progress, .progress_user = job));
     progress_clear();
     if (status == HWPICK_OK)
         warn_if_short(job, workload);

@@ -13,7 +13,7 @@ json_t *identity_json(const char *name, const struct hwpick_identity *identity)
     return json_pack("{so ss? ss? ss? ss? ss? ss ss s{sI sI sI} sb sb}",
         "name", jsonl_text(name),
         "vendor", hwpick_vendor_name(identity->vendor),
-        "kind", hwpick_kind_name(identity->kind),
+        "kind", hwpick_gpu_kind_name(identity->kind),
         "arch", identity->arch,
         "product", identity->product,
         "class", identity->class_id,
@@ -23,7 +23,7 @@ json_t *identity_json(const char *name, const struct hwpick_identity *identity)
             "min_bytes", (json_int_t)tier->min_bytes,
             "solo_bytes", (json_int_t)tier->solo_bytes,
             "pattern_breakeven", (json_int_t)tier->pattern_breakeven,
-        "can_offload", identity->kind != HWPICK_KIND_SOFTWARE,
+        "can_offload", identity->kind != HWPICK_GPU_KIND_SOFTWARE,
         "slice", identity->is_slice);
     /* clang-format on */
 }
@@ -51,7 +51,7 @@ hwpick_status identity_print_json(const char *name, const struct hwpick_identity
     const struct hwpick_tier_profile *tier = identity->tier;
     print_plain_field("{\"name\": ", name);
     print_plain_field(", \"vendor\": ", hwpick_vendor_name(identity->vendor));
-    print_plain_field(", \"kind\": ", hwpick_kind_name(identity->kind));
+    print_plain_field(", \"kind\": ", hwpick_gpu_kind_name(identity->kind));
     print_plain_field(", \"arch\": ", identity->arch);
     print_plain_field(", \"product\": ", identity->product);
     print_plain_field(", \"class\": ", identity->class_id);
@@ -60,7 +60,7 @@ hwpick_status identity_print_json(const char *name, const struct hwpick_identity
     printf(", \"offload\": {\"min_bytes\": %" PRIu64 ", \"solo_bytes\": %" PRIu64
            ", \"pattern_breakeven\": %" PRIu64 "}, \"can_offload\": %s, \"slice\": %s}\n",
            tier->min_bytes, tier->solo_bytes, tier->pattern_breakeven,
-           identity->kind != HWPICK_KIND_SOFTWARE ? "true" : "false",
+           identity->kind != HWPICK_GPU_KIND_SOFTWARE ? "true" : "false",
            identity->is_slice ? "true" : "false");
     return HWPICK_OK;
 }
@@ -90,7 +90,7 @@ void identity_print(const struct hwpick_identity *identity)
 {
     const struct hwpick_tier_profile *tier = identity->tier;
     print_field("vendor", hwpick_vendor_name(identity->vendor));
-    print_field("kind", hwpick_kind_name(identity->kind));
+    print_field("kind", hwpick_gpu_kind_name(identity->kind));
     print_field("arch", identity->arch);
     print_field("product", identity->product);
     print_field("class", identity->class_id   ? identity->class_id
@@ -98,7 +98,7 @@ void identity_print(const struct hwpick_identity *identity)
                                               : "none");
     print_field("key", identity->key);
     print_field("tier", tier->name);
-    if (identity->kind == HWPICK_KIND_SOFTWARE)
+    if (identity->kind == HWPICK_GPU_KIND_SOFTWARE)
         print_field("offload", "never: it runs on the CPU");
     else
         print_line(stdout, "  %-8s from %sB, or from %sB with %" PRIu64 " patterns", "offload",

@@ -24,7 +24,8 @@ hwpick_status stored_path(struct hwpick__arena *arena, const char *given, const 
 static hwpick_status learn_machine(struct stored *stored)
 {
     hwpick_context *context;
-    hwpick_status status = hwpick_open(&context, HWPICK_PARAMS(.flags = HWPICK_NO_DEFAULT_PROFILE));
+    hwpick_status status =
+        hwpick_open(&context, HWPICK_PARAMS(.flags = HWPICK_OPEN_NO_DEFAULT_PROFILE));
     if (status != HWPICK_OK)
         return status;
     stored->machine = hwpick__arena_strdup(&stored->arena, hwpick_profile_machine(context));
@@ -118,11 +119,12 @@ hwpick_status stored_select(struct stored *stored, const char *app, const char *
     if (!stored->entry)
         return fail_no_entry(stored, app, name);
     hwpick_close(stored->context);
-    hwpick_status status = hwpick_open(
-        &stored->context, HWPICK_PARAMS(.app = stored->app, .profile_path = stored->path,
-                                        .flags = HWPICK_DRY_RUN | HWPICK_REQUEST_AMX |
-                                                 (stored->nearest ? HWPICK_NEAREST_MACHINE : 0),
-                                        .log = log_unless_silent, .log_user = stored));
+    hwpick_status status =
+        hwpick_open(&stored->context,
+                    HWPICK_PARAMS(.app = stored->app, .profile_path = stored->path,
+                                  .flags = HWPICK_OPEN_DRY_RUN | HWPICK_OPEN_REQUEST_AMX |
+                                           (stored->nearest ? HWPICK_OPEN_NEAREST_MACHINE : 0),
+                                  .log = log_unless_silent, .log_user = stored));
     return status == HWPICK_OK
                ? hwpick_op_create(stored->context, &stored->op, stored->entry->params)
                : status;

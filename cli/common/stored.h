@@ -17,7 +17,7 @@ struct stored {
     struct hwpick__arena arena;
 
     const char *configuration; /* If set, stored_select() takes no other. */
-    bool nearest;              /* If set, it opens with HWPICK_NEAREST_MACHINE. */
+    bool nearest;              /* If set, it opens with HWPICK_OPEN_NEAREST_MACHINE. */
 
     /* Set by stored_select(). */
     const struct hwpick_profile_entry *entry;

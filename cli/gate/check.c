@@ -109,7 +109,7 @@ static void note_hardware(struct job *job)
         comparison_note(&job->comparison, "--hardware is '%s', but the run's GPU is %s ('%s').",
                         lookup->key, fingerprint->gpu, detected);
     int64_t cpus_here = lookup->hardware.cpu->logical;
-    if (!job->settings->hardware && strcmp(lookup->key, lookup->hardware.cpu_key) == 0 &&
+    if (!job->settings->hardware && strcmp(lookup->key, lookup->hardware.cpu->key) == 0 &&
         cpus_here > 0 && fingerprint->online_cpus != (size_t)cpus_here)
         comparison_note(&job->comparison,
                         "The result is from a machine with %zu CPUs, but is filed under this one, "

@@ -14,17 +14,13 @@ enum { LONGEST_SLUG_BYTES = 100 };
 hwpick_status hardware_open(struct hardware *hardware)
 {
     *hardware = (struct hardware){0};
-    hwpick_status status = hwpick_open(
-        &hardware->context,
-        HWPICK_PARAMS(.flags = HWPICK_NO_DEFAULT_PROFILE | HWPICK_DRY_RUN, .log = report_log));
+    hwpick_status status =
+        hwpick_open(&hardware->context,
+                    HWPICK_PARAMS(.flags = HWPICK_OPEN_NO_DEFAULT_PROFILE | HWPICK_OPEN_DRY_RUN,
+                                  .log = report_log));
     if (status == HWPICK_OK)
         status = hwpick_cpu_describe(hardware->context, &hardware->cpu);
-    if (status != HWPICK_OK)
-        return status;
-    /* As hwpick_machine_key() has it, except that a GPU does not come first. */
-    hardware->cpu_key = hwpick__arena_printf(&hardware->arena, "cpu-%s-%ut", hardware->cpu->id,
-                                             (unsigned)hardware->cpu->threads);
-    return hardware->cpu_key ? HWPICK_OK : HWPICK_ERR_NO_MEMORY;
+    return status;
 }
 
 void hardware_close(struct hardware *hardware)
@@ -66,17 +62,17 @@ static bool counts_differ(size_t a, size_t b)
 bool hardware_may_be_here(const struct hardware *hardware, const struct fingerprint *fingerprint)
 {
     if (fingerprint->cpu_key)
-        return strcmp(fingerprint->cpu_key, hardware->cpu_key) == 0;
+        return strcmp(fingerprint->cpu_key, hardware->cpu->key) == 0;
     return !fingerprint->cpu || is_same_cpu_name(fingerprint->cpu, hardware->cpu->model);
 }
 
-bool hardware_has_gpu(struct hardware *hardware, hwpick_kind *kind)
+bool hardware_has_gpu(struct hardware *hardware, hwpick_gpu_kind *kind)
 {
     const struct hwpick_gpu *gpu;
     if (hwpick_gpu_in_use(hardware->context, &gpu) != HWPICK_OK || !gpu)
         return false;
     *kind = gpu->identity->kind;
-    return *kind != HWPICK_KIND_SOFTWARE;
+    return *kind != HWPICK_GPU_KIND_SOFTWARE;
 }
 
 /* Keeps a name that the result gave, and adds the driver only if it is this machine's GPU. */
@@ -84,7 +80,7 @@ static hwpick_status complete_gpu(struct hardware *hardware, struct fingerprint 
 {
     const struct hwpick_gpus *gpus;
     const struct hwpick_gpu *gpu;
-    hwpick_kind kind;
+    hwpick_gpu_kind kind;
     hwpick_status status = HWPICK_OK;
     if (!fingerprint->gpu || hardware_has_gpu(hardware, &kind))
         status = hwpick_gpu_ask_drivers(hardware->context, NULL);
@@ -92,7 +88,7 @@ static hwpick_status complete_gpu(struct hardware *hardware, struct fingerprint 
         status = hwpick_gpu_list(hardware->context, &gpus);
     if (status == HWPICK_OK)
         status = hwpick_gpu_in_use(hardware->context, &gpu);
-    if (status != HWPICK_OK || !gpu || gpu->identity->kind == HWPICK_KIND_SOFTWARE ||
+    if (status != HWPICK_OK || !gpu || gpu->identity->kind == HWPICK_GPU_KIND_SOFTWARE ||
         strcmp(gpu->identity->key, "unknown") == 0)
         return status;
     if (!fingerprint->gpu)
@@ -118,14 +114,14 @@ hwpick_status hardware_complete(struct hardware *hardware, struct result *run, b
     if (is_complete || !hardware_may_be_here(hardware, fingerprint))
         return HWPICK_OK;
     hwpick_status status = wants_gpu ? complete_gpu(hardware, fingerprint) : HWPICK_OK;
-    hwpick_kind kind;
+    hwpick_gpu_kind kind;
     if (status != HWPICK_OK ||
         (wants_gpu && fingerprint->gpu && !hardware_has_gpu(hardware, &kind)))
         return status; /* A GPU's result is being scored on a machine with none. */
     const struct hwpick_cpu *cpu = hardware->cpu;
     size_t online = cpu->logical > 0 ? (size_t)cpu->logical : 0;
     fingerprint->cpu = cpu->model;
-    fingerprint->cpu_key = hardware->cpu_key;
+    fingerprint->cpu_key = hardware->cpu->key;
     fingerprint->threads = (size_t)cpu->threads;
     if (!fingerprint->online_cpus)
         fingerprint->online_cpus = online;

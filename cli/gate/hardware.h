@@ -10,7 +10,6 @@
 struct hardware {
     hwpick_context *context;
     const struct hwpick_cpu *cpu;
-    const char *cpu_key;
     struct hwpick__arena arena;
 };
 
@@ -21,7 +20,7 @@ void hardware_close(struct hardware *hardware);
 /* Whether nothing in the fingerprint says that it comes from another machine. */
 bool hardware_may_be_here(const struct hardware *hardware, const struct fingerprint *fingerprint);
 /* The kind of the GPU in use here, as far as the kernel shows. False if there is none. */
-bool hardware_has_gpu(struct hardware *hardware, hwpick_kind *kind);
+bool hardware_has_gpu(struct hardware *hardware, hwpick_gpu_kind *kind);
 
 /* Fills what a run's fingerprint lacks from this machine, unless it comes from another. Only with
  * `wants_gpu` are the GPU's drivers started. */

@@ -83,17 +83,17 @@ static hwpick_status choose_filing(struct lookup *lookup)
         return status;
     /* A tool that names the CPU is most likely timing it. A card is most likely there to be used.
      */
-    hwpick_kind kind;
+    hwpick_gpu_kind kind;
     bool uses_gpu = hardware_may_be_here(&lookup->hardware, fingerprint) &&
                     hardware_has_gpu(&lookup->hardware, &kind) &&
-                    (hints_gpu || (kind == HWPICK_KIND_DISCRETE && !fingerprint->cpu));
+                    (hints_gpu || (kind == HWPICK_GPU_KIND_DISCRETE && !fingerprint->cpu));
     lookup->filing = fingerprint->gpu || uses_gpu ? FILING_GPU : FILING_CPU;
     return HWPICK_OK;
 }
 
 static hwpick_status complete_fingerprints(struct lookup *lookup)
 {
-    hwpick_kind kind;
+    hwpick_gpu_kind kind;
     bool wants_gpu = lookup->filing == FILING_GPU || (lookup->filing == FILING_UNDECIDED &&
                                                       hardware_has_gpu(&lookup->hardware, &kind));
     hwpick_status status = HWPICK_OK;
@@ -122,7 +122,7 @@ static void choose_key(struct lookup *lookup)
         lookup->filing = FILING_CPU;
     lookup->key = named ? named : lookup->filing == FILING_GPU ? gpu_key : cpu_key;
     lookup->is_detected = strcmp(lookup->key, gpu_key) == 0 || strcmp(lookup->key, cpu_key) == 0 ||
-                          strcmp(lookup->key, lookup->hardware.cpu_key) == 0;
+                          strcmp(lookup->key, lookup->hardware.cpu->key) == 0;
 }
 
 static hwpick_status find_matching(const struct lookup *lookup, const char **out)

@@ -47,7 +47,7 @@ hwpick_status show_json(const struct subject *subject, const struct findings *fi
         "{so so so ss so so so so so so so so so so so so so so so so so so so so}",
         "device", jsonl_u64(subject->index),
         "name", jsonl_text(subject->gpu->name),
-        "kind", jsonl_text(hwpick_kind_name(subject->gpu->identity->kind)),
+        "kind", jsonl_text(hwpick_gpu_kind_name(subject->gpu->identity->kind)),
         "api", hwpick_api_name(subject->backend->api),
         "driver", jsonl_text(subject->gpu->driver),
         "error", jsonl_text(error),

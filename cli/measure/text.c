@@ -60,7 +60,7 @@ void show_text(const struct subject *subject, const struct findings *findings,
     const struct hwpick_gpu *gpu = subject->gpu;
     print_line(stdout, "device %zu, %s, through %s%s", subject->index, device_name(gpu),
                hwpick_api_name(subject->backend->api),
-               gpu->identity->kind == HWPICK_KIND_SOFTWARE ? " (software, not a GPU)" : "");
+               gpu->identity->kind == HWPICK_GPU_KIND_SOFTWARE ? " (software, not a GPU)" : "");
     print_line(stdout, "  start-up  %s", hwpick__duration_text((double)costs->startup_ns).text);
     print_transfer("upload", costs->upload_ns, costs->upload_bytes_per_s,
                    costs->pinned_upload_bytes_per_s);

@@ -126,7 +126,7 @@ static hwpick_status open_policy(struct job *job)
     if (status == HWPICK_OK)
         status = hwpick_open(&stored->context,
                              HWPICK_PARAMS(.app = stored->app, .profile_path = stored->path,
-                                           .flags = HWPICK_DRY_RUN, .log = report_log));
+                                           .flags = HWPICK_OPEN_DRY_RUN, .log = report_log));
     if (status != HWPICK_OK)
         return status;
     status = hwpick_policy_create(
@@ -172,8 +172,8 @@ static hwpick_status answer_each(struct job *job)
     hwpick_status status = settings->all || settings->devices.count ? HWPICK_OK : answer(job, NULL);
     for (size_t i = 0; status == HWPICK_OK && i < settings->devices.count; i++)
         status = answer(job, settings->devices.items[i]);
-    for (size_t i = 0; status == HWPICK_OK && settings->all && hwpick_target_name(i); i++)
-        status = answer(job, hwpick_target_name(i));
+    for (size_t i = 0; status == HWPICK_OK && settings->all && hwpick_target_name_at(i); i++)
+        status = answer(job, hwpick_target_name_at(i));
     return status;
 }
 

@@ -109,7 +109,7 @@ static const char *is_product(const struct exporter *exporter, const char *produ
         return strcmp(product, exporter->target->product) == 0 ? "true" : NULL;
     const char *same = code_format(code, "$same(product, %s)", code_literal(code, product));
     const char *name;
-    for (size_t i = 0; (name = hwpick_target_name(i)); i++) {
+    for (size_t i = 0; (name = hwpick_target_name_at(i)); i++) {
         const char *targets_product;
         if (hwpick_target_get(name, NULL, &targets_product) == HWPICK_OK &&
             strcmp(targets_product, product) == 0)
@@ -140,7 +140,7 @@ static const char *is_for_device(const struct exporter *exporter,
 }
 
 static void write_initialiser(const struct exporter *exporter,
-                              const struct hwpick_policy_step *step, hwpick_level level,
+                              const struct hwpick_policy_step *step, hwpick_policy_level level,
                               const char *measured)
 {
     struct code *code = exporter->code;
@@ -149,7 +149,7 @@ static void write_initialiser(const struct exporter *exporter,
     for (size_t i = 0; i < fields->parameter_count; i++)
         code_printf(code, "%s, ", field_constant(code, &fields->items[i], step->values[i]->text));
     code_printf(code, "%s, %s, false};\n",
-                field_constant(code, fields->level, hwpick_level_name(level)),
+                field_constant(code, fields->level, hwpick_policy_level_name(level)),
                 measured ? measured : "false");
 }
 
@@ -282,7 +282,8 @@ static void write_macros(const struct exporter *exporter, const char *workload)
     if (!target || code->is_cpp || target->level == HWPICK_LEVEL_NONE)
         return;
     code_printf(code, "/* For %s. Level: %s; %s. */\n", code_comment(code, workload),
-                hwpick_level_name(target->level), target->measured ? "measured" : "unmeasured");
+                hwpick_policy_level_name(target->level),
+                target->measured ? "measured" : "unmeasured");
     for (size_t i = 0; i < target->value_count; i++) {
         const struct field *field = &exporter->fields.items[i];
         const char *constant = field_constant(code, field, target->values[i]->text);

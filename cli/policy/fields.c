@@ -54,7 +54,7 @@ static bool add_level(struct naming *naming, struct field *field)
     if (!start_field(naming, field, "level", HWPICK_LEVEL_NONE + 1))
         return false;
     for (int level = 0; level <= HWPICK_LEVEL_NONE; level++)
-        add_text(field, hwpick_level_name((hwpick_level)level));
+        add_text(field, hwpick_policy_level_name((hwpick_policy_level)level));
     name_enumerators(naming, field);
     return true;
 }

@@ -43,7 +43,7 @@ static hwpick_status print_step(const struct hwpick_policy_step *step, size_t va
                               step->values[i]->text);
     bool failed = values.failed;
     if (!failed)
-        print_line(stdout, "%-12s  %s: %s%s", hwpick_level_name(step->level), step->row,
+        print_line(stdout, "%-12s  %s: %s%s", hwpick_policy_level_name(step->level), step->row,
                    values.text, step->measured_on ? "" : " (unmeasured)");
     hwpick__buffer_release(&values);
     return failed ? HWPICK_ERR_NO_MEMORY : HWPICK_OK;
@@ -51,7 +51,7 @@ static hwpick_status print_step(const struct hwpick_policy_step *step, size_t va
 
 static json_t *step_json(const struct hwpick_policy_step *step, size_t value_count)
 {
-    return json_pack("{ss so so so so}", "level", hwpick_level_name(step->level), "row",
+    return json_pack("{ss so so so so}", "level", hwpick_policy_level_name(step->level), "row",
                      jsonl_text(step->row), "values", values_json(step->values, value_count),
                      "measured_on", jsonl_text(step->measured_on), "note", jsonl_text(step->note));
 }
@@ -94,7 +94,7 @@ hwpick_status show_choice(const char *kernel, const char *device,
         "product", jsonl_text(choice->product),
         "values", choice->value_count ? values_json(choice->values, choice->value_count)
                                       : json_null(),
-        "level", hwpick_level_name(choice->level),
+        "level", hwpick_policy_level_name(choice->level),
         "measured", choice->measured,
         "scaled", choice->scaled,
         "measured_on", jsonl_text(choice->measured_on),

@@ -69,7 +69,8 @@ static hwpick_status list_facts(hwpick_context *context, bool json)
 {
     hwpick_status status = HWPICK_OK;
     const char *name;
-    for (size_t i = 0; status == HWPICK_OK && (name = hwpick_fact_name(context, i)) != NULL; i++) {
+    for (size_t i = 0; status == HWPICK_OK && (name = hwpick_fact_name_at(context, i)) != NULL;
+         i++) {
         int64_t number;
         const char *text;
         status = hwpick_fact_get(context, name, &number, &text);
@@ -110,10 +111,10 @@ static int run_probe(const void *given, const struct operands *operands)
     hwpick_context *context = NULL;
     hwpick_status status = settings->root ? check_root(settings->root) : HWPICK_OK;
     if (status == HWPICK_OK)
-        status =
-            hwpick_open(&context, HWPICK_PARAMS(.flags = HWPICK_NO_DEFAULT_PROFILE |
-                                                         HWPICK_DRY_RUN | HWPICK_REQUEST_AMX,
-                                                .machine_path = settings->root, .log = report_log));
+        status = hwpick_open(&context,
+                             HWPICK_PARAMS(.flags = HWPICK_OPEN_NO_DEFAULT_PROFILE |
+                                                    HWPICK_OPEN_DRY_RUN | HWPICK_OPEN_REQUEST_AMX,
+                                           .machine_path = settings->root, .log = report_log));
     status = as_input(status);
     if (status == HWPICK_OK && settings->drivers)
         status = hwpick_gpu_ask_drivers(context, HWPICK_ASK(.wait_ns = settings->wait_ns));

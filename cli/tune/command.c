@@ -88,9 +88,10 @@ static hwpick_status prepare(struct tune *tune, const struct operands *operands)
     hwpick_status status = steps_parse(tune, operands);
     if (status == HWPICK_OK)
         status = hwpick_open(
-            &tune->context, HWPICK_PARAMS(.app = settings->app, .profile_path = settings->profile,
-                                          .log = report_log,
-                                          .flags = settings->save ? 0 : HWPICK_NO_DEFAULT_PROFILE));
+            &tune->context,
+            HWPICK_PARAMS(.app = settings->app, .profile_path = settings->profile,
+                          .log = report_log,
+                          .flags = settings->save ? 0 : HWPICK_OPEN_NO_DEFAULT_PROFILE));
     if (status == HWPICK_OK)
         status = name_hardware(tune);
     if (status == HWPICK_OK)

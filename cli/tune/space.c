@@ -191,7 +191,7 @@ hwpick_status space_create_tuner(struct tune *tune)
         *HWPICK_TUNER(.tunables = space.tunables, .tunable_size = sizeof *space.tunables,
                       .budget = tune->budget, .seed = settings->seed.value,
                       .finalists = settings->finalists.value, .rounds = settings->rounds.value,
-                      .flags = no_finals ? HWPICK_NO_FINALS : 0);
+                      .flags = no_finals ? HWPICK_TUNER_NO_FINALS : 0);
     hwpick_status status =
         settings->candidates ? read_candidates(tune, &space) : read_params(tune, &space);
     space.params.tunable_count = tune->width;

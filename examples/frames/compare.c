@@ -119,8 +119,9 @@ enum exit_status compare_print(hwpick_op *const ops[FEATURES], struct pipeline *
     if (!planes)
         return fail(&comparison, pipeline->device.error);
     hwpick_context *context;
-    bool well = hwpick_open(&context, HWPICK_PARAMS(.flags = HWPICK_NO_ENVIRONMENT)) == HWPICK_OK &&
-                strategy_create(context, comparison.rules, pipeline) == HWPICK_OK;
+    bool well =
+        hwpick_open(&context, HWPICK_PARAMS(.flags = HWPICK_OPEN_NO_ENVIRONMENT)) == HWPICK_OK &&
+        strategy_create(context, comparison.rules, pipeline) == HWPICK_OK;
     enum exit_status result =
         well ? print_table(&comparison, largest) : fail(&comparison, hwpick_last_error());
     hwpick_close(context);

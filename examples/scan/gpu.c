@@ -59,7 +59,7 @@ static const char *check(struct gpu *gpu)
 static void open_device(struct device *device, enum device_api api)
 {
     hwpick_context *context;
-    if (hwpick_open(&context, HWPICK_PARAMS(.flags = HWPICK_NO_DEFAULT_PROFILE)) == HWPICK_OK)
+    if (hwpick_open(&context, HWPICK_PARAMS(.flags = HWPICK_OPEN_NO_DEFAULT_PROFILE)) == HWPICK_OK)
         device_open_best(device, context, api, &scan_program);
     else
         device_fail(device, "%s", hwpick_last_error());

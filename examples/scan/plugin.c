@@ -11,7 +11,8 @@ const struct hwpick_plugin *hwpick_plugin_v1(void)
     };
 
     hwpick_context *context;
-    hwpick_status status = hwpick_open(&context, HWPICK_PARAMS(.flags = HWPICK_NO_DEFAULT_PROFILE));
+    hwpick_status status =
+        hwpick_open(&context, HWPICK_PARAMS(.flags = HWPICK_OPEN_NO_DEFAULT_PROFILE));
     if (status == HWPICK_OK)
         status = scan_use_machine(context);
     hwpick_close(context);

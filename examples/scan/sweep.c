@@ -90,7 +90,8 @@ static bool print_table(struct sweep *sweep, size_t most_bytes)
 /* A context with no profile has only the rules. They may choose only among what is being timed. */
 static hwpick_status create_rules(struct sweep *sweep, hwpick_context **context, bool ask_drivers)
 {
-    hwpick_status status = hwpick_open(context, HWPICK_PARAMS(.flags = HWPICK_NO_DEFAULT_PROFILE));
+    hwpick_status status =
+        hwpick_open(context, HWPICK_PARAMS(.flags = HWPICK_OPEN_NO_DEFAULT_PROFILE));
     if (status == HWPICK_OK && ask_drivers)
         status = device_ask_drivers(*context);
     if (status == HWPICK_OK)

@@ -37,8 +37,8 @@ struct hwpick_trial {
 typedef int hwpick_trial_fn(struct hwpick_trial *trial);
 
 /* How to exercise an operation. All callbacks run on the thread that calibrates, unless the
- * operation is HWPICK_BY_CORE and the process may use both kinds of core. Then they run, one at a
- * time, on a thread of the library's that is pinned to each kind in turn and has signals blocked.
+ * operation is HWPICK_OP_BY_CORE and the process may use both kinds of core. Then they run, one at
+ * a time, on a thread of the library's that is pinned to each kind in turn and has signals blocked.
  * A thread started there would inherit both, so start any pool beforehand. */
 struct hwpick_workload {
     size_t struct_size; /* Filled in by HWPICK_WORKLOAD. */
@@ -88,7 +88,7 @@ struct hwpick_progress {
 
 enum hwpick_calibrate_flags {
     /* Give rejected variants another chance, as after a fix that left their version alone. */
-    HWPICK_RECHECK = 1 << 0
+    HWPICK_CALIBRATE_RECHECK = 1 << 0
 };
 
 struct hwpick_calibrate_params {
@@ -135,7 +135,7 @@ struct hwpick_timing {
 
 /* Replaces the measurements of the variants that `timings` covers, and routes by the result. A
  * rejected variant stays rejected. With several dimensions, the sizes should form a grid. Under
- * HWPICK_BY_CORE they serve the kind that is set explicitly, or else both. */
+ * HWPICK_OP_BY_CORE they serve the kind that is set explicitly, or else both. */
 HWPICK_API hwpick_status hwpick_op_import(hwpick_op *op, const struct hwpick_timing *timings,
                                           size_t timing_count, size_t timing_size);
 

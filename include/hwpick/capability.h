@@ -137,7 +137,7 @@ HWPICK_API int64_t hwpick_capability_get(const struct hwpick_capability *capabil
                                          hwpick_limit limit, hwpick_origin *origin);
 
 /* The name of each descriptor in targets.h in turn, such as "h100", or NULL past the last. */
-HWPICK_API const char *hwpick_target_name(size_t index);
+HWPICK_API const char *hwpick_target_name_at(size_t index);
 
 /* The descriptor of that name, and its `product` as hwpick_identify() gives it. Both are static.
  * Pass NULL for one that you do not want. HWPICK_ERR_INVALID, with the nearest name, if none. */

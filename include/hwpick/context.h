@@ -22,21 +22,21 @@ typedef void hwpick_log_fn(void *user, hwpick_log_level level, const char *messa
 
 enum hwpick_open_flags {
     /* Read no environment variable at all: no overrides, no switches, no default profile. */
-    HWPICK_NO_ENVIRONMENT = 1 << 0,
+    HWPICK_OPEN_NO_ENVIRONMENT = 1 << 0,
     /* Read no profile file unless `profile_path` or hwpick_profile_load() names it. */
-    HWPICK_NO_DEFAULT_PROFILE = 1 << 1,
+    HWPICK_OPEN_NO_DEFAULT_PROFILE = 1 << 1,
     /* Promises that the program runs no variant that a pick names. A replayed machine then routes
      * exactly as it would itself, even to instructions that this CPU lacks. */
-    HWPICK_DRY_RUN = 1 << 2,
+    HWPICK_OPEN_DRY_RUN = 1 << 2,
     /* Asks Linux to let the process use AMX, which enlarges its signal frames for good. Unless that
      * has been asked, here or by the host, cpu.amx_tile and all that depend on it are false. */
-    HWPICK_REQUEST_AMX = 1 << 3,
+    HWPICK_OPEN_REQUEST_AMX = 1 << 3,
     /* Lets a software device, such as PoCL's or llvmpipe, count as a usable GPU, as
      * HWPICK_SOFTWARE_GPU=1 does. For tests: only a driver that has been asked lists one. */
-    HWPICK_SOFTWARE_GPU = 1 << 4,
+    HWPICK_OPEN_SOFTWARE_GPU = 1 << 4,
     /* Where a profile has no timings from this CPU model, route by those of the nearest: the same
      * product, else the same architecture and features. They are never saved as this machine's. */
-    HWPICK_NEAREST_MACHINE = 1 << 5
+    HWPICK_OPEN_NEAREST_MACHINE = 1 << 5
 };
 
 struct hwpick_params {
@@ -74,8 +74,8 @@ struct hwpick_params {
     uint64_t log_level; /* hwpick_log_level */
 
     /* Another machine to replay: a capture, or a folder that holds a copied sys/ and proc/. NULL:
-     * HWPICK_MACHINE, else this machine. Without HWPICK_DRY_RUN, a feature or a variant's `needs`
-     * must hold on this machine too. Nothing is calibrated under a replay. */
+     * HWPICK_MACHINE, else this machine. Without HWPICK_OPEN_DRY_RUN, a feature or a variant's
+     * `needs` must hold on this machine too. Nothing is calibrated under a replay. */
     const char *machine_path;
     const char *machine_text; /* A capture in memory. Comes before `machine_path`. */
 

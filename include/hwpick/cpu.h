@@ -13,7 +13,7 @@ extern "C" {
 #endif
 
 /* The name of each fact in turn, such as "cpu.avx2", or NULL past the last. Gathers nothing. */
-HWPICK_API const char *hwpick_fact_name(hwpick_context *context, size_t index);
+HWPICK_API const char *hwpick_fact_name_at(hwpick_context *context, size_t index);
 
 /* A fact is a number (1 or 0 for yes or no) or a text. The other output is HWPICK_UNKNOWN or NULL,
  * and both are if the fact is unknown. Pass NULL for one that you do not want. The text is valid as
@@ -84,6 +84,8 @@ struct hwpick_cpu {
 
     int64_t memory_bytes;
     int64_t memory_limit_bytes; /* The control group's. HWPICK_UNKNOWN if it has none. */
+
+    const char *key; /* "cpu-ID-THREADSt": what baselines of CPU benchmarks are filed under. */
 };
 
 /* Gathers every fact about the CPU. *out is valid as long as the context. */
@@ -91,7 +93,7 @@ HWPICK_API hwpick_status hwpick_cpu_describe(hwpick_context *context,
                                              const struct hwpick_cpu **out);
 
 /* What benchmark baselines are filed under: the key of the GPU in use if a driver has named it, so
- * ask the drivers first; else "cpu-ID-THREADSt". Neither form ever changes. Valid as long as the
+ * ask the drivers first; else the CPU's. Neither form ever changes. Valid as long as the
  * context. */
 HWPICK_API hwpick_status hwpick_machine_key(hwpick_context *context, const char **out);
 

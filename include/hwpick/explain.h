@@ -70,7 +70,7 @@ struct hwpick_explanation {
     size_t unmatched_count;
 
     const char *text; /* All of the above, as lines for a person. */
-    /* The kind of core that this is about: the caller's, if the operation is HWPICK_BY_CORE. */
+    /* The kind of core that this is about: the caller's, if the operation is HWPICK_OP_BY_CORE. */
     hwpick_core_order core;
 
     hwpick_offload_reason offload;
@@ -78,7 +78,8 @@ struct hwpick_explanation {
     /* Under the threshold: the next size, in the first dimension, that goes to the GPU. 0: none. */
     uint64_t offload_from;
 
-    /* Under HWPICK_NEAREST_MACHINE: the CPU model whose measurements are in use. NULL: this one. */
+    /* Under HWPICK_OPEN_NEAREST_MACHINE: the CPU model whose measurements are in use. NULL: this
+     * one. */
     const char *borrowed_from;
 };
 
@@ -97,7 +98,7 @@ struct hwpick_route {
     unsigned runner_up;
     double margin;
     bool tie;
-    hwpick_core_order core; /* HWPICK_CORE_AUTO unless the operation is HWPICK_BY_CORE. */
+    hwpick_core_order core; /* HWPICK_CORE_AUTO unless the operation is HWPICK_OP_BY_CORE. */
 };
 
 struct hwpick_routes {

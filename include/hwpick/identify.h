@@ -12,13 +12,13 @@
 extern "C" {
 #endif
 
-typedef enum hwpick_kind {
-    HWPICK_KIND_UNKNOWN = 0,
-    HWPICK_KIND_DISCRETE = 1, /* A card, or a slice of one. */
-    HWPICK_KIND_INTEGRATED = 2,
-    HWPICK_KIND_VIRTUAL = 3, /* A hypervisor's adapter, whatever is behind it. */
-    HWPICK_KIND_SOFTWARE = 4 /* It runs on the CPU. Never offload to it. */
-} hwpick_kind;
+typedef enum hwpick_gpu_kind {
+    HWPICK_GPU_KIND_UNKNOWN = 0,
+    HWPICK_GPU_KIND_DISCRETE = 1, /* A card, or a slice of one. */
+    HWPICK_GPU_KIND_INTEGRATED = 2,
+    HWPICK_GPU_KIND_VIRTUAL = 3, /* A hypervisor's adapter, whatever is behind it. */
+    HWPICK_GPU_KIND_SOFTWARE = 4 /* It runs on the CPU. Never offload to it. */
+} hwpick_gpu_kind;
 
 /* A greater tier is worth using for smaller inputs. An unknown device, and none, are low. */
 typedef enum hwpick_tier {
@@ -42,7 +42,7 @@ struct hwpick_tier_profile {
 HWPICK_API const struct hwpick_tier_profile *hwpick_tier_at(size_t index);
 
 /* "discrete". NULL for unknown. Static. */
-HWPICK_API const char *hwpick_kind_name(hwpick_kind kind);
+HWPICK_API const char *hwpick_gpu_kind_name(hwpick_gpu_kind kind);
 
 /* A class of hardware that benchmark baselines may be filed under. */
 struct hwpick_class {
@@ -71,7 +71,7 @@ struct hwpick_evidence {
     const char *target; /* "sm_86" for compute capability 8.6; "gfx90a:sramecc+:xnack-" */
     uint32_t pci_vendor;
     uint32_t pci_device;
-    uint32_t kind;  /* The driver's own hwpick_kind. */
+    uint32_t kind;  /* The driver's own hwpick_gpu_kind. */
     uint32_t flags; /* enum hwpick_evidence_flags */
 };
 
@@ -81,7 +81,7 @@ struct hwpick_evidence {
 
 struct hwpick_identity {
     hwpick_vendor vendor;
-    hwpick_kind kind;
+    hwpick_gpu_kind kind;
     const char *arch; /* "ada", "rdna3.5", "xe-hpg". NULL: unknown. */
     /* The same for every spelling of one product: "nvidia-rtx-4090". NULL if the name could be any
      * of several. A later catalogue may place more names, so file baselines under `key`. */

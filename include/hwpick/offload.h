@@ -36,9 +36,9 @@ HWPICK_API bool hwpick_offload_possible(hwpick_op *op, uint64_t bytes, uint64_t 
 enum hwpick_launch_variant { HWPICK_LAUNCH_DIRECT = 0, HWPICK_LAUNCH_GRAPH = 1 };
 
 enum hwpick_launch_hint {
-    HWPICK_HINT_AUTO = 0, /* By the frame's area. */
-    HWPICK_HINT_DIRECT = 1,
-    HWPICK_HINT_BATCHED = 2 /* A graph, at any area. */
+    HWPICK_LAUNCH_HINT_AUTO = 0, /* By the frame's area. */
+    HWPICK_LAUNCH_HINT_DIRECT = 1,
+    HWPICK_LAUNCH_HINT_BATCHED = 2 /* A graph, at any area. */
 };
 
 /* A feature: a group of kernels that runs once for each frame. */

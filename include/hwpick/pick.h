@@ -1,6 +1,6 @@
 /* The hot path. A pick takes no lock, allocates nothing, makes no system call, and always gives
  * the index of an eligible variant. It works after fork() and in signal handlers. Only an
- * operation that is HWPICK_BY_CORE asks for its CPU's number, which is a system call on AArch64
+ * operation that is HWPICK_OP_BY_CORE asks for its CPU's number, which is a system call on AArch64
  * without rseq. */
 #ifndef HWPICK_PICK_H
 #define HWPICK_PICK_H

@@ -17,7 +17,7 @@ struct hwpick_gpu;
 
 /* Rows are tried in this order. Within a level, those with a `when` come first, and then the one
  * written first or tuned last. */
-typedef enum hwpick_level {
+typedef enum hwpick_policy_level {
     HWPICK_LEVEL_MEASURED = 0, /* Tuned on this product: see hwpick_policy_record(). */
     HWPICK_LEVEL_PRODUCT = 1,
     /* The newest of the vendor's line that is not newer than the device. A row tuned on another
@@ -26,10 +26,10 @@ typedef enum hwpick_level {
     HWPICK_LEVEL_VENDOR = 3,
     HWPICK_LEVEL_DEFAULT = 4,
     HWPICK_LEVEL_NONE = 5 /* Only under HWPICK_QUERY_ALLOW_NONE. */
-} hwpick_level;
+} hwpick_policy_level;
 
 /* "measured", "product", "architecture", "vendor", "default" or "none". */
-HWPICK_API const char *hwpick_level_name(hwpick_level level);
+HWPICK_API const char *hwpick_policy_level_name(hwpick_policy_level level);
 
 /* Give `product`, or `vendor` with or without `arch`, or none of them for any device. */
 struct hwpick_policy_row {
@@ -128,7 +128,7 @@ struct hwpick_policy_value {
 struct hwpick_policy_choice {
     const struct hwpick_policy_value *const *values; /* In the order of the defaults. */
     size_t value_count;
-    hwpick_level level;
+    hwpick_policy_level level;
     bool measured;           /* These very values were timed on this product. */
     bool scaled;             /* They are not the row's own, but scaled to the element size. */
     const char *measured_on; /* The product that the row was timed on, or NULL. */

@@ -33,7 +33,7 @@ struct hwpick_term {
 
 /* A row at its place in the order. A tuned row may have a second place, under its architecture. */
 struct hwpick_policy_step {
-    hwpick_level level;
+    hwpick_policy_level level;
     const char *product;  /* At the first two levels. */
     hwpick_vendor vendor; /* At the next two. */
     int64_t arch;

@@ -38,9 +38,9 @@ struct hwpick_switch {
 enum hwpick_op_flags {
     /* Keeps routes and measurements apart for in-order and out-of-order cores, and has each pick
      * ask which it is on: see core.h. A `when` that names core.in_order implies it. */
-    HWPICK_BY_CORE = 1 << 0,
+    HWPICK_OP_BY_CORE = 1 << 0,
     /* Every variant runs on the GPU in use, so all measurements go stale with it or its driver. */
-    HWPICK_ON_GPU = 1 << 1
+    HWPICK_OP_ON_GPU = 1 << 1
 };
 
 struct hwpick_op_params {

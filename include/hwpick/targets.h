@@ -9,8 +9,8 @@
 
 #include "capability.h"
 
-#define HWPICK_TARGET_OF(name) HWPICK__TARGET_NAMED(name)
-#define HWPICK__TARGET_NAMED(name) HWPICK_TARGET_##name
+#define HWPICK_TARGET_OF(name) HWPICK_PRIVATE_TARGET_NAMED(name)
+#define HWPICK_PRIVATE_TARGET_NAMED(name) HWPICK_TARGET_##name
 
 /* The target that HWPICK_TARGET names. Without it, every figure is unknown. */
 #ifdef HWPICK_TARGET
@@ -23,63 +23,64 @@
 #define HWPICK_TARGET_unknown {HWPICK_VENDOR_UNKNOWN, 0, 0, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1}
 
 /* In a row, 0 is unknown. Every target runs 1024 threads in a block. */
-#define HWPICK__SCALED(figure, unit) ((figure) ? (figure) * INT64_C(unit) : HWPICK_UNKNOWN)
-#define HWPICK__ROW(vendor, version, warp, shared, optin, regs, l2, memory, speed, units, guess)   \
-    {HWPICK_VENDOR_##vendor, 0, HWPICK__ASSUME_##guess, version, warp, 1024,                       \
-     HWPICK__SCALED(shared, 1024), HWPICK__SCALED(optin, 1024), HWPICK__SCALED(regs, 1),           \
-     HWPICK__SCALED(l2, 1024), HWPICK__SCALED(memory, 1073741824),                                 \
-     HWPICK__SCALED(speed, 1000000000), units}
+#define HWPICK_PRIVATE_SCALED(figure, unit) ((figure) ? (figure) * INT64_C(unit) : HWPICK_UNKNOWN)
+#define HWPICK_PRIVATE_ROW(vendor, version, warp, shared, optin, regs, l2, memory, speed, units,   \
+                           guess)                                                                  \
+    {HWPICK_VENDOR_##vendor, 0, HWPICK_PRIVATE_ASSUME_##guess, version, warp, 1024,                \
+     HWPICK_PRIVATE_SCALED(shared, 1024), HWPICK_PRIVATE_SCALED(optin, 1024),                      \
+     HWPICK_PRIVATE_SCALED(regs, 1), HWPICK_PRIVATE_SCALED(l2, 1024),                              \
+     HWPICK_PRIVATE_SCALED(memory, 1073741824), HWPICK_PRIVATE_SCALED(speed, 1000000000), units}
 
 /* Which figures are assumed, as bits of hwpick_limit. The others were checked against libcu++'s
  * arch_traits.h, ROCm's "GPU hardware specifications" and the H100's published figures. */
-#define HWPICK__ASSUME_NONE   0
-#define HWPICK__ASSUME_BOARD  0x3c0 /* L2, memory, bandwidth and units. */
-#define HWPICK__ASSUME_CDNA   0x124 /* Threads, registers and bandwidth. */
-#define HWPICK__ASSUME_RDNA   0x13c /* Those, and shared memory. */
-#define HWPICK__ASSUME_BI     0x0fc /* All but the warp, bandwidth and units. */
-#define HWPICK__ASSUME_ALL    0x3fe
+#define HWPICK_PRIVATE_ASSUME_NONE   0
+#define HWPICK_PRIVATE_ASSUME_BOARD  0x3c0 /* L2, memory, bandwidth and units. */
+#define HWPICK_PRIVATE_ASSUME_CDNA   0x124 /* Threads, registers and bandwidth. */
+#define HWPICK_PRIVATE_ASSUME_RDNA   0x13c /* Those, and shared memory. */
+#define HWPICK_PRIVATE_ASSUME_BI     0x0fc /* All but the warp, bandwidth and units. */
+#define HWPICK_PRIVATE_ASSUME_ALL    0x3fe
 
 /* Vendor, version, warp; shared memory and its opt-in size in KiB; registers; L2 in KiB; memory in
  * GiB and GB/s; compute units. The MI250X is one of its two dies, and the L2 of an MI300 or MI350
  * that of one chiplet: a kernel sees no more. */
-#define HWPICK_TARGET_gb10         HWPICK__ROW(NVIDIA,    121, 32,  48,  99, 255,  24576, 128,  273,  48, BOARD)
-#define HWPICK_TARGET_h100         HWPICK__ROW(NVIDIA,     90, 32,  48, 227, 255,  51200,  80, 3350, 132, NONE)
-#define HWPICK_TARGET_h100_pcie    HWPICK__ROW(NVIDIA,     90, 32,  48, 227, 255,  51200,  80, 2000, 114, NONE)
-#define HWPICK_TARGET_h200         HWPICK__ROW(NVIDIA,     90, 32,  48, 227, 255,  61440, 141, 4800, 132, BOARD)
-#define HWPICK_TARGET_gh200        HWPICK__ROW(NVIDIA,     90, 32,  48, 227, 255,  61440,  96, 4000, 132, BOARD)
-#define HWPICK_TARGET_b200         HWPICK__ROW(NVIDIA,    100, 32,  48, 227, 255, 129024, 180, 8000, 148, BOARD)
-#define HWPICK_TARGET_gb200        HWPICK__ROW(NVIDIA,    100, 32,  48, 227, 255, 129024, 186, 8000, 152, BOARD)
-#define HWPICK_TARGET_b300         HWPICK__ROW(NVIDIA,    103, 32,  48, 227, 255, 129024, 270, 8000, 148, BOARD)
-#define HWPICK_TARGET_a100         HWPICK__ROW(NVIDIA,     80, 32,  48, 163, 255,  40960,  40, 1555, 108, BOARD)
-#define HWPICK_TARGET_a100_80gb    HWPICK__ROW(NVIDIA,     80, 32,  48, 163, 255,  40960,  80, 2039, 108, BOARD)
-#define HWPICK_TARGET_a10          HWPICK__ROW(NVIDIA,     86, 32,  48,  99, 255,   6144,  24,  600,  72, BOARD)
-#define HWPICK_TARGET_l4           HWPICK__ROW(NVIDIA,     89, 32,  48,  99, 255,  49152,  24,  300,  58, BOARD)
-#define HWPICK_TARGET_l40s         HWPICK__ROW(NVIDIA,     89, 32,  48,  99, 255,  98304,  48,  864, 142, BOARD)
-#define HWPICK_TARGET_t4           HWPICK__ROW(NVIDIA,     75, 32,  48,  64, 255,   4096,  16,  320,  40, BOARD)
-#define HWPICK_TARGET_v100         HWPICK__ROW(NVIDIA,     70, 32,  48,  96, 255,   6144,  16,  900,  80, BOARD)
-#define HWPICK_TARGET_gtx_1080_ti  HWPICK__ROW(NVIDIA,     61, 32,  48,  48, 255,   2816,  11,  484,  28, BOARD)
-#define HWPICK_TARGET_rtx_2080_ti  HWPICK__ROW(NVIDIA,     75, 32,  48,  64, 255,   5632,  11,  616,  68, BOARD)
-#define HWPICK_TARGET_rtx_3090     HWPICK__ROW(NVIDIA,     86, 32,  48,  99, 255,   6144,  24,  936,  82, BOARD)
-#define HWPICK_TARGET_rtx_a4000    HWPICK__ROW(NVIDIA,     86, 32,  48,  99, 255,   4096,  16,  448,  48, BOARD)
-#define HWPICK_TARGET_rtx_a6000    HWPICK__ROW(NVIDIA,     86, 32,  48,  99, 255,   6144,  48,  768,  84, BOARD)
-#define HWPICK_TARGET_rtx_4080     HWPICK__ROW(NVIDIA,     89, 32,  48,  99, 255,  65536,  16,  717,  76, BOARD)
-#define HWPICK_TARGET_rtx_4090     HWPICK__ROW(NVIDIA,     89, 32,  48,  99, 255,  73728,  24, 1008, 128, BOARD)
-#define HWPICK_TARGET_rtx_5080     HWPICK__ROW(NVIDIA,    120, 32,  48,  99, 255,  65536,  16,  960,  84, BOARD)
-#define HWPICK_TARGET_rtx_5090     HWPICK__ROW(NVIDIA,    120, 32,  48,  99, 255,  98304,  32, 1792, 170, BOARD)
-#define HWPICK_TARGET_mi100        HWPICK__ROW(AMD,       908, 64,  64,  64, 256,   8192,  32, 1229, 120, CDNA)
-#define HWPICK_TARGET_mi210        HWPICK__ROW(AMD,       910, 64,  64,  64, 512,   8192,  64, 1638, 104, CDNA)
-#define HWPICK_TARGET_mi250x       HWPICK__ROW(AMD,       910, 64,  64,  64, 512,   8192,  64, 1638, 110, CDNA)
-#define HWPICK_TARGET_mi300x       HWPICK__ROW(AMD,       942, 64,  64,  64, 512,   4096, 192, 5300, 304, CDNA)
-#define HWPICK_TARGET_mi325x       HWPICK__ROW(AMD,       942, 64,  64,  64, 512,   4096, 256, 6000, 304, CDNA)
-#define HWPICK_TARGET_mi355x       HWPICK__ROW(AMD,       950, 64, 160, 160, 512,   4096, 288, 8000, 256, CDNA)
-#define HWPICK_TARGET_rx_6800_xt   HWPICK__ROW(AMD,      1030, 32,  64,  64, 256,   4096,  16,  512,  72, RDNA)
-#define HWPICK_TARGET_rx_7900_xtx  HWPICK__ROW(AMD,      1100, 32,  64,  64, 256,   6144,  24,  960,  96, RDNA)
-#define HWPICK_TARGET_rx_9070_xt   HWPICK__ROW(AMD,      1201, 32,  64,  64, 256,   8192,  16,  640,  64, ALL)
-#define HWPICK_TARGET_radeon_8060s HWPICK__ROW(AMD,      1151, 32,  64,  64, 256,   2048,   0,  256,  40, ALL)
-#define HWPICK_TARGET_arc_a380     HWPICK__ROW(INTEL,    1256, 16,  64,  64, 128,   4096,   6,  186,   8, ALL)
-#define HWPICK_TARGET_arc_b580     HWPICK__ROW(INTEL,    2001, 16,  64, 128, 128,  18432,  12,  456,  20, ALL)
-#define HWPICK_TARGET_apple_m1     HWPICK__ROW(APPLE,       7, 32,  32,  32,   0,      0,   0,   68,   8, ALL)
-#define HWPICK_TARGET_bi_v100      HWPICK__ROW(ILUVATAR,  100, 64,  48,  48, 255,   6144,  32,  900,  16, BI)
+#define HWPICK_TARGET_gb10         HWPICK_PRIVATE_ROW(NVIDIA,    121, 32,  48,  99, 255,  24576, 128,  273,  48, BOARD)
+#define HWPICK_TARGET_h100         HWPICK_PRIVATE_ROW(NVIDIA,     90, 32,  48, 227, 255,  51200,  80, 3350, 132, NONE)
+#define HWPICK_TARGET_h100_pcie    HWPICK_PRIVATE_ROW(NVIDIA,     90, 32,  48, 227, 255,  51200,  80, 2000, 114, NONE)
+#define HWPICK_TARGET_h200         HWPICK_PRIVATE_ROW(NVIDIA,     90, 32,  48, 227, 255,  61440, 141, 4800, 132, BOARD)
+#define HWPICK_TARGET_gh200        HWPICK_PRIVATE_ROW(NVIDIA,     90, 32,  48, 227, 255,  61440,  96, 4000, 132, BOARD)
+#define HWPICK_TARGET_b200         HWPICK_PRIVATE_ROW(NVIDIA,    100, 32,  48, 227, 255, 129024, 180, 8000, 148, BOARD)
+#define HWPICK_TARGET_gb200        HWPICK_PRIVATE_ROW(NVIDIA,    100, 32,  48, 227, 255, 129024, 186, 8000, 152, BOARD)
+#define HWPICK_TARGET_b300         HWPICK_PRIVATE_ROW(NVIDIA,    103, 32,  48, 227, 255, 129024, 270, 8000, 148, BOARD)
+#define HWPICK_TARGET_a100         HWPICK_PRIVATE_ROW(NVIDIA,     80, 32,  48, 163, 255,  40960,  40, 1555, 108, BOARD)
+#define HWPICK_TARGET_a100_80gb    HWPICK_PRIVATE_ROW(NVIDIA,     80, 32,  48, 163, 255,  40960,  80, 2039, 108, BOARD)
+#define HWPICK_TARGET_a10          HWPICK_PRIVATE_ROW(NVIDIA,     86, 32,  48,  99, 255,   6144,  24,  600,  72, BOARD)
+#define HWPICK_TARGET_l4           HWPICK_PRIVATE_ROW(NVIDIA,     89, 32,  48,  99, 255,  49152,  24,  300,  58, BOARD)
+#define HWPICK_TARGET_l40s         HWPICK_PRIVATE_ROW(NVIDIA,     89, 32,  48,  99, 255,  98304,  48,  864, 142, BOARD)
+#define HWPICK_TARGET_t4           HWPICK_PRIVATE_ROW(NVIDIA,     75, 32,  48,  64, 255,   4096,  16,  320,  40, BOARD)
+#define HWPICK_TARGET_v100         HWPICK_PRIVATE_ROW(NVIDIA,     70, 32,  48,  96, 255,   6144,  16,  900,  80, BOARD)
+#define HWPICK_TARGET_gtx_1080_ti  HWPICK_PRIVATE_ROW(NVIDIA,     61, 32,  48,  48, 255,   2816,  11,  484,  28, BOARD)
+#define HWPICK_TARGET_rtx_2080_ti  HWPICK_PRIVATE_ROW(NVIDIA,     75, 32,  48,  64, 255,   5632,  11,  616,  68, BOARD)
+#define HWPICK_TARGET_rtx_3090     HWPICK_PRIVATE_ROW(NVIDIA,     86, 32,  48,  99, 255,   6144,  24,  936,  82, BOARD)
+#define HWPICK_TARGET_rtx_a4000    HWPICK_PRIVATE_ROW(NVIDIA,     86, 32,  48,  99, 255,   4096,  16,  448,  48, BOARD)
+#define HWPICK_TARGET_rtx_a6000    HWPICK_PRIVATE_ROW(NVIDIA,     86, 32,  48,  99, 255,   6144,  48,  768,  84, BOARD)
+#define HWPICK_TARGET_rtx_4080     HWPICK_PRIVATE_ROW(NVIDIA,     89, 32,  48,  99, 255,  65536,  16,  717,  76, BOARD)
+#define HWPICK_TARGET_rtx_4090     HWPICK_PRIVATE_ROW(NVIDIA,     89, 32,  48,  99, 255,  73728,  24, 1008, 128, BOARD)
+#define HWPICK_TARGET_rtx_5080     HWPICK_PRIVATE_ROW(NVIDIA,    120, 32,  48,  99, 255,  65536,  16,  960,  84, BOARD)
+#define HWPICK_TARGET_rtx_5090     HWPICK_PRIVATE_ROW(NVIDIA,    120, 32,  48,  99, 255,  98304,  32, 1792, 170, BOARD)
+#define HWPICK_TARGET_mi100        HWPICK_PRIVATE_ROW(AMD,       908, 64,  64,  64, 256,   8192,  32, 1229, 120, CDNA)
+#define HWPICK_TARGET_mi210        HWPICK_PRIVATE_ROW(AMD,       910, 64,  64,  64, 512,   8192,  64, 1638, 104, CDNA)
+#define HWPICK_TARGET_mi250x       HWPICK_PRIVATE_ROW(AMD,       910, 64,  64,  64, 512,   8192,  64, 1638, 110, CDNA)
+#define HWPICK_TARGET_mi300x       HWPICK_PRIVATE_ROW(AMD,       942, 64,  64,  64, 512,   4096, 192, 5300, 304, CDNA)
+#define HWPICK_TARGET_mi325x       HWPICK_PRIVATE_ROW(AMD,       942, 64,  64,  64, 512,   4096, 256, 6000, 304, CDNA)
+#define HWPICK_TARGET_mi355x       HWPICK_PRIVATE_ROW(AMD,       950, 64, 160, 160, 512,   4096, 288, 8000, 256, CDNA)
+#define HWPICK_TARGET_rx_6800_xt   HWPICK_PRIVATE_ROW(AMD,      1030, 32,  64,  64, 256,   4096,  16,  512,  72, RDNA)
+#define HWPICK_TARGET_rx_7900_xtx  HWPICK_PRIVATE_ROW(AMD,      1100, 32,  64,  64, 256,   6144,  24,  960,  96, RDNA)
+#define HWPICK_TARGET_rx_9070_xt   HWPICK_PRIVATE_ROW(AMD,      1201, 32,  64,  64, 256,   8192,  16,  640,  64, ALL)
+#define HWPICK_TARGET_radeon_8060s HWPICK_PRIVATE_ROW(AMD,      1151, 32,  64,  64, 256,   2048,   0,  256,  40, ALL)
+#define HWPICK_TARGET_arc_a380     HWPICK_PRIVATE_ROW(INTEL,    1256, 16,  64,  64, 128,   4096,   6,  186,   8, ALL)
+#define HWPICK_TARGET_arc_b580     HWPICK_PRIVATE_ROW(INTEL,    2001, 16,  64, 128, 128,  18432,  12,  456,  20, ALL)
+#define HWPICK_TARGET_apple_m1     HWPICK_PRIVATE_ROW(APPLE,       7, 32,  32,  32,   0,      0,   0,   68,   8, ALL)
+#define HWPICK_TARGET_bi_v100      HWPICK_PRIVATE_ROW(ILUVATAR,  100, 64,  48,  48, 255,   6144,  32,  900,  16, BI)
 
 /* X(name, product) for every target. */
 #define HWPICK_TARGETS(X) \

@@ -29,7 +29,7 @@ struct hwpick_tunable {
 };
 
 enum hwpick_tuner_flags {
-    HWPICK_NO_FINALS = 1 << 0 /* Measure nothing twice, as when costs are exact. */
+    HWPICK_TUNER_NO_FINALS = 1 << 0 /* Measure nothing twice, as when costs are exact. */
 };
 
 struct hwpick_tuner_params {

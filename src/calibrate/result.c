@@ -157,7 +157,7 @@ static bool push_results(const struct hwpick__session *session, unsigned variant
     if (contestant->rejection)
         return push_series(list, hwpick__op_new_verdict(op, variant, contestant->rejection));
     /* Only a calibration that ran its course has met the sizes at which it once failed. */
-    bool cleared = session->params.flags & HWPICK_RECHECK &&
+    bool cleared = session->params.flags & HWPICK_CALIBRATE_RECHECK &&
                    op->variants[variant].match.rejection && session->status == HWPICK_OK &&
                    contestant->first_call_ns > 0;
     if (cleared && !push_series(list, hwpick__op_new_verdict(op, variant, NULL)))

@@ -55,7 +55,7 @@ hwpick_status hwpick__session_init(struct hwpick__session *session, const hwpick
                                      "hwpick_calibrate_params");
     if (status == HWPICK_OK && !session->workload.run)
         status = HWPICK__FAIL(HWPICK_ERR_INVALID, "the workload has no run function");
-    if (status == HWPICK_OK && session->params.flags & ~(uint64_t)HWPICK_RECHECK)
+    if (status == HWPICK_OK && session->params.flags & ~(uint64_t)HWPICK_CALIBRATE_RECHECK)
         status = HWPICK__FAIL(HWPICK_ERR_TOO_NEW, "a flag is unknown to hwpick %s", HWPICK_VERSION);
     for (size_t axis = 0; status == HWPICK_OK && axis < HWPICK_MAX_DIMS; axis++)
         status = settle_axis(&session->workload, op, axis);
@@ -85,7 +85,8 @@ void hwpick__session_enter(struct hwpick__session *session)
     const hwpick_op *op = session->op;
     for (unsigned i = 0; i < session->variant_count; i++) {
         /* Another machine's rejection lapses with its timings, so this one needs its own. */
-        bool doubted = session->params.flags & HWPICK_RECHECK || op->variants[i].match.borrowed;
+        bool doubted =
+            session->params.flags & HWPICK_CALIBRATE_RECHECK || op->variants[i].match.borrowed;
         bool rechecked = doubted && op->variants[i].needs_hold && !hwpick__op_disabled(op, i);
         struct hwpick__contestant *contestant = &session->contestants[i];
         contestant->running = contestant->entered = rechecked || hwpick__op_eligible(op, i);

@@ -116,7 +116,7 @@ void hwpick__capability_fill(struct hwpick_capability *capability,
     }
 }
 
-const char *hwpick_target_name(size_t index)
+const char *hwpick_target_name_at(size_t index)
 {
     return index < HWPICK__COUNT(targets) ? targets[index].name : NULL;
 }

@@ -11,9 +11,9 @@ static hwpick_tier tier_of_verdict(const struct hwpick__verdict *verdict, bool i
     int tier = verdict->tier;
     if (tier == HWPICK__NO_TIER && verdict->chip)
         tier = verdict->chip->chip_tier;
-    if (tier == HWPICK__NO_TIER || verdict->kind == HWPICK_KIND_SOFTWARE)
+    if (tier == HWPICK__NO_TIER || verdict->kind == HWPICK_GPU_KIND_SOFTWARE)
         return HWPICK_TIER_LOW;
-    bool is_shared = is_slice || verdict->kind == HWPICK_KIND_VIRTUAL;
+    bool is_shared = is_slice || verdict->kind == HWPICK_GPU_KIND_VIRTUAL;
     return is_shared && tier > HWPICK_TIER_MID ? HWPICK_TIER_MID : (hwpick_tier)tier;
 }
 

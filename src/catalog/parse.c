@@ -65,8 +65,8 @@ static hwpick_status read_is(const struct hwpick__rules *rules, struct hwpick__r
 
 static hwpick_status read_kind(struct hwpick__rule *rule, struct hwpick__span name)
 {
-    for (rule->kind = HWPICK_KIND_DISCRETE; hwpick_kind_name(rule->kind); rule->kind++)
-        if (hwpick__span_is(name, hwpick_kind_name(rule->kind)))
+    for (rule->kind = HWPICK_GPU_KIND_DISCRETE; hwpick_gpu_kind_name(rule->kind); rule->kind++)
+        if (hwpick__span_is(name, hwpick_gpu_kind_name(rule->kind)))
             return HWPICK_OK;
     return BAD_ROW("'%.*s' is not a kind: use discrete, integrated, virtual or software",
                    HWPICK__SHOW(name));

@@ -23,7 +23,7 @@ struct hwpick__rule {
     uint32_t rank; /* The lowest that gives a field decides it. */
     enum hwpick__rule_kind row;
     hwpick_vendor vendor; /* Unknown: the row holds for any. */
-    hwpick_kind kind;     /* With its chip's, as are `arch` and `chip_tier`. */
+    hwpick_gpu_kind kind; /* With its chip's, as are `arch` and `chip_tier`. */
     int tier;
     int chip_tier; /* For a device that no row gives a tier. */
     const char *arch;

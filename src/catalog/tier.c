@@ -26,13 +26,13 @@ const struct hwpick_tier_profile *hwpick__tier_profile(hwpick_tier tier)
     return &tier_profiles[HWPICK_TIER_HIGH - tier];
 }
 
-const char *hwpick_kind_name(hwpick_kind kind)
+const char *hwpick_gpu_kind_name(hwpick_gpu_kind kind)
 {
     static const char names[][12] = {
-        [HWPICK_KIND_DISCRETE] = "discrete",
-        [HWPICK_KIND_INTEGRATED] = "integrated",
-        [HWPICK_KIND_VIRTUAL] = "virtual",
-        [HWPICK_KIND_SOFTWARE] = "software",
+        [HWPICK_GPU_KIND_DISCRETE] = "discrete",
+        [HWPICK_GPU_KIND_INTEGRATED] = "integrated",
+        [HWPICK_GPU_KIND_VIRTUAL] = "virtual",
+        [HWPICK_GPU_KIND_SOFTWARE] = "software",
     };
     return kind && (size_t)kind < HWPICK__COUNT(names) ? names[kind] : NULL;
 }

@@ -41,7 +41,7 @@ static void weigh_rule(struct hwpick__verdict *verdict, const struct hwpick__rul
             verdict->kind = rule->kind;
     }
     /* A hypervisor's adapter has the ids of the GPU behind it, and software may be behind one. */
-    if (!verdict->kind || (rule->kind >= HWPICK_KIND_VIRTUAL && rule->kind > verdict->kind))
+    if (!verdict->kind || (rule->kind >= HWPICK_GPU_KIND_VIRTUAL && rule->kind > verdict->kind))
         verdict->kind = rule->kind;
     if (verdict->tier == HWPICK__NO_TIER)
         verdict->tier = rule->tier;
@@ -162,9 +162,9 @@ struct hwpick__verdict hwpick__verdict_of(const struct hwpick__rules *rules,
                                           const struct hwpick__spelling *spelling)
 {
     struct hwpick__verdict verdict = {.tier = HWPICK__NO_TIER, .figures = HWPICK_TARGET_unknown};
-    if (evidence->kind == HWPICK_KIND_SOFTWARE) {
+    if (evidence->kind == HWPICK_GPU_KIND_SOFTWARE) {
         verdict.vendor = HWPICK_VENDOR_NONE;
-        verdict.kind = HWPICK_KIND_SOFTWARE;
+        verdict.kind = HWPICK_GPU_KIND_SOFTWARE;
         return verdict;
     }
     weigh_pci_id(&verdict, rules, evidence->pci_vendor, evidence->pci_device);
@@ -188,7 +188,7 @@ struct hwpick__verdict hwpick__verdict_of(const struct hwpick__rules *rules,
         verdict.vendor = vendor_by_model(&matches, spelling);
     if (!spelling->is_disguised || verdict.vendor == HWPICK_VENDOR_NONE)
         weigh_name(&verdict, &matches);
-    if (evidence->kind && verdict.kind < HWPICK_KIND_VIRTUAL)
-        verdict.kind = (hwpick_kind)evidence->kind;
+    if (evidence->kind && verdict.kind < HWPICK_GPU_KIND_VIRTUAL)
+        verdict.kind = (hwpick_gpu_kind)evidence->kind;
     return verdict;
 }

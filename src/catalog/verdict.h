@@ -7,7 +7,7 @@
 
 struct hwpick__verdict {
     hwpick_vendor vendor;
-    hwpick_kind kind;
+    hwpick_gpu_kind kind;
     int tier;                         /* As a row gave it, or HWPICK__NO_TIER. */
     const struct hwpick__rule *chip;  /* The most exact that is known, or NULL. */
     int64_t driver_version;           /* From a target that was believed, else 0. */

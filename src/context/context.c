@@ -19,9 +19,9 @@ static void system_sleep_ns(void *user, uint64_t duration_ns)
 
 static hwpick_status check_open_params(const struct hwpick_params *params)
 {
-    const uint64_t known_flags = HWPICK_NO_ENVIRONMENT | HWPICK_NO_DEFAULT_PROFILE |
-                                 HWPICK_DRY_RUN | HWPICK_REQUEST_AMX | HWPICK_SOFTWARE_GPU |
-                                 HWPICK_NEAREST_MACHINE;
+    const uint64_t known_flags = HWPICK_OPEN_NO_ENVIRONMENT | HWPICK_OPEN_NO_DEFAULT_PROFILE |
+                                 HWPICK_OPEN_DRY_RUN | HWPICK_OPEN_REQUEST_AMX |
+                                 HWPICK_OPEN_SOFTWARE_GPU | HWPICK_OPEN_NEAREST_MACHINE;
     if (params->flags & ~known_flags)
         return HWPICK__FAIL(HWPICK_ERR_TOO_NEW, "a flag is unknown to hwpick %s", HWPICK_VERSION);
     if (params->app && !hwpick__is_plain_name(params->app))
@@ -44,7 +44,7 @@ static hwpick_status context_init(hwpick_context *context, const struct hwpick_p
                                                              params->clock_user}
                                     : (struct hwpick__timer){system_now_ns, system_sleep_ns, NULL};
     hwpick_status status =
-        params->flags & HWPICK_NO_ENVIRONMENT ? HWPICK_OK : hwpick__env_read(&context->env);
+        params->flags & HWPICK_OPEN_NO_ENVIRONMENT ? HWPICK_OK : hwpick__env_read(&context->env);
     hwpick__log_configure(&context->log, context->env.values[HWPICK__ENV_LOG]);
     if (status == HWPICK_OK)
         status = hwpick__machine_create(&context->machine, params, &context->env, &context->log);

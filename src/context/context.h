@@ -20,7 +20,7 @@ struct hwpick_context {
     const char *policy_trouble; /* Why the profile gave no policies, or NULL. */
     struct hwpick__timer timer;
     const char *profile_path;
-    bool borrows; /* HWPICK_NEAREST_MACHINE */
+    bool borrows; /* HWPICK_OPEN_NEAREST_MACHINE */
     const char *lock_path;
     struct hwpick__arena arena;
 };

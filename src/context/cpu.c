@@ -9,7 +9,7 @@ static hwpick_status missing_argument(const char *function)
     return HWPICK__FAIL(HWPICK_ERR_INVALID, "%s: a required argument is NULL", function);
 }
 
-const char *hwpick_fact_name(hwpick_context *context, size_t index)
+const char *hwpick_fact_name_at(hwpick_context *context, size_t index)
 {
     if (!context)
         return NULL;
@@ -22,7 +22,7 @@ static hwpick_status no_such_fact(hwpick_context *context, const char *name)
 {
     struct hwpick__nearest nearest = {.typed = hwpick__span_of(name)};
     const char *other;
-    for (size_t i = 0; (other = hwpick_fact_name(context, i)) != NULL; i++)
+    for (size_t i = 0; (other = hwpick_fact_name_at(context, i)) != NULL; i++)
         hwpick__nearest_offer(&nearest, other);
     return HWPICK__FAIL(HWPICK_ERR_INVALID, "no fact is named '%.*s'; the nearest is %s",
                         HWPICK__SHOW(nearest.typed), nearest.name);

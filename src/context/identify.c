@@ -15,8 +15,8 @@ hwpick_status hwpick__evidence_copy(struct hwpick_evidence *copy,
         return status;
     if (copy->flags & ~(uint32_t)HWPICK_EVIDENCE_SLICE)
         return HWPICK__FAIL(HWPICK_ERR_TOO_NEW, "a flag is unknown to hwpick %s", HWPICK_VERSION);
-    if (copy->kind > HWPICK_KIND_SOFTWARE)
-        return HWPICK__FAIL(HWPICK_ERR_INVALID, "kind is not a hwpick_kind");
+    if (copy->kind > HWPICK_GPU_KIND_SOFTWARE)
+        return HWPICK__FAIL(HWPICK_ERR_INVALID, "kind is not a hwpick_gpu_kind");
     return HWPICK_OK;
 }
 

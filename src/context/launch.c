@@ -32,7 +32,7 @@ static hwpick_status read_feature(struct hwpick_launch_params *feature,
             "feature '%.*s': the API '%.*s' is not cuda, hip, sycl, opencl or vulkan",
             HWPICK__SHOW(hwpick__span_of(feature->name)),
             HWPICK__SHOW(hwpick__span_of(feature->api)));
-    if (feature->hint > HWPICK_HINT_BATCHED)
+    if (feature->hint > HWPICK_LAUNCH_HINT_BATCHED)
         return HWPICK__FAIL(HWPICK_ERR_INVALID, "feature '%.*s': hint is not a hwpick_launch_hint",
                             HWPICK__SHOW(hwpick__span_of(feature->name)));
     feature->api = launch_api(feature->api);
@@ -63,7 +63,7 @@ hwpick_status hwpick_launch_create(hwpick_context *context, hwpick_op **out,
         [HWPICK_LAUNCH_GRAPH] = {.name = "graph", .when = rule},
     };
     static const char *const hints[] = {
-        [HWPICK_HINT_DIRECT] = "direct", [HWPICK_HINT_BATCHED] = "graph"};
+        [HWPICK_LAUNCH_HINT_DIRECT] = "direct", [HWPICK_LAUNCH_HINT_BATCHED] = "graph"};
     const struct hwpick_op_params declaration = {
         .struct_size = sizeof declaration,
         .name = feature.name,
@@ -77,7 +77,7 @@ hwpick_status hwpick_launch_create(hwpick_context *context, hwpick_op **out,
         .switch_size = feature.switch_size,
         .expected_calls = feature.expected_calls,
         .idle_ns = feature.idle_ns,
-        .flags = HWPICK_ON_GPU,
+        .flags = HWPICK_OP_ON_GPU,
         .configuration = feature.launches ? configuration : feature.api,
     };
     return hwpick_op_create(context, out, &declaration);

@@ -132,10 +132,10 @@ static struct hwpick__span profile_span(const char *text, size_t bytes)
 hwpick_status hwpick__context_open_profile(hwpick_context *context,
                                            const struct hwpick_params *params)
 {
-    context->borrows = params->flags & HWPICK_NEAREST_MACHINE;
+    context->borrows = params->flags & HWPICK_OPEN_NEAREST_MACHINE;
     if (params->profile_path)
         context->profile_path = hwpick__arena_strdup(&context->arena, params->profile_path);
-    else if (!(params->flags & HWPICK_NO_DEFAULT_PROFILE))
+    else if (!(params->flags & HWPICK_OPEN_NO_DEFAULT_PROFILE))
         context->profile_path = default_profile_path(context);
     hwpick_status status = context->arena.failed ? HWPICK_ERR_NO_MEMORY : HWPICK_OK;
 

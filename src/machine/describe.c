@@ -43,6 +43,18 @@ static void describe_topology(struct hwpick__machine *machine, struct hwpick_cpu
     cpu->cores = topology->cores;
 }
 
+static const char *key_of_cpu(struct hwpick__machine *machine)
+{
+    if (!machine->key) {
+        const char *id = hwpick__machine_numbers(machine);
+        unsigned threads = hwpick__machine_limits(machine)->threads;
+        if (!machine->source.failed)
+            machine->key = hwpick__arena_printf(&machine->arena, "cpu-%s-%ut", id, threads);
+        machine->source.failed = !machine->key;
+    }
+    return machine->key;
+}
+
 hwpick_status hwpick__machine_describe(struct hwpick__machine *machine,
                                        const struct hwpick_cpu **out)
 {
@@ -59,6 +71,7 @@ hwpick_status hwpick__machine_describe(struct hwpick__machine *machine,
         cpu->fast_cores = hwpick__machine_fast_cores(machine);
         cpu->memory_bytes = hwpick__machine_memory(machine)->bytes;
         cpu->memory_limit_bytes = hwpick__machine_memory(machine)->limit_bytes;
+        cpu->key = key_of_cpu(machine);
         describe_features(machine, cpu);
         describe_topology(machine, cpu);
         machine->known.description = !machine->source.failed;
@@ -70,17 +83,11 @@ hwpick_status hwpick__machine_describe(struct hwpick__machine *machine,
 
 hwpick_status hwpick__machine_key(struct hwpick__machine *machine, const char **out)
 {
-    if (!machine->key) {
-        const char *id = hwpick__machine_numbers(machine);
-        unsigned threads = hwpick__machine_limits(machine)->threads;
-        if (!machine->source.failed)
-            machine->key = hwpick__arena_printf(&machine->arena, "cpu-%s-%ut", id, threads);
-        machine->source.failed = !machine->key;
-    }
+    const char *cpu_key = key_of_cpu(machine);
     const struct hwpick__device *gpu = hwpick__gpu_in_use(machine);
-    bool by_gpu = gpu && gpu->seen.name && gpu->identity.kind != HWPICK_KIND_SOFTWARE;
+    bool by_gpu = gpu && gpu->seen.name && gpu->identity.kind != HWPICK_GPU_KIND_SOFTWARE;
     hwpick_status status = finish_question(machine);
-    *out = status != HWPICK_OK ? NULL : by_gpu ? gpu->identity.key : machine->key;
+    *out = status != HWPICK_OK ? NULL : by_gpu ? gpu->identity.key : cpu_key;
     return status;
 }
 

@@ -71,7 +71,7 @@ hwpick_status hwpick__machine_create(struct hwpick__machine **out,
     if (status == HWPICK_OK)
         status = hwpick__catalog_open(&machine->catalog, params->catalog_path, env, log);
     if (status == HWPICK_OK && hwpick__machine_is_replay(machine) &&
-        !(params->flags & HWPICK_DRY_RUN)) {
+        !(params->flags & HWPICK_OPEN_DRY_RUN)) {
         machine->real = hwpick__machine_new(log);
         status = machine->real ? HWPICK_OK : HWPICK_ERR_NO_MEMORY;
     }
@@ -79,7 +79,7 @@ hwpick_status hwpick__machine_create(struct hwpick__machine **out,
         hwpick__machine_destroy(machine);
         return status;
     }
-    if (params->flags & HWPICK_REQUEST_AMX)
+    if (params->flags & HWPICK_OPEN_REQUEST_AMX)
         hwpick__request_amx();
     disable_listed(machine, "disable", params->disable);
     disable_listed(machine, "HWPICK_DISABLE", env->values[HWPICK__ENV_DISABLE]);

@@ -41,7 +41,7 @@ static hwpick_status describe_gpu(const struct hwpick_identity *identity, const 
 static bool find_target(const char *name, struct hwpick__policy_device *out)
 {
     const char *target;
-    for (size_t i = 0; (target = hwpick_target_name(i)); i++) {
+    for (size_t i = 0; (target = hwpick_target_name_at(i)); i++) {
         const struct hwpick_capability *capability;
         const char *product;
         hwpick_target_get(target, &capability, &product);

@@ -13,7 +13,7 @@ struct owned_choice {
     struct hwpick__arena arena;
 };
 
-const char *hwpick_level_name(hwpick_level level)
+const char *hwpick_policy_level_name(hwpick_policy_level level)
 {
     static const char names[][16] = {"measured", "product", "architecture",
                                      "vendor",   "default", "none"};
@@ -117,7 +117,7 @@ static void describe_answer(const struct owned_choice *choice, struct hwpick__bu
         hwpick__values_append(&values, shown->values[i]->name, shown->values[i]->text);
     out->failed |= values.failed;
     hwpick__buffer_printf(out, "%s\n  level: %s, from the row: %s\n",
-                          values.text ? values.text : "", hwpick_level_name(shown->level),
+                          values.text ? values.text : "", hwpick_policy_level_name(shown->level),
                           shown->row);
     hwpick__buffer_release(&values);
 

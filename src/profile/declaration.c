@@ -200,7 +200,7 @@ hwpick_status hwpick__declaration_copy(struct hwpick__arena *arena, struct hwpic
         status = link_variant(out, "the hint", &out->hint);
     if (status == HWPICK_OK)
         status = copy_switches(arena, out);
-    if (status == HWPICK_OK && out->flags & ~(uint64_t)(HWPICK_BY_CORE | HWPICK_ON_GPU))
+    if (status == HWPICK_OK && out->flags & ~(uint64_t)(HWPICK_OP_BY_CORE | HWPICK_OP_ON_GPU))
         status = HWPICK__FAIL(HWPICK_ERR_TOO_NEW, "a flag is unknown to hwpick %s", HWPICK_VERSION);
     if (arena->failed)
         return HWPICK_ERR_NO_MEMORY;

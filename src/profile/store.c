@@ -105,8 +105,8 @@ static bool series_holds(const struct hwpick__store *store, const struct hwpick_
     if (!series->is_verdict && !same_count(why, "idle_ns", series->idle_ns, op->idle_ns))
         return false;
     /* A calibration that was not by core ran on either kind, or on both. */
-    if (op->flags & HWPICK_BY_CORE && series->budget_ns && !names_core_kind(series))
-        return differs(why, "HWPICK_BY_CORE", "off", "on");
+    if (op->flags & HWPICK_OP_BY_CORE && series->budget_ns && !names_core_kind(series))
+        return differs(why, "HWPICK_OP_BY_CORE", "off", "on");
     for (size_t i = 0; i < series->condition_count; i++) {
         const struct hwpick__condition *condition = &series->conditions[i];
         if (store->any_gpu && hwpick__is_gpu_fact(condition->name))

@@ -42,7 +42,7 @@ hwpick_status hwpick__op_init_kinds(hwpick_op *op)
                                 op->declaration.name, op->declaration.variants[i].name,
                                 HWPICK__IN_ORDER_FACT);
         if (names_core_fact(op->variants[i].when))
-            op->declaration.flags |= HWPICK_BY_CORE;
+            op->declaration.flags |= HWPICK_OP_BY_CORE;
     }
     if (!hwpick__op_by_core(op))
         return HWPICK_OK;

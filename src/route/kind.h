@@ -8,7 +8,7 @@
 
 static inline bool hwpick__op_by_core(const hwpick_op *op)
 {
-    return op->declaration.flags & HWPICK_BY_CORE;
+    return op->declaration.flags & HWPICK_OP_BY_CORE;
 }
 
 /* After parsing: refuses `needs` that name the core, and notes a `when` that does. */

@@ -126,7 +126,7 @@ static hwpick_status say_under_threshold(const struct offload_case *call)
 static const struct hwpick_gpu *most_telling_device(const struct hwpick_gpus *gpus)
 {
     for (size_t i = 0; i < gpus->device_count; i++)
-        if (gpus->devices[i]->identity->kind != HWPICK_KIND_SOFTWARE)
+        if (gpus->devices[i]->identity->kind != HWPICK_GPU_KIND_SOFTWARE)
             return gpus->devices[i];
     return gpus->device_count ? gpus->devices[0] : NULL;
 }
@@ -140,7 +140,7 @@ static void say_what_is_missing(const struct offload_case *call)
     else if (!gpu || !gpu->unusable)
         hwpick__buffer_puts(give_reason(call, HWPICK_OFFLOAD_NO_GPU),
                             gpu ? "the one that was bound is gone" : "none was found");
-    else if (gpu->identity->kind == HWPICK_KIND_SOFTWARE)
+    else if (gpu->identity->kind == HWPICK_GPU_KIND_SOFTWARE)
         hwpick__buffer_printf(give_reason(call, HWPICK_OFFLOAD_SOFTWARE), "%s runs on the CPU",
                               device_label(gpu));
     else
@@ -177,7 +177,8 @@ hwpick_status hwpick__offload_explain(struct hwpick__ladder *ladder, const uint6
     struct offload_case call = {
         .ladder = ladder, .op = op, .dims = dims, .out = out, .words = words};
     /* If the first variant runs on the GPU too, there is no offload to decide. */
-    if (op->declaration.flags & HWPICK_ON_GPU || find_gpu_variant(&call, NULL) == HWPICK_NO_VARIANT)
+    if (op->declaration.flags & HWPICK_OP_ON_GPU ||
+        find_gpu_variant(&call, NULL) == HWPICK_NO_VARIANT)
         return HWPICK_OK;
     hwpick_status status = hwpick__gpu_list(op->router->machine, &call.gpus, &call.in_use);
     if (status != HWPICK_OK)

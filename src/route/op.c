@@ -269,7 +269,8 @@ struct hwpick__series *hwpick__op_new_series(const hwpick_op *op, size_t variant
     struct hwpick__store store = hwpick__op_store(op);
     hwpick__expr_each_name(op->variants[variant].needs, note_condition,
                            &(struct condition_visit){&store, series});
-    if (op->declaration.flags & HWPICK_ON_GPU || hwpick__needs_gpu(op->variants[variant].needs)) {
+    if (op->declaration.flags & HWPICK_OP_ON_GPU ||
+        hwpick__needs_gpu(op->variants[variant].needs)) {
         hwpick__store_add_condition(&store, series, HWPICK__GPU_CARD);
         hwpick__store_add_condition(&store, series, HWPICK__GPU_DRIVER);
     }

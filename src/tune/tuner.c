@@ -51,7 +51,7 @@ static hwpick_status set_up_tuner(hwpick_tuner *tuner, const struct hwpick_tuner
     if (params->finalists > HWPICK__MAX_FINALISTS || params->rounds > HWPICK__MAX_FINAL_ROUNDS)
         return HWPICK__FAIL(HWPICK_ERR_INVALID, "the finals take up to %d finalists and %d rounds",
                             HWPICK__MAX_FINALISTS, HWPICK__MAX_FINAL_ROUNDS);
-    if (params->flags & ~(uint64_t)HWPICK_NO_FINALS)
+    if (params->flags & ~(uint64_t)HWPICK_TUNER_NO_FINALS)
         return HWPICK__FAIL(HWPICK_ERR_TOO_NEW, "the tuner is given a flag that hwpick %s lacks",
                             HWPICK_VERSION);
     hwpick_status status = hwpick__space_init(&tuner->space, params, facts);
@@ -66,7 +66,7 @@ static hwpick_status set_up_tuner(hwpick_tuner *tuner, const struct hwpick_tuner
     tuner->search.seed = params->seed;
     tuner->search.history.points.width = tuner->space.width;
     tuner->finals.places = params->finalists ? (size_t)params->finalists : DEFAULT_FINALISTS;
-    if (!(params->flags & HWPICK_NO_FINALS))
+    if (!(params->flags & HWPICK_TUNER_NO_FINALS))
         tuner->finals.rounds = params->rounds ? (size_t)params->rounds : DEFAULT_FINAL_ROUNDS;
     tuner->finals.default_position = HWPICK__NO_POINT;
     tuner->has_default = params->defaults != NULL;

@@ -41,7 +41,7 @@ static hwpick_status take_step(hwpick_context *context, const char *step)
 int main(int count, char **words)
 {
     hwpick_context *context;
-    hwpick_status status = hwpick_open(&context, HWPICK_PARAMS(.flags = HWPICK_DRY_RUN));
+    hwpick_status status = hwpick_open(&context, HWPICK_PARAMS(.flags = HWPICK_OPEN_DRY_RUN));
     for (int i = 1; status == HWPICK_OK && i < count; i++)
         status = take_step(context, words[i]);
     if (status != HWPICK_OK)

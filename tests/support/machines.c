@@ -5,8 +5,9 @@
 hwpick_context *replay(const char *capture)
 {
     hwpick_context *context;
-    assert_ok(hwpick_open(&context, HWPICK_PARAMS(.flags = HWPICK_NO_ENVIRONMENT | HWPICK_DRY_RUN,
-                                                  .machine_text = capture)));
+    assert_ok(hwpick_open(&context,
+                          HWPICK_PARAMS(.flags = HWPICK_OPEN_NO_ENVIRONMENT | HWPICK_OPEN_DRY_RUN,
+                                        .machine_text = capture)));
     return context;
 }
 

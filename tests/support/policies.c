@@ -5,9 +5,9 @@
 hwpick_context *open_on(const char *profile_path)
 {
     hwpick_context *context;
-    assert_ok(
-        hwpick_open(&context, HWPICK_PARAMS(.profile_path = profile_path,
-                                            .flags = HWPICK_NO_ENVIRONMENT, .disable = "gpu")));
+    assert_ok(hwpick_open(&context,
+                          HWPICK_PARAMS(.profile_path = profile_path,
+                                        .flags = HWPICK_OPEN_NO_ENVIRONMENT, .disable = "gpu")));
     return context;
 }
 

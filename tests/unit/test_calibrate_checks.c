@@ -79,7 +79,7 @@ static void a_rejection_lasts_until_a_recheck_or_a_new_version(void **state)
     assert_true(hwpick_op_eligible(fixed, 1));
 
     assert_ok(hwpick_calibrate(rig.op, WORKLOAD(&rig, .run = rig_run),
-                               HWPICK_CALIBRATE(.flags = HWPICK_RECHECK)));
+                               HWPICK_CALIBRATE(.flags = HWPICK_CALIBRATE_RECHECK)));
     assert_ok(hwpick_profile_save(rig.context, NULL));
     rig_close(&rig);
     rig_open(&rig, WORK_OP);

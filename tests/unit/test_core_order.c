@@ -90,7 +90,7 @@ static void the_environment_sets_it_and_a_typo_warns(void **state)
     struct log_record log = {0};
     assert_int_equal(order_under("in-order", 0, &log), HWPICK_CORE_IN_ORDER);
     assert_int_equal(order_under(" In-Order ", 0, &log), HWPICK_CORE_IN_ORDER);
-    assert_int_equal(order_under("in-order", HWPICK_NO_ENVIRONMENT, &log),
+    assert_int_equal(order_under("in-order", HWPICK_OPEN_NO_ENVIRONMENT, &log),
                      HWPICK_CORE_OUT_OF_ORDER);
     assert_int_equal(order_under("auto", 0, &log), HWPICK_CORE_OUT_OF_ORDER);
     assert_int_equal(order_under("", 0, &log), HWPICK_CORE_OUT_OF_ORDER);

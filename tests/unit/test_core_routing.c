@@ -173,7 +173,7 @@ static void each_kind_is_calibrated_on_its_own_cores_and_stored(void **state)
 {
     (void)state;
     struct rig rig;
-    open_mixed(&rig, UNRULED_OP(HWPICK_BY_CORE));
+    open_mixed(&rig, UNRULED_OP(HWPICK_OP_BY_CORE));
     cpu_set_t before = allowed_cpus();
     assert_ok(hwpick_calibrate_if_needed(
         rig.op, WORKLOAD(&rig, .run = rig_run, .setup = count_setup), BUDGET_NS));
@@ -186,7 +186,7 @@ static void each_kind_is_calibrated_on_its_own_cores_and_stored(void **state)
     assert_contains(read_file("rig.profile"), "flags=1");
     assert_contains(read_file("rig.profile"), "fact core.in_order value=1");
 
-    open_mixed(&rig, UNRULED_OP(HWPICK_BY_CORE));
+    open_mixed(&rig, UNRULED_OP(HWPICK_OP_BY_CORE));
     assert_ok(hwpick_calibrate_if_needed(rig.op, WORKLOAD(&rig, .run = rig_run), BUDGET_NS));
     assert_int_equal(rig.calls, 0);
     assert_picks(&rig, 800, PLAIN, PLAIN);
@@ -219,8 +219,8 @@ static void other_operations_calibrate_on_the_calling_thread(void **state)
     assert_int_equal(rig_explain(&rig, 1)->core, HWPICK_CORE_AUTO);
     rig_close(&rig);
 
-    open_mixed(&rig, UNRULED_OP(HWPICK_BY_CORE));
-    assert_contains(rig_explain(&rig, 1)->text, "HWPICK_BY_CORE was off and is now on");
+    open_mixed(&rig, UNRULED_OP(HWPICK_OP_BY_CORE));
+    assert_contains(rig_explain(&rig, 1)->text, "HWPICK_OP_BY_CORE was off and is now on");
     rig_close(&rig);
 }
 
@@ -238,7 +238,7 @@ static void a_variant_that_is_wrong_on_one_kind_is_rejected_on_both(void **state
     rig.is_wrong = wrong_on_big_cores;
     for (int round = 0; round < 2; round++) {
         assert_ok(hwpick_calibrate(rig.op, WORKLOAD(&rig, .run = rig_run),
-                                   HWPICK_CALIBRATE(.flags = HWPICK_RECHECK)));
+                                   HWPICK_CALIBRATE(.flags = HWPICK_CALIBRATE_RECHECK)));
         assert_picks(&rig, 50000, PLAIN, PLAIN);
     }
     rig_close(&rig);

@@ -186,9 +186,10 @@ static void disabling_a_feature_disables_its_dependants(void **state)
     struct log_record record = {0};
     hwpick_context *context;
     setenv("HWPICK_DISABLE", " AVX-512; avx3,, sve avx3", 1);
-    assert_ok(hwpick_open(&context, HWPICK_PARAMS(.flags = HWPICK_DRY_RUN, .disable = "cpu.fma",
-                                                  .machine_text = CAPTURE(SAPPHIRE SAVES_ALL),
-                                                  .log = record_log, .log_user = &record)));
+    assert_ok(
+        hwpick_open(&context, HWPICK_PARAMS(.flags = HWPICK_OPEN_DRY_RUN, .disable = "cpu.fma",
+                                            .machine_text = CAPTURE(SAPPHIRE SAVES_ALL),
+                                            .log = record_log, .log_user = &record)));
     assert_int_equal(fact_number(context, "cpu.avx512bw"), 0);
     assert_int_equal(fact_number(context, "cpu.avx2"), 1);
     assert_int_equal(fact_number(context, "cpu.x86_level"), 2);

@@ -77,8 +77,9 @@ static void software_counts_only_by_the_flag(void **state)
     (void)state;
     hwpick_context *context;
     const struct hwpick_gpu *gpu;
-    assert_ok(hwpick_open(&context, HWPICK_PARAMS(.machine_text = two_cards, .disable = "cuda",
-                                                  .flags = HWPICK_DRY_RUN | HWPICK_SOFTWARE_GPU)));
+    assert_ok(hwpick_open(&context,
+                          HWPICK_PARAMS(.machine_text = two_cards, .disable = "cuda",
+                                        .flags = HWPICK_OPEN_DRY_RUN | HWPICK_OPEN_SOFTWARE_GPU)));
     assert_ok(hwpick_gpu_in_use(context, &gpu));
     assert_non_null(gpu);
     assert_int_equal(hwpick_gpu_link_of(gpu, HWPICK_API_OPENCL)->platform, 1);

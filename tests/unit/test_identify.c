@@ -68,7 +68,7 @@ static void the_target_counts_before_the_name(void **state)
 
     IDENTIFY(.name = "AMD Radeon Graphics", .target = "gfx90c:xnack-");
     assert_string_equal(latest->arch, "gcn");
-    assert_int_equal(latest->kind, HWPICK_KIND_INTEGRATED);
+    assert_int_equal(latest->kind, HWPICK_GPU_KIND_INTEGRATED);
     assert_int_equal(latest->capability->version, 912);
 }
 
@@ -128,15 +128,15 @@ static void a_listed_name_gives_the_product_but_never_the_key(void **state)
 static void the_drivers_kind_counts_unless_the_name_is_software_or_virtual(void **state)
 {
     (void)state;
-    IDENTIFY(.name = "Some CPU", .pci_vendor = 0x8086, .kind = HWPICK_KIND_SOFTWARE);
+    IDENTIFY(.name = "Some CPU", .pci_vendor = 0x8086, .kind = HWPICK_GPU_KIND_SOFTWARE);
     assert_int_equal(latest->vendor, HWPICK_VENDOR_NONE);
-    IDENTIFY(.name = "AMD Radeon Graphics", .kind = HWPICK_KIND_INTEGRATED);
-    assert_int_equal(latest->kind, HWPICK_KIND_INTEGRATED);
-    IDENTIFY(.name = "llvmpipe (LLVM 17.0.6, 256 bits)", .kind = HWPICK_KIND_DISCRETE);
-    assert_int_equal(latest->kind, HWPICK_KIND_SOFTWARE);
-    IDENTIFY(.name = "Virtio-GPU Venus (NVIDIA GeForce RTX 4080)", .kind = HWPICK_KIND_DISCRETE,
+    IDENTIFY(.name = "AMD Radeon Graphics", .kind = HWPICK_GPU_KIND_INTEGRATED);
+    assert_int_equal(latest->kind, HWPICK_GPU_KIND_INTEGRATED);
+    IDENTIFY(.name = "llvmpipe (LLVM 17.0.6, 256 bits)", .kind = HWPICK_GPU_KIND_DISCRETE);
+    assert_int_equal(latest->kind, HWPICK_GPU_KIND_SOFTWARE);
+    IDENTIFY(.name = "Virtio-GPU Venus (NVIDIA GeForce RTX 4080)", .kind = HWPICK_GPU_KIND_DISCRETE,
              .pci_vendor = 0x10de, .pci_device = 0x2704);
-    assert_int_equal(latest->kind, HWPICK_KIND_VIRTUAL);
+    assert_int_equal(latest->kind, HWPICK_GPU_KIND_VIRTUAL);
     assert_int_equal(latest->tier->tier, HWPICK_TIER_MID);
 }
 
@@ -201,11 +201,11 @@ static void names_give_exactly_the_eight_skus(void **state)
 static void descriptors_agree_with_the_tables(void **state)
 {
     (void)state;
-    for (size_t i = 0; hwpick_target_name(i); i++) {
+    for (size_t i = 0; hwpick_target_name_at(i); i++) {
         const struct hwpick_capability *shipped;
         const char *product;
         char name[64];
-        assert_ok(hwpick_target_get(hwpick_target_name(i), &shipped, &product));
+        assert_ok(hwpick_target_get(hwpick_target_name_at(i), &shipped, &product));
         /* Products leave the brand out. */
         snprintf(name, sizeof name, "%s%s", shipped->vendor == HWPICK_VENDOR_AMD ? "Radeon-" : "",
                  product + (shipped->vendor == HWPICK_VENDOR_AMD ? sizeof "amd" : 0));

@@ -196,7 +196,7 @@ static void the_host_can_turn_the_environment_off(void **state)
     setenv("APP_THREADS", "0", 1);
     struct rig rig = {0};
     assert_ok(rig_try_open(
-        &rig, (struct hwpick_params){.app = "rig", .flags = HWPICK_NO_ENVIRONMENT}, FULL_OP));
+        &rig, (struct hwpick_params){.app = "rig", .flags = HWPICK_OPEN_NO_ENVIRONMENT}, FULL_OP));
     assert_route(&rig, 100, VECTOR, HWPICK_SOURCE_RULE);
     assert_null(hwpick_profile_path(rig.context));
     rig_close(&rig);

@@ -40,7 +40,7 @@ static void graph_starts_at_720p_or_at_the_features_own_area(void **state)
     (void)state;
     struct log_record log = {0};
     hwpick_context *context = open_host(&log);
-    hwpick_op *op = add_feature(context, "adm", HWPICK_HINT_AUTO);
+    hwpick_op *op = add_feature(context, "adm", HWPICK_LAUNCH_HINT_AUTO);
     assert_int_equal(hwpick_pick(op, hwpick_area(0, 0)), DIRECT);
     assert_int_equal(hwpick_pick(op, hwpick_area(1280, 719)), DIRECT);
     assert_int_equal(hwpick_pick(op, 1280 * 720 - 1), DIRECT);
@@ -67,7 +67,7 @@ static void area_never_overflows(void **state)
 
     struct log_record log = {0};
     hwpick_context *context = open_host(&log);
-    hwpick_op *op = add_feature(context, "adm", HWPICK_HINT_AUTO);
+    hwpick_op *op = add_feature(context, "adm", HWPICK_LAUNCH_HINT_AUTO);
     assert_int_equal(hwpick_pick(op, hwpick_area(65536, 65536)), GRAPH);
     assert_int_equal(hwpick_pick(op, hwpick_area(UINT64_MAX, UINT64_MAX)), GRAPH);
     assert_ok(hwpick_launch_create(
@@ -87,19 +87,19 @@ static void a_host_keeps_its_knobs_in_their_order(void **state)
         hwpick_source source;
         unsigned warnings;
     } cases[] = {
-        {"adm:graph,vif:direct", "0", "1", HWPICK_HINT_DIRECT, SMALL, GRAPH, HWPICK_SOURCE_OVERRIDE,
-         0},
-        {"vif:graph,adm:direct", "1", NULL, HWPICK_HINT_BATCHED, LARGE, DIRECT,
+        {"adm:graph,vif:direct", "0", "1", HWPICK_LAUNCH_HINT_DIRECT, SMALL, GRAPH,
          HWPICK_SOURCE_OVERRIDE, 0},
-        {"vif:direct", "1", NULL, HWPICK_HINT_DIRECT, SMALL, GRAPH, HWPICK_SOURCE_SWITCH, 0},
-        {NULL, "0", NULL, HWPICK_HINT_BATCHED, LARGE, DIRECT, HWPICK_SOURCE_SWITCH, 0},
-        {NULL, "1", "1", HWPICK_HINT_AUTO, SMALL, GRAPH, HWPICK_SOURCE_SWITCH, 0},
-        {NULL, NULL, "1", HWPICK_HINT_BATCHED, LARGE, DIRECT, HWPICK_SOURCE_SWITCH, 1},
-        {NULL, NULL, "0", HWPICK_HINT_AUTO, LARGE, GRAPH, HWPICK_SOURCE_RULE, 1},
-        {NULL, NULL, "0", HWPICK_HINT_AUTO, SMALL, DIRECT, HWPICK_SOURCE_DEFAULT, 1},
-        {NULL, NULL, "", HWPICK_HINT_BATCHED, SMALL, GRAPH, HWPICK_SOURCE_HINT, 1},
-        {NULL, NULL, NULL, HWPICK_HINT_BATCHED, SMALL, GRAPH, HWPICK_SOURCE_HINT, 0},
-        {NULL, NULL, NULL, HWPICK_HINT_DIRECT, LARGE, DIRECT, HWPICK_SOURCE_HINT, 0},
+        {"vif:graph,adm:direct", "1", NULL, HWPICK_LAUNCH_HINT_BATCHED, LARGE, DIRECT,
+         HWPICK_SOURCE_OVERRIDE, 0},
+        {"vif:direct", "1", NULL, HWPICK_LAUNCH_HINT_DIRECT, SMALL, GRAPH, HWPICK_SOURCE_SWITCH, 0},
+        {NULL, "0", NULL, HWPICK_LAUNCH_HINT_BATCHED, LARGE, DIRECT, HWPICK_SOURCE_SWITCH, 0},
+        {NULL, "1", "1", HWPICK_LAUNCH_HINT_AUTO, SMALL, GRAPH, HWPICK_SOURCE_SWITCH, 0},
+        {NULL, NULL, "1", HWPICK_LAUNCH_HINT_BATCHED, LARGE, DIRECT, HWPICK_SOURCE_SWITCH, 1},
+        {NULL, NULL, "0", HWPICK_LAUNCH_HINT_AUTO, LARGE, GRAPH, HWPICK_SOURCE_RULE, 1},
+        {NULL, NULL, "0", HWPICK_LAUNCH_HINT_AUTO, SMALL, DIRECT, HWPICK_SOURCE_DEFAULT, 1},
+        {NULL, NULL, "", HWPICK_LAUNCH_HINT_BATCHED, SMALL, GRAPH, HWPICK_SOURCE_HINT, 1},
+        {NULL, NULL, NULL, HWPICK_LAUNCH_HINT_BATCHED, SMALL, GRAPH, HWPICK_SOURCE_HINT, 0},
+        {NULL, NULL, NULL, HWPICK_LAUNCH_HINT_DIRECT, LARGE, DIRECT, HWPICK_SOURCE_HINT, 0},
     };
     for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
         set_or_unset("APP_DISPATCH", cases[i].dispatch);
@@ -138,7 +138,7 @@ static void a_device_without_graphs_launches_directly_whatever_is_asked(void **s
     setenv("APP_USE_GRAPH", "1", 1);
     struct log_record log = {0};
     hwpick_context *context = open_host(&log);
-    hwpick_op *op = add_feature(context, "adm", HWPICK_HINT_BATCHED);
+    hwpick_op *op = add_feature(context, "adm", HWPICK_LAUNCH_HINT_BATCHED);
     assert_ok(hwpick_op_disable(op, HWPICK_LAUNCH_GRAPH));
     assert_int_equal(hwpick_pick(op, LARGE), DIRECT);
     assert_contains(log.text, "APP_USE_GRAPH=1 is ignored");

@@ -61,7 +61,7 @@ static void borrowed_timings_route_and_are_never_saved(void **state)
 {
     (void)state;
     struct rig rig;
-    assert_ok(open_borrower(&rig, HWPICK_NEAREST_MACHINE));
+    assert_ok(open_borrower(&rig, HWPICK_OPEN_NEAREST_MACHINE));
     assert_int_equal(hwpick_pick(rig.op, 100), 1);
     assert_false(hwpick_op_eligible(rig.op, 2));
     assert_contains(rig_explain(&rig, 100)->borrowed_from, "-kin");
@@ -75,7 +75,7 @@ static void start_up_calibration_replaces_what_was_borrowed(void **state)
     (void)state;
     struct rig rig;
     for (int start = 0; start < 2; start++) {
-        assert_ok(open_borrower(&rig, HWPICK_NEAREST_MACHINE));
+        assert_ok(open_borrower(&rig, HWPICK_OPEN_NEAREST_MACHINE));
         assert_ok(hwpick_calibrate_if_needed(
             rig.op, HWPICK_WORKLOAD(.user = &rig, .run = rig_run, .max = {4096}), 50 * HWPICK_MS));
         assert_int_equal(rig.calls > 0, start == 0);
@@ -95,7 +95,7 @@ static void interrupted_calibration_keeps_no_borrowed_point(void **state)
 {
     (void)state;
     struct rig rig;
-    assert_ok(open_borrower(&rig, HWPICK_NEAREST_MACHINE));
+    assert_ok(open_borrower(&rig, HWPICK_OPEN_NEAREST_MACHINE));
     assert_status(hwpick_calibrate(
                       rig.op, HWPICK_WORKLOAD(.user = &rig, .run = rig_run, .max = {1 << 20}),
                       HWPICK_CALIBRATE(.progress = stop_after_some_timings, .progress_user = &rig)),
@@ -110,7 +110,7 @@ static hwpick_status borrow_and_merge(void *user)
 {
     (void)user;
     struct rig rig;
-    hwpick_status status = open_borrower(&rig, HWPICK_NEAREST_MACHINE);
+    hwpick_status status = open_borrower(&rig, HWPICK_OPEN_NEAREST_MACHINE);
     rig_close(&rig);
     const char *inputs[] = {"one", "one", "one"};
     return status == HWPICK_OK ? hwpick_profile_merge("one", inputs, 3) : status;

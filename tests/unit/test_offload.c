@@ -26,8 +26,8 @@ static void open_scan(struct rig *rig, const char *gpu, const char *driver,
 static void open_on_bare_machine(struct rig *rig, const struct hwpick_op_params *params)
 {
     write_file("bare/proc/cpuinfo", "processor: 0\n");
-    assert_ok(
-        hwpick_open(&rig->context, HWPICK_PARAMS(.flags = HWPICK_DRY_RUN, .machine_path = "bare")));
+    assert_ok(hwpick_open(&rig->context,
+                          HWPICK_PARAMS(.flags = HWPICK_OPEN_DRY_RUN, .machine_path = "bare")));
     assert_ok(hwpick_offload_create(rig->context, &rig->op, params));
 }
 

@@ -114,7 +114,7 @@ static void the_gpu_in_use_answers_when_none_is_named(void **state)
     assert_fails(record_a(context, NULL, NULL, "2"), HWPICK_ERR_UNAVAILABLE, "no GPU");
 
     hwpick_close(context);
-    assert_ok(hwpick_open(&context, HWPICK_PARAMS(.flags = HWPICK_NO_ENVIRONMENT)));
+    assert_ok(hwpick_open(&context, HWPICK_PARAMS(.flags = HWPICK_OPEN_NO_ENVIRONMENT)));
     policy = KERNEL(.defaults = "a=1", HWPICK_ROWS(ladder));
     const struct hwpick_gpu *gpu;
     assert_ok(hwpick_gpu_adopt(context, HWPICK_EVIDENCE(.name = "Tesla T4"), 0, NULL));
@@ -204,10 +204,10 @@ static void a_scaled_row_fits_every_target(void **state)
     static const char *const shapes[] = {"t=64, n=1", "t=192, n=23", "t=1024, n=8"};
     for (size_t shape = 0; shape < 3; shape++) {
         hwpick_policy *policy = KERNEL(.defaults = shapes[shape], .scaled = "t, n");
-        for (size_t target = 0; hwpick_target_name(target); target++) {
+        for (size_t target = 0; hwpick_target_name_at(target); target++) {
             for (int64_t bytes = 1; bytes <= 32768; bytes += 1 + bytes / 3) {
                 const struct hwpick_policy_choice *choice = choose(
-                    policy, ON(hwpick_target_name(target), .element_bytes = (uint64_t)bytes));
+                    policy, ON(hwpick_target_name_at(target), .element_bytes = (uint64_t)bytes));
                 const struct hwpick_capability *device = choice->capability;
                 int64_t threads = hwpick_policy_number(choice, "t");
                 int64_t items = hwpick_policy_number(choice, "n");

@@ -14,7 +14,7 @@ static hwpick_context *open_elsewhere(const char *profile_path)
     hwpick_context *context;
     assert_ok(hwpick_open(&context, HWPICK_PARAMS(.profile_path = profile_path,
                                                   .machine_text = CAPTURE(BIG_LITTLE),
-                                                  .flags = HWPICK_DRY_RUN)));
+                                                  .flags = HWPICK_OPEN_DRY_RUN)));
     return context;
 }
 

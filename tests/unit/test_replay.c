@@ -20,7 +20,7 @@ static void a_capture_replays_every_fact(void **state)
     assert_ok(hwpick_capture_create(live, &capture));
     hwpick_context *copy = replay(capture);
     const char *name;
-    for (size_t i = 0; (name = hwpick_fact_name(live, i)) != NULL; i++) {
+    for (size_t i = 0; (name = hwpick_fact_name_at(live, i)) != NULL; i++) {
         assert_int_equal(fact_number(copy, name), fact_number(live, name));
         assert_string_equal(fact_text(copy, name), fact_text(live, name));
     }
@@ -127,7 +127,7 @@ static void the_variable_names_a_capture(void **state)
     hwpick_context *context;
     setenv("HWPICK_MACHINE", "board.txt", 1);
     assert_fails(hwpick_open(&context, NULL), HWPICK_ERR_NOT_FOUND, "HWPICK_MACHINE: cannot open");
-    assert_ok(hwpick_open(&context, HWPICK_PARAMS(.flags = HWPICK_NO_ENVIRONMENT)));
+    assert_ok(hwpick_open(&context, HWPICK_PARAMS(.flags = HWPICK_OPEN_NO_ENVIRONMENT)));
     hwpick_close(context);
     write_file("board.txt", CAPTURE(BIG_LITTLE));
     assert_ok(hwpick_open(&context, NULL));
@@ -196,7 +196,7 @@ static void only_a_dry_run_routes_to_what_this_cpu_lacks(void **state)
     for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
         hwpick_context *context;
         unsigned variant = cases[i].variant;
-        assert_int_equal(hwpick_pick(create_op(&context, cases[i].capture, HWPICK_DRY_RUN), 1),
+        assert_int_equal(hwpick_pick(create_op(&context, cases[i].capture, HWPICK_OPEN_DRY_RUN), 1),
                          variant);
         hwpick_close(context);
         hwpick_op *op = create_op(&context, cases[i].capture, 0);
@@ -228,7 +228,7 @@ static void nothing_is_calibrated_under_a_replay(void **state)
 {
     (void)state;
     hwpick_context *context;
-    hwpick_op *op = create_op(&context, EVERY_X86, HWPICK_DRY_RUN);
+    hwpick_op *op = create_op(&context, EVERY_X86, HWPICK_OPEN_DRY_RUN);
     unsigned calls = 0;
     const struct hwpick_workload *workload =
         HWPICK_WORKLOAD(.user = &calls, .max = {100}, .run = count_calls);

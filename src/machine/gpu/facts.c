@@ -97,7 +97,7 @@ static const char *gpu_text(const struct hwpick__device *device, enum gpu_fact_s
     const char *const texts[] = {
         [GPU_NAME] = device->shown.name,
         [GPU_VENDOR] = hwpick_vendor_name(identity->vendor),
-        [GPU_KIND] = hwpick_kind_name(identity->kind),
+        [GPU_KIND] = hwpick_gpu_kind_name(identity->kind),
         [GPU_ARCH] = identity->arch,
         [GPU_PRODUCT] = identity->product,
         [GPU_CLASS] = identity->class_id,

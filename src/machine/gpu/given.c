@@ -28,7 +28,7 @@ void hwpick__gpu_configure(struct hwpick__machine *machine, const struct hwpick_
     machine->source.env = env;
     machine->gpu.given.catalog = &machine->catalog;
     machine->gpu.given.software_counts =
-        params->flags & HWPICK_SOFTWARE_GPU || software_variable_is_on(env, machine->log);
+        params->flags & HWPICK_OPEN_SOFTWARE_GPU || software_variable_is_on(env, machine->log);
     if (machine->real) {
         machine->real->source.env = env;
         machine->real->gpu.given = machine->gpu.given;

@@ -18,11 +18,11 @@ static const char *device_target(const struct hwpick__sighting *seen, char room[
 
 static uint32_t device_kind(const struct hwpick__sighting *seen)
 {
-    return seen->software                       ? HWPICK_KIND_SOFTWARE
-           : seen->integrated                   ? HWPICK_KIND_INTEGRATED
-           : seen->discrete                     ? HWPICK_KIND_DISCRETE
-           : seen->kind <= HWPICK_KIND_SOFTWARE ? (uint32_t)seen->kind
-                                                : HWPICK_KIND_UNKNOWN;
+    return seen->software                           ? HWPICK_GPU_KIND_SOFTWARE
+           : seen->integrated                       ? HWPICK_GPU_KIND_INTEGRATED
+           : seen->discrete                         ? HWPICK_GPU_KIND_DISCRETE
+           : seen->kind <= HWPICK_GPU_KIND_SOFTWARE ? (uint32_t)seen->kind
+                                                    : HWPICK_GPU_KIND_UNKNOWN;
 }
 
 static void overlay_figures(struct hwpick__device *device)
@@ -30,7 +30,7 @@ static void overlay_figures(struct hwpick__device *device)
     const struct hwpick__sighting *seen = &device->seen;
     struct hwpick_capability *capability = &device->capability;
     /* An integrated GPU's VRAM is only a carve-out, and its memory clock is not a card's. */
-    if (device->identity.kind != HWPICK_KIND_INTEGRATED) {
+    if (device->identity.kind != HWPICK_GPU_KIND_INTEGRATED) {
         hwpick__capability_set(capability, HWPICK_LIMIT_MEMORY_BYTES, (int64_t)seen->vram_bytes,
                                HWPICK_ORIGIN_DRIVER);
         /* Two transfers a tick, of 8 bits to the byte. */
@@ -78,11 +78,11 @@ void hwpick__device_identify(struct hwpick__machine *machine, struct hwpick__dev
 
 static int kind_rank(const struct hwpick__device *device)
 {
-    static const int ranks[] = {[HWPICK_KIND_DISCRETE] = 4,
-                                [HWPICK_KIND_INTEGRATED] = 3,
-                                [HWPICK_KIND_UNKNOWN] = 2,
-                                [HWPICK_KIND_VIRTUAL] = 1,
-                                [HWPICK_KIND_SOFTWARE] = 0};
+    static const int ranks[] = {[HWPICK_GPU_KIND_DISCRETE] = 4,
+                                [HWPICK_GPU_KIND_INTEGRATED] = 3,
+                                [HWPICK_GPU_KIND_UNKNOWN] = 2,
+                                [HWPICK_GPU_KIND_VIRTUAL] = 1,
+                                [HWPICK_GPU_KIND_SOFTWARE] = 0};
     return ranks[device->identity.kind];
 }
 

@@ -101,7 +101,7 @@ static const char *why_unusable(struct hwpick__survey *survey, const struct hwpi
 {
     struct hwpick__machine *machine = survey->machine;
     uint32_t wanted = reachable & COMPUTE_APIS;
-    if (device->identity.kind == HWPICK_KIND_SOFTWARE && !machine->gpu.given.software_counts)
+    if (device->identity.kind == HWPICK_GPU_KIND_SOFTWARE && !machine->gpu.given.software_counts)
         return "it is a software renderer";
     if (device->seen.split)
         return "it is split into MIG slices";

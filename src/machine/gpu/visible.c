@@ -204,7 +204,8 @@ static void apply_rocm_variables(struct hwpick__survey *survey)
 static bool is_card_before_integrated(const struct hwpick__device *a,
                                       const struct hwpick__device *b)
 {
-    return a->identity.kind != HWPICK_KIND_INTEGRATED && b->identity.kind == HWPICK_KIND_INTEGRATED;
+    return a->identity.kind != HWPICK_GPU_KIND_INTEGRATED &&
+           b->identity.kind == HWPICK_GPU_KIND_INTEGRATED;
 }
 
 static void apply_level_zero_variables(struct hwpick__survey *survey)
