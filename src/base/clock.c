@@ -14,7 +14,12 @@ static uint64_t read_clock(clockid_t id)
 
 uint64_t hwpick__now_ns(void)
 {
+#if defined(__APPLE__)
+    /* CLOCK_MONOTONIC counts whole microseconds there. */
+    return read_clock(CLOCK_UPTIME_RAW);
+#else
     return read_clock(CLOCK_MONOTONIC);
+#endif
 }
 
 uint64_t hwpick__coarse_now_ns(void)

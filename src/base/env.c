@@ -3,6 +3,10 @@
 #include <string.h>
 #include <unistd.h>
 
+#if defined(__linux__)
+#include <sys/auxv.h>
+#endif
+
 static const char *const variable_names[HWPICK__ENV_COUNT] = {
     [HWPICK__ENV_DISPATCH] = "HWPICK_DISPATCH",
     [HWPICK__ENV_PROFILE] = "HWPICK_PROFILE",
@@ -33,6 +37,17 @@ const char *hwpick__env_named(const struct hwpick__env *env, const char *name)
     return NULL;
 }
 
+/* Comparing the real and effective ids would miss file capabilities, and a program that has since
+ * made the two equal. */
+bool hwpick__is_privileged(void)
+{
+#if defined(__linux__)
+    return getauxval(AT_SECURE) != 0;
+#else
+    return issetugid() != 0;
+#endif
+}
+
 const char *hwpick__env_lookup(const struct hwpick__env *env, const char *name)
 {
     if (!env->enabled)
@@ -40,7 +55,7 @@ const char *hwpick__env_lookup(const struct hwpick__env *env, const char *name)
 #if defined(__GLIBC__)
     return secure_getenv(name);
 #else
-    return getuid() == geteuid() && getgid() == getegid() ? getenv(name) : NULL;
+    return hwpick__is_privileged() ? NULL : getenv(name);
 #endif
 }
 

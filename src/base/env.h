@@ -43,6 +43,9 @@ const char *hwpick__env_named(const struct hwpick__env *env, const char *name);
 /* The file by which calibrations take turns. Valid as long as `env`. */
 const char *hwpick__env_lock_path(const struct hwpick__env *env);
 
+/* Whether the program runs with more rights than whoever set its environment. */
+bool hwpick__is_privileged(void);
+
 /* For a variable that the host names. Copy the result at once. Always NULL in a set-user-ID
  * program, whose environment belongs to someone less trusted. */
 const char *hwpick__env_lookup(const struct hwpick__env *env, const char *name);

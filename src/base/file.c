@@ -87,6 +87,19 @@ void hwpick__file_close(struct hwpick__file *file)
     file->fd = -1;
 }
 
+bool hwpick__pipe_open(int ends[2])
+{
+#if defined(__APPLE__)
+    if (pipe(ends) != 0)
+        return false;
+    fcntl(ends[0], F_SETFD, FD_CLOEXEC);
+    fcntl(ends[1], F_SETFD, FD_CLOEXEC);
+    return true;
+#else
+    return pipe2(ends, O_CLOEXEC) == 0;
+#endif
+}
+
 /* Whatever the cause, a failure to write is not a missing input. */
 static hwpick_status fail_write(int error, const char *verb, const char *path)
 {

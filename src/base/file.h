@@ -21,6 +21,9 @@ hwpick_status hwpick__file_read_at(const struct hwpick__file *file, uint64_t off
                                    size_t len);
 void hwpick__file_close(struct hwpick__file *file);
 
+/* Like pipe(): false leaves the cause in errno. */
+bool hwpick__pipe_open(int ends[2]);
+
 /* Creates the folders that lead to `path`. */
 hwpick_status hwpick__file_make_parents(const char *path);
 

@@ -54,7 +54,7 @@ void hwpick__set_error(const char *format, ...)
 /* strerror() is not thread-safe everywhere, and strerror_r() comes in two incompatible forms. */
 static const char *errno_text(int error, char *buffer, size_t size)
 {
-#if defined(__GLIBC__) && defined(_GNU_SOURCE)
+#if (defined(__GLIBC__) || defined(__ANDROID__)) && defined(_GNU_SOURCE)
     return strerror_r(error, buffer, size);
 #else
     return strerror_r(error, buffer, size) == 0 ? buffer : "unknown error";

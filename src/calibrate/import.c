@@ -12,7 +12,8 @@
 #define MOST_TIME_NS 1e16
 /* Fitting visits every combination of the sizes, at each start of the program, so there may be only
  * this many of them, or this many for each one that was timed. */
-enum { FREE_GRID_CELLS = 65536, GRID_CELLS_PER_POINT = 256 };
+#define FREE_GRID_CELLS 65536.0
+#define GRID_CELLS_PER_POINT 256.0
 
 static hwpick_status check_timing(const hwpick_op *op, const struct hwpick_timing *timing)
 {

@@ -7,6 +7,12 @@
 
 #include <hwpick/profile.h>
 
+#if defined(__APPLE__)
+#define CACHE_IN_HOME "Library/Caches"
+#else
+#define CACHE_IN_HOME ".cache"
+#endif
+
 static const char *default_profile_path(hwpick_context *context)
 {
     const char *const *env = context->env.values;
@@ -18,7 +24,7 @@ static const char *default_profile_path(hwpick_context *context)
         return hwpick__arena_printf(&context->arena, "%s/hwpick/%s.profile",
                                     env[HWPICK__ENV_XDG_CACHE_HOME], app);
     if (app && env[HWPICK__ENV_HOME] && env[HWPICK__ENV_HOME][0] == '/')
-        return hwpick__arena_printf(&context->arena, "%s/.cache/hwpick/%s.profile",
+        return hwpick__arena_printf(&context->arena, "%s/" CACHE_IN_HOME "/hwpick/%s.profile",
                                     env[HWPICK__ENV_HOME], app);
     return NULL;
 }

@@ -90,7 +90,11 @@ static int confine_thread(pthread_t thread, const struct hwpick__cpuset *cpus)
     cpu_set_t mask[HWPICK__MAX_CPUS / CPU_SETSIZE] = {0};
     HWPICK__EACH_CPU (cpu, cpus)
         CPU_SET_S(cpu, sizeof mask, mask);
+#if defined(__ANDROID__)
+    return sched_setaffinity(pthread_gettid_np(thread), sizeof mask, mask) == 0 ? 0 : errno;
+#else
     return pthread_setaffinity_np(thread, sizeof mask, mask);
+#endif
 }
 
 /* A real-time task could keep it from ever ending where it is, while our CPU is about to idle. */
@@ -133,15 +137,19 @@ hwpick_status hwpick__run_pinned(const struct hwpick__cpuset *cpus, uint64_t pat
                                  void (*work)(void *user), void *user)
 {
     struct pinned_run run = {.work = work, .user = user};
-    /* The new thread uses this stack, which a cancellation would take away. */
+#if defined(PTHREAD_CANCEL_DISABLE)
+    /* The new thread uses this stack, which a cancellation would take away. Android has none. */
     int cancel_state;
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
+#endif
     sem_init(&run.may_proceed, 0, 0);
     sem_init(&run.done, 0, 0);
     hwpick_status status = supervise_run(&run, cpus, patience_ns);
     sem_destroy(&run.may_proceed);
     sem_destroy(&run.done);
+#if defined(PTHREAD_CANCEL_DISABLE)
     pthread_setcancelstate(cancel_state, NULL);
+#endif
     return status;
 }
 

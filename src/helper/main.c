@@ -3,6 +3,7 @@
  * The driver runs in a child. This process never loads one, so it can always say how the child
  * ended and exit on time, even if the host reaps children or the child is stuck in the kernel. */
 #include "base/clock.h"
+#include "base/file.h"
 #include "machine/capture.h"
 #include "machine/drivers/drivers.h"
 #include "machine/gpu/helper.h"
@@ -32,7 +33,8 @@ static void shed_inheritance(void)
     sigprocmask(SIG_SETMASK, &none, NULL);
     signal(SIGCHLD, SIG_DFL);
     setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
-#if defined(SYS_close_range)
+#if defined(SYS_close_range) && !defined(__ANDROID__) /* Which kills for a call it does not know.  \
+                                                       */
     syscall(SYS_close_range, 3U, ~0U, 0U);
 #endif
     close(STDIN_FILENO);
@@ -112,7 +114,7 @@ static void supervise(pid_t child, int fd, uint64_t wait_ms, struct hwpick__buff
 static void ask_in_child(hwpick_api api, uint64_t wait_ms, struct hwpick__buffer *report)
 {
     int ends[2];
-    pid_t child = pipe2(ends, O_CLOEXEC) == 0 ? fork() : -1;
+    pid_t child = hwpick__pipe_open(ends) ? fork() : -1;
     if (child == 0)
         run_driver(api, ends[1]);
     if (child < 0) {

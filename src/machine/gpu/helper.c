@@ -1,6 +1,7 @@
 #include "machine/gpu/helper.h"
 
 #include "base/clock.h"
+#include "base/env.h"
 #include "base/file.h"
 #include "machine/capture.h"
 #include "machine/drivers/drivers.h"
@@ -17,8 +18,11 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#if defined(__linux__)
-#include <sys/auxv.h>
+#if defined(__APPLE__)
+#include <crt_externs.h>
+#include <dlfcn.h>
+/* Only a program may name the variable there, and not a shared library. */
+#define environ (*_NSGetEnviron())
 #endif
 
 /* The build says where it installs the helper. */
@@ -41,15 +45,19 @@ void hwpick__report_trouble(struct hwpick__buffer *report, hwpick_driver_status 
     hwpick__buffer_printf(report, "status %s\n", hwpick_driver_status_name(status));
 }
 
-/* Whether the program runs with more rights than whoever set its environment. */
-static bool is_privileged(void)
+#if defined(__APPLE__)
+
+/* The file that holds this code. A relative name is of no use, since the host may have moved. */
+static hwpick_status find_own_file(char path[HWPICK__PATH_BYTES])
 {
-#if defined(__linux__)
-    return getauxval(AT_SECURE) != 0;
-#else
-    return getuid() != geteuid() || getgid() != getegid();
-#endif
+    static const char landmark[] = "hwpick";
+    Dl_info info;
+    if (!dladdr(landmark, &info) || info.dli_fname[0] != '/' || !realpath(info.dli_fname, path))
+        path[0] = '\0';
+    return HWPICK_OK;
 }
+
+#else
 
 /* The file that holds this code: the shared library, or the program that it is linked into. Unlike
  * dladdr(), the kernel's map gives a whole path for both, even after a chdir(). */
@@ -71,6 +79,8 @@ static hwpick_status find_own_file(char path[HWPICK__PATH_BYTES])
     return status;
 }
 
+#endif
+
 /* A folder near the program may be anyone's, as /tmp/lib is for /tmp/build/app. */
 static bool is_trusted_helper(const char *path, uid_t library_owner)
 {
@@ -84,7 +94,7 @@ static hwpick_status find_helper(char path[HWPICK__PATH_BYTES])
     static const char *const places[] = {".", "hwpick", HWPICK_HELPER_FROM_BIN};
     char own[HWPICK__PATH_BYTES] = "";
     struct stat info;
-    if (!is_privileged() && find_own_file(own) == HWPICK_ERR_NO_MEMORY)
+    if (!hwpick__is_privileged() && find_own_file(own) == HWPICK_ERR_NO_MEMORY)
         return HWPICK_ERR_NO_MEMORY;
     uid_t owner = stat(own, &info) == 0 ? info.st_uid : 0;
     char *slash = strrchr(own, '/');
@@ -121,7 +131,7 @@ static int spawn_with_output(const char *path, char *const *words, int output_fd
         error = posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, "/dev/null", O_WRONLY, 0);
     if (!error)
         error = posix_spawn(pid, path, &actions, NULL, words,
-                            is_privileged() || !environ ? no_variables : environ);
+                            hwpick__is_privileged() || !environ ? no_variables : environ);
     posix_spawn_file_actions_destroy(&actions);
     return error;
 }
@@ -130,7 +140,7 @@ static hwpick_status start_helper(struct helper_run *run, const char *path, hwpi
                                   uint64_t wait_ns)
 {
     int ends[2];
-    if (pipe2(ends, O_CLOEXEC) != 0)
+    if (!hwpick__pipe_open(ends))
         return hwpick__fail_errno(errno, "make a pipe for", path);
     char wait_ms[24];
     snprintf(wait_ms, sizeof wait_ms, "%" PRIu64, (wait_ns + HWPICK_MS - 1) / HWPICK_MS);
