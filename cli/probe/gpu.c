@@ -13,10 +13,13 @@ static json_t *apis_json(const struct hwpick_gpu *gpu)
         const struct hwpick_gpu_link *link = hwpick_gpu_link_of(gpu, api);
         if (gpu->apis & HWPICK_API_BIT(api))
             jsonl_append(&array,
-                         json_pack("{ss so so so}", "api", hwpick_api_name(api), "platform",
+                         json_pack("{ss so so so so}", "api", hwpick_api_name(api), "platform",
                                    link ? json_integer(link->platform) : json_null(), "ordinal",
                                    link ? json_integer(link->ordinal) : json_null(), "uuid",
-                                   jsonl_text(link ? link->uuid : NULL)));
+                                   jsonl_text(link ? link->uuid : NULL), "system_id",
+                                   link && link->system_id
+                                       ? json_integer((json_int_t)link->system_id)
+                                       : json_null()));
     }
     return array;
 }

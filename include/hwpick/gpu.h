@@ -19,7 +19,8 @@ typedef enum hwpick_api {
     HWPICK_API_HIP = 2,
     HWPICK_API_LEVEL_ZERO = 3,
     HWPICK_API_OPENCL = 4,
-    HWPICK_API_VULKAN = 5
+    HWPICK_API_VULKAN = 5,
+    HWPICK_API_METAL = 6
 } hwpick_api;
 
 /* An API in a set of them. */
@@ -61,6 +62,8 @@ struct hwpick_gpu_link {
     int64_t ordinal;
     /* As this API gives it, written as nvidia-smi writes one. APIs differ on all but NVIDIA's. */
     const char *uuid;
+    /* The system's number for it until the next boot: Metal's registryID. Otherwise 0. */
+    uint64_t system_id;
 };
 
 /* One card, or one slice of a card, however many APIs see it. Any string may be NULL. */
@@ -123,7 +126,7 @@ HWPICK_API hwpick_status hwpick_gpu_ask_drivers(hwpick_context *context,
                                                 const struct hwpick_ask_params *params);
 
 /* Makes this adapter the only device, so that nothing is read or asked from now on. A name is
- * enough. `apis` are those that the program reaches it by, and may be 0 for Metal or Direct3D.
+ * enough. `apis` are those that the program reaches it by, and may be 0 for one that is not listed.
  * `driver` is its driver's version, or NULL. A NULL `adapter` goes back to discovery. */
 HWPICK_API hwpick_status hwpick_gpu_adopt(hwpick_context *context,
                                           const struct hwpick_evidence *adapter, uint32_t apis,

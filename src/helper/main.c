@@ -147,7 +147,7 @@ int main(int count, char **words)
     if (count < 2 || count > 3 || !hwpick__api_parse(hwpick__span_of(words[1]), &api) ||
         (count == 3 && !hwpick__parse_u64(hwpick__span_of(words[2]), &wait_ms)) ||
         wait_ms > MAX_WAIT_MS) {
-        fputs("usage: hwpick-probe nvml|cuda|hip|level_zero|opencl|vulkan [WAIT_MS]\n"
+        fputs("usage: hwpick-probe nvml|cuda|hip|level_zero|opencl|vulkan|metal [WAIT_MS]\n"
               "libhwpick runs this to ask a GPU driver. See `hwpick probe --drivers`.\n",
               stderr);
         return EXIT_USAGE;

@@ -73,6 +73,19 @@ static bool cache_from_cpuid(struct hwpick__machine *machine, unsigned cpu, unsi
     return true;
 }
 
+/* The CPUs that share a cache. hw.cacheconfig has a count for the memory, then for each level. */
+static int64_t sharing_from_cacheconfig(struct hwpick__source *source, int64_t level)
+{
+    struct hwpick__span counts, word = {0};
+    uint64_t count = 0;
+    hwpick__source_text(source, &counts, "sysctl/hw.cacheconfig");
+    for (int64_t i = 0; i <= level; i++)
+        if (!hwpick__span_word(&counts, &word))
+            return HWPICK_UNKNOWN;
+    return hwpick__parse_u64(word, &count) && count <= HWPICK__MAX_CPUS ? (int64_t)count
+                                                                        : HWPICK_UNKNOWN;
+}
+
 static bool cache_from_sysctl(struct hwpick__machine *machine, unsigned cpu, unsigned index,
                               struct hwpick_cache *cache, struct hwpick__cpuset *users)
 {
@@ -90,6 +103,12 @@ static bool cache_from_sysctl(struct hwpick__machine *machine, unsigned cpu, uns
     unsigned level = hwpick__machine_perflevel(machine, cpu);
     const char *name = caches[index].name;
     cache->bytes = hwpick__source_amount(source, "sysctl/hw.perflevel%u.%scachesize", level, name);
+    /* Before macOS 12 there are only these, which on Apple's chips are the slowest cores'. */
+    bool one_for_all = cache->bytes == HWPICK_UNKNOWN &&
+                       hwpick__machine_arch(machine)->family == HWPICK__X86 &&
+                       !hwpick__machine_is_translated(machine);
+    if (one_for_all)
+        cache->bytes = hwpick__source_amount(source, "sysctl/hw.%scachesize", name);
     if (cache->bytes == HWPICK_UNKNOWN)
         return false;
     cache->level = caches[index].level;
@@ -97,8 +116,9 @@ static bool cache_from_sysctl(struct hwpick__machine *machine, unsigned cpu, uns
     cache->line_bytes = hwpick__source_amount(source, "sysctl/hw.cachelinesize");
     cache->ways = HWPICK_UNKNOWN;
     int64_t sharing =
-        cache->level == 1
-            ? machine->topology.cpus[cpu].core_threads
+        cache->level == 1 ? machine->topology.cpus[cpu].core_threads
+        : one_for_all
+            ? sharing_from_cacheconfig(source, cache->level)
             : hwpick__source_amount(source, "sysctl/hw.perflevel%u.cpusper%s", level, name);
     for (int64_t i = 0; i < sharing && i < HWPICK__MAX_CPUS; i++)
         hwpick__cpuset_add(users, cpu + (uint64_t)i);

@@ -172,11 +172,8 @@ static enum hwpick__truth arm_kernel_reports(struct hwpick__machine *machine, si
         (feature->hwcap < 64 ? hwpick__source_number(source, &value, "os/hwcap")
                              : hwpick__source_number(source, &value, "os/hwcap2")))
         return truth_of(value >> feature->hwcap % 64 & 1);
-    if (!hwpick__machine_is_mac(machine))
-        return every_cpu_lists(machine, index);
-    return truth_of(
-        feature->sysctl &&
-        hwpick__source_number(source, &value, "sysctl/hw.optional.%s", feature->sysctl) && value);
+    return hwpick__machine_is_mac(machine) ? hwpick__machine_mac_feature(machine, index)
+                                           : every_cpu_lists(machine, index);
 }
 
 /* The Exynos 9810's kernel reports its Cortex-A55's features, on which its Exynos M3 faults. */

@@ -80,7 +80,9 @@ static const char *arch_from_evidence(struct hwpick__machine *machine)
     if (hwpick__machine_cpuid(machine, 1, 0).eax)
         return hwpick__machine_cpuid(machine, 0x80000001, 0).edx >> LONG_MODE_BIT & 1 ? "x86_64"
                                                                                       : "x86";
-    bool arm = hwpick__machine_arm_core(machine, 0, NULL) ||
+    struct hwpick__span brand;
+    hwpick__source_text(&machine->source, &brand, "sysctl/machdep.cpu.brand_string");
+    bool arm = hwpick__span_skip(&brand, "Apple ") || hwpick__machine_arm_core(machine, 0, NULL) ||
                hwpick__machine_mac_number(machine, "hw.optional.arm64");
     return arm ? "aarch64" : NULL;
 }
@@ -97,11 +99,6 @@ const struct hwpick__arch *hwpick__machine_arch(struct hwpick__machine *machine)
     if (!machine->source.failed)
         machine->arch = arch;
     return arch;
-}
-
-bool hwpick__machine_is_mac(struct hwpick__machine *machine)
-{
-    return hwpick__source_amount(&machine->source, "sysctl/hw.logicalcpu") != HWPICK_UNKNOWN;
 }
 
 static struct hwpick__x86_signature x86_from_cpuinfo(const struct hwpick__cpuinfo *info)
@@ -164,6 +161,17 @@ HWPICK__PRINTF(2, 3) static void id_add(char *id, const char *format, ...)
     va_end(args);
 }
 
+static void id_add_name(char *id, struct hwpick__span name)
+{
+    const char *lead = "-";
+    for (size_t i = 0; i < name.len; i++) {
+        if (hwpick__is_letter(name.at[i]) || hwpick__is_digit(name.at[i])) {
+            id_add(id, "%s%c", lead, hwpick__lower(name.at[i]));
+            lead = "";
+        }
+    }
+}
+
 static void id_add_x86(struct hwpick__machine *machine)
 {
     struct hwpick__x86_signature signature = hwpick__machine_x86(machine);
@@ -204,17 +212,6 @@ static void id_add_arm(struct hwpick__machine *machine)
                (unsigned)(cores[i] & 0xfff));
 }
 
-/* macOS prints these as signed numbers. */
-uint32_t hwpick__machine_mac_number(struct hwpick__machine *machine, const char *name)
-{
-    struct hwpick__span text;
-    uint64_t number = 0;
-    hwpick__source_text(&machine->source, &text, "sysctl/%s", name);
-    bool negative = hwpick__span_skip(&text, "-");
-    hwpick__parse_u64(text, &number);
-    return (uint32_t)(negative ? 0 - number : number);
-}
-
 static void id_add_riscv(struct hwpick__machine *machine)
 {
     const struct hwpick__cpuinfo *info = hwpick__machine_cpuinfo(machine);
@@ -239,13 +236,20 @@ static void id_add_other(struct hwpick__machine *machine)
         text = hwpick__cpuinfo_first(info, HWPICK__INFO_MODEL);
     if (!text.len)
         text = hwpick__cpuinfo_first(info, HWPICK__INFO_POWER_CPU);
-    const char *lead = "-";
-    for (size_t i = 0; i < text.len; i++) {
-        if (hwpick__is_letter(text.at[i]) || hwpick__is_digit(text.at[i])) {
-            id_add(machine->id, "%s%c", lead, hwpick__lower(text.at[i]));
-            lead = "";
-        }
-    }
+    id_add_name(machine->id, text);
+}
+
+/* By the chip's name where the family is hidden, as it is from a guest and under Rosetta. */
+static void id_add_apple(struct hwpick__machine *machine, bool translated)
+{
+    uint32_t family = translated ? 0 : hwpick__machine_mac_number(machine, "hw.cpufamily");
+    struct hwpick__span chip;
+    id_add(machine->id, "%s", translated ? "-rosetta" : "-apple");
+    if (family)
+        id_add(machine->id, "-%08x-%u", (unsigned)family,
+               (unsigned)hwpick__machine_mac_number(machine, "hw.cpusubfamily"));
+    else if (hwpick__machine_apple_chip(machine, &chip) && hwpick__span_skip(&chip, "Apple "))
+        id_add_name(machine->id, chip);
 }
 
 const char *hwpick__machine_numbers(struct hwpick__machine *machine)
@@ -255,12 +259,12 @@ const char *hwpick__machine_numbers(struct hwpick__machine *machine)
     const struct hwpick__arch *arch = hwpick__machine_arch(machine);
     machine->id[0] = '\0';
     id_add(machine->id, "%s", arch->name ? arch->name : "unknown");
-    if (arch->family == HWPICK__X86)
+    if (arch->family == HWPICK__X86 && hwpick__machine_is_translated(machine))
+        id_add_apple(machine, true);
+    else if (arch->family == HWPICK__X86)
         id_add_x86(machine);
     else if (arch->family == HWPICK__ARM && hwpick__machine_is_mac(machine))
-        id_add(machine->id, "-apple-%08x-%u",
-               (unsigned)hwpick__machine_mac_number(machine, "hw.cpufamily"),
-               (unsigned)hwpick__machine_mac_number(machine, "hw.cpusubfamily"));
+        id_add_apple(machine, false);
     else if (arch->family == HWPICK__ARM)
         id_add_arm(machine);
     else if (arch->family == HWPICK__RISCV)

@@ -157,15 +157,15 @@ static void sort_x86_cpus(struct hwpick__machine *machine)
 
 static void sort_mac_cpus(struct hwpick__machine *machine)
 {
-    uint32_t small = hwpick__apple_core(hwpick__machine_mac_number(machine, "hw.cpufamily"));
+    uint32_t small = hwpick__machine_apple_core(machine);
     HWPICK__EACH_CPU (cpu, &machine->topology.online) {
         unsigned level = hwpick__machine_perflevel(machine, cpu);
         struct hwpick__design design = hwpick__arm_design(small && !level ? small + 1 : small);
         struct hwpick__span name;
         hwpick__source_text(&machine->source, &name, "sysctl/hw.perflevel%u.name", level);
-        design.size = !level                                 ? HWPICK__BIG
-                      : hwpick__span_is(name, "Performance") ? HWPICK__MIDDLE
-                                                             : HWPICK__LITTLE;
+        design.in_order = HWPICK__NO;
+        /* Some chips have "Super" cores above "Performance" ones, and no efficiency cores. */
+        design.size = !level || hwpick__span_is(name, "Performance") ? HWPICK__BIG : HWPICK__LITTLE;
         add_to_kind(&machine->topology, cpu, HWPICK__MAX_KINDS - level, design);
     }
 }
@@ -326,7 +326,7 @@ const struct hwpick__topology *hwpick__machine_kinds(struct hwpick__machine *mac
     if (!topology->kinds)
         return topology;
     enum hwpick__family family = hwpick__machine_arch(machine)->family;
-    if (family == HWPICK__X86) {
+    if (family == HWPICK__X86 && !hwpick__machine_is_translated(machine)) {
         sort_x86_cpus(machine);
     } else if (hwpick__machine_is_mac(machine)) {
         sort_mac_cpus(machine);

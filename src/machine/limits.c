@@ -28,11 +28,12 @@ static bool online_from_cpuinfo(const struct hwpick__cpuinfo *info, struct hwpic
     return hwpick__cpuset_count(online) > 0;
 }
 
-static bool online_from_count(struct hwpick__source *source, struct hwpick__cpuset *online)
+static bool online_from_count(struct hwpick__machine *machine, struct hwpick__cpuset *online)
 {
-    uint64_t count = 0;
-    if (!hwpick__source_number(source, &count, "sysctl/hw.logicalcpu"))
-        hwpick__source_number(source, &count, "os/online_count");
+    int64_t on_mac = hwpick__machine_mac_cpus(machine);
+    uint64_t count = on_mac > 0 ? (uint64_t)on_mac : 0;
+    if (!count)
+        hwpick__source_number(&machine->source, &count, "os/online_count");
     for (uint64_t cpu = 0; count <= HWPICK__MAX_CPUS && cpu < count; cpu++)
         hwpick__cpuset_add(online, cpu);
     return hwpick__cpuset_count(online) > 0;
@@ -45,7 +46,7 @@ bool hwpick__machine_online(struct hwpick__machine *machine, struct hwpick__cpus
            online_from_folders(source, online) ||
            online_from_cpuinfo(hwpick__machine_cpuinfo(machine), online) ||
            hwpick__source_list(source, online, "cpuid/cpus") ||
-           hwpick__source_list(source, online, "os/affinity") || online_from_count(source, online);
+           hwpick__source_list(source, online, "os/affinity") || online_from_count(machine, online);
 }
 
 /* The kernel keeps a process's affinity within its cpuset and the online CPUs, so those two matter

@@ -18,7 +18,8 @@ const char *hwpick__machine_vendor(struct hwpick__machine *machine)
 {
     const struct hwpick__arch *arch = hwpick__machine_arch(machine);
     if (arch->family == HWPICK__X86)
-        return hwpick__machine_x86(machine).vendor;
+        return hwpick__machine_is_translated(machine) ? "apple"
+                                                      : hwpick__machine_x86(machine).vendor;
     if (arch->family == HWPICK__ARM) {
         if (hwpick__machine_is_mac(machine))
             return "apple";
@@ -34,7 +35,8 @@ const char *hwpick__machine_vendor(struct hwpick__machine *machine)
 
 const char *hwpick__machine_uarch(struct hwpick__machine *machine)
 {
-    if (hwpick__machine_arch(machine)->family == HWPICK__X86) {
+    if (hwpick__machine_arch(machine)->family == HWPICK__X86 &&
+        !hwpick__machine_is_translated(machine)) {
         struct hwpick__x86_signature signature = hwpick__machine_x86(machine);
         return hwpick__x86_chip(&signature).name;
     }
@@ -93,7 +95,7 @@ static void model_write(struct hwpick__machine *machine, struct hwpick__buffer *
                                                HWPICK__INFO_UARCH, HWPICK__INFO_HARDWARE};
     enum hwpick__family family = hwpick__machine_arch(machine)->family;
     struct hwpick__span brand;
-    if (family == HWPICK__X86)
+    if (family == HWPICK__X86 && !hwpick__machine_is_translated(machine))
         model_from_cpuid(machine, out);
     if (!out->len &&
         hwpick__source_text(&machine->source, &brand, "sysctl/machdep.cpu.brand_string"))

@@ -75,13 +75,24 @@ bool hwpick__machine_settle(struct hwpick__machine *machine);
 
 /* identity.c */
 const struct hwpick__arch *hwpick__machine_arch(struct hwpick__machine *machine);
-bool hwpick__machine_is_mac(struct hwpick__machine *machine);
-uint32_t hwpick__machine_mac_number(struct hwpick__machine *machine, const char *name);
 struct hwpick__x86_signature hwpick__machine_x86(struct hwpick__machine *machine);
 /* HWPICK__ARM_CORE for a CPU, whose record may be NULL. */
 uint32_t hwpick__machine_arm_core(struct hwpick__machine *machine, unsigned cpu,
                                   const struct hwpick__info_record *record);
 const char *hwpick__machine_numbers(struct hwpick__machine *machine);
+
+/* mac.c */
+bool hwpick__machine_is_mac(struct hwpick__machine *machine);
+int64_t hwpick__machine_mac_cpus(struct hwpick__machine *machine);
+/* 0 if it is absent. */
+uint32_t hwpick__machine_mac_number(struct hwpick__machine *machine, const char *name);
+/* Whether this is x86 code under Rosetta, whose CPUID describes a Westmere on every chip. */
+bool hwpick__machine_is_translated(struct hwpick__machine *machine);
+/* Whether the system names one of Apple's chips: "Apple M2 Pro". Valid until the next read. */
+bool hwpick__machine_apple_chip(struct hwpick__machine *machine, struct hwpick__span *name);
+/* As hwpick__apple_core(). */
+uint32_t hwpick__machine_apple_core(struct hwpick__machine *machine);
+enum hwpick__truth hwpick__machine_mac_feature(struct hwpick__machine *machine, size_t index);
 
 /* names.c. NULL is unknown. */
 const char *hwpick__machine_vendor(struct hwpick__machine *machine);

@@ -133,6 +133,8 @@ static bool label_from_sysctl(struct hwpick__machine *machine, enum grouping by,
     const struct hwpick__topology *topology = &machine->topology;
     int64_t count = hwpick__source_amount(&machine->source, "sysctl/hw.%s",
                                           by == BY_CORE ? "physicalcpu" : "packages");
+    if (count == HWPICK_UNKNOWN && by == BY_CORE)
+        count = hwpick__source_amount(&machine->source, "sysctl/machdep.cpu.core_count");
     if (count < 1 || count > topology->logical)
         return false;
     HWPICK__EACH_CPU (cpu, &topology->online)

@@ -19,7 +19,7 @@ struct hwpick__inquiry {
 /* Reports each device, and returns HWPICK_DRIVER_OK or the result of hwpick__inquiry_fail(). */
 typedef hwpick_driver_status hwpick__backend_fn(struct hwpick__inquiry *inquiry);
 hwpick__backend_fn hwpick__ask_nvml, hwpick__ask_cuda, hwpick__ask_hip, hwpick__ask_level_zero,
-    hwpick__ask_opencl, hwpick__ask_vulkan;
+    hwpick__ask_opencl, hwpick__ask_vulkan, hwpick__ask_metal;
 
 /* Starts the driver in this process, and appends its report. `search` is LD_LIBRARY_PATH, or NULL.
  * A library that has been started stays loaded, since it may have left threads and exit handlers.

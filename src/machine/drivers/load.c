@@ -12,6 +12,7 @@ static hwpick__backend_fn *const backends[HWPICK__API_COUNT] = {
     [HWPICK_API_NVML] = hwpick__ask_nvml,     [HWPICK_API_CUDA] = hwpick__ask_cuda,
     [HWPICK_API_HIP] = hwpick__ask_hip,       [HWPICK_API_LEVEL_ZERO] = hwpick__ask_level_zero,
     [HWPICK_API_OPENCL] = hwpick__ask_opencl, [HWPICK_API_VULKAN] = hwpick__ask_vulkan,
+    [HWPICK_API_METAL] = hwpick__ask_metal,
 };
 
 struct library_search {
@@ -74,7 +75,7 @@ static bool try_library(struct library_search *search, const char *path, int fla
                                       .fault = "it lists no device"};
     if (!inquiry.library) {
         const char *fault = dlerror();
-        if (fault && strchr(path, '/'))
+        if (fault && !flags && strchr(path, '/'))
             note_attempt(search, path, fault, HWPICK_DRIVER_FAILED);
         return false;
     }
@@ -104,7 +105,7 @@ void hwpick__driver_ask(hwpick_api api, const char *search, struct hwpick__buffe
 {
     struct library_search state = {
         .api = api, .report = report, .best = HWPICK_DRIVER_NOT_INSTALLED};
-    const char *const *names = hwpick__api_libraries(api);
+    const char *const *names = hwpick__api_libraries_here(api);
     /* A program that has loaded a driver must not be given a second one. */
     bool was_loaded = false;
     for (size_t i = 0; !was_loaded && names[i]; i++)

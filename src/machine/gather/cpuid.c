@@ -139,8 +139,9 @@ bool hwpick__gather_cpuid(struct hwpick__source *source, const char *name,
     if (hwpick__parse_u64(rest, &cpu))
         return source->kind == HWPICK__TREE && dump_read(source, cpu, leaf, subleaf, out);
     if (source->kind == HWPICK__TREE)
-        return dump_folder(source, &cpus) &&
-               dump_read(source, hwpick__cpuset_next(&cpus, 0), leaf, subleaf, out);
+        return dump_folder(source, &cpus)
+                   ? dump_read(source, hwpick__cpuset_next(&cpus, 0), leaf, subleaf, out)
+                   : hwpick__sysctl_cpuid(source, leaf, subleaf, out);
 
     struct hwpick__cpuid live = hwpick__run_cpuid((uint32_t)leaf, (uint32_t)subleaf);
     /* The top byte numbers the CPU that happened to answer. */

@@ -23,6 +23,9 @@ hwpick__gather_fn hwpick__gather_cgroup;
 /* "LEAF.SUBLEAF" or "LEAF.SUBLEAF/CPU": four registers. "cpus": the CPUs that a dump covers. */
 hwpick__gather_fn hwpick__gather_cpuid;
 hwpick__gather_fn hwpick__gather_sysctl;
+/* A leaf's four registers, as far as the copied sysctl values of an Intel Mac hold them. */
+bool hwpick__sysctl_cpuid(struct hwpick__source *source, uint64_t leaf, uint64_t subleaf,
+                          struct hwpick__buffer *out);
 /* What only a running process can ask: "arch", "affinity", "hwcap" and others. */
 hwpick__gather_fn hwpick__gather_os;
 /* "pci", "nvidia" or "kfd": a report of the GPUs that this part of the kernel shows. */

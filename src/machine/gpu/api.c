@@ -15,6 +15,7 @@ static const struct {
     [HWPICK_API_LEVEL_ZERO] = {"level_zero", {"libze_loader.so.1"}},
     [HWPICK_API_OPENCL] = {"opencl", {"libOpenCL.so.1"}},
     [HWPICK_API_VULKAN] = {"vulkan", {"libvulkan.so.1"}},
+    [HWPICK_API_METAL] = {"metal", {NULL}},
 };
 
 static const char *const driver_folders[] = {
@@ -41,6 +42,26 @@ const char *hwpick_api_name(hwpick_api api)
 const char *const *hwpick__api_libraries(hwpick_api api)
 {
     return gpu_apis[api].libraries;
+}
+
+const char *const *hwpick__api_libraries_here(hwpick_api api)
+{
+#if defined(__APPLE__)
+    /* Whole paths, since for a bare name the loader also tries the current folder. */
+    static const char *const libraries[HWPICK__API_COUNT][2] = {
+        [HWPICK_API_OPENCL] = {"/System/Library/Frameworks/OpenCL.framework/OpenCL"},
+        [HWPICK_API_METAL] = {"/System/Library/Frameworks/Metal.framework/Metal"},
+    };
+    return libraries[api];
+#elif defined(__ANDROID__)
+    static const char *const libraries[HWPICK__API_COUNT][2] = {
+        [HWPICK_API_OPENCL] = {"libOpenCL.so"},
+        [HWPICK_API_VULKAN] = {"libvulkan.so"},
+    };
+    return libraries[api];
+#else
+    return gpu_apis[api].libraries;
+#endif
 }
 
 bool hwpick__api_parse(struct hwpick__span name, hwpick_api *out)

@@ -7,20 +7,23 @@
 #include <hwpick/gpu.h>
 
 enum {
-    HWPICK__API_COUNT = HWPICK_API_VULKAN + 1,
+    HWPICK__API_COUNT = HWPICK_API_METAL + 1,
     HWPICK__MAX_DEVICES = 256,
     HWPICK__PATH_BYTES = 4096
 };
 
 enum {
     HWPICK__PCI_AMD = 0x1002,
+    HWPICK__PCI_APPLE = 0x106b,
     HWPICK__PCI_NVIDIA = 0x10de,
     HWPICK__PCI_ILUVATAR = 0x1e3e,
     HWPICK__PCI_INTEL = 0x8086
 };
 
-/* The names that an API's library goes by, newest first. The list ends with NULL. */
+/* The names that an API's library goes by on Linux, newest first. The list ends with NULL. */
 const char *const *hwpick__api_libraries(hwpick_api api);
+/* The same for this system. Empty if the API does not exist on it. */
+const char *const *hwpick__api_libraries_here(hwpick_api api);
 bool hwpick__api_parse(struct hwpick__span name, hwpick_api *out);
 
 /* Steps through the files called `name` in the folders of `search`, which is LD_LIBRARY_PATH, and

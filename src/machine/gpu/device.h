@@ -10,16 +10,21 @@
 struct hwpick__sighting {
     const char *name, *label, *pci, *uuid, *target, *driver, *module;
     const char *node, *closed; /* Device files that can, and cannot, be opened. */
-    uint64_t platform, ordinal;
+    uint64_t platform, ordinal, system_id;
     uint64_t vendor_id, device_id, revision, class_code;
     uint64_t software, integrated, discrete, kind;
     uint64_t slice, split, unavailable, apis;
-    uint64_t cuda_major, cuda_minor, memory_khz, memory_bus_bits, vram_bytes;
+    uint64_t cuda_major, cuda_minor, apple_family, memory_khz, memory_bus_bits, vram_bytes;
     uint64_t limits[HWPICK_LIMIT_COUNT];
 };
 
 /* The ways from a process to a card. */
-enum hwpick__door { HWPICK__DOOR_DRM = 1, HWPICK__DOOR_CUDA = 2, HWPICK__DOOR_KFD = 4 };
+enum hwpick__door {
+    HWPICK__DOOR_DRM = 1,
+    HWPICK__DOOR_CUDA = 2,
+    HWPICK__DOOR_KFD = 4,
+    HWPICK__DOOR_METAL = 8
+};
 
 struct hwpick__device {
     struct hwpick_gpu shown; /* First, so that a pointer to it leads back here. */
@@ -94,6 +99,10 @@ void hwpick__survey_bare_nodes(struct hwpick__survey *survey);
 /* The APIs that are installed for a device, as far as can be told without starting one. */
 uint32_t hwpick__expected_apis(struct hwpick__machine *machine,
                                const struct hwpick__device *device);
+
+/* mac.c. The first comes before the drivers are heard, and the second after. */
+void hwpick__survey_apple_chip(struct hwpick__survey *survey);
+void hwpick__survey_mac(struct hwpick__survey *survey);
 
 /* identity.c */
 void hwpick__device_identify(struct hwpick__machine *machine, struct hwpick__device *device);

@@ -69,7 +69,8 @@ uint32_t hwpick__gpu_unanswered(const struct hwpick__machine *machine, uint32_t 
     for (hwpick_api api = 0; (unsigned)api < HWPICK__API_COUNT; api++) {
         hwpick_driver_status status =
             hwpick__report_status(hwpick__span_of(machine->gpu.given.reports[api]));
-        if (status == HWPICK_DRIVER_NOT_ASKED || status >= HWPICK_DRIVER_CRASHED)
+        if (hwpick__api_libraries_here(api)[0] &&
+            (status == HWPICK_DRIVER_NOT_ASKED || status >= HWPICK_DRIVER_CRASHED))
             open |= HWPICK_API_BIT(api);
     }
     return apis & open & ~machine->gpu.given.disabled;

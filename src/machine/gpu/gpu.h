@@ -9,7 +9,7 @@
 hwpick_status hwpick__gpu_list(struct hwpick__machine *machine, const struct hwpick_gpus **list,
                                const struct hwpick_gpu **in_use);
 
-/* Those of `apis` that are worth asking: enabled, and with no answer yet. */
+/* Those of `apis` that are worth asking: enabled, of this system, and with no answer yet. */
 uint32_t hwpick__gpu_unanswered(const struct hwpick__machine *machine, uint32_t apis);
 /* Takes a copy of a driver's report. */
 hwpick_status hwpick__gpu_take_report(struct hwpick__machine *machine, hwpick_api api,

@@ -40,6 +40,9 @@ static void overlay_figures(struct hwpick__device *device)
                                    (int64_t)(seen->memory_khz * 250 * seen->memory_bus_bits),
                                    HWPICK_ORIGIN_DRIVER);
     }
+    if (device->identity.vendor == HWPICK_VENDOR_APPLE)
+        hwpick__capability_set(capability, HWPICK_LIMIT_VERSION, (int64_t)seen->apple_family,
+                               HWPICK_ORIGIN_DRIVER);
     for (hwpick_limit limit = HWPICK_LIMIT_WARP_SIZE; limit < HWPICK_LIMIT_COUNT; limit++)
         hwpick__capability_set(capability, limit, (int64_t)seen->limits[limit],
                                HWPICK_ORIGIN_DRIVER);

@@ -174,7 +174,9 @@ static void run_survey(struct hwpick__survey *survey)
     take_adopted(survey);
     if (!inventory->adopted) {
         hwpick__survey_kernel(survey);
+        hwpick__survey_apple_chip(survey);
         hear_drivers(survey);
+        hwpick__survey_mac(survey);
         hwpick__survey_bare_nodes(survey);
     }
     for (size_t i = 0; i < inventory->count; i++)

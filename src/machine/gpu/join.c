@@ -19,6 +19,14 @@ static bool both_are(const char *a, const char *b)
     return a && b && strcmp(a, b) == 0;
 }
 
+/* Apple's OpenCL adds to the names of AMD's cards. */
+static bool names_agree(const char *known, const char *fresh)
+{
+    struct hwpick__span rest = hwpick__span_of(known);
+    return known && fresh && hwpick__span_skip(&rest, fresh) &&
+           (!rest.len || hwpick__span_is(rest, " Compute Engine"));
+}
+
 static bool ids_conflict(uint64_t a, uint64_t b)
 {
     return a && b && a != b;
@@ -57,7 +65,7 @@ static enum likeness likeness_of(const struct hwpick__device *device, hwpick_api
         return UNLIKE;
     if (known->pci && fresh->pci && !fresh->slice)
         return SAME_ADDRESS;
-    if (both_are(known->name, fresh->name))
+    if (names_agree(known->name, fresh->name))
         return SAME_NAME;
     /* A CPU device has its processor's vendor id. */
     return !fresh->software && !fresh->slice && fresh->vendor_id &&
@@ -123,8 +131,8 @@ void hwpick__join_report(struct hwpick__survey *survey, hwpick_api api, struct h
         if (!device && (device = add_unseen(survey, &fresh)) == NULL)
             return;
         if (!(device->linked & HWPICK_API_BIT(api))) {
-            device->links[api] = (struct hwpick_gpu_link){(int64_t)fresh.platform,
-                                                          (int64_t)fresh.ordinal, fresh.uuid};
+            device->links[api] = (struct hwpick_gpu_link){
+                (int64_t)fresh.platform, (int64_t)fresh.ordinal, fresh.uuid, fresh.system_id};
             device->linked |= HWPICK_API_BIT(api);
             device->barred |= fresh.unavailable ? HWPICK_API_BIT(api) : 0;
         }

@@ -221,7 +221,7 @@ static const struct {
 
 uint32_t hwpick__expected_apis(struct hwpick__machine *machine, const struct hwpick__device *device)
 {
-    uint32_t apis = 0;
+    uint32_t apis = device->doors & HWPICK__DOOR_METAL ? HWPICK_API_BIT(HWPICK_API_METAL) : 0;
     struct hwpick__span file;
     for (size_t i = 0; i < HWPICK__COUNT(driver_routes); i++) {
         hwpick_api api = driver_routes[i].api;
