@@ -1,12 +1,16 @@
 /* hwpick identify: what a GPU is, from its name alone. */
 #include "base/buffer.h"
+#include "base/env.h"
 #include "commands.h"
 #include "common/identity.h"
 #include "common/report.h"
+#include "common/text_file.h"
 
 #include <errno.h>
 #include <inttypes.h>
 #include <string.h>
+
+#define NAMES "a list of names"
 
 enum { MAX_LINE_BYTES = 64 << 20 };
 
@@ -126,28 +130,61 @@ static hwpick_status identify_name(hwpick_context *context, const char *name,
     return status;
 }
 
-/* Ends at LF, CR or CRLF. False at the end of the input. A NUL would cut the name short, so it
- * becomes a byte that is no more a part of any text. */
-static bool read_name_line(struct hwpick__buffer *line, bool *had_nul)
+/* Takes a line with its LF, CR or CRLF. False at the end of the input. */
+static bool read_name_line(struct hwpick__buffer *line)
 {
     line->len = 0;
     char piece[256];
     size_t len = 0;
-    int c;
-    while ((c = getchar()) != EOF && c != '\n' && c != '\r' && line->len <= MAX_LINE_BYTES) {
-        *had_nul |= !c;
-        piece[len++] = (char)(c ? c : 0xff);
+    for (int c = 0; c != '\n' && line->len <= MAX_LINE_BYTES && !line->failed;) {
+        bool after_return = c == '\r';
+        c = getchar();
+        if (c == EOF || (after_return && c != '\n')) {
+            ungetc(c, stdin);
+            break;
+        }
+        piece[len++] = (char)c;
         if (len == sizeof piece) {
             hwpick__buffer_add(line, piece, len);
             len = 0;
         }
     }
     hwpick__buffer_add(line, piece, len);
-    if (c == '\r' && (c = getchar()) != '\n') {
-        ungetc(c, stdin);
-        return true;
+    return line->len || line->failed;
+}
+
+/* A NUL would cut the name short, so it becomes a byte that is no more a part of any text. */
+static const char *name_in_line(struct hwpick__buffer *line, bool *had_nul)
+{
+    for (size_t i = 0; i < line->len; i++) {
+        *had_nul |= !line->text[i];
+        line->text[i] = (char)(line->text[i] ? line->text[i] : '\xff');
     }
-    return c != EOF || line->len;
+    line->text[strcspn(line->text, "\r\n")] = '\0';
+    struct hwpick__span name = hwpick__span_of(line->text);
+    hwpick__span_skip(&name, "\xef\xbb\xbf");
+    return name.at;
+}
+
+/* As PowerShell writes it. `text` has its first bytes, and the rest is read before any answer. */
+static hwpick_status identify_utf16(hwpick_context *context, const struct settings *settings,
+                                    struct hwpick__buffer *text)
+{
+    hwpick_status status = text_file_load("-", MAX_LINE_BYTES, text);
+    if (status == HWPICK_OK)
+        status = text_file_decode("-", NAMES, MAX_LINE_BYTES, text);
+    struct hwpick__span rest = {text->text, text->len}, line;
+    while (status == HWPICK_OK && !ferror(stdout) && hwpick__span_next(&rest, '\n', &line)) {
+        text->text[line.at - text->text + (ptrdiff_t)line.len] = '\0';
+        status = identify_name(context, line.at, settings);
+    }
+    return status;
+}
+
+/* With a NUL among them, the first bytes are not just a name that starts like a mark. */
+static bool starts_utf16(struct hwpick__span start)
+{
+    return hwpick__saved_is_utf16(start) && memchr(start.at, '\0', start.len);
 }
 
 /* Each line is answered as it comes, an empty one too, so that line N of the JSON is for name N. */
@@ -156,23 +193,26 @@ static hwpick_status identify_lines(hwpick_context *context, const struct settin
     struct hwpick__buffer line = {0};
     hwpick_status status = HWPICK_OK;
     bool had_nul = false;
-    for (size_t number = 1;
-         status == HWPICK_OK && !ferror(stdout) && read_name_line(&line, &had_nul); number++) {
-        struct hwpick__span name = {line.text, line.len};
-        if (number == 1)
-            hwpick__span_skip(&name, "\xef\xbb\xbf");
+    for (size_t number = 1; status == HWPICK_OK && !ferror(stdout) && read_name_line(&line);
+         number++) {
+        struct hwpick__span bytes = {line.text, line.len};
         if (line.failed)
             status = HWPICK_ERR_NO_MEMORY;
         else if (line.len > MAX_LINE_BYTES)
             status = HWPICK__FAIL(HWPICK_ERR_DAMAGED,
-                                  "standard input:%zu: the line is longer than 64 MiB", number);
-        else
-            status = identify_name(context, name.at, settings);
+                                  "standard input:%zu: the line is longer than the limit of %sB",
+                                  number, hwpick__size_text(MAX_LINE_BYTES).text);
+        else if (number == 1)
+            status = hwpick__saved_check(bytes, text_file_name("-"), NAMES);
+        if (status == HWPICK_OK)
+            status = number == 1 && starts_utf16(bytes)
+                         ? identify_utf16(context, settings, &line)
+                         : identify_name(context, name_in_line(&line, &had_nul), settings);
     }
     if (status == HWPICK_OK && ferror(stdin))
         status = as_input(hwpick__fail_errno(errno, "read", "standard input"));
     if (had_nul)
-        report_warning("standard input holds NUL bytes; if it is UTF-16, convert it to UTF-8");
+        report_warning("standard input holds NUL bytes: it is not UTF-8 or UTF-16 text");
     hwpick__buffer_release(&line);
     return status;
 }
@@ -180,15 +220,23 @@ static hwpick_status identify_lines(hwpick_context *context, const struct settin
 static hwpick_status identify_operands(const struct settings *settings,
                                        const struct operands *names)
 {
-    hwpick_context *context;
-    hwpick_status status = as_input(
-        hwpick_open(&context, HWPICK_PARAMS(.flags = HWPICK_OPEN_NO_ENVIRONMENT,
-                                            .catalog_path = catalog_path_of(settings->catalog))));
+    /* Given as a path, so that a fault in the file is an error and not a warning. */
+    struct hwpick__env env = {0};
+    hwpick_context *context = NULL;
+    hwpick_status status = hwpick__env_read(&env);
+    const char *variable = env.values[HWPICK__ENV_CATALOG];
+    const char *catalog = settings->catalog       ? settings->catalog
+                          : variable && *variable ? variable
+                                                  : NULL;
+    if (status == HWPICK_OK)
+        status = as_input(hwpick_open(
+            &context, HWPICK_PARAMS(.flags = HWPICK_OPEN_NO_ENVIRONMENT, .catalog_path = catalog)));
     for (size_t i = 0; status == HWPICK_OK && i < names->count; i++)
         status = strcmp(names->items[i], "-") == 0
                      ? identify_lines(context, settings)
                      : identify_name(context, names->items[i], settings);
     hwpick_close(context);
+    hwpick__env_release(&env);
     return status;
 }
 

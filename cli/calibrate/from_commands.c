@@ -1,6 +1,6 @@
 /* hwpick calibrate --variant: each variant is a command. */
+#include "base/hash.h"
 #include "calibrate.h"
-#include "common/hash.h"
 #include "common/process.h"
 #include "common/report.h"
 #include "common/turn.h"
@@ -28,8 +28,8 @@ struct commands {
 static uint64_t command_version(const struct commands *commands, size_t variant, const char *text)
 {
     uint64_t base = variant ? commands->declaration.variants[0].version
-                            : HASH_START + commands->settings->metric;
-    return hash_add(base, text, strlen(text));
+                            : HWPICK__HASH_START + commands->settings->metric;
+    return hwpick__hash_add(base, text, strlen(text));
 }
 
 static hwpick_status add_variant(struct commands *commands, const char *text)

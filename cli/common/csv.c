@@ -9,6 +9,8 @@
 
 enum { MAX_TITLE_LINES = 200 };
 
+static const char too_many_columns[] = "there are more columns than the limit of 1024";
+
 /* libcsv would replace only the scanner, and gives neither lines nor a way to try a delimiter. */
 struct scanner {
     const char *at; /* The text ends with a NUL. */
@@ -39,16 +41,17 @@ void csv_set_error(const struct csv *csv, size_t line, const char *format, ...)
     hwpick__set_error("%s:%zu: %s", csv->name, line, cause);
 }
 
+/* A word processor curls the quotes that someone typed around a value. */
 static struct hwpick__span trim_cell(struct hwpick__span text)
 {
-    static const char no_break_space[] = "\xc2\xa0";
-    for (;;) {
-        text = hwpick__span_trim(text);
-        if (text.len >= 2 && memcmp(text.at + text.len - 2, no_break_space, 2) == 0)
-            text.len -= 2;
-        else if (!hwpick__span_skip(&text, no_break_space))
-            return text;
-    }
+    static const char opening[] = "\xe2\x80\x9c", closing[] = "\xe2\x80\x9d";
+    enum { QUOTE_BYTES = sizeof opening - 1 };
+    struct hwpick__span inside = text = hwpick__span_trim(text);
+    if (!hwpick__span_skip(&inside, opening) || inside.len < QUOTE_BYTES)
+        return text;
+    inside.len -= QUOTE_BYTES;
+    return memcmp(inside.at + inside.len, closing, QUOTE_BYTES) == 0 ? hwpick__span_trim(inside)
+                                                                     : text;
 }
 
 static void skip_spaces(struct scanner *scanner)
@@ -107,7 +110,7 @@ static const char *scan_record(struct scanner *scanner, struct record *record)
         if (record->width < CSV_MAX_COLUMNS)
             record->cells[record->width] = cell;
         else if (cell.text.len)
-            return "there are more than 1024 columns";
+            return too_many_columns;
         record->width++;
         record->filled = cell.text.len ? record->width : record->filled;
         more = *scanner->at == scanner->delimiter;
@@ -153,7 +156,9 @@ static size_t header_score(const struct header_search *search, struct scanner sc
 {
     struct record *record = search->record;
     scanner.one_line = true;
-    if (scan_record(&scanner, record) || !record->filled)
+    /* Too wide a line may still be the header, and is then refused as that. */
+    const char *fault = scan_record(&scanner, record);
+    if ((fault && fault != too_many_columns) || !record->filled)
         return 0;
     size_t expected = 0;
     size_t words = 0;
@@ -243,6 +248,17 @@ static hwpick_status fail_too_wide(const struct csv *csv, size_t line, size_t wi
                     csv->delimiter == ',' ? "; a value with a comma in it needs quotes" : "");
 }
 
+static hwpick_status add_row(struct csv *csv, const struct record *record)
+{
+    if (csv->row_count == CSV_MAX_ROWS)
+        return CSV_FAIL(csv, record->line, "this row is past the limit of %d rows", CSV_MAX_ROWS);
+    if (csv->row_count == CSV_MAX_CELLS / csv->header.cell_count)
+        return CSV_FAIL(csv, record->line, "this row is past the limit of %d cells", CSV_MAX_CELLS);
+    if (!hwpick__reserve(&csv->rows, &csv->row_capacity, csv->row_count + 1, sizeof *csv->rows))
+        return HWPICK_ERR_NO_MEMORY;
+    return copy_record(csv, record, &csv->rows[csv->row_count++]);
+}
+
 static hwpick_status read_rows(struct csv *csv, struct scanner *scanner, struct record *record)
 {
     /* A split number can hide in an empty last column. It shows as a row that is wider than both
@@ -264,10 +280,9 @@ static hwpick_status read_rows(struct csv *csv, struct scanner *scanner, struct 
             suspect_width = record->width;
             suspect_line = record->line;
         }
-        if (!hwpick__reserve(&csv->rows, &csv->row_capacity, csv->row_count + 1,
-                             sizeof *csv->rows) ||
-            copy_record(csv, record, &csv->rows[csv->row_count++]) != HWPICK_OK)
-            return HWPICK_ERR_NO_MEMORY;
+        hwpick_status status = add_row(csv, record);
+        if (status != HWPICK_OK)
+            return status;
     }
     if (suspect_line && suspect_width > least_width)
         return fail_too_wide(csv, suspect_line, suspect_width);
@@ -283,7 +298,9 @@ static hwpick_status read_table(struct csv *csv, struct header_search *search, c
                             text[strspn(text, " \t\n")] ? "has no row of column names"
                                                         : "is empty");
     csv->delimiter = search->best.delimiter;
-    scan_record(&search->best, search->record);
+    const char *fault = scan_record(&search->best, search->record);
+    if (fault)
+        return CSV_FAIL(csv, search->record->line, "%s", fault);
     hwpick_status status = copy_record(csv, search->record, &csv->header);
     return status == HWPICK_OK ? read_rows(csv, &search->best, search->record) : status;
 }
@@ -309,7 +326,7 @@ hwpick_status csv_read(struct csv *csv, const char *path, const char *const *exp
 {
     *csv = (struct csv){0};
     struct hwpick__buffer text = {0};
-    hwpick_status status = text_file_read(path, CSV_MAX_BYTES, &text);
+    hwpick_status status = text_file_read(path, "a CSV table", CSV_MAX_BYTES, &text);
     if (status == HWPICK_OK)
         status = csv_parse(csv, text_file_name(path), text.text, expected, expected_count);
     hwpick__buffer_release(&text);

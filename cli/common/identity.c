@@ -136,9 +136,3 @@ void capability_print(const struct hwpick_capability *capability)
             print_line(stdout, "  %-19s %8s", hwpick_limit_name(limit), "unknown");
     }
 }
-
-const char *catalog_path_of(const char *given)
-{
-    const char *variable = getenv("HWPICK_CATALOG");
-    return given ? given : variable && *variable ? variable : NULL;
-}

@@ -17,8 +17,4 @@ json_t *capability_json(const struct hwpick_capability *capability);
 void identity_print(const struct hwpick_identity *identity);
 void capability_print(const struct hwpick_capability *capability);
 
-/* For hwpick_params.catalog_path: `given`, else HWPICK_CATALOG, so that a fault in either file is
- * an error and not a warning. */
-const char *catalog_path_of(const char *given);
-
 #endif

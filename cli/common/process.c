@@ -2,7 +2,7 @@
 
 #include "base/buffer.h"
 #include "base/clock.h"
-#include "common/hash.h"
+#include "base/hash.h"
 #include "common/interrupt.h"
 
 #include <errno.h>
@@ -123,7 +123,8 @@ static size_t collect(int *fd, struct process_output *output)
         return 0;
     if (output->len == sizeof output->tail) {
         if (output->hashed)
-            output->dropped_hash = hash_add(output->dropped_hash, output->tail, PROCESS_KEPT_BYTES);
+            output->dropped_hash =
+                hwpick__hash_add(output->dropped_hash, output->tail, PROCESS_KEPT_BYTES);
         memcpy(output->tail, output->tail + PROCESS_KEPT_BYTES, PROCESS_KEPT_BYTES);
         output->len = PROCESS_KEPT_BYTES;
     }
@@ -221,7 +222,7 @@ static void start_output(struct process_output *output, bool hashed)
 {
     output->len = 0;
     output->hashed = hashed;
-    output->dropped_hash = HASH_START;
+    output->dropped_hash = HWPICK__HASH_START;
 }
 
 hwpick_status process_run(struct process *process)
@@ -267,7 +268,7 @@ uint64_t process_output_hash(const struct process *process, bool without_cost)
 {
     const struct process_output *output = &process->out;
     size_t len = without_cost ? (size_t)(last_line(output).at - output->tail) : output->len;
-    return hash_add(output->dropped_hash, output->tail, len);
+    return hwpick__hash_add(output->dropped_hash, output->tail, len);
 }
 
 struct process_end_text process_end_text(int wait_status)

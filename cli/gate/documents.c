@@ -2,11 +2,14 @@
 
 #include "base/alloc.h"
 #include "base/buffer.h"
+#include "base/saved.h"
 #include "gate/units.h"
 
 #include <math.h>
 #include <string.h>
 #include <strings.h>
+
+enum { MAX_PARSED_BYTES = 512 << 20 };
 
 struct scanner {
     const char *path;
@@ -14,6 +17,7 @@ struct scanner {
     const char *line_start;
     size_t line;
     size_t array_line; /* Of the '[' that is open. 0: none is. */
+    uint64_t parsed_bytes;
     struct hwpick__buffer repaired;
 };
 
@@ -45,8 +49,8 @@ static bool is_escape(const char *at)
 
 /* Copies the object at `at` with what real tools get wrong put right, and returns its end. Google
  * Benchmark writes a bare NaN, and before 1.5 it left the backslashes of Windows paths as they
- * were. */
-static const char *copy_object(const char *at, struct hwpick__buffer *out)
+ * were. `out` stays empty if nothing is wrong. */
+static const char *repair_object(const char *at, struct hwpick__buffer *out)
 {
     const char *copied = at;
     bool in_string = false;
@@ -70,28 +74,55 @@ static const char *copy_object(const char *at, struct hwpick__buffer *out)
             depth = *at == '{' ? depth + 1 : depth - 1;
         at++;
     } while (depth && *at);
-    hwpick__buffer_add(out, copied, (size_t)(at - copied));
+    if (out->len)
+        hwpick__buffer_add(out, copied, (size_t)(at - copied));
     return at;
+}
+
+/* What jansson will allocate, near enough: up to 80 times the text. */
+static uint64_t parsed_bytes_of(struct hwpick__span json)
+{
+    static const unsigned char by_mark[256] = {
+        ['{'] = 224, ['['] = 112, [':'] = 64, [','] = 48, ['"'] = 16};
+    uint64_t bytes = json.len;
+    for (size_t i = 0; i < json.len; i++)
+        bytes += by_mark[(unsigned char)json.at[i]];
+    return bytes;
+}
+
+static hwpick_status fail_malformed(const struct scanner *scanner, struct hwpick__span json,
+                                    const json_error_t *error)
+{
+    if (json_error_code(error) == json_error_out_of_memory)
+        return HWPICK__FAIL(HWPICK_ERR_NO_MEMORY, "out of memory");
+    size_t below = error->line > 1 ? (size_t)error->line - 1 : 0;
+    ptrdiff_t indent = below ? 0 : scanner->at - scanner->line_start;
+    return HWPICK__FAIL(HWPICK_ERR_DAMAGED, "%s:%zu:%td: malformed JSON: %s%s", scanner->path,
+                        scanner->line + below, indent + error->column, error->text,
+                        hwpick__saved_hint(json, below + 1));
 }
 
 static hwpick_status take_object(struct scanner *scanner, struct documents *out)
 {
-    scanner->repaired.len = 0;
-    const char *end = copy_object(scanner->at, &scanner->repaired);
-    if (scanner->repaired.failed ||
+    struct hwpick__buffer *repaired = &scanner->repaired;
+    repaired->len = 0;
+    const char *end = repair_object(scanner->at, repaired);
+    if (repaired->failed ||
         !hwpick__reserve(&out->items, &out->capacity, out->count + 1, sizeof *out->items))
         return HWPICK_ERR_NO_MEMORY;
+    struct hwpick__span json =
+        repaired->len ? (struct hwpick__span){repaired->text, repaired->len}
+                      : (struct hwpick__span){scanner->at, (size_t)(end - scanner->at)};
+    scanner->parsed_bytes += parsed_bytes_of(json) + sizeof *out->items;
+    if (scanner->parsed_bytes + repaired->len > MAX_PARSED_BYTES)
+        return HWPICK__FAIL(
+            HWPICK_ERR_DAMAGED,
+            "%s:%zu: the JSON has too many values: they would pass the limit of %sB in memory",
+            scanner->path, scanner->line, hwpick__size_text(MAX_PARSED_BYTES).text);
     json_error_t error;
-    json_t *object =
-        json_loadb(scanner->repaired.text, scanner->repaired.len, JSON_DECODE_INT_AS_REAL, &error);
-    if (!object && json_error_code(&error) == json_error_out_of_memory)
-        return HWPICK__FAIL(HWPICK_ERR_NO_MEMORY, "out of memory");
-    if (!object) {
-        size_t below = error.line > 1 ? (size_t)error.line - 1 : 0;
-        ptrdiff_t indent = below ? 0 : scanner->at - scanner->line_start;
-        return HWPICK__FAIL(HWPICK_ERR_DAMAGED, "%s:%zu:%td: malformed JSON: %s", scanner->path,
-                            scanner->line + below, indent + error.column, error.text);
-    }
+    json_t *object = json_loadb(json.at, json.len, JSON_DECODE_INT_AS_REAL, &error);
+    if (!object)
+        return fail_malformed(scanner, json, &error);
     out->items[out->count++] = (struct document){object, scanner->line};
     advance(scanner, end);
     return HWPICK_OK;
@@ -103,7 +134,8 @@ static bool opens(const char *at, char bracket, char first)
     if (*at != bracket)
         return false;
     const char *next = at + 1 + strspn(at + 1, " \t");
-    return *next == first || *next == '\n' || !*next;
+    bool is_curly_quote = first == '"' && strncmp(next, "\xe2\x80\x9c", 3) == 0;
+    return *next == first || is_curly_quote || *next == '\n' || !*next;
 }
 
 /* Arrays are taken an element at a time, as llama-bench logs between the elements of its own. */

@@ -1,5 +1,6 @@
 /* hwpick gate list: classes against suites. */
 #include "base/buffer.h"
+#include "base/width.h"
 #include "common/jsonl.h"
 #include "common/report.h"
 #include "gate/gate.h"
@@ -126,7 +127,7 @@ static hwpick_status print_table(struct listing *listing)
     struct phrase scratch;
     for (size_t row = 0; row <= store->class_count; row++) {
         for (size_t column = 0; column <= listing->suites.count; column++) {
-            size_t width = text_width(cell_text(listing, row, column, &scratch));
+            size_t width = hwpick__text_width(cell_text(listing, row, column, &scratch));
             widths[column] = width > widths[column] ? width : widths[column];
         }
     }
@@ -135,8 +136,7 @@ static hwpick_status print_table(struct listing *listing)
         line.len = 0;
         for (size_t column = 0; column <= listing->suites.count; column++) {
             const char *cell = cell_text(listing, row, column, &scratch);
-            hwpick__buffer_printf(&line, "%s%*s", cell,
-                                  (int)(widths[column] - text_width(cell) + 2), "");
+            hwpick__buffer_printf(&line, "%s%*s  ", HWPICK__PAD(cell, widths[column]));
         }
         const char *problem = row ? problem_of(store, &store->classes[row - 1]) : NULL;
         hwpick__buffer_puts(&line, problem ? problem : "");

@@ -1,4 +1,5 @@
 /* hwpick gate read: what the gate sees in a result. */
+#include "base/width.h"
 #include "common/jsonl.h"
 #include "common/report.h"
 #include "gate/gate.h"
@@ -46,9 +47,10 @@ static void print_benchmark(const struct benchmark *benchmark)
                    benchmark->name, benchmark->message ? ": " : "",
                    benchmark->message ? benchmark->message : "");
     else
-        print_line(stdout, "%16s  %7zu  %s",
-                   quantity_text(benchmark->summary.value, benchmark->unit).text,
-                   benchmark->summary.samples, benchmark->name);
+        print_line(
+            stdout, "%*s%s  %7zu  %s",
+            HWPICK__PAD_LEFT(quantity_text(benchmark->summary.value, benchmark->unit).text, 16),
+            benchmark->summary.samples, benchmark->name);
 }
 
 static hwpick_status print_result(const struct result *result, bool json)

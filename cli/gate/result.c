@@ -1,9 +1,12 @@
 #include "gate/result.h"
 
+#include "base/buffer.h"
 #include "stats/robust.h"
 
 #include <math.h>
 #include <string.h>
+
+#define SCOPED_NAME "%.*s (%s)"
 
 void result_release(struct result *result)
 {
@@ -27,11 +30,47 @@ const char *result_text(struct result *result, struct hwpick__span text)
     return text.len ? hwpick__arena_strndup(&result->arena, text.at, text.len) : NULL;
 }
 
+static struct benchmark *spare_benchmark(struct result *result)
+{
+    result->spare = (struct benchmark){.name = ""};
+    return &result->spare;
+}
+
 static struct benchmark *out_of_memory(struct result *result)
 {
     result->arena.failed = true;
-    result->spare = (struct benchmark){.name = ""};
-    return &result->spare;
+    return spare_benchmark(result);
+}
+
+/* Once it is, nothing more is kept, and result_finish() says why. */
+static bool is_past_a_limit(const struct result *result)
+{
+    return result->count > RESULT_MAX_BENCHMARKS || result->value_count > RESULT_MAX_VALUES ||
+           result->name_bytes > RESULT_MAX_NAME_BYTES;
+}
+
+static bool has_room_for_name(struct result *result, size_t bytes)
+{
+    result->name_bytes += is_past_a_limit(result) ? 0 : bytes;
+    return !is_past_a_limit(result);
+}
+
+static bool has_room_for_value(struct result *result)
+{
+    result->value_count += !is_past_a_limit(result);
+    return !is_past_a_limit(result);
+}
+
+static hwpick_status fail_past_limit(const struct result *result)
+{
+    if (result->name_bytes > RESULT_MAX_NAME_BYTES)
+        return HWPICK__FAIL(HWPICK_ERR_DAMAGED,
+                            "%s: its names are longer in all than the limit of %sB", result->path,
+                            hwpick__size_text(RESULT_MAX_NAME_BYTES).text);
+    bool by_count = result->count > RESULT_MAX_BENCHMARKS;
+    return HWPICK__FAIL(HWPICK_ERR_DAMAGED, "%s has more %s than the limit of %d: split the suite",
+                        result->path, by_count ? "benchmarks" : "values",
+                        by_count ? RESULT_MAX_BENCHMARKS : RESULT_MAX_VALUES);
 }
 
 /* The first scope to use a name holds the bare name in the index. */
@@ -41,6 +80,8 @@ static struct benchmark *find_or_add(struct result *result, const char *scope,
     const json_t *place = json_object_getn(result->index, name.at, name.len);
     if (place)
         return result->benchmarks[json_integer_value(place)];
+    if (!has_room_for_name(result, name.len + hwpick__span_of(scope).len))
+        return spare_benchmark(result);
     if (!result->index)
         result->index = json_object();
     struct benchmark *added = hwpick__arena_alloc(&result->arena, 1, sizeof *added);
@@ -56,23 +97,26 @@ static struct benchmark *find_or_add(struct result *result, const char *scope,
                                 : (result->benchmarks[result->count++] = added);
 }
 
-static const char *scoped_name(struct result *result, const char *scope, struct hwpick__span name)
-{
-    return hwpick__arena_printf(&result->arena, "%.*s (%s)", (int)name.len, name.at, scope);
-}
-
 struct benchmark *result_benchmark(struct result *result, const char *scope,
                                    struct hwpick__span name)
 {
+    if (is_past_a_limit(result))
+        return spare_benchmark(result);
     struct benchmark *first = find_or_add(result, scope, name);
     if (!scope || !first->scope || strcmp(first->scope, scope) == 0)
         return first;
-    if (strlen(first->name) == name.len) {
-        const char *renamed = scoped_name(result, first->scope, name);
+    if (strlen(first->name) == name.len && has_room_for_name(result, name.len)) {
+        const char *renamed =
+            hwpick__arena_printf(&result->arena, SCOPED_NAME, (int)name.len, name.at, first->scope);
         first->name = renamed ? renamed : first->name;
     }
-    const char *scoped = scoped_name(result, scope, name);
-    return scoped ? find_or_add(result, scope, hwpick__span_of(scoped)) : out_of_memory(result);
+    struct hwpick__buffer scoped = {0};
+    hwpick__buffer_printf(&scoped, SCOPED_NAME, (int)name.len, name.at, scope);
+    struct benchmark *found =
+        scoped.failed ? out_of_memory(result)
+                      : find_or_add(result, scope, (struct hwpick__span){scoped.text, scoped.len});
+    hwpick__buffer_release(&scoped);
+    return found;
 }
 
 static void series_add(struct hwpick__arena *arena, struct series *series, double value)
@@ -101,6 +145,8 @@ void result_set_outcome(struct result *result, struct benchmark *benchmark, enum
 void result_add_sample(struct result *result, struct benchmark *benchmark, double value,
                        const struct unit *unit)
 {
+    if (!has_room_for_value(result))
+        return;
     if (!benchmark->unit) {
         benchmark->unit = hwpick__arena_strdup(&result->arena, unit->name);
         benchmark->higher_is_better = unit->higher_is_better;
@@ -131,11 +177,15 @@ void result_add_summary(struct result *result, struct benchmark *benchmark, stru
 void result_add_metric(struct result *result, struct benchmark *benchmark, struct hwpick__span name,
                        double value)
 {
+    if (!has_room_for_value(result))
+        return;
     struct metric **link = &benchmark->metrics;
     for (size_t count = 1; *link && !hwpick__span_is(name, (*link)->name); link = &(*link)->next)
         if (count++ == RESULT_MAX_METRICS)
             return;
     if (!*link) {
+        if (!has_room_for_name(result, name.len))
+            return;
         const char *copy = hwpick__arena_strndup(&result->arena, name.at, name.len);
         if (!copy || !(*link = hwpick__arena_alloc(&result->arena, 1, sizeof **link)))
             return;
@@ -167,6 +217,8 @@ hwpick_status result_finish(struct result *result)
 {
     json_decref(result->index);
     result->index = NULL;
+    if (is_past_a_limit(result))
+        return fail_past_limit(result);
     for (size_t i = 0; !result->arena.failed && i < result->count; i++)
         finish_benchmark(result, result->benchmarks[i]);
     return result->arena.failed ? HWPICK__FAIL(HWPICK_ERR_NO_MEMORY, "out of memory") : HWPICK_OK;

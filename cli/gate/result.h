@@ -9,7 +9,14 @@
 
 #include <jansson.h>
 
-enum { RESULT_MAX_BYTES = 256 << 20, RESULT_MAX_METRICS = 128 };
+/* Together these keep a result well within 1 GiB. */
+enum {
+    RESULT_MAX_BYTES = 128 << 20,
+    RESULT_MAX_BENCHMARKS = 500000,
+    RESULT_MAX_VALUES = 4000000,      /* Samples and metrics. */
+    RESULT_MAX_NAME_BYTES = 48 << 20, /* Of all its names. */
+    RESULT_MAX_METRICS = 128          /* Of one benchmark. */
+};
 
 enum filing { FILING_UNDECIDED, FILING_GPU, FILING_CPU };
 
@@ -74,7 +81,9 @@ struct result {
     enum csv_decimal decimal;
     size_t capacity;
     json_t *index;
-    struct benchmark spare; /* Stands in once memory has run out, so readers need not check. */
+    size_t value_count, name_bytes;
+    struct benchmark
+        spare; /* Stands in past a limit or out of memory, so readers need not check. */
     struct hwpick__arena arena;
 };
 

@@ -2,7 +2,7 @@
 
 #include "base/clock.h"
 #include "base/file.h"
-#include "common/hash.h"
+#include "base/hash.h"
 #include "common/report.h"
 #include "gate/formats/recorded.h"
 #include "gate/toml.h"
@@ -201,7 +201,7 @@ static hwpick_status write_run(struct store *store, const struct shelf *shelf,
 
     struct hwpick__buffer text = {0};
     hwpick_status status = recorded_write(run, iso, &text);
-    uint64_t hash = hash_add(HASH_START + (uint64_t)getpid(), text.text, text.len);
+    uint64_t hash = hwpick__hash_add(HWPICK__HASH_START + (uint64_t)getpid(), text.text, text.len);
     snprintf(name, sizeof name, "run-%s.%06uZ-%08x.json", compact, (unsigned)(unix_us % 1000000),
              (unsigned)(hash >> 32));
     const char *path = path_join(&store->arena, shelf->path, name);

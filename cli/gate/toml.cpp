@@ -13,19 +13,26 @@ extern "C" {
 namespace
 {
 
-constexpr size_t max_bytes = size_t{64} << 20;
+constexpr size_t max_bytes = size_t{32} << 20;
+constexpr size_t max_items = 1500000;
 constexpr size_t max_dots_in_line = 1000;
 
-/* toml++ limits how deep values nest but not dotted keys, and it recurses through both. */
-hwpick_status check_depth(const char *path, std::string_view text)
+/* toml++ limits how deep values nest but not dotted keys, and it recurses through both. Every key,
+ * element and table takes it some hundreds of bytes, and comes with one of a few marks. */
+hwpick_status check_size(const char *path, std::string_view text)
 {
-    size_t line = 1, dots = 0;
+    size_t line = 1, dots = 0, items = 0;
     for (const char c : text) {
         line += c == '\n';
         dots = c == '\n' ? 0 : dots + (c == '.');
+        items += c == '=' || c == ',' || c == '.' || c == '[';
         if (dots > max_dots_in_line)
             return HWPICK__FAIL(HWPICK_ERR_DAMAGED, "%s:%zu: a line may hold at most %zu dots",
                                 path, line, max_dots_in_line);
+        if (items > max_items)
+            return HWPICK__FAIL(HWPICK_ERR_DAMAGED,
+                                "%s:%zu: this is past the limit of %zu keys and values", path, line,
+                                max_items);
     }
     return HWPICK_OK;
 }
@@ -82,8 +89,10 @@ hwpick_status parse(hwpick__arena *arena, const char *path, std::string_view tex
         *out = convert(arena, or_throw(hwpick__arena_strdup(arena, path)), "", toml::parse(text));
         return HWPICK_OK;
     } catch (const toml::parse_error &error) {
-        return HWPICK__FAIL(HWPICK_ERR_DAMAGED, "%s:%u:%u: %s", path, error.source().begin.line,
-                            error.source().begin.column, error.what());
+        return HWPICK__FAIL(
+            HWPICK_ERR_DAMAGED, "%s:%u:%u: %s%s", path, error.source().begin.line,
+            error.source().begin.column, error.what(),
+            hwpick__saved_hint({text.data(), text.size()}, error.source().begin.line));
     } catch (const std::bad_alloc &) {
         return HWPICK__FAIL(HWPICK_ERR_NO_MEMORY, "out of memory");
     }
@@ -94,9 +103,9 @@ hwpick_status parse(hwpick__arena *arena, const char *path, std::string_view tex
 hwpick_status toml_read(hwpick__arena *arena, const char *path, toml_node *out)
 {
     hwpick__buffer text{};
-    hwpick_status status = text_file_read(path, max_bytes, &text);
+    hwpick_status status = text_file_read(path, "TOML", max_bytes, &text);
     if (status == HWPICK_OK)
-        status = check_depth(path, {text.text, text.len});
+        status = check_size(path, {text.text, text.len});
     if (status == HWPICK_OK)
         status = parse(arena, path, {text.text, text.len}, out);
     hwpick__buffer_release(&text);

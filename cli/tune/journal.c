@@ -1,6 +1,8 @@
 #include "journal.h"
 
 #include "base/file.h"
+#include "base/hash.h"
+#include "base/saved.h"
 #include "common/jsonl.h"
 #include "common/report.h"
 
@@ -13,14 +15,18 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#define JOURNAL_START "{\"hwpick_journal\":"
+/* A line has room for the most values, at their longest, with every byte escaped. */
+enum { JOURNAL_VERSION = 1, JOURNAL_MAX_LINE_BYTES = 2 << 20 };
 
-enum { JOURNAL_VERSION = 1 };
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 bool journal_is_one(struct hwpick__span text)
 {
-    hwpick__span_skip(&text, "\xef\xbb\xbf");
-    return hwpick__span_skip(&text, JOURNAL_START);
+    hwpick__span_skip(&text, BYTE_ORDER_MARK);
+    text = hwpick__span_trim(text);
+    bool is_object = hwpick__span_skip(&text, "{");
+    text = hwpick__span_trim(text);
+    return is_object && hwpick__span_skip(&text, "\"hwpick_journal\"");
 }
 
 static hwpick_status parse_header(struct journal *journal, json_t *object)
@@ -40,15 +46,39 @@ static hwpick_status parse_header(struct journal *journal, json_t *object)
     return journal->arena.failed ? HWPICK_ERR_NO_MEMORY : HWPICK_OK;
 }
 
-/* A configuration that failed in the finals had worked before, and must not be trusted again. */
-static void retract(struct journal *journal, const char **values, size_t width)
+struct config_key {
+    char text[17];
+};
+
+static struct config_key config_key(const char **values, size_t width)
 {
-    for (size_t entry = 0; entry < journal->count; entry++) {
-        size_t i = 0;
-        while (i < width && strcmp(journal->entries[entry].values[i], values[i]) == 0)
-            i++;
-        if (i == width)
-            journal->entries[entry].cost = NAN;
+    uint64_t hash = HWPICK__HASH_START;
+    for (size_t i = 0; i < width; i++)
+        hash = hwpick__hash_add(hash, values[i], strlen(values[i]) + 1);
+    struct config_key key;
+    snprintf(key.text, sizeof key.text, "%016" PRIx64, hash);
+    return key;
+}
+
+/* A configuration that failed in the finals had worked before, and must not be trusted again. */
+static hwpick_status retract(struct journal *journal, const char **values, size_t width)
+{
+    if (!journal->retracted)
+        journal->retracted = json_object();
+    if (json_object_set_new(journal->retracted, config_key(values, width).text,
+                            json_integer((json_int_t)journal->count)) != 0)
+        return HWPICK__FAIL(HWPICK_ERR_NO_MEMORY, "out of memory");
+    return HWPICK_OK;
+}
+
+static void apply_retractions(struct journal *journal, size_t width)
+{
+    for (size_t i = 0; journal->retracted && i < journal->count; i++) {
+        struct journal_entry *entry = &journal->entries[i];
+        const json_t *before =
+            json_object_get(journal->retracted, config_key(entry->values, width).text);
+        if ((json_int_t)i < json_integer_value(before))
+            entry->cost = NAN;
     }
 }
 
@@ -73,17 +103,21 @@ static hwpick_status parse_entry(struct journal *journal, const struct tune *tun
         journal->entries[journal->count++] =
             (struct journal_entry){values, json_is_null(cost) ? NAN : json_number_value(cost)};
     else if (json_is_null(cost))
-        retract(journal, values, tune->width);
+        return retract(journal, values, tune->width);
     return HWPICK_OK;
 }
 
 static hwpick_status parse_line(struct journal *journal, const struct tune *tune,
                                 struct hwpick__span line)
 {
+    if (line.len > JOURNAL_MAX_LINE_BYTES)
+        return HWPICK__FAIL(HWPICK_ERR_DAMAGED, "the line is longer than the limit of %sB",
+                            hwpick__size_text(JOURNAL_MAX_LINE_BYTES).text);
     json_error_t error;
     json_t *object = json_loadb(line.at, line.len, 0, &error);
     if (!object)
-        return HWPICK__FAIL(HWPICK_ERR_DAMAGED, "%s", error.text);
+        return HWPICK__FAIL(HWPICK_ERR_DAMAGED, "expected one JSON object a line: %s%s", error.text,
+                            hwpick__saved_hint(line, 1));
     hwpick_status status =
         journal->hardware ? parse_entry(journal, tune, object) : parse_header(journal, object);
     json_decref(object);
@@ -101,17 +135,34 @@ hwpick_status journal_parse(struct journal *journal, const struct tune *tune, co
                             struct hwpick__span text)
 {
     size_t whole_len = whole_lines_len(text);
-    /* What follows the last line feed is about to be dropped, so it must be one line at most. */
+    /* What follows the last line feed may be about to be dropped, so it must be one line at most.
+     */
     if (text.len - whole_len > 1 && memchr(text.at + whole_len, '\r', text.len - whole_len - 1))
         return HWPICK__FAIL(HWPICK_ERR_DAMAGED, "%s: a journal's lines end with a line feed", path);
-    text.len = whole_len;
-    hwpick__span_skip(&text, "\xef\xbb\xbf");
+    journal->whole_bytes = text.len;
+    hwpick__span_skip(&text, BYTE_ORDER_MARK);
     size_t number = 1;
     for (struct hwpick__span line; hwpick__span_next(&text, '\n', &line); number++) {
         hwpick_status status =
             hwpick__span_trim(line).len ? parse_line(journal, tune, line) : HWPICK_OK;
-        if (status != HWPICK_OK)
+        bool has_no_end = line.at + line.len == text.at;
+        if (status == HWPICK_ERR_DAMAGED && has_no_end)
+            journal->whole_bytes = whole_len;
+        else if (status != HWPICK_OK)
             return HWPICK__FAIL(status, "%s:%zu: %s", path, number, hwpick_last_error());
+    }
+    apply_retractions(journal, tune->width);
+    return HWPICK_OK;
+}
+
+static hwpick_status write_bytes(const struct journal *journal, const char *bytes, size_t len)
+{
+    for (size_t done = 0; done < len;) {
+        ssize_t written = write(journal->fd, bytes + done, len - done);
+        if (written >= 0)
+            done += (size_t)written;
+        else if (errno != EINTR)
+            return hwpick__fail_errno(errno, "write", journal->path);
     }
     return HWPICK_OK;
 }
@@ -125,14 +176,7 @@ static hwpick_status write_line(const struct journal *journal, json_t *object)
         return HWPICK__FAIL(HWPICK_ERR_NO_MEMORY, "out of memory");
     size_t len = strlen(line);
     line[len++] = '\n';
-    hwpick_status status = HWPICK_OK;
-    for (size_t done = 0; status == HWPICK_OK && done < len;) {
-        ssize_t written = write(journal->fd, line + done, len - done);
-        if (written >= 0)
-            done += (size_t)written;
-        else if (errno != EINTR)
-            status = hwpick__fail_errno(errno, "write", journal->path);
-    }
+    hwpick_status status = write_bytes(journal, line, len);
     free(line);
     return status;
 }
@@ -155,13 +199,25 @@ static hwpick_status claim(struct journal *journal)
     return HWPICK_OK;
 }
 
+/* It is added to as it stands, so it is not decoded as other files are. */
+static hwpick_status check_own(const char *path, struct hwpick__span text)
+{
+    if (!text.len || journal_is_one(text))
+        return HWPICK_OK;
+    if (hwpick__saved_check(text, path, HWPICK__A_JOURNAL) != HWPICK_OK)
+        return HWPICK_ERR_DAMAGED;
+    return HWPICK__FAIL(HWPICK_ERR_DAMAGED, "%s is %s, and is left as it is", path,
+                        hwpick__saved_is_utf16(text) ? "UTF-16, not a journal in UTF-8"
+                                                     : "not a journal");
+}
+
 static hwpick_status resume(struct journal *journal, const struct tune *tune,
                             struct hwpick__span text)
 {
     const char *path = journal->path;
-    if (text.len && !journal_is_one(text))
-        return HWPICK__FAIL(HWPICK_ERR_DAMAGED, "%s is not a journal, and is left as it is", path);
-    hwpick_status status = journal_parse(journal, tune, path, text);
+    hwpick_status status = check_own(path, text);
+    if (status == HWPICK_OK)
+        status = journal_parse(journal, tune, path, text);
     if (status != HWPICK_OK)
         return status;
     char fingerprint[17];
@@ -174,10 +230,10 @@ static hwpick_status resume(struct journal *journal, const struct tune *tune,
         return HWPICK__FAIL(HWPICK_ERR_INVALID,
                             "%s was measured with another command, metric or parameters: %s", path,
                             advice);
-    if (ftruncate(journal->fd, (off_t)whole_lines_len(text)) != 0)
+    if (ftruncate(journal->fd, (off_t)journal->whole_bytes) != 0)
         return hwpick__fail_errno(errno, "write", path);
     if (journal->hardware)
-        return HWPICK_OK;
+        return write_bytes(journal, "\n", text.at[journal->whole_bytes - 1] != '\n');
     return write_line(journal,
                       json_pack("{s:i, s:o, s:s}", "hwpick_journal", JOURNAL_VERSION, "hardware",
                                 jsonl_text(tune->hardware), "commands", fingerprint));
@@ -220,6 +276,7 @@ void journal_close(struct journal *journal)
 {
     if (journal->is_open)
         close(journal->fd);
+    json_decref(journal->retracted);
     free(journal->entries);
     hwpick__arena_release(&journal->arena);
 }

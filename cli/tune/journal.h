@@ -5,7 +5,9 @@
 
 #include "tune.h"
 
-enum { JOURNAL_MAX_BYTES = 256 << 20 };
+#include <jansson.h>
+
+enum { JOURNAL_MAX_BYTES = 64 << 20 };
 
 struct journal_entry {
     const char **values; /* In the order of this search's parameters. */
@@ -23,11 +25,14 @@ struct journal {
     struct journal_entry *entries;
     size_t count;
     size_t capacity;
+    size_t whole_bytes; /* Of the text, without a last line that was cut short. */
+    json_t
+        *retracted; /* By configuration, how many entries came before its failure in the finals. */
     struct hwpick__arena arena;
 };
 
 bool journal_is_one(struct hwpick__span text);
-/* Reads any device's journal. A last line with no end, as a kill leaves, is passed over. */
+/* Reads any device's journal. Half a last line, as a kill leaves, is passed over. */
 hwpick_status journal_parse(struct journal *journal, const struct tune *tune, const char *path,
                             struct hwpick__span text);
 /* Creates or reads this search's own, and holds it against other runs. */

@@ -3,7 +3,7 @@
 #include "ranks.h"
 
 #include "base/clock.h"
-#include "common/hash.h"
+#include "base/hash.h"
 #include "common/interrupt.h"
 
 #include <dlfcn.h>
@@ -54,9 +54,10 @@ static hwpick_status load_module(struct ranks *ranks)
 /* A leader's values are only meaningful in the order of its parameters. */
 static uint64_t group_key(const struct tune *tune)
 {
-    uint64_t key = hash_add(steps_fingerprint(tune), tune->hardware, strlen(tune->hardware) + 1);
+    uint64_t key =
+        hwpick__hash_add(steps_fingerprint(tune), tune->hardware, strlen(tune->hardware) + 1);
     for (size_t i = 0; i < tune->width; i++)
-        key = hash_add(key, tune->names[i], strlen(tune->names[i]) + 1);
+        key = hwpick__hash_add(key, tune->names[i], strlen(tune->names[i]) + 1);
     return key;
 }
 

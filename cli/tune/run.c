@@ -1,8 +1,8 @@
 #include "run.h"
 
 #include "base/clock.h"
+#include "base/hash.h"
 #include "base/mutex.h"
-#include "common/hash.h"
 #include "common/interrupt.h"
 #include "common/progress.h"
 #include "common/report.h"
@@ -95,9 +95,9 @@ static hwpick_status start_run(struct run *run, const struct ranks *ranks)
     if (status != HWPICK_OK || !path)
         return status;
     if (ranks->is_mixed)
-        path = hwpick__arena_printf(&tune->arena, "%s.%08" PRIx64, path,
-                                    hash_add(HASH_START, tune->hardware, strlen(tune->hardware)) >>
-                                        32);
+        path = hwpick__arena_printf(
+            &tune->arena, "%s.%08" PRIx64, path,
+            hwpick__hash_add(HWPICK__HASH_START, tune->hardware, strlen(tune->hardware)) >> 32);
     status = path ? journal_open(&run->journal, tune, path) : HWPICK_ERR_NO_MEMORY;
     return status == HWPICK_OK ? replay_journal(run) : status;
 }

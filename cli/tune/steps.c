@@ -1,7 +1,8 @@
 /* Measuring one configuration: build, run, check. */
 #include "base/clock.h"
 #include "base/file.h"
-#include "common/hash.h"
+#include "base/hash.h"
+#include "base/saved.h"
 #include "common/report.h"
 #include "tune.h"
 
@@ -23,13 +24,35 @@ static hwpick_status split_step(struct tune *tune, enum tune_step step, const ch
     return status;
 }
 
+/* The file's bytes match, and so does its text from before git, PowerShell or an editor saved it:
+ * as decoded, with no last newline, and with exactly one. */
 static hwpick_status read_expected(struct tune *tune, const char *path)
 {
     struct hwpick__buffer text = {0};
     hwpick_status status = as_input(hwpick__file_read(path, MAX_EXPECTED_BYTES, &text));
-    tune->expected_hash = hash_add(HASH_START, text.text, text.len);
+    uint64_t *hashes = tune->expected_hashes;
+    for (size_t i = 0; i < EXPECTED_FORMS; i++)
+        hashes[i] = i ? hashes[0] : hwpick__hash_add(HWPICK__HASH_START, text.text, text.len);
+    hwpick_status decoded = status == HWPICK_OK ? hwpick__saved_decode(&text, path) : status;
+    if (decoded == HWPICK_OK) {
+        size_t len = text.len;
+        while (len && hwpick__is_space(text.text[len - 1]))
+            len--;
+        hashes[EXPECTED_BARE] = hwpick__hash_add(HWPICK__HASH_START, text.text, len);
+        hashes[EXPECTED_ENDED] = hwpick__hash_add(hashes[EXPECTED_BARE], "\n", 1);
+        hashes[EXPECTED_DECODED] =
+            hwpick__hash_add(hashes[EXPECTED_BARE], text.text + len, text.len - len);
+    }
     hwpick__buffer_release(&text);
-    return status;
+    return decoded == HWPICK_ERR_NO_MEMORY ? decoded : status;
+}
+
+static bool is_expected(const struct tune *tune, uint64_t output_hash)
+{
+    for (size_t i = 0; i < EXPECTED_FORMS; i++)
+        if (output_hash == tune->expected_hashes[i])
+            return true;
+    return false;
 }
 
 hwpick_status steps_parse(struct tune *tune, const struct operands *operands)
@@ -107,18 +130,19 @@ hwpick_status steps_check(const struct tune *tune)
 static uint64_t hash_words(uint64_t hash, struct words words)
 {
     for (size_t i = 0; i < words.count; i++)
-        hash = hash_add(hash, words.items[i], strlen(words.items[i]) + 1);
-    return hash_add(hash, "\n", 1);
+        hash = hwpick__hash_add(hash, words.items[i], strlen(words.items[i]) + 1);
+    return hwpick__hash_add(hash, "\n", 1);
 }
 
 uint64_t steps_fingerprint(const struct tune *tune)
 {
-    uint64_t hash = HASH_START + tune->settings->metric + tune->expected_hash;
+    uint64_t hash =
+        HWPICK__HASH_START + tune->settings->metric + tune->expected_hashes[EXPECTED_ENDED];
     for (size_t step = 0; step < STEP_COUNT; step++)
         hash = hash_words(hash, tune->steps[step]);
     /* A sum, so that the parameters may be given in any order. */
     for (size_t i = 0; i < tune->width; i++)
-        hash += hash_add(HASH_START, tune->names[i], strlen(tune->names[i]));
+        hash += hwpick__hash_add(HWPICK__HASH_START, tune->names[i], strlen(tune->names[i]));
     return hash;
 }
 
@@ -146,7 +170,7 @@ static hwpick_status run_words(struct tune *tune, enum tune_step step, struct wo
     if (step != STEP_BUILD)
         return process_run(&tune->process);
     /* Parameters that only the command takes need no new build. */
-    uint64_t hash = hash_words(HASH_START, argv);
+    uint64_t hash = hash_words(HWPICK__HASH_START, argv);
     hwpick_status status = hash == tune->built_hash ? HWPICK_OK : process_run(&tune->process);
     tune->built_hash = status == HWPICK_OK ? hash : 0;
     return status;
@@ -160,7 +184,7 @@ static enum outcome_kind judge_run(struct tune *tune, struct outcome *outcome)
         /* "nan" and "inf" are how a program says that this configuration failed. */
         return isfinite(outcome->cost) ? OUTCOME_NO_NUMBER : OUTCOME_FAILED;
     if (!tune->settings->expect ||
-        process_output_hash(&tune->process, prints_cost) == tune->expected_hash)
+        is_expected(tune, process_output_hash(&tune->process, prints_cost)))
         return OUTCOME_COST;
     hwpick__set_error("gave a wrong result: its output differs from %s", tune->settings->expect);
     return OUTCOME_FAILED;

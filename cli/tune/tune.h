@@ -65,6 +65,8 @@ struct outcome {
 
 enum tune_step { STEP_BUILD, STEP_RUN, STEP_CHECK, STEP_COUNT };
 
+enum { EXPECTED_BYTES, EXPECTED_DECODED, EXPECTED_BARE, EXPECTED_ENDED, EXPECTED_FORMS };
+
 struct tune {
     const struct tune_settings *settings;
     struct hwpick__arena arena;
@@ -73,7 +75,7 @@ struct tune {
     int rank;             /* 0 without MPI. */
 
     struct words steps[STEP_COUNT]; /* One that was not given has no words. */
-    uint64_t expected_hash;
+    uint64_t expected_hashes[EXPECTED_FORMS];
     struct process process;
     uint64_t built_hash; /* Of the latest build's command, if it worked. Else 0. */
 

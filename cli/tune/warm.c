@@ -1,7 +1,7 @@
 /* --warm: other devices' results, from journals or tables. */
-#include "base/file.h"
 #include "common/csv_number.h"
 #include "common/report.h"
+#include "common/text_file.h"
 #include "journal.h"
 
 #include <math.h>
@@ -22,18 +22,13 @@ static hwpick_status add_result(struct source *source, const char *const *values
     return status == HWPICK_ERR_NOT_FOUND ? HWPICK_OK : status;
 }
 
-static hwpick_status read_journal(struct source *source)
+static hwpick_status read_journal(struct source *source, struct hwpick__span text)
 {
-    struct hwpick__buffer text = {0};
     struct journal journal = {0};
-    hwpick_status status = as_input(hwpick__file_read(source->path, JOURNAL_MAX_BYTES, &text));
-    if (status == HWPICK_OK)
-        status = journal_parse(&journal, source->tune, source->path,
-                               (struct hwpick__span){text.text, text.len});
+    hwpick_status status = journal_parse(&journal, source->tune, source->path, text);
     for (size_t i = 0; status == HWPICK_OK && i < journal.count; i++)
         status = add_result(source, journal.entries[i].values, journal.entries[i].cost);
     journal_close(&journal);
-    hwpick__buffer_release(&text);
     return status;
 }
 
@@ -84,35 +79,36 @@ static hwpick_status read_rows(struct source *source, const struct csv *csv)
     return status;
 }
 
-static hwpick_status read_table(struct source *source)
+static hwpick_status read_table(struct source *source, const char *text)
 {
     struct csv csv = {0};
-    hwpick_status status = csv_read(&csv, source->path, source->tune->names, source->tune->width);
+    hwpick_status status =
+        csv_parse(&csv, source->path, text, source->tune->names, source->tune->width);
     if (status == HWPICK_OK)
         status = read_rows(source, &csv);
     csv_release(&csv);
     return status;
 }
 
-/* A pipe is taken for a table, since a look would use it up. */
-static bool holds_journal(const char *path)
+static hwpick_status read_source(struct source *source, const char *path)
 {
-    struct hwpick__file file;
-    if (hwpick__file_open(&file, path) != HWPICK_OK)
-        return false;
-    char start[32];
-    bool is_journal = hwpick__file_read_at(&file, 0, start, sizeof start) == HWPICK_OK &&
-                      journal_is_one((struct hwpick__span){start, sizeof start});
-    hwpick__file_close(&file);
-    return is_journal;
+    struct hwpick__buffer file = {0};
+    hwpick_status status =
+        text_file_read(path, "a CSV table or " HWPICK__A_JOURNAL, JOURNAL_MAX_BYTES, &file);
+    struct hwpick__span text = {file.text, file.len};
+    if (status == HWPICK_OK)
+        status = journal_is_one(text) ? read_journal(source, text) : read_table(source, file.text);
+    hwpick__buffer_release(&file);
+    return status;
 }
 
 hwpick_status warm_start(struct tune *tune)
 {
     hwpick_status status = HWPICK_OK;
     for (unsigned i = 0; status == HWPICK_OK && i < tune->settings->warm.count; i++) {
-        struct source source = {tune, tune->settings->warm.items[i], i, 0};
-        status = holds_journal(source.path) ? read_journal(&source) : read_table(&source);
+        const char *path = tune->settings->warm.items[i];
+        struct source source = {tune, text_file_name(path), i, 0};
+        status = read_source(&source, path);
         if (status == HWPICK_OK && !source.usable_count)
             report_warning("%s has no result for these parameters' values", source.path);
     }

@@ -1,5 +1,7 @@
 #include "base/env.h"
 
+#include "base/text.h"
+
 #include <string.h>
 #include <unistd.h>
 
@@ -59,12 +61,27 @@ const char *hwpick__env_lookup(const struct hwpick__env *env, const char *name)
 #endif
 }
 
+const char *hwpick__env_copy(const struct hwpick__env *env, const char *name,
+                             struct hwpick__arena *arena)
+{
+    const char *given = hwpick__env_lookup(env, name);
+    struct hwpick__span value = hwpick__span_trim(hwpick__span_of(given));
+    if (value.len >= 2 && (*value.at == '"' || *value.at == '\'') &&
+        memchr(value.at + 1, *value.at, value.len - 1) == value.at + value.len - 1)
+        value = (struct hwpick__span){value.at + 1, value.len - 2};
+    return given ? hwpick__arena_strndup(arena, value.at, value.len) : NULL;
+}
+
 hwpick_status hwpick__env_read(struct hwpick__env *env)
 {
     env->enabled = true;
-    for (size_t i = 0; i < HWPICK__ENV_COUNT; i++)
-        env->values[i] =
-            hwpick__arena_strdup(&env->arena, hwpick__env_lookup(env, variable_names[i]));
+    for (size_t i = 0; i < HWPICK__ENV_COUNT; i++) {
+        /* The others must be read exactly as their owners read them. */
+        const char *name = variable_names[i];
+        env->values[i] = strncmp(name, "HWPICK_", strlen("HWPICK_")) == 0
+                             ? hwpick__env_copy(env, name, &env->arena)
+                             : hwpick__arena_strdup(&env->arena, hwpick__env_lookup(env, name));
+    }
     return env->arena.failed ? HWPICK_ERR_NO_MEMORY : HWPICK_OK;
 }
 

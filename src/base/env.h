@@ -50,4 +50,9 @@ bool hwpick__is_privileged(void);
  * program, whose environment belongs to someone less trusted. */
 const char *hwpick__env_lookup(const struct hwpick__env *env, const char *name);
 
+/* The same as a copy, without what a file of variables leaves around a value: white space, a
+ * carriage return, and the quotes that Docker and cmd.exe do not remove. */
+const char *hwpick__env_copy(const struct hwpick__env *env, const char *name,
+                             struct hwpick__arena *arena);
+
 #endif

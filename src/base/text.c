@@ -189,6 +189,18 @@ size_t hwpick__utf8_length(struct hwpick__span span)
     return code >= least[len] && code <= 0x10ffff && !surrogate ? len : 0;
 }
 
+bool hwpick__utf8_next(struct hwpick__span *rest, uint32_t *code)
+{
+    const unsigned char *bytes = (const unsigned char *)rest->at;
+    size_t len = hwpick__utf8_length(*rest);
+    *code = len > 1 ? bytes[0] & (0x7fu >> len) : bytes[0];
+    for (size_t i = 1; i < len; i++)
+        *code = *code << 6 | (bytes[i] & 0x3fu);
+    rest->at += len ? len : 1;
+    rest->len -= len ? len : 1;
+    return len != 0;
+}
+
 /* The number of bytes before the first control character (C0, DEL or C1) or broken sequence. */
 static size_t printable_prefix(struct hwpick__span span)
 {

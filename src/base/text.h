@@ -60,6 +60,8 @@ int hwpick__compare_strings(const char *a, const char *b);
 
 /* The length of the well-formed UTF-8 character at the start of `span`, or 0. */
 size_t hwpick__utf8_length(struct hwpick__span span);
+/* Takes one character from text that is not empty. False if it had to take a stray byte instead. */
+bool hwpick__utf8_next(struct hwpick__span *rest, uint32_t *code);
 /* Whether it is UTF-8 with no control characters. */
 bool hwpick__is_printable(struct hwpick__span span);
 /* Replaces the bytes that keep it from being so with '?', for messages that quote input. */

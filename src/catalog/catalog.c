@@ -2,9 +2,8 @@
 #include "catalog/catalog.h"
 
 #include "base/file.h"
+#include "base/saved.h"
 #include "catalog/rules.h"
-
-#include <string.h>
 
 enum { EXTENSION_VERSION = 1, MAX_EXTENSION_BYTES = 1 << 20 };
 
@@ -18,9 +17,6 @@ static hwpick_status read_extension_header(struct hwpick__span *text, const char
                                            size_t *lines)
 {
     struct hwpick__span line, word = {0};
-    if (memchr(text->at, '\0', text->len))
-        return HWPICK__FAIL(HWPICK_ERR_DAMAGED, "%s is not text in UTF-8: it holds a NUL", path);
-    hwpick__span_skip(text, "\xef\xbb\xbf");
     for (*lines = 1; hwpick__span_next(text, '\n', &line); ++*lines)
         if (hwpick__span_word(&line, &word) && word.at[0] != '#')
             break;
@@ -37,19 +33,13 @@ static hwpick_status read_extension_header(struct hwpick__span *text, const char
     return HWPICK_OK;
 }
 
-static void unify_line_ends(struct hwpick__buffer *text)
-{
-    for (size_t i = 0; i < text->len; i++)
-        if (text->text[i] == '\r' && text->text[i + 1] != '\n')
-            text->text[i] = '\n';
-}
-
 static hwpick_status add_extension(struct hwpick__catalog *catalog, const char *path)
 {
     hwpick_status status = hwpick__file_read(path, MAX_EXTENSION_BYTES, &catalog->extension);
+    if (status == HWPICK_OK)
+        status = hwpick__saved_accept(&catalog->extension, path, HWPICK__A_CATALOG);
     if (status != HWPICK_OK)
         return status;
-    unify_line_ends(&catalog->extension);
     struct hwpick__span text = {catalog->extension.text, catalog->extension.len};
     size_t header_lines;
     status = read_extension_header(&text, path, &header_lines);

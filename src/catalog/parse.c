@@ -1,4 +1,5 @@
 /* Reading the catalogue's rows. */
+#include "base/saved.h"
 #include "catalog/capability.h"
 #include "catalog/catalog.h"
 #include "catalog/pattern.h"
@@ -319,7 +320,8 @@ hwpick_status hwpick__rules_parse(struct hwpick__rules *rules, struct hwpick__sp
     for (size_t number = first_line; hwpick__span_next(&text, '\n', &line); number++) {
         hwpick_status status = read_table_row(&reader, line);
         if (status == HWPICK_ERR_DAMAGED)
-            return HWPICK__FAIL(status, "%s:%zu: %s", path, number, hwpick_last_error());
+            return HWPICK__FAIL(status, "%s:%zu: %s%s", path, number, hwpick_last_error(),
+                                hwpick__saved_hint(line, 1));
         if (status != HWPICK_OK)
             return status;
     }

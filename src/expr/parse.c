@@ -1,3 +1,4 @@
+#include "base/saved.h"
 #include "base/text.h"
 #include "expr/node.h"
 
@@ -57,8 +58,8 @@ static struct hwpick__expr *unexpected(const struct expr_parser *parser, const c
         hwpick__set_error("column %u: expected %s, not '%c' (the operator is '%c%c')",
                           current_column(parser), expected, c, c, c);
     else
-        hwpick__set_error("column %u: expected %s, not '%.20s'", current_column(parser), expected,
-                          parser->at);
+        hwpick__set_error("column %u: expected %s, not '%.20s'%s", current_column(parser), expected,
+                          parser->at, hwpick__saved_hint(hwpick__span_of(parser->at), 1));
     return NULL;
 }
 
@@ -217,7 +218,8 @@ static struct hwpick__expr *parse_operand(struct expr_parser *parser)
     if (c != '(' && c != '!' && c != '-')
         return unexpected(parser, "a name, number or string");
     if (++parser->nesting > MAX_EXPR_HEIGHT)
-        return syntax_error(current_column(parser), "the expression is nested too deeply");
+        return syntax_error(current_column(parser),
+                            "the expression is nested too deeply: the limit is 128 operators");
     struct hwpick__expr *node = c == '(' ? parse_group(parser) : parse_unary(parser);
     parser->nesting--;
     return node;
@@ -272,8 +274,9 @@ hwpick_status hwpick__expr_parse(struct hwpick__arena *arena, const char *text,
 {
     *out = NULL;
     if (strlen(text) > MAX_EXPR_BYTES)
-        return HWPICK__FAIL(HWPICK_ERR_INVALID, "column %d: the expression is too long",
-                            MAX_EXPR_BYTES);
+        return HWPICK__FAIL(HWPICK_ERR_INVALID,
+                            "column %d: the expression is too long: the limit is %d bytes",
+                            MAX_EXPR_BYTES, MAX_EXPR_BYTES);
     struct expr_parser parser = {.arena = arena, .scope = scope, .text = text, .at = text};
     const struct hwpick__expr *root = parse_binary(&parser, 1);
     if (root && *parser.at)

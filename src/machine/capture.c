@@ -1,5 +1,7 @@
 #include "machine/capture.h"
 
+#include "base/saved.h"
+
 #include <string.h>
 
 enum { CAPTURE_VERSION = 1 };
@@ -86,27 +88,6 @@ hwpick_status hwpick__capture_write(struct hwpick__capture *capture, struct hwpi
     return HWPICK_OK;
 }
 
-void hwpick__undo_pasting(struct hwpick__buffer *text)
-{
-    if (!text->len ||
-        (!memchr(text->text, '\xc2', text->len) && !memchr(text->text, '\r', text->len)))
-        return;
-    size_t len = 0;
-    for (size_t i = 0; i < text->len; i++) {
-        char c = text->text[i];
-        char next = text->text[i + 1];
-        if (c == '\xc2' && next == '\xa0') {
-            c = ' ';
-            i++;
-        } else if (c == '\r' && next != '\n') {
-            c = '\n';
-        }
-        text->text[len++] = c;
-    }
-    text->len = len;
-    text->text[len] = '\0';
-}
-
 struct capture_reader {
     struct hwpick__span rest;
     size_t line;
@@ -135,10 +116,6 @@ static hwpick_status capture_read_header(struct capture_reader *reader)
 {
     struct hwpick__span line;
     uint64_t version;
-    if (hwpick__span_skip(&reader->rest, "\xff\xfe") ||
-        hwpick__span_skip(&reader->rest, "\xfe\xff"))
-        return capture_damaged(reader, "this is UTF-16; save it as UTF-8");
-    hwpick__span_skip(&reader->rest, "\xef\xbb\xbf");
     if (!capture_next_line(reader, &line) || !hwpick__span_skip(&line, "hwpick-capture") ||
         !hwpick__parse_u64(hwpick__span_trim(line), &version) || version == 0)
         return capture_damaged(reader, "not a capture: expected 'hwpick-capture 1'");
@@ -233,10 +210,10 @@ hwpick_status hwpick__capture_parse(struct hwpick__capture *capture, struct hwpi
 {
     struct hwpick__buffer copy = {0};
     hwpick__buffer_add(&copy, text.at, text.len);
-    hwpick__undo_pasting(&copy);
     hwpick_status status =
-        copy.failed ? HWPICK_ERR_NO_MEMORY
-                    : capture_read(capture, (struct hwpick__span){copy.text, copy.len}, place);
+        copy.failed ? HWPICK_ERR_NO_MEMORY : hwpick__saved_accept(&copy, place, HWPICK__A_CAPTURE);
+    if (status == HWPICK_OK)
+        status = capture_read(capture, (struct hwpick__span){copy.text, copy.len}, place);
     hwpick__buffer_release(&copy);
     return status;
 }

@@ -22,9 +22,6 @@ struct hwpick__capture {
     struct hwpick__arena arena;
 };
 
-/* Undoes what pasting into a bug report does to text: no-break spaces, and CR for a newline. */
-void hwpick__undo_pasting(struct hwpick__buffer *text);
-
 /* `place` names the text in messages. */
 hwpick_status hwpick__capture_parse(struct hwpick__capture *capture, struct hwpick__span text,
                                     const char *place);

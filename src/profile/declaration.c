@@ -1,5 +1,7 @@
 #include "profile/declaration.h"
 
+#include "base/hash.h"
+
 #include <string.h>
 
 enum { MAX_SWITCHES = 256 };
@@ -240,22 +242,20 @@ const char *hwpick__declaration_nearest(const struct hwpick_op_params *declarati
     return nearest.name;
 }
 
-/* FNV-1a. */
 static void digest_number(uint64_t *digest, uint64_t number)
 {
-    *digest = (*digest ^ number) * UINT64_C(0x100000001b3);
+    *digest = hwpick__hash_number(*digest, number);
 }
 
 static void digest_string(uint64_t *digest, const char *string)
 {
-    for (; string && *string; string++)
-        digest_number(digest, (unsigned char)*string);
-    digest_number(digest, 0);
+    struct hwpick__span text = hwpick__span_of(string);
+    *digest = hwpick__hash_add(*digest, text.at, text.len + 1);
 }
 
 static uint64_t declaration_digest(const struct hwpick_op_params *declaration)
 {
-    uint64_t digest = UINT64_C(0xcbf29ce484222325);
+    uint64_t digest = HWPICK__HASH_START;
     digest_string(&digest, declaration->hint);
     digest_string(&digest, declaration->override_variable);
     digest_number(&digest, declaration->expected_calls);

@@ -1,9 +1,12 @@
 #include "profile/load.h"
 
+#include "base/saved.h"
+
 #include <stdio.h>
 #include <string.h>
 
-#define MAX_PROFILE_BYTES (UINT64_C(256) << 20)
+/* A record other than a timing takes most of a kilobyte once read, however short its line. */
+enum { MAX_PROFILE_BYTES = 64 << 20, MAX_PROFILE_RECORDS = 500000 };
 
 /* Up to this size a profile is read whole, so its machines may come in any order. A larger one is
  * searched by halves, since saving sorts them: a fleet's file then costs little more than ours. */
@@ -117,6 +120,43 @@ static hwpick_status excerpt(const struct profile_source *source, const char *ma
     return out->failed ? HWPICK_ERR_NO_MEMORY : HWPICK_OK;
 }
 
+static bool has_too_many_records(struct hwpick__span text)
+{
+    size_t count = 0;
+    struct hwpick__span line, keyword;
+    for (bool could = text.len > MAX_PROFILE_RECORDS;
+         could && hwpick__span_next(&text, '\n', &line);)
+        count += hwpick__span_word(&line, &keyword) && !hwpick__span_is(keyword, "at");
+    return count > MAX_PROFILE_RECORDS;
+}
+
+static hwpick_status parse_within_limit(struct hwpick__profile *out, struct hwpick__span text,
+                                        const char *machine, const char *origin)
+{
+    if (has_too_many_records(text))
+        return HWPICK__FAIL(HWPICK_ERR_DAMAGED, "%s has more records than a profile's limit of %d",
+                            origin, MAX_PROFILE_RECORDS);
+    return hwpick__profile_parse(out, text, machine, origin);
+}
+
+/* Only a profile that fails as it stands is decoded, so that programs do not pay for it. */
+static hwpick_status parse_as_saved(struct hwpick__profile *out, struct hwpick__span text,
+                                    const char *machine, const char *origin)
+{
+    hwpick_status status = parse_within_limit(out, text, machine, origin);
+    if (status != HWPICK_ERR_DAMAGED)
+        return status;
+    struct hwpick__buffer copy = {0};
+    hwpick__buffer_add(&copy, text.at, text.len);
+    status =
+        copy.failed ? HWPICK_ERR_NO_MEMORY : hwpick__saved_accept(&copy, origin, HWPICK__A_PROFILE);
+    if (status == HWPICK_OK)
+        status =
+            parse_within_limit(out, (struct hwpick__span){copy.text, copy.len}, machine, origin);
+    hwpick__buffer_release(&copy);
+    return status;
+}
+
 static hwpick_status load_source(struct hwpick__profile *out, const struct profile_source *source,
                                  const char *machine)
 {
@@ -130,8 +170,8 @@ static hwpick_status load_source(struct hwpick__profile *out, const struct profi
     if (!whole) {
         status = excerpt(source, machine, &text);
         if (status == HWPICK_OK)
-            status = hwpick__profile_parse(out, (struct hwpick__span){text.text, text.len}, machine,
-                                           source->origin);
+            status = parse_within_limit(out, (struct hwpick__span){text.text, text.len}, machine,
+                                        source->origin);
         out->may_have_policies = status == HWPICK_OK;
         /* Only the whole text gives the right line number. */
         whole = status == HWPICK_ERR_DAMAGED;
@@ -141,7 +181,7 @@ static hwpick_status load_source(struct hwpick__profile *out, const struct profi
         status = source->file ? source_append(source, 0, source->bytes, &text) : HWPICK_OK;
         struct hwpick__span all = {source->file ? text.text : source->text, (size_t)source->bytes};
         if (status == HWPICK_OK)
-            status = hwpick__profile_parse(out, all, machine, source->origin);
+            status = parse_as_saved(out, all, machine, source->origin);
     }
     hwpick__buffer_release(&text);
     return status;
@@ -183,9 +223,11 @@ hwpick_status hwpick__profile_commit(struct hwpick__update *update,
     hwpick_status status;
     if (text.failed)
         status = HWPICK_ERR_NO_MEMORY;
-    else if (text.len > MAX_PROFILE_BYTES)
-        status = HWPICK__FAIL(HWPICK_ERR_IO, "%s would outgrow a profile's limit of %sB", path,
-                              hwpick__size_text(MAX_PROFILE_BYTES).text);
+    else if (text.len > MAX_PROFILE_BYTES ||
+             has_too_many_records((struct hwpick__span){text.text, text.len}))
+        status =
+            HWPICK__FAIL(HWPICK_ERR_IO, "%s would outgrow a profile's limit of %sB or %d records",
+                         path, hwpick__size_text(MAX_PROFILE_BYTES).text, MAX_PROFILE_RECORDS);
     else
         status = hwpick__update_commit(update, text.text, text.len);
     hwpick__buffer_release(&text);

@@ -1,3 +1,4 @@
+#include "base/saved.h"
 #include "profile/declaration.h"
 #include "profile/device.h"
 #include "profile/format.h"
@@ -256,8 +257,6 @@ static hwpick_status read_header(struct profile_reader *reader, struct hwpick__s
                                  struct hwpick__span rest)
 {
     uint64_t version;
-    if (hwpick__span_skip(&keyword, "\xff\xfe") || hwpick__span_skip(&keyword, "\xfe\xff"))
-        return HWPICK__FAIL(HWPICK_ERR_DAMAGED, "the text is UTF-16; a profile is UTF-8");
     if (!hwpick__span_is(keyword, HWPICK__PROFILE_MAGIC) ||
         !hwpick__parse_u64(hwpick__span_trim(rest), &version) || !version)
         return HWPICK__FAIL(HWPICK_ERR_DAMAGED, "not a profile: it should start with '%s %d'",
@@ -322,13 +321,11 @@ hwpick_status hwpick__profile_parse(struct hwpick__profile *out, struct hwpick__
 {
     *out = (struct hwpick__profile){0};
     struct profile_reader reader = {.out = out, .wanted_machine = machine};
-    hwpick__span_skip(&text, "\xef\xbb\xbf");
     bool blank = !hwpick__span_trim(text).len;
-    char newline = blank || memchr(text.at, '\n', text.len) ? '\n' : '\r';
 
     hwpick_status status = HWPICK_OK;
-    struct hwpick__span line;
-    while (status == HWPICK_OK && hwpick__span_next(&text, newline, &line)) {
+    struct hwpick__span rest = text, line;
+    while (status == HWPICK_OK && hwpick__span_next(&rest, '\n', &line)) {
         reader.line++;
         status = read_line(&reader, line);
     }
@@ -347,5 +344,6 @@ hwpick_status hwpick__profile_parse(struct hwpick__profile *out, struct hwpick__
     }
     hwpick__entries_destroy(out->entries);
     *out = (struct hwpick__profile){0};
-    return HWPICK__FAIL(status, "%s:%zu: %s", origin, reader.line, hwpick_last_error());
+    return HWPICK__FAIL(status, "%s:%zu: %s%s", origin, reader.line, hwpick_last_error(),
+                        hwpick__saved_hint(text, reader.line));
 }

@@ -1,5 +1,6 @@
 /* The explanation of one call. */
 #include "base/text.h"
+#include "base/width.h"
 #include "route/control.h"
 #include "route/kind.h"
 #include "route/ladder.h"
@@ -314,11 +315,13 @@ static void write_text(const struct explainer *explainer, struct hwpick__buffer 
     if (out->offload)
         hwpick__buffer_printf(text, "  offload: %s\n", out->offload_text);
     size_t width = 0;
-    for (size_t i = 0; i < out->candidate_count; i++)
-        width = strlen(out->candidates[i]->name) > width ? strlen(out->candidates[i]->name) : width;
+    for (size_t i = 0; i < out->candidate_count; i++) {
+        size_t name_width = hwpick__text_width(out->candidates[i]->name);
+        width = name_width > width ? name_width : width;
+    }
     for (size_t i = 0; i < out->candidate_count; i++) {
         const struct hwpick_candidate *candidate = out->candidates[i];
-        hwpick__buffer_printf(text, "  %-*s  ", (int)width, candidate->name);
+        hwpick__buffer_printf(text, "  %s%*s  ", HWPICK__PAD(candidate->name, width));
         if (explainer->sheet.knot_count)
             hwpick__buffer_printf(
                 text, "%7s  ",

@@ -15,10 +15,10 @@ static struct hwpick__setting *setting_get(struct hwpick__settings *settings, co
 
     const char *value = strcmp(name, dispatch_variable) == 0
                             ? settings->env->values[HWPICK__ENV_DISPATCH]
-                            : hwpick__env_lookup(settings->env, name);
+                            : hwpick__env_copy(settings->env, name, &settings->arena);
     struct hwpick__setting fresh = {.next = settings->list,
                                     .name = hwpick__arena_strdup(&settings->arena, name),
-                                    .value = hwpick__arena_strdup(&settings->arena, value)};
+                                    .value = value};
     struct hwpick__setting *setting = hwpick__arena_alloc(&settings->arena, 1, sizeof *setting);
     if (settings->arena.failed)
         return NULL;

@@ -1,6 +1,7 @@
 #include "route/routes.h"
 
 #include "base/text.h"
+#include "base/width.h"
 #include "route/control.h"
 #include "route/kind.h"
 #include "route/ladder.h"
@@ -137,11 +138,11 @@ static void write_routes(const struct routes_listing *listing, struct hwpick__bu
 
     size_t widths[MAX_COLUMNS] = {0};
     for (size_t i = 0; ok && i < lines * columns; i++)
-        if (strlen(cells[i]) > widths[i % columns])
-            widths[i % columns] = strlen(cells[i]);
+        if (hwpick__text_width(cells[i]) > widths[i % columns])
+            widths[i % columns] = hwpick__text_width(cells[i]);
     for (size_t i = 0; ok && i < lines * columns; i++) {
         if (i % columns + 1 < columns)
-            hwpick__buffer_printf(out, "%-*s  ", (int)widths[i % columns], cells[i]);
+            hwpick__buffer_printf(out, "%s%*s  ", HWPICK__PAD(cells[i], widths[i % columns]));
         else
             hwpick__buffer_printf(out, "%s\n", cells[i]);
     }

@@ -74,7 +74,7 @@ BAD = [
     (HEADER + "1,a,-3\n", "t.csv:2: time_ns '-3' is out of range"),
     (HEADER + "1,a\n", "t.csv:2: time_ns is empty"),
     (HEADER + "1,,2\n", "t.csv:2: the variant has no name"),
-    (HEADER + "1,a\x1b[0m,2\n", "t.csv:2: the variant 'a?[0m'"),
+    (HEADER + "1,a\ab,2\n", "t.csv:2: the variant 'a?b'"),
     (HEADER + "-1,a,2\n", "t.csv:2: size '-1' is not a whole number"),
     (HEADER + "4.096,a,2\n", "t.csv:2: size '4.096' is not a whole number"),
     (HEADER + "18446744073709551616,a,2\n", "is not a whole number"),

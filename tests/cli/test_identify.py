@@ -267,8 +267,8 @@ def test_scrambled_names_get_an_answer_each():
 def test_lines_are_read_however_they_end():
     done = hwpick("identify", "--json", "-", stdin="\ufeffL4\r\n\r\nT4\rA10")
     assert [got["name"] for got in objects(done)] == ["L4", "", "T4", "A10"]
-    done = hwpick("identify", "--json", "-", stdin="L\0" + "4\0\n")
-    assert objects(done)[0]["vendor"] is None and "UTF-16" in done.stderr
+    done = hwpick("identify", "--json", "-", stdin="L4\0x\n")
+    assert objects(done)[0]["name"] == "L4\ufffdx" and "NUL" in done.stderr
 
 
 def test_a_name_cannot_command_the_terminal():

@@ -83,7 +83,7 @@ static hwpick_status parse(const char *text, size_t len, struct hwpick__buffer *
 {
     struct hwpick__profile profile;
     hwpick_status status =
-        hwpick__profile_parse(&profile, (struct hwpick__span){text, len}, NULL, "p");
+        hwpick__profile_load_text(&profile, (struct hwpick__span){text, len}, NULL);
     if (rewritten)
         hwpick__profile_write(profile.entries, rewritten);
     hwpick__entries_destroy(profile.entries);
@@ -140,7 +140,7 @@ static void a_damaged_profile_gives_one_warning_and_is_never_overwritten(void **
         {"\nend\n", "\n", "cut short"},
         {"\nend\n", "\nend\nhwpick-profile 1\n", "text after 'end'"},
         {"hwpick-profile 1", "size,variant,time_ns", "rig.profile:1: not a profile"},
-        {"hwpick-profile 1", "\xff\xfeh", "UTF-16"},
+        {"hwpick-profile 1", "hwpick-capture 1", "is a capture, not a profile"},
         {"hwpick-profile 1", "hwpick-profile 2", "profile format 2 is newer than hwpick"},
     };
     for (size_t i = 0; i < HWPICK__COUNT(cases); i++) {

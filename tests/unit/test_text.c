@@ -2,7 +2,9 @@
 #include "support/test.h"
 
 #include "base/buffer.h"
+#include "base/hash.h"
 #include "base/text.h"
+#include "base/width.h"
 
 static void sizes_are_read_exactly_or_refused(void **state)
 {
@@ -42,12 +44,30 @@ static void control_characters_and_broken_utf8_are_replaced(void **state)
     assert_string_equal(text, "\xc3\xa9 \xf0\x9f\x99\x82 ? ?? ?? ??? ??");
 }
 
+static void text_is_as_wide_as_a_terminal_shows_it(void **state)
+{
+    (void)state;
+    assert_int_equal(hwpick__text_width("gr\xc3\xb6\xc3\x9f"), 4);
+    assert_int_equal(hwpick__text_width("o\xcc\x88"), 1);
+    assert_int_equal(hwpick__text_width("\xe8\xa1\x8c\xe5\x88\x97 \xf0\x9f\x9a\x80"), 7);
+    assert_int_equal(hwpick__text_width("\xff\xe2\x82"), 3);
+    assert_int_equal(hwpick__padding("long", 2), 0);
+}
+
+static void the_hash_is_fnv_1a(void **state)
+{
+    (void)state;
+    assert_true(hwpick__hash_add(HWPICK__HASH_START, "foobar", 6) == UINT64_C(0x85944171f73967e8));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(sizes_are_read_exactly_or_refused),
         cmocka_unit_test(durations_have_three_digits),
         cmocka_unit_test(control_characters_and_broken_utf8_are_replaced),
+        cmocka_unit_test(text_is_as_wide_as_a_terminal_shows_it),
+        cmocka_unit_test(the_hash_is_fnv_1a),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

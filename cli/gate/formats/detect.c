@@ -20,45 +20,6 @@ static const struct format *const formats[] = {
     NULL,
 };
 
-/* Of a colour or cursor code, a title or link, or a change of character set. */
-static size_t escape_length(const char *at)
-{
-    size_t len = 2;
-    if (at[1] == ']') {
-        len += strcspn(at + len, "\a\033\n");
-        return len + (at[len] == '\a');
-    }
-    if (at[1] != '[' && at[1] != '(')
-        return at[1] == '\\' ? 2 : 1;
-    while (at[1] == '[' && at[len] >= ' ' && at[len] < '@')
-        len++;
-    return len + (at[len] >= '@' && at[len] <= '~');
-}
-
-/* A downloaded GitHub Actions log starts each line with "2024-05-01T12:00:00.1234567Z ". */
-static size_t timestamp_length(const char *at)
-{
-    static const char shape[] = "0000-00-00T00:00:00.0000000Z ";
-    for (size_t i = 0; shape[i]; i++)
-        if (shape[i] == '0' ? !hwpick__is_digit(at[i]) : at[i] != shape[i])
-            return 0;
-    return sizeof shape - 1;
-}
-
-static void strip_decoration(char *text)
-{
-    char *out = text;
-    for (const char *at = text + timestamp_length(text); *at;) {
-        size_t len = strcspn(at, "\033\n");
-        bool ends_line = at[len] == '\n';
-        memmove(out, at, len + ends_line);
-        out += len + ends_line;
-        at += len + ends_line;
-        at += ends_line ? timestamp_length(at) : *at ? escape_length(at) : 0;
-    }
-    *out = '\0';
-}
-
 static bool owns_text(const struct format *format, const char *text)
 {
     struct hwpick__span rest = hwpick__span_of(text), line;
@@ -86,9 +47,10 @@ static bool claim_documents(const struct format *format, struct documents *docum
     return true;
 }
 
-static hwpick_status read_detected(struct result *result, const char *text,
+static hwpick_status read_detected(struct result *result, struct hwpick__buffer *file,
                                    struct documents *documents)
 {
+    const char *text = file->text;
     bool is_scanned = false;
     for (size_t i = 0; formats[i]; i++) {
         const struct format *format = formats[i];
@@ -103,8 +65,10 @@ static hwpick_status read_detected(struct result *result, const char *text,
         is_scanned = true;
         if (status != HWPICK_OK)
             return status;
-        if (claim_documents(format, documents))
+        if (claim_documents(format, documents)) {
+            hwpick__buffer_release(file); /* To make room. */
             return format->read_documents(result, documents);
+        }
     }
     if (!text[strspn(text, " \t\n")])
         return HWPICK__FAIL(HWPICK_ERR_DAMAGED, "%s:1: the result is empty", result->path);
@@ -123,11 +87,10 @@ hwpick_status result_read(struct result *result, const char *path, enum csv_deci
         return HWPICK_ERR_NO_MEMORY;
     struct hwpick__buffer text = {0};
     struct documents documents = {0};
-    hwpick_status status = text_file_read(path, RESULT_MAX_BYTES, &text);
-    if (status == HWPICK_OK) {
-        strip_decoration(text.text);
-        status = read_detected(result, text.text, &documents);
-    }
+    hwpick_status status =
+        text_file_read(path, "a benchmark result or " HWPICK__A_RUN, RESULT_MAX_BYTES, &text);
+    if (status == HWPICK_OK)
+        status = read_detected(result, &text, &documents);
     documents_release(&documents);
     hwpick__buffer_release(&text);
     if (status == HWPICK_OK)

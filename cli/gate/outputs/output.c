@@ -93,11 +93,3 @@ struct phrase tally_text(const struct comparison *comparison)
                                  comparison->tally[verdict], verdict_name(verdict));
     return out;
 }
-
-size_t text_width(const char *text)
-{
-    size_t width = 0;
-    for (; *text; text++)
-        width += (*text & 0xc0) != 0x80;
-    return width;
-}

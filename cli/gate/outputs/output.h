@@ -29,7 +29,4 @@ struct phrase interval_text(const struct row *row);
 struct quantity_text side_text(const struct row *row, const struct side *side);
 /* "1 regressed, 19 pass" */
 struct phrase tally_text(const struct comparison *comparison);
-/* The columns that a terminal gives it. */
-size_t text_width(const char *text);
-
 #endif

@@ -1,4 +1,5 @@
 /* For a terminal. */
+#include "base/width.h"
 #include "gate/outputs/output.h"
 
 #include "common/report.h"
@@ -7,20 +8,20 @@
 
 /* A longer name pushes its own row out of line, and not every row off the screen. */
 enum { WIDEST_NAME = 60 };
+enum { VALUE_COLUMNS = 14 };
 
 static void print_row(size_t name_width, const char *name, const char *const cells[6])
 {
-    size_t width = text_width(name);
-    print_line(stdout, "%s%*s  %14s  %14s  %7s %-18s  %-12s  %s", name,
-               (int)(width < name_width ? name_width - width : 0), "", cells[0], cells[1], cells[2],
-               cells[3], cells[4], cells[5]);
+    print_line(stdout, "%s%*s  %*s%s  %*s%s  %7s %-18s  %-12s  %s", HWPICK__PAD(name, name_width),
+               HWPICK__PAD_LEFT(cells[0], VALUE_COLUMNS), HWPICK__PAD_LEFT(cells[1], VALUE_COLUMNS),
+               cells[2], cells[3], cells[4], cells[5]);
 }
 
 hwpick_status output_table(const struct comparison *comparison, const char *title)
 {
     size_t name_width = strlen("benchmark");
     for (size_t i = 0; i < comparison->count; i++) {
-        size_t width = text_width(comparison->rows[i]->name);
+        size_t width = hwpick__text_width(comparison->rows[i]->name);
         name_width = width > name_width && width <= WIDEST_NAME ? width : name_width;
     }
     print_row(name_width, "benchmark",

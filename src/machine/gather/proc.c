@@ -31,9 +31,7 @@ bool hwpick__gather_cpuinfo(struct hwpick__source *source, const char *name,
     (void)name;
     struct hwpick__buffer file = {0};
     hwpick__tree_read(source, "proc/cpuinfo", &file);
-    hwpick__undo_pasting(&file);
     struct hwpick__span rest = hwpick__text_of(&file);
-    hwpick__span_skip(&rest, "\xef\xbb\xbf");
     struct hwpick__span latest[HWPICK__INFO_COUNT] = {{0}};
     bool s390 = false;
     for (struct hwpick__span line, key, value; hwpick__span_next(&rest, '\n', &line);) {

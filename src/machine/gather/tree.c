@@ -1,4 +1,5 @@
 /* Files under "/", or under a copy of it. */
+#include "base/saved.h"
 #include "machine/gather/gather.h"
 
 #include <dirent.h>
@@ -96,6 +97,20 @@ static bool read_whole(int fd, bool in_pieces, struct hwpick__buffer *out)
     return false;
 }
 
+/* A copy may have come through an editor, a bug report or PowerShell. Binary files stay as they
+ * are. */
+static bool read_copied(int fd, const char *path, struct hwpick__buffer *out)
+{
+    struct hwpick__buffer file = {0};
+    bool whole = read_whole(fd, true, &file);
+    if (whole && hwpick__saved_decode(&file, path) == HWPICK_ERR_NO_MEMORY)
+        file.failed = true;
+    out->failed |= file.failed;
+    hwpick__buffer_add(out, file.text, whole ? file.len : 0);
+    hwpick__buffer_release(&file);
+    return whole && !out->failed;
+}
+
 bool hwpick__tree_read(struct hwpick__source *source, const char *path, struct hwpick__buffer *out)
 {
     int fd = open_in_tree(source, path, 0);
@@ -103,7 +118,9 @@ bool hwpick__tree_read(struct hwpick__source *source, const char *path, struct h
         return false;
     size_t start = out->len;
     /* Only /proc's tables come in short pieces. Elsewhere a short read is the end. */
-    bool whole = read_whole(fd, strncmp(path, "proc/", strlen("proc/")) == 0, out);
+    bool whole = source->kind == HWPICK__TREE
+                     ? read_copied(fd, path, out)
+                     : read_whole(fd, strncmp(path, "proc/", strlen("proc/")) == 0, out);
     close(fd);
     source->failed |= out->failed;
     if (!whole)
