@@ -1,6 +1,7 @@
 #include "inputs.h"
 
 #include "base/file.h"
+#include "base/text.h"
 #include "operation.h"
 #include "timing.h"
 
@@ -68,23 +69,37 @@ HWPICK__PRINTF(3, 4) static void put(const char *folder, const char *name, const
     fclose(file);
 }
 
-size_t write_fleet(const char *path, const char *single, unsigned machines)
+/* A relative of this machine, with the operations in `section`. Each kind has one more of its own,
+ * and the ids sort on both sides of a real one. */
+static void add_relative(struct hwpick__buffer *out, const char *machine, unsigned number,
+                         unsigned kinds, struct hwpick__span section)
+{
+    hwpick__buffer_printf(out, "machine %.*s-%s-%u-%u-%u", (int)strcspn(machine, "-\n"), machine,
+                          number % 3 ? "0vendor" : "zvendor", number / 100, number / 10 % 10,
+                          number % 10);
+    hwpick__buffer_add(out, section.at, section.len);
+    hwpick__buffer_printf(out, "op kind%u app=startup\n variant a\n series a\n  at 1 0 1\n",
+                          number % kinds);
+}
+
+size_t write_fleet(const char *path, const char *single, struct fleet fleet)
 {
     struct hwpick__buffer text = {0};
     bench_require(hwpick__file_read(single, 1 << 20, &text));
+    const char *machine = strstr(text.text, "\nmachine ");
     const char *section = strstr(text.text, "\nop ");
-    int section_bytes = section ? (int)(strstr(section, "\nend\n") - section) : 0;
+    const char *end = strstr(text.text, "\nend\n");
     struct hwpick__buffer others = {0};
-    /* The names sort on both sides of a real one. */
-    for (unsigned i = 1; section && i < machines; i++)
-        hwpick__buffer_printf(&others, "machine %c-%u%.*s", i % 3 ? 'a' : 'z', i, section_bytes,
-                              section);
+    for (unsigned i = fleet.has_this_machine; machine && section && end && i < fleet.machines; i++)
+        add_relative(&others, machine + strlen("\nmachine "), i, fleet.kinds,
+                     (struct hwpick__span){section, (size_t)(end - section)});
     bench_require(others.failed || !others.text ? HWPICK_ERR_NO_MEMORY : HWPICK_OK);
     put("", path, "hwpick-profile 1\n%send", others.text);
     hwpick__buffer_release(&others);
     hwpick__buffer_release(&text);
 
-    bench_require(hwpick_profile_merge(path, (const char *[]){path, single}, 2));
+    bench_require(
+        hwpick_profile_merge(path, (const char *[]){path, single}, fleet.has_this_machine ? 2 : 1));
     struct stat merged = {0};
     if (stat(path, &merged) != 0)
         bench_require(hwpick__fail_errno(errno, "read", path));

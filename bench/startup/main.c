@@ -18,14 +18,14 @@ static const char *self;
 /* A program named after this one, and its arguments. */
 struct runner {
     const char *library;
-    char *arguments[2];
+    char *arguments[3];
 };
 
 static double run_once_us(const struct runner *runner)
 {
     char path[PATH_BYTES];
     snprintf(path, sizeof path, "%s_%s", self, runner->library);
-    char *argv[] = {path, runner->arguments[0], runner->arguments[1], NULL};
+    char *argv[] = {path, runner->arguments[0], runner->arguments[1], runner->arguments[2], NULL};
     /* hwloc is spared its plug-ins, which look for GPUs. */
     char *environment[] = {"HWLOC_PLUGINS_PATH=", NULL};
     int ends[2];
@@ -60,7 +60,7 @@ static void median_us(const struct runner *runners, size_t count, size_t rounds,
 
 static bool race(const char *what, char *mode, char *file, const char *peer, double at_most)
 {
-    const struct runner runners[] = {{"hwpick", {mode, file}}, {peer, {NULL}}};
+    const struct runner runners[] = {{"hwpick", {mode, file, "own"}}, {peer, {NULL}}};
     double us[2];
     median_us(runners, 2, ROUNDS, us);
     printf("%s: hwpick %.1f us, %s %.1f us\n", what, us[0], peer, us[1]);
@@ -75,19 +75,32 @@ static void show_floor(void)
     printf("a process's first calloc() alone: %.1f us\n", us);
 }
 
-static bool loads_from_fleet(const char *folder, char *single)
+static bool loads_from_fleet(const char *folder, const char *single)
 {
-    enum { MACHINES = 1000 };
-    char fleet[64];
-    snprintf(fleet, sizeof fleet, "%s/fleet", folder);
-    size_t bytes = write_fleet(fleet, single, MACHINES);
-    const struct runner runners[] = {{"hwpick", {"profile", fleet}},
-                                     {"hwpick", {"profile", single}}};
-    double us[2];
-    median_us(runners, 2, ROUNDS, us);
-    printf("with a profile of %d machines and %zu bytes: %.1f us, of one machine %.1f us\n",
-           MACHINES, bytes, us[0], us[1]);
-    return bench_verdict("  milliseconds", us[0] / 1000, 2);
+    static const struct {
+        const char *what;
+        struct fleet fleet;
+        char *expected;
+    } cases[] = {
+        {"is in it", {1000, 4, true}, "own"},
+        {"is not", {1000, 4, false}, "rules"},
+        {"borrows, among 4 kinds", {1000, 4, false}, "borrowed"},
+        {"borrows, among 1,000 kinds", {1000, 1000, false}, "borrowed"},
+    };
+    bool met = true;
+    for (size_t i = 0; i < HWPICK__COUNT(cases); i++) {
+        char path[64];
+        snprintf(path, sizeof path, "%s/fleet%zu", folder, i);
+        size_t bytes = write_fleet(path, single, cases[i].fleet);
+        const struct runner runners[] = {{"hwpick", {"file", path, cases[i].expected}},
+                                         {"hwpick", {"memory", path, cases[i].expected}}};
+        double us[2];
+        median_us(runners, 2, ROUNDS, us);
+        printf("a fleet of %zu bytes, for a machine that %s: %.1f us, from memory %.1f us\n", bytes,
+               cases[i].what, us[0], us[1]);
+        met &= bench_verdict("  milliseconds", (us[0] > us[1] ? us[0] : us[1]) / 1000, 2);
+    }
+    return met;
 }
 
 static bool scales_linearly(const char *folder)
@@ -124,7 +137,7 @@ int main(int argc, char **argv)
 
     show_floor();
     bool met = race("open, create and first pick", "features", NULL, "cpu_features", 1);
-    met &= race(what, "profile", profile, "cpuinfo", 1.25);
+    met &= race(what, "file", profile, "cpuinfo", 1.25);
     met &= loads_from_fleet(folder, profile);
     met &= race("the full description", "describe", NULL, "hwloc", 0.5);
     met &= scales_linearly(folder);

@@ -34,7 +34,7 @@ enum hwpick_open_flags {
     /* Lets a software device, such as PoCL's or llvmpipe, count as a usable GPU, as
      * HWPICK_SOFTWARE_GPU=1 does. For tests: only a driver that has been asked lists one. */
     HWPICK_OPEN_SOFTWARE_GPU = 1 << 4,
-    /* Where a profile has no timings from this CPU model, route by those of the nearest: the same
+    /* Route an operation that has no timings from this CPU model by those of the nearest: the same
      * product, else the same architecture and features. They are never saved as this machine's. */
     HWPICK_OPEN_NEAREST_MACHINE = 1 << 5
 };

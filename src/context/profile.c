@@ -3,7 +3,6 @@
 
 #include "profile/kernel.h"
 #include "profile/load.h"
-#include "profile/nearest.h"
 
 #include <hwpick/profile.h>
 
@@ -49,23 +48,15 @@ static hwpick_status load_section(struct hwpick__profile *out, const struct hwpi
                 : hwpick__profile_load_text(out, text, machine);
 }
 
-static bool has_timings(const struct hwpick__entry *list)
-{
-    while (list && !hwpick__entry_has_timings(list))
-        list = list->next;
-    return list != NULL;
-}
-
 /* Damage in another machine's section costs only the loan. */
 static hwpick_status load_lenders(hwpick_context *context, struct hwpick__entry **out,
                                   const struct hwpick__file *file, struct hwpick__span text)
 {
-    struct hwpick__profile all;
-    hwpick_status status = load_section(&all, file, text, NULL);
-    *out = hwpick__entries_keep_lenders(all.entries, hwpick__machine_id(context->machine));
+    hwpick_status status =
+        hwpick__profile_load_lenders(out, file, text, hwpick__machine_id(context->machine));
     if (status == HWPICK_OK || status == HWPICK_ERR_NO_MEMORY)
         return status;
-    hwpick__log(&context->log, HWPICK_LOG_WARNING, "%s; nothing is borrowed from this profile",
+    hwpick__log(&context->log, HWPICK_LOG_WARNING, "%s; less is borrowed, or nothing",
                 hwpick_last_error());
     return HWPICK_OK;
 }
@@ -88,10 +79,11 @@ static hwpick_status load_into(hwpick_context *context, struct hwpick__entry **l
     if (status == HWPICK_OK && with_policies && profile.may_have_policies)
         status = load_section(&policies, path ? &file : NULL, text, HWPICK__ANY_MACHINE);
     struct hwpick__entry *lenders = NULL;
-    if (status == HWPICK_OK && context->borrows && !has_timings(profile.entries))
+    if (status == HWPICK_OK && context->borrows)
         status = load_lenders(context, &lenders, path ? &file : NULL, text);
     hwpick__file_close(&file);
     if (status != HWPICK_OK) {
+        hwpick__entries_destroy(lenders);
         hwpick__entries_destroy(policies.entries);
         hwpick__entries_destroy(profile.entries);
         return status;
@@ -104,7 +96,7 @@ static hwpick_status load_into(hwpick_context *context, struct hwpick__entry **l
         store->lenders = hwpick__entries_merge(store->lenders, lenders);
     }
 
-    if (!profile.entries && !lenders && profile.skipped_machine[0]) {
+    if (!profile.entries && profile.skipped_machine[0]) {
         hwpick__set_error("%s has nothing for this CPU: machine was %s and is now %s",
                           path ? path : "the profile in memory", profile.skipped_machine, machine);
         return note_trouble(context, HWPICK_LOG_INFO);

@@ -1,6 +1,9 @@
 #include "profile/load.h"
 
 #include "base/saved.h"
+#include "profile/alike.h"
+#include "profile/kernel.h"
+#include "profile/nearest.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -91,16 +94,33 @@ static hwpick_status find_section(const struct profile_source *source, const cha
     return HWPICK_OK;
 }
 
-/* Makes a small profile out of a large one: its header, one section, and its last line. */
-static hwpick_status excerpt(const struct profile_source *source, const char *machine,
-                             struct hwpick__buffer *out)
+/* All that comes before the first section. */
+static hwpick_status append_header(const struct profile_source *source, struct hwpick__buffer *out)
 {
     struct section_start first;
+    hwpick_status status = next_section(source, 0, source->bytes, &first);
+    return status == HWPICK_OK ? source_append(source, 0, first.offset, out) : status;
+}
+
+/* Into the empty `out`. The index grows with the fleet, and only a borrower needs it. */
+static hwpick_status read_header_without_index(const struct profile_source *source,
+                                               struct hwpick__buffer *out, bool *indexed)
+{
+    hwpick_status status = source_append(source, 0, HEADER_LINE_BYTES, out);
+    const char *index =
+        status == HWPICK_OK ? strstr(out->text, "\n" HWPICK__ALIKE_KEYWORD " ") : NULL;
+    *indexed = index != NULL;
+    out->len = index ? (size_t)(index - out->text) : 0;
+    return status != HWPICK_OK || index ? status : append_header(source, out);
+}
+
+/* Makes a small profile out of a large one: its header, one section, and its last line. */
+static hwpick_status excerpt(const struct profile_source *source, const char *machine,
+                             struct hwpick__buffer *out, bool *indexed)
+{
     struct section_start ours = {.offset = source->bytes};
     struct section_start next = ours;
-    hwpick_status status = next_section(source, 0, source->bytes, &first);
-    if (status == HWPICK_OK)
-        status = source_append(source, 0, first.offset, out);
+    hwpick_status status = read_header_without_index(source, out, indexed);
     if (status == HWPICK_OK)
         status = find_section(source, machine, &ours);
     if (status == HWPICK_OK && ours.offset < source->bytes)
@@ -168,13 +188,16 @@ static hwpick_status load_source(struct hwpick__profile *out, const struct profi
     bool whole = !machine || source->bytes <= WHOLE_READ_BYTES;
     hwpick_status status = HWPICK_OK;
     if (!whole) {
-        status = excerpt(source, machine, &text);
+        bool indexed;
+        status = excerpt(source, machine, &text, &indexed);
         if (status == HWPICK_OK)
             status = parse_within_limit(out, (struct hwpick__span){text.text, text.len}, machine,
                                         source->origin);
         out->may_have_policies = status == HWPICK_OK;
-        /* Only the whole text gives the right line number. */
-        whole = status == HWPICK_ERR_DAMAGED;
+        /* Only the whole text gives the right line number. And a fleet with no index was put
+         * together by hand, perhaps out of order, so a miss there is not yet certain. */
+        whole = status == HWPICK_ERR_DAMAGED || (status == HWPICK_OK && !out->entries && !indexed &&
+                                                 strcmp(machine, HWPICK__ANY_MACHINE) != 0);
         text.len = 0;
     }
     if (whole) {
@@ -187,20 +210,63 @@ static hwpick_status load_source(struct hwpick__profile *out, const struct profi
     return status;
 }
 
+static struct profile_source source_of_file(const struct hwpick__file *file)
+{
+    return (struct profile_source){file, NULL, file->bytes, file->path};
+}
+
+static struct profile_source source_of_text(struct hwpick__span text)
+{
+    /* An embedded file's size often counts a terminator. */
+    while (text.len && !text.at[text.len - 1])
+        text.len--;
+    return (struct profile_source){NULL, text.at, text.len, "profile in memory"};
+}
+
 hwpick_status hwpick__profile_load_file(struct hwpick__profile *out,
                                         const struct hwpick__file *file, const char *machine)
 {
-    return load_source(out, &(struct profile_source){file, NULL, file->bytes, file->path}, machine);
+    struct profile_source source = source_of_file(file);
+    return load_source(out, &source, machine);
 }
 
 hwpick_status hwpick__profile_load_text(struct hwpick__profile *out, struct hwpick__span text,
                                         const char *machine)
 {
-    /* An embedded file's size often counts a terminator. */
-    while (text.len && !text.at[text.len - 1])
-        text.len--;
-    return load_source(out, &(struct profile_source){NULL, text.at, text.len, "profile in memory"},
-                       machine);
+    struct profile_source source = source_of_text(text);
+    return load_source(out, &source, machine);
+}
+
+static hwpick_status load_lender(struct hwpick__entry **list, const struct profile_source *source,
+                                 const char *lender, const char *machine)
+{
+    struct hwpick__profile profile;
+    hwpick_status status = load_source(&profile, source, lender);
+    *list = hwpick__entries_merge(*list, hwpick__entries_keep_lenders(profile.entries, machine));
+    return status;
+}
+
+hwpick_status hwpick__profile_load_lenders(struct hwpick__entry **out,
+                                           const struct hwpick__file *file,
+                                           struct hwpick__span text, const char *machine)
+{
+    *out = NULL;
+    struct profile_source source = file ? source_of_file(file) : source_of_text(text);
+    struct hwpick__buffer header = {0};
+    struct hwpick__lender_ids lenders;
+    hwpick_status status =
+        source.bytes > WHOLE_READ_BYTES ? append_header(&source, &header) : HWPICK_OK;
+    bool indexed =
+        status == HWPICK_OK &&
+        hwpick__alike_choose((struct hwpick__span){header.text, header.len}, machine, &lenders);
+    hwpick__buffer_release(&header);
+    if (!indexed)
+        return status == HWPICK_OK ? load_lender(out, &source, NULL, machine) : status;
+    for (size_t i = 0; i < lenders.count && status != HWPICK_ERR_NO_MEMORY; i++) {
+        hwpick_status loading = load_lender(out, &source, lenders.ids[i], machine);
+        status = loading != HWPICK_OK ? loading : status;
+    }
+    return status;
 }
 
 hwpick_status hwpick__profile_load_path(struct hwpick__profile *out, const char *path,

@@ -13,6 +13,12 @@ hwpick_status hwpick__profile_load_text(struct hwpick__profile *out, struct hwpi
 hwpick_status hwpick__profile_load_path(struct hwpick__profile *out, const char *path,
                                         const char *machine);
 
+/* The operations of other machines that `machine` may borrow, from `file`, or from `text` if that
+ * is NULL. After a failure, *out still holds those that could be read. */
+hwpick_status hwpick__profile_load_lenders(struct hwpick__entry **out,
+                                           const struct hwpick__file *file,
+                                           struct hwpick__span text, const char *machine);
+
 #define HWPICK__SAVE_WAIT_NS (30000 * HWPICK_MS)
 
 /* Makes `entries` the whole of the file that `update` holds. `path` names it in messages. */

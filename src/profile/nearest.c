@@ -1,30 +1,37 @@
 #include "profile/nearest.h"
 
-#include "base/text.h"
-
 #include <string.h>
 
-/* Only ids of at least this many parts end in a stepping: x86's and Apple's. */
-enum { STEPPED_ID_PARTS = 4 };
+/* Only ids with this many dashes end in a stepping: x86's and Apple's. */
+enum { STEPPED_ID_DASHES = 3 };
+
+static bool ends_id_part(struct hwpick__span id, size_t at)
+{
+    return at == id.len || id.at[at] == '-' || id.at[at] == '.' || id.at[at] == '+';
+}
+
+unsigned hwpick__shared_parts(struct hwpick__span machine, struct hwpick__span other)
+{
+    unsigned parts = 0;
+    for (size_t at = 0;; at++) {
+        parts += ends_id_part(machine, at) && ends_id_part(other, at);
+        if (at == machine.len || at == other.len || machine.at[at] != other.at[at])
+            return hwpick__span_skip(&machine, "unknown") ? 0 : parts;
+    }
+}
+
+static bool is_same_product(const char *machine, const char *other)
+{
+    unsigned dashes = 0;
+    for (; *machine && *machine == *other; machine++, other++)
+        dashes += *machine == '-';
+    return dashes >= STEPPED_ID_DASHES && !strchr(machine, '-') && !strchr(other, '-');
+}
 
 struct hwpick__nearness hwpick__nearness(const char *machine, const char *other)
 {
-    struct hwpick__nearness nearness = {0};
-    struct hwpick__span ours = hwpick__span_of(machine);
-    struct hwpick__span theirs = hwpick__span_of(other);
-    struct hwpick__span a;
-    struct hwpick__span b;
-    if (hwpick__span_skip(&ours, "unknown"))
-        return nearness;
-    while (hwpick__span_next(&ours, '-', &a) && hwpick__span_next(&theirs, '-', &b)) {
-        if (a.len != b.len || memcmp(a.at, b.at, a.len) != 0) {
-            nearness.same_product =
-                !ours.len && !theirs.len && nearness.shared_parts + 1 >= STEPPED_ID_PARTS;
-            break;
-        }
-        nearness.shared_parts++;
-    }
-    return nearness;
+    unsigned parts = hwpick__shared_parts(hwpick__span_of(machine), hwpick__span_of(other));
+    return (struct hwpick__nearness){parts, parts && is_same_product(machine, other)};
 }
 
 struct hwpick__entry *hwpick__entries_keep_lenders(struct hwpick__entry *list, const char *machine)

@@ -2,6 +2,7 @@
 #ifndef HWPICK_PROFILE_NEAREST_H
 #define HWPICK_PROFILE_NEAREST_H
 
+#include "base/text.h"
 #include "profile/entry.h"
 
 struct hwpick__nearness {
@@ -10,6 +11,8 @@ struct hwpick__nearness {
 };
 
 struct hwpick__nearness hwpick__nearness(const char *machine, const char *other);
+/* Parts end at '-', and in Arm's and RISC-V's ids also at '.' and '+'. */
+unsigned hwpick__shared_parts(struct hwpick__span machine, struct hwpick__span other);
 
 /* Takes a list over, and returns its operations from other models of the same architecture. */
 struct hwpick__entry *hwpick__entries_keep_lenders(struct hwpick__entry *list, const char *machine);

@@ -1,4 +1,5 @@
 #include "base/saved.h"
+#include "profile/alike.h"
 #include "profile/declaration.h"
 #include "profile/device.h"
 #include "profile/format.h"
@@ -245,6 +246,15 @@ static hwpick_status read_tuned(struct profile_reader *reader, struct hwpick__sp
     return hwpick__kernel_read_tuned(&reader->out->entries, rest);
 }
 
+/* The index is made from the sections at each save, so there is nothing in it to keep. */
+static hwpick_status read_alike(struct profile_reader *reader, struct hwpick__span rest)
+{
+    (void)rest;
+    return reader->machine[0]
+               ? HWPICK__FAIL(HWPICK_ERR_DAMAGED, "'alike' must come before the first 'machine'")
+               : HWPICK_OK;
+}
+
 static hwpick_status read_end(struct profile_reader *reader, struct hwpick__span rest)
 {
     reader->ended = true;
@@ -277,13 +287,21 @@ static const struct line_kind {
     enum line_parent parent;
     hwpick_status (*read)(struct profile_reader *reader, struct hwpick__span rest);
 } line_kinds[] = {
-    {"at", IN_SERIES, read_point},        {"fact", IN_SERIES, read_fact},
-    {"mark", IN_SERIES, read_mark},       {"series", IN_OP, read_series},
-    {"verdict", IN_OP, read_verdict},     {"variant", IN_OP, read_variant},
-    {"switch", IN_OP, read_switch},       {"op", IN_MACHINE, read_op},
-    {"machine", IN_FILE, read_machine},   {"end", IN_FILE, read_end},
-    {"kernel", IN_POLICIES, read_kernel}, {"row", IN_POLICIES, read_row},
-    {"tuned", IN_POLICIES, read_tuned},   {"device", IN_MACHINE, read_device},
+    {"at", IN_SERIES, read_point},
+    {"fact", IN_SERIES, read_fact},
+    {"mark", IN_SERIES, read_mark},
+    {"series", IN_OP, read_series},
+    {"verdict", IN_OP, read_verdict},
+    {"variant", IN_OP, read_variant},
+    {"switch", IN_OP, read_switch},
+    {"op", IN_MACHINE, read_op},
+    {"machine", IN_FILE, read_machine},
+    {"end", IN_FILE, read_end},
+    {"kernel", IN_POLICIES, read_kernel},
+    {"row", IN_POLICIES, read_row},
+    {"tuned", IN_POLICIES, read_tuned},
+    {"device", IN_MACHINE, read_device},
+    {HWPICK__ALIKE_KEYWORD, IN_FILE, read_alike},
 };
 
 static hwpick_status read_line(struct profile_reader *reader, struct hwpick__span line)

@@ -202,14 +202,16 @@ static bool ran_variant(const struct hwpick__entry *entry, const char *name)
     return series != NULL;
 }
 
-/* A profile lists no machine's features, but shows which variants each could run. */
+/* The features that count are those that the variants need, and a profile shows which of those a
+ * machine could run. A variant that needs nothing, and may have been added since, tells nothing. */
 static bool can_lend(const struct hwpick__store *store, const struct hwpick__entry *entry,
                      const struct hwpick_op_params *op, const bool *runs_here)
 {
     bool same_product = hwpick__nearness(store->machine, entry->machine).same_product;
     bool useful = false;
     for (size_t i = 0; i < op->variant_count; i++) {
-        if (!same_product && runs_here[i] != ran_variant(entry, op->variants[i].name))
+        if (!same_product && op->variants[i].needs &&
+            runs_here[i] != ran_variant(entry, op->variants[i].name))
             return false;
         useful |= runs_here[i] && lent_match(store, entry, op, i).timings;
     }

@@ -1,3 +1,4 @@
+#include "profile/alike.h"
 #include "profile/declaration.h"
 #include "profile/device.h"
 #include "profile/format.h"
@@ -42,6 +43,7 @@ void hwpick__profile_write(const struct hwpick__entry *entries, struct hwpick__b
 {
     hwpick__buffer_printf(out, "%s %d\n# at SIZE... PICOSECONDS SPREAD_PER_MILLE SAMPLES\n",
                           HWPICK__PROFILE_MAGIC, HWPICK__PROFILE_VERSION);
+    hwpick__alike_write(entries, out);
     const char *machine = "";
     for (const struct hwpick__entry *entry = entries; entry; entry = entry->next) {
         if (strcmp(entry->machine, machine) != 0)

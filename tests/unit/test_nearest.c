@@ -2,6 +2,7 @@
 #include "support/heap.h"
 #include "support/rig.h"
 
+#include "profile/alike.h"
 #include "profile/nearest.h"
 
 #include <stdio.h>
@@ -43,6 +44,8 @@ static void only_a_stepping_may_differ_within_a_product(void **state)
     assert_false(hwpick__nearness("x86_64-amd-23-49-0", "x86_64-amd-23-4-0").same_product);
     assert_false(hwpick__nearness("aarch64-41.d0c", "aarch64-41.d40").same_product);
     assert_int_equal(hwpick__nearness("x86_64-amd-23-49-0", "x86_64-amd-25-49-0").shared_parts, 2);
+    assert_int_equal(hwpick__nearness("aarch64-41.d0c", "aarch64-41.d40").shared_parts, 2);
+    assert_int_equal(hwpick__nearness("aarch64-41.d0c", "aarch64-c0.ac3").shared_parts, 1);
     assert_int_equal(hwpick__nearness("x86-amd-23-49-0", "x86_64-amd-23-49-0").shared_parts, 0);
     assert_int_equal(hwpick__nearness("unknown-a", "unknown-b").shared_parts, 0);
 }
@@ -106,6 +109,43 @@ static void interrupted_calibration_keeps_no_borrowed_point(void **state)
     rig_close(&rig);
 }
 
+/* Large enough to be searched by its index. */
+static hwpick_status index_and_borrow(void *user)
+{
+    hwpick_context *context = NULL;
+    hwpick_status status =
+        user ? hwpick_profile_merge("out", (const char *[]){"in"}, 1)
+             : hwpick_open(&context, HWPICK_PARAMS(.profile_path = "out",
+                                                   .flags = HWPICK_OPEN_NEAREST_MACHINE));
+    hwpick_close(context);
+    return status;
+}
+
+static void the_index_survives_lack_of_memory(void **state)
+{
+    (void)state;
+    hwpick_context *context;
+    assert_ok(hwpick_open(&context, NULL));
+    struct hwpick__buffer text = {0};
+    hwpick__buffer_puts(&text, "hwpick-profile 1\n");
+    for (int i = 0; i <= HWPICK__MAX_LENDERS; i++)
+        hwpick__buffer_printf(&text, "machine %s-%d\nop sum\n variant a\n series a\n  at 1 0 1\n",
+                              hwpick_profile_machine(context), i);
+    hwpick__buffer_puts(&text, "end\n");
+    hwpick_close(context);
+    write_file("in", text.text);
+    heap_fail_each(index_and_borrow, "merge");
+
+    text.len = 0;
+    hwpick__buffer_printf(&text, "%s", read_file("out"));
+    assert_contains(text.text, "\nalike ");
+    text.len -= strlen("end\n");
+    hwpick__buffer_printf(&text, "#%70000s\nend\n", "");
+    write_file("out", text.text);
+    hwpick__buffer_release(&text);
+    heap_fail_each(index_and_borrow, NULL);
+}
+
 static hwpick_status borrow_and_merge(void *user)
 {
     (void)user;
@@ -132,6 +172,7 @@ int main(void)
         scratch_test(borrowed_timings_route_and_are_never_saved),
         scratch_test(start_up_calibration_replaces_what_was_borrowed),
         scratch_test(interrupted_calibration_keeps_no_borrowed_point),
+        scratch_test(the_index_survives_lack_of_memory),
         scratch_test(lack_of_memory_is_a_status),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
