@@ -16,6 +16,16 @@ add_benchmark(tune tune.c)
 if(CMAKE_CXX_COMPILER_LOADED)
     add_benchmark(dispatcher dispatcher.cpp)
 endif()
+
+add_benchmark(footprint footprint.c)
+target_link_options(bench_footprint PRIVATE "LINKER:--wrap=calloc,--wrap=realloc,--wrap=free")
+set(stripped ${CMAKE_CURRENT_BINARY_DIR}/libhwpick-stripped.so)
+add_custom_command(OUTPUT ${stripped} DEPENDS hwpick_shared
+                   COMMAND ${CMAKE_STRIP} -o ${stripped} $<TARGET_FILE:hwpick_shared>)
+add_custom_target(stripped_library DEPENDS ${stripped})
+add_dependencies(bench_footprint stripped_library)
+target_compile_definitions(bench_footprint PRIVATE STRIPPED_LIBRARY="${stripped}")
+
 add_subdirectory(gate)
 add_subdirectory(startup)
 

@@ -10,6 +10,7 @@ dispatcher    bench/bench_dispatcher
 sweeps        bench/bench_sweeps
 tune          bench/bench_tune
 startup       bench/startup/bench_startup
+footprint     bench/bench_footprint
 identify      bench/bench_identify
 cores         bench/bench_cores
 gate          bench/gate/bench_gate
