@@ -226,16 +226,26 @@ static int write_all(int fd, const char *text, size_t len)
     return fsync(fd) == 0 || errno == EINVAL ? 0 : errno;
 }
 
-hwpick_status hwpick__update_commit(struct hwpick__update *update, const char *text, size_t len)
+/* Returns an errno value. A private file must not come out readable by all. */
+static int keep_permissions(const struct hwpick__update *update)
 {
     struct stat old;
-    if (stat(update->path, &old) == 0) {
-        /* Only root can keep another's ownership; for anyone else the group is what can be kept. */
-        if (fchown(update->fd, geteuid() == 0 ? old.st_uid : (uid_t)-1, old.st_gid) != 0)
-            old.st_mode &= (mode_t)~S_IWGRP;
-        fchmod(update->fd, old.st_mode & 0777);
-    }
-    int error = write_all(update->fd, text, len);
+    if (stat(update->path, &old) != 0)
+        return errno == ENOENT ? 0 : errno;
+    /* Only root can keep another's ownership; for anyone else the group is what can be kept. */
+    if (fchown(update->fd, geteuid() == 0 ? old.st_uid : (uid_t)-1, old.st_gid) != 0)
+        old.st_mode &= (mode_t)~S_IWGRP;
+    if (fchmod(update->fd, old.st_mode & 0777) == 0)
+        return 0;
+    /* Some file systems have no modes, and a leftover of another user's cannot be changed. */
+    return errno == EPERM || errno == ENOTSUP || errno == ENOSYS ? 0 : errno;
+}
+
+hwpick_status hwpick__update_commit(struct hwpick__update *update, const char *text, size_t len)
+{
+    int error = keep_permissions(update);
+    if (!error)
+        error = write_all(update->fd, text, len);
     if (error)
         return fail_write(error, "write", update->path);
     if (rename(update->temp_path, update->path) != 0)
