@@ -48,8 +48,23 @@ endif()
 
 add_subdirectory(drivers)
 
+include(CheckSymbolExists)
+check_symbol_exists(mallinfo2 malloc.h HAVE_RECENT_GLIBC)
+if(HAVE_RECENT_GLIBC AND NOT CMAKE_CROSSCOMPILING)
+    add_subdirectory(stress)
+endif()
+
 if(HWPICK_BUILD_CLI AND HWPICK_BUILD_EXAMPLES)
     add_subdirectory(cli)
+    # A sanitizer adds symbols of its own to the library.
+    if(NOT HWPICK_SANITIZE)
+        add_test(NAME layers COMMAND ${PROJECT_SOURCE_DIR}/scripts/check-layers.sh
+                 ${PROJECT_BINARY_DIR})
+        add_test(NAME releases COMMAND ${PYTEST} -q -rs -p no:cacheprovider
+                 ${CMAKE_CURRENT_SOURCE_DIR}/compat)
+        set_tests_properties(releases PROPERTIES
+                             ENVIRONMENT "${test_environment};PYTHONDONTWRITEBYTECODE=1")
+    endif()
 endif()
 
 # This benchmark times nothing, so it can guard the fit.

@@ -1,0 +1,65 @@
+/* The host's locale changes nothing that the library reads, says or stores. */
+#include "ground.h"
+
+#include <ctype.h>
+#include <locale.h>
+
+/* Times of day are all that may differ between two lives. */
+static char *without_stamps(const char *profile)
+{
+    char *copy = strdup(profile);
+    assert_non_null(copy);
+    for (char *at = copy; (at = strstr(at, "updated_us="));)
+        for (at += strlen("updated_us="); *at >= '0' && *at <= '9'; at++)
+            *at = '0';
+    return copy;
+}
+
+static char *live_and_store(struct life *life)
+{
+    ground_prepare();
+    *life = (struct life){0};
+    assert_ok(life_run(life));
+    return without_stamps(read_file(LIFE_FLEET));
+}
+
+static void lives_as_in_c(const char *locale)
+{
+    static struct life plain;
+    static struct life local;
+    char *plain_profile = live_and_store(&plain);
+    assert_contains(plain.transcript, "nvidia-titan-rtx");
+
+    assert_non_null(setlocale(LC_ALL, locale));
+    assert_string_equal(localeconv()->decimal_point, ",");
+    assert_true((tolower('I') != 'i') == (locale[0] == 't'));
+    char *local_profile = live_and_store(&local);
+    assert_string_equal(setlocale(LC_ALL, NULL), locale);
+    setlocale(LC_ALL, "C");
+
+    assert_string_equal(local.transcript, plain.transcript);
+    assert_string_equal(local_profile, plain_profile);
+    free(plain_profile);
+    free(local_profile);
+}
+
+static void german_commas_change_nothing(void **state)
+{
+    (void)state;
+    lives_as_in_c("de_DE");
+}
+
+static void turkish_letters_change_nothing(void **state)
+{
+    (void)state;
+    lives_as_in_c("tr_TR");
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        scratch_test(german_commas_change_nothing),
+        scratch_test(turkish_letters_change_nothing),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
