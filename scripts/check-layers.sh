@@ -1,20 +1,41 @@
 #!/bin/sh
-# Fails if a folder of src/ includes one that comes after it, or the command line includes more of
-# src/ than base and stats.
+# Usage: check-layers.sh BUILD_DIR
+# Fails if a folder of src/ includes or calls one that comes after it, or the command line uses more
+# of src/ than base, stats and the public API. The calls are read from the built objects.
 set -eu
+objects=$(cd "$1/src/CMakeFiles/hwpick_objects.dir" && pwd)
+cli_objects=$(cd "$1/cli" && pwd)
 cd "$(dirname "$0")/.."
 
+# Usage: symbols NM_OPTION FOLDER...
+symbols() {
+    option=$1
+    shift
+    find "$@" -name '*.o' -exec nm --extern-only "$option" {} + |
+        awk '$NF ~ /^hwpick_/ { print $NF }' | sort -u
+}
+
 status=0
+# Usage: refuse WHAT FINDINGS
+refuse() {
+    [ -n "$2" ] || return 0
+    printf '%s against the order of the layers:\n%s\n' "$1" "$2" >&2
+    status=1
+}
+
 later=$(sed -n 's/^set(layers \(.*\))$/\1/p' src/CMakeLists.txt)
 for layer in $later; do
     case $later in *' '*) later=${later#* } ;; *) break ;; esac
-    forbidden="^#include \"($(echo "$later" | tr ' ' '|'))/"
-    folders=src/$layer
-    [ "$layer" != stats ] || folders="$folders cli"
+    includes="^ *# *include [\"<](\\.\\./)*(src/)?($(echo "$later" | tr ' ' '|'))/"
     # shellcheck disable=SC2086
-    if grep -rnE "$forbidden" $folders; then
-        echo "These includes run against the order of the layers." >&2
-        status=1
+    forbidden=$(cd "$objects" && symbols --defined-only $later)
+    [ -n "$forbidden" ] || { echo "The library is not built in $objects." >&2 && exit 2; }
+
+    refuse "src/$layer includes" "$(grep -rnE "$includes" "src/$layer" || true)"
+    refuse "src/$layer calls" "$(symbols -u "$objects/$layer" | grep -Fx "$forbidden" || true)"
+    if [ "$layer" = stats ]; then
+        refuse "cli includes" "$(grep -rnE "$includes" cli || true)"
+        refuse "cli calls" "$(symbols -u "$cli_objects" | grep -Fx "$forbidden" | grep __ || true)"
     fi
 done
 exit $status

@@ -20,7 +20,6 @@ matching '\.(c|h|cpp|hpp|cu)$' | sed '\|^examples/minimal\.c$|d' |
     xargs -r clang-format --dry-run --Werror
 matching '\.sh$|^\.ci/run$' | xargs -r shellcheck
 matching '\.py$' | xargs -r flake8
-scripts/check-layers.sh
 
 cmake -S . -B "$build" --log-level=WARNING -DCMAKE_C_COMPILER=clang -DCMAKE_CXX_COMPILER=clang++ \
     -DHWPICK_BUILD_EXAMPLES=ON -DHWPICK_BUILD_TESTS=ON -DHWPICK_BUILD_BENCH=ON >/dev/null

@@ -1,0 +1,125 @@
+"""What programs and scripts can depend on, as lines that a later release must still give."""
+
+import json
+import os
+import pathlib
+import re
+import subprocess
+import tempfile
+from collections.abc import Iterator
+from xml.etree import ElementTree
+
+SOURCE = pathlib.Path(__file__).resolve().parents[2]
+
+# Structs that are copied or indexed by code compiled into programs. The rest may grow at their end.
+FIXED_SIZE = re.compile(r"hwpick_(capability|private_\w+)")
+
+# Each prints JSON, in a release's stored/ folder and on its captured machine.
+QUESTIONS = {
+    "probe": "probe",
+    "identify": "identify --capability Acme-Z100 H100",
+    "explain-entries": "explain --profile app.profile",
+    "explain-routes": "explain --profile app.profile --op scan",
+    "explain-size": "explain --profile app.profile --op scan 1Mi",
+    "policy": "policy --profile app.profile --kernel reduce --device l4",
+    "gate-read": "gate read result.csv",
+    "gate-check": "gate check --dir baselines --suite codec --hardware h100 result.csv",
+    "gate-list": "gate list --dir baselines",
+    "tune": "tune --param x=1,2 --metric stdout --quiet -- echo {x}",
+    "cores": "cores",
+}
+
+
+def output_of(*command: object, cwd: pathlib.Path = SOURCE, **variables: str) -> str:
+    words = [str(word) for word in command]
+    environment = {**os.environ, **variables}
+    return subprocess.check_output(words, cwd=cwd, env=environment, encoding="utf-8")
+
+
+def exports(build: pathlib.Path) -> list[str]:
+    symbols = output_of("nm", "--dynamic", "--defined-only", build / "libhwpick.so")
+    return sorted(line.split()[-1] for line in symbols.splitlines() if " hwpick" in line)
+
+
+def type_name(types: dict[str, ElementTree.Element], node: ElementTree.Element) -> str:
+    node = types[node.attrib["type-id"]]
+    if "name" in node.attrib:
+        return node.attrib["name"]
+    if node.tag == "function-type":
+        *parameters, result = (type_name(types, part) for part in node)
+        return f"{result}({', '.join(parameters)})"
+    suffixes = {"pointer-type-def": "*", "qualified-type-def": " const"}
+    bounds = "".join(f"[{bound.get('length')}]" for bound in node.iter("subrange"))
+    return type_name(types, node) + suffixes.get(node.tag, bounds)
+
+
+def layouts(include: pathlib.Path) -> Iterator[str]:
+    """abidiff cannot allow a field at a struct's end without also overlooking the rest of it."""
+    with tempfile.TemporaryDirectory() as folder:
+        source, library = pathlib.Path(folder, "all.c"), pathlib.Path(folder, "all.so")
+        source.write_text("#include <hwpick.h>\nint anchor;\n")
+        options = "-g -fno-eliminate-unused-debug-types -shared -fPIC".split()
+        output_of("gcc", *options, "-I", include, source, "-o", library)
+        tree = ElementTree.fromstring(output_of("abidw", "--load-all-types", library))
+    types = {node.attrib["id"]: node for node in tree.iter() if "id" in node.attrib}
+    for node in tree.iter("enumerator"):
+        yield f"constant {node.get('name')} {node.get('value')}"
+    for struct in tree.iter("class-decl"):
+        name = struct.attrib["name"]
+        if FIXED_SIZE.fullmatch(name):
+            yield f"size {name} {int(struct.attrib['size-in-bits']) // 8}"
+        for member in struct.iter("data-member") if name.startswith("hwpick_") else ():
+            offset = int(member.attrib["layout-offset-in-bits"]) // 8
+            yield f"field {name}.{member[0].get('name')} {offset} {type_name(types, member[0])}"
+
+
+def macros(include: pathlib.Path) -> Iterator[str]:
+    defined = output_of("gcc", "-dM", "-E", include / "hwpick.h")
+    for name in re.findall(r"^#define (HWPICK_(?!PRIVATE_)\w+)", defined, re.M):
+        if not re.fullmatch(r"HWPICK_(\w+_)?H", name):
+            yield f"macro {name}"
+
+
+def options(build: pathlib.Path, *command: str) -> Iterator[str]:
+    text = output_of(build / "hwpick", *command, "--help")
+    for option in re.findall(r"^  (?:-\w, )?(--[\w-]+)", text, re.M):
+        yield " ".join(["option", *command, option])
+    listed = text.partition("\nCommands:\n")[2].partition("\n\n")[0]
+    for line in listed.splitlines():
+        yield from options(build, *command, line.split()[0])
+
+
+def paths_in(value: object, path: str) -> Iterator[str]:
+    if isinstance(value, dict):
+        for key, inner in value.items():
+            yield f"{path}.{key}"
+            yield from paths_in(inner, f"{path}.{key}")
+    elif isinstance(value, list):
+        for inner in value:
+            yield from paths_in(inner, path + "[]")
+
+
+def json_fields(build: pathlib.Path, stored: pathlib.Path) -> Iterator[str]:
+    for name, question in QUESTIONS.items():
+        words = question.split()
+        words.insert(2 if words[0] == "gate" else 1, "--json")
+        variables = {"HWPICK_MACHINE": "machine.capture", "HWPICK_CATALOG": "extra.catalog"}
+        for line in output_of(build / "hwpick", *words, cwd=stored, **variables).splitlines():
+            yield from paths_in(json.loads(line), f"json {name} ")
+
+
+def names_in_expressions(build: pathlib.Path) -> Iterator[str]:
+    for line in output_of(build / "hwpick", "probe", "--facts").splitlines():
+        yield f"fact {line.split()[0]}"
+
+
+def variables() -> Iterator[str]:
+    text = (SOURCE / "src/base/env.c").read_text()
+    for name in re.findall(r'"(HWPICK_\w+)"', text):
+        yield f"variable {name}"
+
+
+def surface(build: pathlib.Path, release: pathlib.Path) -> list[str]:
+    include = SOURCE / "include"
+    lines = {*layouts(include), *macros(include), *options(build), *variables()}
+    return sorted(lines | {*json_fields(build, release / "stored"), *names_in_expressions(build)})

@@ -1,0 +1,187 @@
+"""What was written for, or stored by, each earlier release still works."""
+
+import json
+import os
+import pathlib
+import platform
+import re
+import shutil
+import subprocess
+
+import pytest
+import surface
+from freeze import ABI_OPTIONS
+
+HERE = pathlib.Path(__file__).resolve().parent
+BUILD = pathlib.Path(os.environ.get("HWPICK_BUILD", surface.SOURCE / "build"))
+INCLUDE = surface.SOURCE / "include"
+RELEASES = sorted(path.parent for path in HERE.glob("*/program.c"))
+
+each_release = pytest.mark.parametrize("release", RELEASES, ids=lambda path: path.name)
+recorded_abi = pytest.mark.skipif(
+    platform.machine() != "x86_64" or not shutil.which("abidiff"),
+    reason="the ABI was recorded on x86-64, by abigail-tools",
+)
+
+
+@pytest.fixture(autouse=True)
+def stored(tmp_path, monkeypatch):
+    """A copy of what 0.1 stored, in the current folder."""
+    for name in [name for name in os.environ if name.startswith("HWPICK_")]:
+        monkeypatch.delenv(name)
+    monkeypatch.setenv("HWPICK_LOCK", str(tmp_path / "lock"))
+    shutil.copytree(HERE / "0.1/stored", tmp_path / "stored")
+    monkeypatch.chdir(tmp_path / "stored")
+
+
+def run(*command, status=0, **variables):
+    words = [str(word) for word in command]
+    done = subprocess.run(words, capture_output=True, text=True, env={**os.environ, **variables})
+    assert done.returncode == status, done.stdout + done.stderr
+    return done
+
+
+def hwpick(line, status=0, **variables):
+    variables = {"HWPICK_MACHINE": "machine.capture", **variables}
+    return run(BUILD / "hwpick", *line.split(), status=status, **variables)
+
+
+def ask(line, **options):
+    return [json.loads(row) for row in hwpick(line, **options).stdout.splitlines()]
+
+
+def contents():
+    return {file: file.read_bytes() for file in pathlib.Path().rglob("*") if file.is_file()}
+
+
+def test_the_library_exports_the_list_and_the_headers_declare_it():
+    listed = (HERE / "exports.txt").read_text().split()
+    headers = "".join(path.read_text() for path in INCLUDE.rglob("*.h"))
+    assert surface.exports(BUILD) == listed
+    assert sorted(re.findall(r"^HWPICK_API [^;(]*?(\w+)\(", headers, re.M)) == listed
+
+
+@recorded_abi
+@each_release
+def test_abidiff_finds_nothing_removed_or_changed(release):
+    library = BUILD / "libhwpick.so"
+    if ".debug_info" not in run("readelf", "--sections", library).stdout:
+        pytest.skip("the library has no debugging information")
+    rules = ["--no-added-syms", "--suppressions", HERE / "growth.abignore"]
+    run("abidiff", *ABI_OPTIONS, *rules, "--hd2", INCLUDE, release / "libhwpick.abi", library)
+
+
+@recorded_abi
+@each_release
+def test_every_field_constant_option_and_name_is_still_there(release):
+    recorded = (release / "surface.txt").read_text().splitlines()
+    assert sorted(set(recorded) - set(surface.surface(BUILD, release))) == []
+
+
+@recorded_abi
+@pytest.mark.parametrize(
+    "before, after, harmless",
+    [
+        ("const char *configuration;", "const char *configuration; int more;", True),
+        ("uint64_t idle_ns;", "uint64_t more; uint64_t idle_ns;", False),
+        ("uint64_t idle_ns;", "double idle_ns;", False),
+        ("BY_CORE = 1 << 0", "BY_CORE = 1 << 5", False),
+        ("uint64_t last_y;", "uint64_t last_y; int more;", False),
+    ],
+)
+def test_only_growth_at_the_end_keeps_the_layouts(before, after, harmless):
+    copy = pathlib.Path(shutil.copytree(INCLUDE, pathlib.Path("include").resolve()))
+    for header in copy.rglob("*.h"):
+        header.write_text(header.read_text().replace(before, after))
+    changed = set(surface.layouts(copy))
+    assert changed != set(surface.layouts(INCLUDE))
+    assert (set(surface.layouts(INCLUDE)) <= changed) == harmless
+
+
+@each_release
+@pytest.mark.parametrize("headers", ["its own", "today's"])
+def test_a_program_runs_whichever_headers_it_was_compiled_against(release, headers):
+    folder = release if headers == "its own" else INCLUDE
+    link = [f"-L{BUILD}", f"-Wl,-rpath,{BUILD}", "-lhwpick"]
+    run("cc", "-std=c11", "-O1", "-Werror", "-I", folder, release / "program.c", *link)
+    assert run("./a.out", "new.profile").stdout == f"as in {release.name}\n"
+
+
+def test_a_capture_replays_whole():
+    (machine,) = ask("probe --json")
+    assert machine["key"] == "h100"
+    cpu = machine["cpu"]
+    assert (cpu["id"], cpu["uarch"], cpu["threads"]) == ("x86_64-amd-23-49-0", "zen2", 2)
+    assert "avx2" in cpu["features"] and "avx512f" not in cpu["features"]
+    assert [cache["bytes"] >> 10 for cache in cpu["caches"]] == [32, 32, 512, 16384]
+    assert [device["name"] for device in machine["devices"]] == ["NVIDIA H100 80GB HBM3"]
+
+
+def test_a_profile_routes_and_chooses_as_it_did():
+    rows = ask("explain --json --profile app.profile --op scan 64 256Ki 16Mi")
+    assert [row["variant"] for row in rows] == ["scalar", "threads", "cuda"]
+    assert {row["source"] for row in rows} == {"measured"}
+    policy = "policy --profile app.profile --kernel reduce --size 1Mi --device"
+    assert "threads=128, items=8" in hwpick(f"{policy} l4").stdout
+    assert "threads=512, items=16" in hwpick(f"{policy} a100").stdout
+
+
+def test_a_profile_loses_nothing_when_it_is_saved_again():
+    before = pathlib.Path("app.profile").read_text().splitlines()
+    hwpick("merge --output again.profile app.profile")
+    after = pathlib.Path("again.profile").read_text().splitlines()
+    assert [line for line in before[2:] if line not in after] == []
+
+
+def test_a_catalogue_extension_applies_whole():
+    acme, spelt, renamed = ask(
+        "identify --json --catalog extra.catalog Acme-Z100 RTX-4090-Workshop RTX-4099"
+    )
+    assert (acme["arch"], acme["tier"], acme["kind"]) == ("zephyr", "mid", "discrete")
+    assert spelt["product"] == renamed["product"] == "nvidia-rtx-4090"
+
+
+CHECK = "gate check --json --dir baselines --suite codec --hardware h200 result.csv"
+
+
+def test_recorded_runs_and_limits_still_judge():
+    encode, decode = ask(CHECK)
+    assert (encode["verdict"], encode["old_runs"], round(encode["old"])) == ("pass", 3, 2001)
+    assert (decode["verdict"], decode["better"]) == ("pass", "higher")
+    pathlib.Path("result.csv").write_text("name,value,unit\nencode,2001,ns\ndecode,300,MB/s\n")
+    assert [row["verdict"] for row in ask(CHECK, status=1)] == ["pass", "regressed"]
+
+
+TUNE = (
+    "tune --json --param threads=128,256 --param items=8 --metric stdout --device l4 "
+    "--finalists 0 --journal tuning.journal -- echo {threads}"
+)
+
+
+def test_a_journal_resumes():
+    (result,) = ask(TUNE)
+    assert (result["resumed"], result["best"]) == (2, {"threads": 128, "items": 8})
+
+
+@pytest.mark.parametrize(
+    "pattern, version, command",
+    [
+        ("app.profile", "hwpick-profile ", "explain --profile app.profile"),
+        ("app.profile", "hwpick-profile ", "merge --output app.profile /dev/null"),
+        ("app.profile", "hwpick-profile ", "calibrate --profile app.profile --op a --from t.csv"),
+        ("machine.capture", "hwpick-capture ", "probe"),
+        ("extra.catalog", "hwpick-catalog ", "identify --catalog extra.catalog H100"),
+        ("baselines/*/*/run-*", '"hwpick_run": ', CHECK),
+        ("baselines/*/*/run-*", '"hwpick_run": ', CHECK.replace("check", "record")),
+        ("tuning.journal", '"hwpick_journal":', TUNE),
+    ],
+)
+def test_a_file_from_a_newer_version_is_refused_by_name_and_left_alone(pattern, version, command):
+    pathlib.Path("t.csv").write_text("size,variant,time_ns\n1,a,1\n")
+    path = min(pathlib.Path().glob(pattern))
+    path.write_text(path.read_text().replace(f"{version}1", f"{version}9999", 1))
+    before = contents()
+    live = {"HWPICK_MACHINE": ""} if command.startswith("calibrate") else {}
+    message = hwpick(command, status=2, **live).stderr
+    assert path.name in message and "9999" in message and "reads" in message
+    assert contents() == before
