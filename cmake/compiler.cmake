@@ -10,8 +10,19 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
 add_compile_definitions(_GNU_SOURCE _FILE_OFFSET_BITS=64)
 
-if(CMAKE_C_COMPILER_ID MATCHES "GNU|Clang")
+if(NOT WIN32)
+    set(math_library m)
+endif()
+
+if(MSVC)
+    # src/base/atomic.h needs volatile accesses to be ordered on Arm too.
+    add_compile_options(/utf-8 /volatile:ms)
+    add_compile_definitions(_CRT_SECURE_NO_WARNINGS)
+elseif(CMAKE_C_COMPILER_ID MATCHES "GNU|Clang")
     set(warnings -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wformat=2 -Wundef -Wvla)
+    if(MINGW)
+        list(APPEND warnings -Wno-float-conversion) # Its own isnan() and isfinite() draw that one.
+    endif()
     if(HWPICK_WERROR)
         list(APPEND warnings -Werror)
     endif()

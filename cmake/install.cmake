@@ -1,6 +1,10 @@
 install(TARGETS hwpick_shared hwpick_static EXPORT hwpick
         INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
-install(TARGETS hwpick_helper EXPORT hwpick DESTINATION ${CMAKE_INSTALL_LIBDIR}/hwpick)
+if(WIN32)
+    install(TARGETS hwpick_helper EXPORT hwpick) # Beside the DLL.
+else()
+    install(TARGETS hwpick_helper EXPORT hwpick DESTINATION ${CMAKE_INSTALL_LIBDIR}/hwpick)
+endif()
 install(DIRECTORY include/ DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(FILES LICENSE DESTINATION ${CMAKE_INSTALL_DOCDIR})
 if(TARGET hwpick_cli)

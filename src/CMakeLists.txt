@@ -23,13 +23,27 @@ foreach(library hwpick_shared hwpick_static)
                           LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}
                           ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
     target_include_directories(${library} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
-    target_link_libraries(${library} PRIVATE Threads::Threads m ${CMAKE_DL_LIBS})
+    target_link_libraries(${library} PRIVATE Threads::Threads ${math_library} ${CMAKE_DL_LIBS})
 endforeach()
+
+if(WIN32)
+    set(exports_output ${CMAKE_CURRENT_BINARY_DIR}/generated/hwpick.def)
+    include(${PROJECT_SOURCE_DIR}/cmake/exports.cmake)
+    target_sources(hwpick_shared PRIVATE ${exports_output})
+    target_compile_definitions(hwpick_objects PRIVATE HWPICK_STATIC)
+    target_compile_definitions(hwpick_static INTERFACE HWPICK_STATIC)
+    set_target_properties(hwpick_shared PROPERTIES PREFIX ""
+                          RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+endif()
+# There the import library is hwpick.lib.
+if(MSVC)
+    set_target_properties(hwpick_static PROPERTIES OUTPUT_NAME hwpick_static)
+endif()
 
 # For the command line, tests and benchmarks, which may also include headers under src/.
 add_library(hwpick_internal INTERFACE)
 target_include_directories(hwpick_internal INTERFACE .)
-target_link_libraries(hwpick_internal INTERFACE hwpick_static Threads::Threads m)
+target_link_libraries(hwpick_internal INTERFACE hwpick_static Threads::Threads ${math_library})
 
 # The program in which drivers are asked. The library looks for it beside itself, in hwpick/ below
 # that, from a statically linked program in the same prefix's bin/, and where it was to be installed.
@@ -39,7 +53,7 @@ set_target_properties(hwpick_helper PROPERTIES OUTPUT_NAME hwpick-probe
                       RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 set(helper_folder "${CMAKE_INSTALL_FULL_LIBDIR}/hwpick")
 file(RELATIVE_PATH helper_from_bin "${CMAKE_INSTALL_FULL_BINDIR}" "${helper_folder}")
-set_source_files_properties(machine/gpu/helper.c PROPERTIES COMPILE_DEFINITIONS
+set_source_files_properties(machine/gpu/helper_posix.c PROPERTIES COMPILE_DEFINITIONS
     "HWPICK_HELPER_FOLDER=\"${helper_folder}\";HWPICK_HELPER_FROM_BIN=\"${helper_from_bin}\"")
 
 # Other projects use the same names whether hwpick is installed or built inside them.

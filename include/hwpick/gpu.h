@@ -20,7 +20,8 @@ typedef enum hwpick_api {
     HWPICK_API_LEVEL_ZERO = 3,
     HWPICK_API_OPENCL = 4,
     HWPICK_API_VULKAN = 5,
-    HWPICK_API_METAL = 6
+    HWPICK_API_METAL = 6,
+    HWPICK_API_DXGI = 7 /* Direct3D's adapters. */
 } hwpick_api;
 
 /* An API in a set of them. */
@@ -46,8 +47,8 @@ HWPICK_API const char *hwpick_driver_status_name(hwpick_driver_status status);
 struct hwpick_driver {
     hwpick_api api;
     hwpick_driver_status status;
-    /* What to give dlopen() for the library that answered, or NULL. On a replayed machine it is
-     * only the capture's word: do not load it. */
+    /* What to give dlopen() or LoadLibrary() for the library that answered, or NULL. On a replayed
+     * machine it is only the capture's word: do not load it. */
     const char *library;
     const char *version; /* Of CUDA or HIP: "13.0". Otherwise NULL. */
     const char *detail;  /* What went wrong with each library that was tried, or NULL. */
@@ -62,7 +63,8 @@ struct hwpick_gpu_link {
     int64_t ordinal;
     /* As this API gives it, written as nvidia-smi writes one. APIs differ on all but NVIDIA's. */
     const char *uuid;
-    /* The system's number for it until the next boot: Metal's registryID. Otherwise 0. */
+    /* The system's number for it until the next boot: Metal's registryID, or Windows's LUID with
+     * its high part above its low. Otherwise 0. */
     uint64_t system_id;
 };
 

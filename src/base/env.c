@@ -1,12 +1,14 @@
 #include "base/env.h"
 
 #include "base/text.h"
+#include "base/win32.h"
 
 #include <string.h>
-#include <unistd.h>
 
 #if defined(__linux__)
 #include <sys/auxv.h>
+#elif !defined(_WIN32)
+#include <unistd.h>
 #endif
 
 static const char *const variable_names[HWPICK__ENV_COUNT] = {
@@ -17,6 +19,7 @@ static const char *const variable_names[HWPICK__ENV_COUNT] = {
     [HWPICK__ENV_LOCK] = "HWPICK_LOCK",
     [HWPICK__ENV_XDG_CACHE_HOME] = "XDG_CACHE_HOME",
     [HWPICK__ENV_HOME] = "HOME",
+    [HWPICK__ENV_LOCALAPPDATA] = "LOCALAPPDATA",
     [HWPICK__ENV_MACHINE] = "HWPICK_MACHINE",
     [HWPICK__ENV_CORE] = "HWPICK_CORE",
     [HWPICK__ENV_CATALOG] = "HWPICK_CATALOG",
@@ -39,6 +42,43 @@ const char *hwpick__env_named(const struct hwpick__env *env, const char *name)
     return NULL;
 }
 
+#if defined(_WIN32)
+
+#define DEFAULT_LOCK_PATH "C:\\ProgramData\\hwpick-calibration.lock"
+
+/* The most that a variable can hold. */
+enum { VARIABLE_MAX_CHARS = 32768 };
+
+bool hwpick__is_privileged(void)
+{
+    return false;
+}
+
+/* getenv() has the C runtime's copy, in the system's code page, and the host may use another C
+ * runtime. */
+static const char *copy_variable(struct hwpick__arena *arena, const char *name)
+{
+    wchar_t wide_name[MAX_PATH];
+    if (!MultiByteToWideChar(CP_UTF8, 0, name, -1, wide_name, MAX_PATH) ||
+        !GetEnvironmentVariableW(wide_name, NULL, 0))
+        return NULL;
+    struct hwpick__buffer value = {0};
+    wchar_t *wide = hwpick__alloc(VARIABLE_MAX_CHARS, sizeof *wide);
+    if (wide) {
+        GetEnvironmentVariableW(wide_name, wide, VARIABLE_MAX_CHARS);
+        hwpick__buffer_add_wide(&value, wide);
+    }
+    arena->failed |= !value.text;
+    const char *copy = hwpick__arena_strdup(arena, value.text);
+    hwpick__buffer_release(&value);
+    free(wide);
+    return copy;
+}
+
+#else
+
+#define DEFAULT_LOCK_PATH "/tmp/hwpick-calibration.lock"
+
 /* Comparing the real and effective ids would miss file capabilities, and a program that has since
  * made the two equal. */
 bool hwpick__is_privileged(void)
@@ -50,21 +90,21 @@ bool hwpick__is_privileged(void)
 #endif
 }
 
-const char *hwpick__env_lookup(const struct hwpick__env *env, const char *name)
+static const char *copy_variable(struct hwpick__arena *arena, const char *name)
 {
-    if (!env->enabled)
-        return NULL;
 #if defined(__GLIBC__)
-    return secure_getenv(name);
+    return hwpick__arena_strdup(arena, secure_getenv(name));
 #else
-    return hwpick__is_privileged() ? NULL : getenv(name);
+    return hwpick__is_privileged() ? NULL : hwpick__arena_strdup(arena, getenv(name));
 #endif
 }
+
+#endif
 
 const char *hwpick__env_copy(const struct hwpick__env *env, const char *name,
                              struct hwpick__arena *arena)
 {
-    const char *given = hwpick__env_lookup(env, name);
+    const char *given = env->enabled ? copy_variable(arena, name) : NULL;
     struct hwpick__span value = hwpick__span_trim(hwpick__span_of(given));
     if (value.len >= 2 && (*value.at == '"' || *value.at == '\'') &&
         memchr(value.at + 1, *value.at, value.len - 1) == value.at + value.len - 1)
@@ -80,7 +120,7 @@ hwpick_status hwpick__env_read(struct hwpick__env *env)
         const char *name = variable_names[i];
         env->values[i] = strncmp(name, "HWPICK_", strlen("HWPICK_")) == 0
                              ? hwpick__env_copy(env, name, &env->arena)
-                             : hwpick__arena_strdup(&env->arena, hwpick__env_lookup(env, name));
+                             : copy_variable(&env->arena, name);
     }
     return env->arena.failed ? HWPICK_ERR_NO_MEMORY : HWPICK_OK;
 }
@@ -95,5 +135,5 @@ const char *hwpick__env_lock_path(const struct hwpick__env *env)
 {
     /* Not under TMPDIR, which differs between the users and jobs that share a machine. */
     const char *path = env->values[HWPICK__ENV_LOCK];
-    return path && *path ? path : "/tmp/hwpick-calibration.lock";
+    return path && *path ? path : DEFAULT_LOCK_PATH;
 }

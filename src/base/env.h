@@ -15,6 +15,7 @@ enum hwpick__variable {
     HWPICK__ENV_LOCK,
     HWPICK__ENV_XDG_CACHE_HOME,
     HWPICK__ENV_HOME,
+    HWPICK__ENV_LOCALAPPDATA,
     HWPICK__ENV_HELPER,
     HWPICK__ENV_SOFTWARE_GPU,
     HWPICK__ENV_CUDA_VISIBLE_DEVICES,
@@ -46,12 +47,9 @@ const char *hwpick__env_lock_path(const struct hwpick__env *env);
 /* Whether the program runs with more rights than whoever set its environment. */
 bool hwpick__is_privileged(void);
 
-/* For a variable that the host names. Copy the result at once. Always NULL in a set-user-ID
- * program, whose environment belongs to someone less trusted. */
-const char *hwpick__env_lookup(const struct hwpick__env *env, const char *name);
-
-/* The same as a copy, without what a file of variables leaves around a value: white space, a
- * carriage return, and the quotes that Docker and cmd.exe do not remove. */
+/* Copies a variable that the host names, without what a file of variables leaves around a value:
+ * white space, a carriage return, and the quotes that Docker and cmd.exe do not remove. Always NULL
+ * in a set-user-ID program, whose environment belongs to someone less trusted. */
 const char *hwpick__env_copy(const struct hwpick__env *env, const char *name,
                              struct hwpick__arena *arena);
 

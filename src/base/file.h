@@ -1,16 +1,28 @@
-/* Files: reading, replacing atomically, and locking. Descriptors are closed on exec. */
+/* Files: reading, replacing atomically, and locking. No child process inherits a descriptor.
+ * Paths are UTF-8 on Windows. */
 #ifndef HWPICK_BASE_FILE_H
 #define HWPICK_BASE_FILE_H
 
 #include "base/buffer.h"
 
+/* -1: none. */
+#if defined(_WIN32)
+typedef intptr_t hwpick__descriptor;
+#else
+typedef int hwpick__descriptor;
+#endif
+
 /* Appends all of a file or pipe to `out`, whose text is then not NULL. More than `max_bytes` is
  * HWPICK_ERR_DAMAGED. */
 hwpick_status hwpick__file_read(const char *path, size_t max_bytes, struct hwpick__buffer *out);
 
+/* A step of that: appends `chunk` to what has been read since `start`, and checks the limit. */
+hwpick_status hwpick__file_took(struct hwpick__buffer *out, size_t start, size_t max_bytes,
+                                const char *path, const char *chunk, size_t len);
+
 /* A regular file, open for reading at any offset. */
 struct hwpick__file {
-    int fd;
+    hwpick__descriptor fd;
     uint64_t bytes;
     const char *path; /* The caller's. */
 };
@@ -21,17 +33,21 @@ hwpick_status hwpick__file_read_at(const struct hwpick__file *file, uint64_t off
                                    size_t len);
 void hwpick__file_close(struct hwpick__file *file);
 
+#if !defined(_WIN32)
 /* Like pipe(): false leaves the cause in errno. */
 bool hwpick__pipe_open(int ends[2]);
+#endif
 
 /* Creates the folders that lead to `path`. */
 hwpick_status hwpick__file_make_parents(const char *path);
+
+#define HWPICK__UPDATE_SUFFIX ".hwpick-new"
 
 /* The right to rewrite one file, held from before it is read until after it is replaced. */
 struct hwpick__update {
     char *path;      /* With symbolic links followed, so that they stay links. */
     char *temp_path; /* Both the lock and the next contents. */
-    int fd;
+    hwpick__descriptor fd;
     bool committed;
 };
 
@@ -45,7 +61,7 @@ void hwpick__update_end(struct hwpick__update *update);
 
 /* A lock between processes and threads, dropped by the system if its holder dies. */
 struct hwpick__lock {
-    int fd;
+    hwpick__descriptor fd;
 };
 
 /* Never waits: HWPICK_ERR_BUSY if it is held. Any user may share the file. */

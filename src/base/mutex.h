@@ -2,6 +2,20 @@
 #ifndef HWPICK_BASE_MUTEX_H
 #define HWPICK_BASE_MUTEX_H
 
+#if defined(_WIN32)
+
+/* An SRWLOCK, kept in win32.c so that not every file gets <windows.h>. */
+struct hwpick__mutex {
+    void *handle;
+};
+
+void hwpick__mutex_init(struct hwpick__mutex *mutex);
+void hwpick__mutex_destroy(struct hwpick__mutex *mutex);
+void hwpick__mutex_lock(struct hwpick__mutex *mutex);
+void hwpick__mutex_unlock(struct hwpick__mutex *mutex);
+
+#else
+
 #include <pthread.h>
 
 struct hwpick__mutex {
@@ -27,5 +41,7 @@ static inline void hwpick__mutex_unlock(struct hwpick__mutex *mutex)
 {
     pthread_mutex_unlock(&mutex->handle);
 }
+
+#endif
 
 #endif

@@ -1,6 +1,7 @@
 #include "base/status.h"
 
 #include "base/text.h"
+#include "base/thread_local.h"
 
 #include <errno.h>
 #include <stdarg.h>
@@ -10,7 +11,7 @@
 /* No real struct comes near this, so a larger size is an uninitialised field. */
 enum { MAX_STRUCT_BYTES = 4096 };
 
-static _Thread_local char last_error[HWPICK__MESSAGE_BYTES];
+static HWPICK__THREAD_LOCAL char last_error[HWPICK__MESSAGE_BYTES];
 
 const char *hwpick_version(void)
 {
@@ -37,7 +38,7 @@ const char *hwpick_status_name(hwpick_status status)
 
 const char *hwpick_last_error(void)
 {
-    return last_error;
+    return hwpick__thread_copy(last_error);
 }
 
 void hwpick__set_error(const char *format, ...)
@@ -48,7 +49,7 @@ void hwpick__set_error(const char *format, ...)
     vsnprintf(message, sizeof message, format, args);
     va_end(args);
     hwpick__make_printable(message);
-    memcpy(last_error, message, strlen(message) + 1);
+    memcpy(hwpick__thread_copy(last_error), message, strlen(message) + 1);
 }
 
 /* strerror() is not thread-safe everywhere, and strerror_r() comes in two incompatible forms. */
@@ -56,6 +57,8 @@ static const char *errno_text(int error, char *buffer, size_t size)
 {
 #if (defined(__GLIBC__) || defined(__ANDROID__)) && defined(_GNU_SOURCE)
     return strerror_r(error, buffer, size);
+#elif defined(_WIN32)
+    return strerror_s(buffer, size, error) == 0 ? buffer : "unknown error";
 #else
     return strerror_r(error, buffer, size) == 0 ? buffer : "unknown error";
 #endif

@@ -4,7 +4,10 @@
 
 #include <hwpick/common.h>
 
-#if defined(__GNUC__)
+#if defined(__MINGW32__) && !defined(__clang__)
+/* In C11, mingw-w64 replaces msvcrt's printf() with one that conforms. */
+#define HWPICK__PRINTF(string, first) __attribute__((format(gnu_printf, string, first)))
+#elif defined(__GNUC__)
 #define HWPICK__PRINTF(string, first) __attribute__((format(printf, string, first)))
 #else
 #define HWPICK__PRINTF(string, first)

@@ -6,26 +6,49 @@
 
 #include <hwpick/profile.h>
 
+#if defined(_WIN32)
+
+#define CACHE_VARIABLE "LOCALAPPDATA"
+
+static const char *cached_profile_path(hwpick_context *context, const char *app)
+{
+    const char *folder = context->env.values[HWPICK__ENV_LOCALAPPDATA];
+    bool is_whole = folder && folder[0] && (folder[1] == ':' || folder[0] == '\\');
+    return is_whole ? hwpick__arena_printf(&context->arena, "%s\\hwpick\\%s.profile", folder, app)
+                    : NULL;
+}
+
+#else
+
+#define CACHE_VARIABLE "HOME"
 #if defined(__APPLE__)
 #define CACHE_IN_HOME "Library/Caches"
 #else
 #define CACHE_IN_HOME ".cache"
 #endif
 
-static const char *default_profile_path(hwpick_context *context)
+static const char *cached_profile_path(hwpick_context *context, const char *app)
 {
     const char *const *env = context->env.values;
-    const char *app = context->router.store.app;
-    if (env[HWPICK__ENV_PROFILE] && env[HWPICK__ENV_PROFILE][0])
-        return env[HWPICK__ENV_PROFILE];
     /* The XDG specification says to ignore a relative path. */
-    if (app && env[HWPICK__ENV_XDG_CACHE_HOME] && env[HWPICK__ENV_XDG_CACHE_HOME][0] == '/')
+    if (env[HWPICK__ENV_XDG_CACHE_HOME] && env[HWPICK__ENV_XDG_CACHE_HOME][0] == '/')
         return hwpick__arena_printf(&context->arena, "%s/hwpick/%s.profile",
                                     env[HWPICK__ENV_XDG_CACHE_HOME], app);
-    if (app && env[HWPICK__ENV_HOME] && env[HWPICK__ENV_HOME][0] == '/')
+    if (env[HWPICK__ENV_HOME] && env[HWPICK__ENV_HOME][0] == '/')
         return hwpick__arena_printf(&context->arena, "%s/" CACHE_IN_HOME "/hwpick/%s.profile",
                                     env[HWPICK__ENV_HOME], app);
     return NULL;
+}
+
+#endif
+
+static const char *default_profile_path(hwpick_context *context)
+{
+    const char *named = context->env.values[HWPICK__ENV_PROFILE];
+    const char *app = context->router.store.app;
+    if (named && *named)
+        return named;
+    return app ? cached_profile_path(context, app) : NULL;
 }
 
 /* Remembers the latest error as the reason why a profile gave nothing. */
@@ -179,8 +202,9 @@ static hwpick_status settle_path(const hwpick_context *context, const char **pat
         return HWPICK__FAIL(HWPICK_ERR_INVALID, "the context is NULL");
     *path = *path ? *path : context->profile_path;
     if (!*path || !**path)
-        return HWPICK__FAIL(HWPICK_ERR_NOT_FOUND, "there is no path for the profile: give one, or "
-                                                  "open with an app's name and HOME set");
+        return HWPICK__FAIL(HWPICK_ERR_NOT_FOUND,
+                            "there is no path for the profile: give one, or "
+                            "open with an app's name and " CACHE_VARIABLE " set");
     return HWPICK_OK;
 }
 

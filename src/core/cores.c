@@ -1,5 +1,7 @@
 #include "core/cores.h"
 
+#include "base/thread_local.h"
+
 #define MEASURE_PATIENCE_NS (100 * HWPICK_MS)
 /* How long an answer stands where nothing shows that a thread has moved. */
 #define UNNUMBERED_EXPIRY_NS (250 * HWPICK_MS)
@@ -19,7 +21,7 @@ static uint8_t verdict_make(hwpick_core_order order, hwpick_core_source source)
 
 static uint8_t verdict_get(const struct hwpick__cores *cores, unsigned cpu)
 {
-    return atomic_load_explicit(&cores->verdicts[cpu], memory_order_relaxed);
+    return HWPICK__LOAD_RELAXED(&cores->verdicts[cpu]);
 }
 
 static hwpick_core_order verdict_order(const struct hwpick__cores *cores, unsigned cpu)
@@ -34,26 +36,25 @@ static void verdict_record(struct hwpick__cores *cores, unsigned cpu, double rat
     uint8_t verdict = ratio > 0
                           ? verdict_make(hwpick__order_by_ratio(ratio), HWPICK_CORE_SOURCE_MEASURED)
                           : unsettled;
-    uint8_t old = 0;
-    if (!atomic_compare_exchange_strong(&cores->verdicts[cpu], &old, verdict) && old == unsettled)
-        atomic_compare_exchange_strong(&cores->verdicts[cpu], &old, verdict);
+    if (!hwpick__replace_byte(&cores->verdicts[cpu], 0, verdict))
+        hwpick__replace_byte(&cores->verdicts[cpu], unsettled, verdict);
 }
 
 hwpick_core_order hwpick__cores_setting(const struct hwpick__cores *cores)
 {
-    return (hwpick_core_order)atomic_load_explicit(&cores->setting, memory_order_relaxed);
+    return (hwpick_core_order)HWPICK__LOAD_RELAXED(&cores->setting);
 }
 
 static bool cores_loaded(const struct hwpick__cores *cores)
 {
-    return atomic_load_explicit(&cores->loaded, memory_order_acquire);
+    return HWPICK__LOAD_ACQUIRE(&cores->loaded);
 }
 
 /* The inline call knows nothing of the setting, so it is turned away while there is one. */
 static void open_inline_path(struct hwpick__cores *cores)
 {
     bool open = cores_loaded(cores) && !hwpick__cores_setting(cores);
-    atomic_store(&cores->cpu_offset, open ? hwpick__this_cpu_offset() : 0);
+    HWPICK__STORE_RELEASE(&cores->cpu_offset, open ? hwpick__this_cpu_offset() : 0);
 }
 
 void hwpick__cores_init(struct hwpick__cores *cores, struct hwpick__machine *machine,
@@ -76,7 +77,7 @@ const char *hwpick_core_order_name(hwpick_core_order order)
 
 void hwpick__cores_set(struct hwpick__cores *cores, hwpick_core_order order)
 {
-    atomic_store(&cores->setting, (int)order);
+    HWPICK__STORE_RELEASE(&cores->setting, (int)order);
     hwpick__machine_set_order(cores->machine, order);
     open_inline_path(cores);
 }
@@ -107,17 +108,17 @@ hwpick_status hwpick__cores_load(struct hwpick__cores *cores)
     hwpick_status status = hwpick__machine_take_error(machine);
     if (status != HWPICK_OK)
         return status;
-    _Atomic uint8_t *verdicts = hwpick__alloc(HWPICK__MAX_CPUS, sizeof *verdicts);
+    HWPICK__ATOMIC(uint8_t) *verdicts = hwpick__alloc(HWPICK__MAX_CPUS, sizeof *verdicts);
     if (!verdicts)
         return HWPICK_ERR_NO_MEMORY;
     for (unsigned cpu = 0; cpu < HWPICK__MAX_CPUS; cpu++) {
         hwpick_core_order order = common ? common : hwpick__machine_order_of(machine, cpu);
         if (order)
-            atomic_init(&verdicts[cpu], verdict_make(order, HWPICK_CORE_SOURCE_TABLE));
+            HWPICK__STORE_RELAXED(&verdicts[cpu], verdict_make(order, HWPICK_CORE_SOURCE_TABLE));
     }
     cores->verdicts = verdicts;
     cores->common = common;
-    atomic_store(&cores->loaded, true);
+    HWPICK__STORE_RELEASE(&cores->loaded, true);
     open_inline_path(cores);
     return HWPICK_OK;
 }
@@ -149,16 +150,17 @@ static hwpick_status load_unless_loaded(struct hwpick__cores *cores)
 
 static hwpick_core_order order_without_number(const struct hwpick__gauge *gauge)
 {
-    static _Thread_local struct {
+    static HWPICK__THREAD_LOCAL struct recent_order {
         hwpick_core_order order;
         uint64_t measured_ns;
-    } latest;
+    } each_threads;
+    struct recent_order *latest = hwpick__thread_copy(&each_threads);
     uint64_t now_ns = gauge->coarse_ns(gauge->user);
-    if (!latest.order || now_ns - latest.measured_ns >= UNNUMBERED_EXPIRY_NS) {
-        latest.order = hwpick__order_by_ratio(hwpick__core_ratio(gauge, HWPICK__NO_CPU));
-        latest.measured_ns = now_ns;
+    if (!latest->order || now_ns - latest->measured_ns >= UNNUMBERED_EXPIRY_NS) {
+        latest->order = hwpick__order_by_ratio(hwpick__core_ratio(gauge, HWPICK__NO_CPU));
+        latest->measured_ns = now_ns;
     }
-    return latest.order;
+    return latest->order;
 }
 
 hwpick_core_order hwpick__cores_current(struct hwpick__cores *cores)

@@ -2,19 +2,18 @@
 #ifndef HWPICK_CORE_CORES_H
 #define HWPICK_CORE_CORES_H
 
+#include "base/atomic.h"
 #include "base/mutex.h"
 #include "core/ratio.h"
 #include "machine/machine.h"
 
-#include <stdatomic.h>
-
 struct hwpick__cores {
     /* First, and laid out as struct hwpick_private_cores. */
-    _Atomic ptrdiff_t cpu_offset;
-    _Atomic uint8_t *verdicts;
+    HWPICK__ATOMIC(ptrdiff_t) cpu_offset;
+    HWPICK__ATOMIC(uint8_t) * verdicts;
 
-    _Atomic int setting; /* hwpick_core_order */
-    atomic_bool loaded;  /* Publishes `verdicts` and `common`. */
+    HWPICK__ATOMIC(int) setting; /* hwpick_core_order */
+    HWPICK__ATOMIC(bool) loaded; /* Publishes `verdicts` and `common`. */
     /* What every core is listed as, or HWPICK_CORE_AUTO. */
     hwpick_core_order common;
 

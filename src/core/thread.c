@@ -153,7 +153,7 @@ hwpick_status hwpick__run_pinned(const struct hwpick__cpuset *cpus, uint64_t pat
     return status;
 }
 
-#else
+#elif !defined(_WIN32)
 
 ptrdiff_t hwpick__this_cpu_offset(void)
 {

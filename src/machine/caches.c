@@ -1,4 +1,5 @@
-/* Caches, from sysfs, a CPUID dump or sysctl. Each is counted once, however many CPUs share it. */
+/* Caches, from sysfs, a CPUID dump, sysctl or Windows. Each is counted once, however many CPUs
+ * share it. */
 #include "machine/state.h"
 
 #include <stdio.h>
@@ -153,29 +154,35 @@ static void count_cache(struct hwpick__topology *topology, const struct hwpick_c
         cache->shared_by == HWPICK_UNKNOWN ? HWPICK_UNKNOWN : topology->caches[i].count + 1;
 }
 
+/* `users` becomes the online ones, or just `cpu` if that is not among them. */
+static void place_cache(struct hwpick__topology *topology, struct hwpick_cache *cache, unsigned cpu,
+                        struct hwpick__cpuset *users)
+{
+    hwpick__cpuset_intersect(users, &topology->online);
+    bool shown = hwpick__cpuset_has(users, cpu);
+    cache->shared_by = shown ? (int64_t)hwpick__cpuset_count(users) : HWPICK_UNKNOWN;
+    if (!shown) {
+        *users = (struct hwpick__cpuset){0};
+        hwpick__cpuset_add(users, cpu);
+    }
+    count_cache(topology, cache);
+    HWPICK__EACH_CPU (user, users)
+        if (cache->type != HWPICK_CACHE_INSTRUCTION)
+            topology->cpus[user].cache_bytes[cache->level] = cache->bytes;
+}
+
 static bool read_cache(struct hwpick__machine *machine, cache_reader *read, unsigned cpu,
                        unsigned index, struct hwpick__cpuset *counted)
 {
-    struct hwpick__topology *topology = &machine->topology;
     struct hwpick_cache cache = {0};
     struct hwpick__cpuset users = {0};
     if (!read(machine, cpu, index, &cache, &users))
         return false;
     if (cache.level < 1 || cache.level > HWPICK__MAX_CACHE_LEVEL)
         return true;
-    hwpick__cpuset_intersect(&users, &topology->online);
-    bool shown = hwpick__cpuset_has(&users, cpu);
-    cache.shared_by = shown ? (int64_t)hwpick__cpuset_count(&users) : HWPICK_UNKNOWN;
-    if (!shown) {
-        users = (struct hwpick__cpuset){0};
-        hwpick__cpuset_add(&users, cpu);
-    }
-    count_cache(topology, &cache);
-    HWPICK__EACH_CPU (user, &users) {
+    place_cache(&machine->topology, &cache, cpu, &users);
+    HWPICK__EACH_CPU (user, &users)
         hwpick__cpuset_add(counted, user);
-        if (cache.type != HWPICK_CACHE_INSTRUCTION)
-            topology->cpus[user].cache_bytes[cache.level] = cache.bytes;
-    }
     return true;
 }
 
@@ -203,6 +210,40 @@ static bool read_caches_from_dump(struct hwpick__machine *machine)
     return read_caches(machine, cache_from_cpuid);
 }
 
+static int64_t unknown_if_zero(uint64_t amount)
+{
+    return amount ? (int64_t)amount : HWPICK_UNKNOWN;
+}
+
+/* Windows lists each cache once. Its fourth type is the Pentium 4's trace cache. */
+static bool read_caches_from_windows(struct hwpick__machine *machine)
+{
+    enum { FULLY_ASSOCIATIVE = 0xff };
+    static const hwpick_cache_type types[] = {HWPICK_CACHE_UNIFIED, HWPICK_CACHE_INSTRUCTION,
+                                              HWPICK_CACHE_DATA};
+    struct hwpick__span lines;
+    hwpick__source_text(&machine->source, &lines, "windows/caches");
+    for (struct hwpick__windows_row row;
+         hwpick__windows_row_next(&lines, HWPICK__CACHE_NUMBERS, &row);) {
+        uint64_t level = row.numbers[HWPICK__CACHE_LEVEL], type = row.numbers[HWPICK__CACHE_TYPE];
+        uint64_t ways = row.numbers[HWPICK__CACHE_WAYS];
+        hwpick__cpuset_intersect(&row.cpus, &machine->topology.online);
+        unsigned first = hwpick__cpuset_next(&row.cpus, 0);
+        if (first == HWPICK__MAX_CPUS || level < 1 || level > HWPICK__MAX_CACHE_LEVEL ||
+            type >= HWPICK__COUNT(types))
+            continue;
+        struct hwpick_cache cache = {
+            .level = (int64_t)level,
+            .type = types[type],
+            .bytes = unknown_if_zero(row.numbers[HWPICK__CACHE_BYTES]),
+            .line_bytes = unknown_if_zero(row.numbers[HWPICK__CACHE_LINE_BYTES]),
+            .ways = unknown_if_zero(ways == FULLY_ASSOCIATIVE ? 0 : ways),
+        };
+        place_cache(&machine->topology, &cache, first, &row.cpus);
+    }
+    return machine->topology.cache_count > 0;
+}
+
 const struct hwpick__topology *hwpick__machine_caches(struct hwpick__machine *machine)
 {
     struct hwpick__topology *topology = &machine->topology;
@@ -215,7 +256,7 @@ const struct hwpick__topology *hwpick__machine_caches(struct hwpick__machine *ma
     if (!topology->caches)
         return topology;
     if (!read_caches(machine, cache_from_sysfs) && !read_caches_from_dump(machine) &&
-        hwpick__machine_is_mac(machine))
+        !read_caches_from_windows(machine) && hwpick__machine_is_mac(machine))
         read_caches(machine, cache_from_sysctl);
     qsort(topology->caches, topology->cache_count, sizeof *topology->caches, compare_caches);
     machine->known.caches = !machine->source.failed;

@@ -7,6 +7,8 @@
 
 /* The most that Linux can be configured for. */
 enum { HWPICK__MAX_CPUS = 8192 };
+/* Windows numbers CPUs within groups. Ours is the group times this, plus that number. */
+#define HWPICK__GROUP_CPUS 64u
 
 struct hwpick__cpuset {
     uint64_t words[HWPICK__MAX_CPUS / 64];

@@ -172,8 +172,10 @@ static enum hwpick__truth arm_kernel_reports(struct hwpick__machine *machine, si
         (feature->hwcap < 64 ? hwpick__source_number(source, &value, "os/hwcap")
                              : hwpick__source_number(source, &value, "os/hwcap2")))
         return truth_of(value >> feature->hwcap % 64 & 1);
-    return hwpick__machine_is_mac(machine) ? hwpick__machine_mac_feature(machine, index)
-                                           : every_cpu_lists(machine, index);
+    if (hwpick__machine_is_mac(machine))
+        return hwpick__machine_mac_feature(machine, index);
+    enum hwpick__truth truth = hwpick__windows_arm_feature(source, hwpick__feature_name(index));
+    return truth != HWPICK__MAYBE ? truth : every_cpu_lists(machine, index);
 }
 
 /* The Exynos 9810's kernel reports its Cortex-A55's features, on which its Exynos M3 faults. */

@@ -147,7 +147,8 @@ uint32_t hwpick__machine_arm_core(struct hwpick__machine *machine, unsigned cpu,
         part <= 0xfff)
         return HWPICK__ARM_CORE(implementer, part);
     uint64_t midr = 0;
-    if (!hwpick__source_number(&machine->source, &midr, HWPICK__MIDR_FILE, cpu))
+    if (!hwpick__source_number(&machine->source, &midr, HWPICK__MIDR_FILE, cpu) &&
+        !hwpick__source_number(&machine->source, &midr, HWPICK__WINDOWS_MIDR, cpu))
         hwpick__source_number(&machine->source, &midr, "os/midr");
     return HWPICK__ARM_CORE(midr >> 24 & 0xff, midr >> 4 & 0xfff);
 }

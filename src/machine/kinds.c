@@ -52,6 +52,17 @@ static void small_from_counters(struct hwpick__machine *machine, struct hwpick__
             hwpick__cpuset_add(small, cpu);
 }
 
+static void small_from_classes(struct hwpick__machine *machine, struct hwpick__cpuset *small)
+{
+    const struct hwpick__topology *topology = &machine->topology;
+    uint8_t highest = 0;
+    HWPICK__EACH_CPU (cpu, &topology->online)
+        highest = topology->cpus[cpu].rank > highest ? topology->cpus[cpu].rank : highest;
+    HWPICK__EACH_CPU (cpu, &topology->online)
+        if (topology->cpus[cpu].rank && topology->cpus[cpu].rank < highest)
+            hwpick__cpuset_add(small, cpu);
+}
+
 /* Beside performance cores, which have 48 KiB or more, Intel's efficiency cores have 32. */
 static void small_from_caches(struct hwpick__machine *machine, struct hwpick__cpuset *small)
 {
@@ -111,6 +122,7 @@ static bool find_small_cores(struct hwpick__machine *machine, const char *vendor
         const char *vendor;
         bool only_if_listed; /* Too weak a sign for a chip that is not known to mix its cores. */
     } finders[] = {
+        {small_from_classes, "intel", false},  {small_from_classes, "amd", false},
         {small_from_counters, "intel", false}, {small_from_dump, "intel", false},
         {small_from_caches, "intel", false},   {small_from_core_ids, "intel", true},
         {small_from_dump, "amd", false},       {small_from_clocks, "amd", true},
@@ -208,7 +220,9 @@ static void sort_arm_cpu(struct hwpick__machine *machine, unsigned cpu)
     if (core == HWPICK__ARM_CORE(0x53, 0x001) && record &&
         hwpick__span_is(record->fields[HWPICK__INFO_VARIANT], "0x4"))
         design.name = "exynos_m2";
-    add_to_kind(&machine->topology, cpu, core, design);
+    /* Without a part number, each of Windows's efficiency classes is a kind. */
+    uint64_t type = core ? core : (uint64_t)machine->topology.cpus[cpu].rank << 32;
+    add_to_kind(&machine->topology, cpu, type, design);
 }
 
 static struct hwpick__design ibm_design(const struct hwpick__cpuinfo *info)
@@ -263,6 +277,9 @@ static void fill_in_kind(struct hwpick__machine *machine, size_t index)
         hwpick__source_amount(&machine->source, HWPICK__SYS_CPU "cpu%u/cpu_capacity", first);
     if (kind->strength == HWPICK_UNKNOWN)
         kind->strength = top_khz(machine, first);
+    /* A class is only an order. As a strength, it makes the second of two a middle core. */
+    if (kind->strength == HWPICK_UNKNOWN && topology->cpus[first].rank)
+        kind->strength = 100 * topology->cpus[first].rank;
 }
 
 /* An unlisted core is newer than the table. Its strength places it, where the kernel gives one. */

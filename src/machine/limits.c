@@ -46,6 +46,7 @@ bool hwpick__machine_online(struct hwpick__machine *machine, struct hwpick__cpus
            online_from_folders(source, online) ||
            online_from_cpuinfo(hwpick__machine_cpuinfo(machine), online) ||
            hwpick__source_list(source, online, "cpuid/cpus") ||
+           hwpick__windows_online(source, online) ||
            hwpick__source_list(source, online, "os/affinity") || online_from_count(machine, online);
 }
 
@@ -90,7 +91,10 @@ const struct hwpick__limits *hwpick__machine_limits(struct hwpick__machine *mach
     if (machine->known.limits)
         return limits;
     read_allowed(machine, &limits->allowed);
+    hwpick__windows_narrow(&machine->source, &limits->allowed);
     limits->quota = read_quota(&machine->source);
+    if (!limits->quota)
+        limits->quota = hwpick__windows_quota(&machine->source);
     unsigned threads = hwpick__cpuset_count(&limits->allowed);
     if (limits->quota && (!threads || limits->quota < threads))
         threads = (unsigned)limits->quota;
@@ -105,7 +109,8 @@ static int64_t read_memory_limit(struct hwpick__source *source)
     const uint64_t unlimited = UINT64_C(1) << 62;
     uint64_t least = unlimited;
     struct hwpick__span lines;
-    hwpick__source_text(source, &lines, "cgroup/memory");
+    if (!hwpick__source_text(source, &lines, "cgroup/memory"))
+        hwpick__source_text(source, &lines, "windows/job_memory");
     for (struct hwpick__span line; hwpick__span_next(&lines, '\n', &line);) {
         uint64_t bytes;
         if (hwpick__parse_u64(line, &bytes) && bytes && bytes < least)

@@ -100,6 +100,8 @@ static void model_write(struct hwpick__machine *machine, struct hwpick__buffer *
     if (!out->len &&
         hwpick__source_text(&machine->source, &brand, "sysctl/machdep.cpu.brand_string"))
         model_add(out, brand);
+    if (!out->len && hwpick__source_text(&machine->source, &brand, "windows/name"))
+        model_add(out, brand);
     if (!out->len && family == HWPICK__ARM)
         model_from_cores(machine, out);
     if (out->len)

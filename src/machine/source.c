@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "machine/gather/gather.h"
+#include "machine/windows_facts.h"
 
 #include <stdarg.h>
 #include <stdio.h>
@@ -19,6 +20,7 @@ static const struct {
     {"cgroup/", hwpick__gather_cgroup},
     {"cpuid/", hwpick__gather_cpuid},
     {"sysctl/", hwpick__gather_sysctl},
+    {"windows/", hwpick__gather_windows},
     {"proc/cpuinfo", hwpick__gather_cpuinfo},
     {"proc/meminfo", hwpick__gather_meminfo},
     {"gpu/kernel/", hwpick__gather_gpu},
@@ -63,6 +65,8 @@ static const char *raw_fact_fault(const struct hwpick__raw_fact *fact)
         return hwpick__cpuset_parse_list(fact->value, &cpus) ? NULL : "a list of CPUs below 8192";
     if (hwpick__span_skip(&name, "cpuid/"))
         return parse_registers(fact->value, &registers) ? NULL : "four hexadecimal registers";
+    if (hwpick__span_skip(&name, "windows/"))
+        return hwpick__windows_fault(name, fact->value);
     if (hwpick__span_skip(&name, "os/") && !hwpick__span_is(name, "arch"))
         return hwpick__parse_raw_number(fact->value, &number) ? NULL : "a number";
     return NULL;
@@ -88,6 +92,8 @@ hwpick_status hwpick__source_open(struct hwpick__source *source, const char *pat
 {
     if (hwpick__tree_open(source, path))
         return HWPICK_OK;
+    if (source->failed)
+        return HWPICK_ERR_NO_MEMORY;
     struct hwpick__buffer file = {0};
     hwpick_status status = hwpick__file_read(path, HWPICK__CAPTURE_MAX_BYTES, &file);
     if (status == HWPICK_OK)

@@ -19,6 +19,7 @@ enum hwpick__source_kind { HWPICK__LIVE, HWPICK__TREE, HWPICK__CAPTURE };
 struct hwpick__source {
     enum hwpick__source_kind kind;
     int tree_fd;
+    char *tree_path;               /* In its place on Windows. */
     const struct hwpick__env *env; /* NULL: empty. */
     struct hwpick__capture capture;
     struct hwpick__capture *record; /* If set, gets every fact that is read. */

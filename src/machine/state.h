@@ -10,6 +10,7 @@
 #include "machine/gpu/device.h"
 #include "machine/machine.h"
 #include "machine/topology.h"
+#include "machine/windows_facts.h"
 
 enum { HWPICK__ID_BYTES = 128, HWPICK__KEPT_LEAVES = 12 };
 

@@ -142,6 +142,25 @@ static bool label_from_sysctl(struct hwpick__machine *machine, enum grouping by,
     return true;
 }
 
+static bool label_from_windows(struct hwpick__machine *machine, enum grouping by,
+                               struct cpu_label *labels)
+{
+    const struct hwpick__topology *topology = &machine->topology;
+    struct hwpick__span lines;
+    struct hwpick__windows_row group;
+    struct hwpick__cpuset done = {0};
+    hwpick__source_text(&machine->source, &lines,
+                        by == BY_CORE ? "windows/cores" : "windows/packages");
+    for (uint64_t label = 0; hwpick__windows_row_next(&lines, 0, &group); label++) {
+        hwpick__cpuset_intersect(&group.cpus, &topology->online);
+        HWPICK__EACH_CPU (cpu, &group.cpus) {
+            labels[cpu].label = label;
+            hwpick__cpuset_add(&done, cpu);
+        }
+    }
+    return hwpick__cpuset_count(&done) == topology->logical;
+}
+
 /* Nearly every Arm and RISC-V core runs one thread. */
 static bool label_from_design(struct hwpick__machine *machine, enum grouping by,
                               struct cpu_label *labels)
@@ -193,8 +212,8 @@ static int64_t group_by_label(struct hwpick__topology *topology, enum grouping b
 
 static int64_t count_groups(struct hwpick__machine *machine, enum grouping by)
 {
-    static label_fn *const labellers[] = {label_from_sysfs, label_from_cpuinfo, label_from_dump,
-                                          label_from_sysctl, label_from_design};
+    static label_fn *const labellers[] = {label_from_sysfs,  label_from_cpuinfo, label_from_dump,
+                                          label_from_sysctl, label_from_windows, label_from_design};
     struct cpu_label *labels = hwpick__alloc(machine->topology.end, sizeof *labels);
     machine->source.failed |= !labels;
     int64_t groups = HWPICK_UNKNOWN;
@@ -235,6 +254,19 @@ static bool list_online_cpus(struct hwpick__machine *machine)
     return topology->logical > 0;
 }
 
+static void read_efficiency_classes(struct hwpick__machine *machine)
+{
+    struct hwpick__span lines;
+    hwpick__source_text(&machine->source, &lines, "windows/cpu_sets");
+    for (struct hwpick__windows_row set;
+         hwpick__windows_row_next(&lines, HWPICK__SET_NUMBERS, &set);) {
+        uint64_t rank = set.numbers[HWPICK__SET_CLASS] + 1;
+        hwpick__cpuset_intersect(&set.cpus, &machine->topology.online);
+        HWPICK__EACH_CPU (cpu, &set.cpus)
+            machine->topology.cpus[cpu].rank = rank < UINT8_MAX ? (uint8_t)rank : UINT8_MAX;
+    }
+}
+
 const struct hwpick__topology *hwpick__machine_cores(struct hwpick__machine *machine)
 {
     struct hwpick__topology *topology = &machine->topology;
@@ -246,6 +278,7 @@ const struct hwpick__topology *hwpick__machine_cores(struct hwpick__machine *mac
     if (list_online_cpus(machine)) {
         topology->cores = count_groups(machine, BY_CORE);
         topology->packages = count_groups(machine, BY_PACKAGE);
+        read_efficiency_classes(machine);
     }
     machine->known.cores = !machine->source.failed;
     return topology;
@@ -288,6 +321,28 @@ static struct hwpick_numa_node read_node(struct hwpick__machine *machine, unsign
     return node;
 }
 
+/* Windows tells only how much of a node's memory is free. */
+static void read_windows_nodes(struct hwpick__machine *machine)
+{
+    struct hwpick__topology *topology = &machine->topology;
+    struct hwpick__span lines;
+    struct hwpick__windows_row row;
+    topology->shows_nodes = hwpick__source_text(&machine->source, &lines, "windows/nodes");
+    size_t count = 0;
+    for (struct hwpick__span rest = lines;
+         count < HWPICK__MAX_CPUS && hwpick__windows_row_next(&rest, 1, &row);)
+        count++;
+    topology->nodes = hwpick__machine_alloc(machine, count, sizeof *topology->nodes);
+    while (topology->nodes && topology->node_count < count) {
+        struct hwpick_numa_node *node = &topology->nodes[topology->node_count++];
+        hwpick__windows_row_next(&lines, 1, &row);
+        hwpick__cpuset_intersect(&row.cpus, &topology->online);
+        node->id = (unsigned)row.numbers[0];
+        node->cpus = hwpick__machine_list(machine, &row.cpus, &node->cpu_count);
+        node->memory_bytes = HWPICK_UNKNOWN;
+    }
+}
+
 const struct hwpick__topology *hwpick__machine_nodes(struct hwpick__machine *machine)
 {
     struct hwpick__topology *topology = &machine->topology;
@@ -306,6 +361,8 @@ const struct hwpick__topology *hwpick__machine_nodes(struct hwpick__machine *mac
     HWPICK__EACH_CPU (id, &ids)
         if (topology->nodes)
             topology->nodes[topology->node_count++] = read_node(machine, id);
+    if (!topology->shows_nodes)
+        read_windows_nodes(machine);
     machine->known.nodes = !source->failed;
     return topology;
 }

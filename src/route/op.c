@@ -109,7 +109,7 @@ hwpick_status hwpick__op_publish(hwpick_op *op)
         op->recent[slot].table = table;
     }
     /* With no table, the old one might still select a variant that has just been disabled. */
-    atomic_store_explicit(&op->index, hwpick__table_index(table), memory_order_release);
+    HWPICK__STORE_RELEASE(&op->index, hwpick__table_index(table));
     return status;
 }
 

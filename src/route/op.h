@@ -3,14 +3,13 @@
 #ifndef HWPICK_ROUTE_OP_H
 #define HWPICK_ROUTE_OP_H
 
+#include "base/atomic.h"
 #include "base/mutex.h"
 #include "core/cores.h"
 #include "machine/machine.h"
 #include "profile/store.h"
 #include "route/override.h"
 #include "route/table.h"
-
-#include <stdatomic.h>
 
 struct hwpick__router {
     hwpick_context *context;
@@ -41,7 +40,7 @@ enum { HWPICK__RECENT_TABLES = 4 };
 
 struct hwpick_op {
     /* First, for the inline picks. */
-    _Atomic(const struct hwpick_private_index *) index;
+    HWPICK__ATOMIC(const struct hwpick_private_index *) index;
 
     struct hwpick__router *router;
     hwpick_op *next;

@@ -138,7 +138,7 @@ const struct hwpick_private_index *hwpick__table_index(const struct hwpick__tabl
 static inline const struct hwpick__table *current_table(const hwpick_op *op)
 {
     const struct hwpick_private_index *index =
-        op ? atomic_load_explicit(&op->index, memory_order_acquire) : &fallback.index;
+        op ? HWPICK__LOAD_ACQUIRE(&op->index) : &fallback.index;
     if (index == &fallback.index)
         return NULL;
     const struct hwpick__table *table =

@@ -4,8 +4,6 @@
 
 #include "support/test.h"
 
-#include <sched.h>
-
 /* Where the thread is, and what the micro-benchmark finds there. */
 struct core_script {
     bool real_cpu; /* Otherwise `cpu` is the answer. */

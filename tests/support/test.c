@@ -3,20 +3,7 @@
 #include "base/alloc.h"
 #include "base/file.h"
 
-#include <ftw.h>
-#include <stdio.h>
-#include <unistd.h>
-
-enum { PATH_BYTES = 4096, MAX_VARIABLES = 1024 };
-
-static struct {
-    char home[PATH_BYTES];
-    char folder[PATH_BYTES];
-    char cache_setting[PATH_BYTES + 32];
-    char **outer_environment;
-    char *environment[MAX_VARIABLES];
-    struct hwpick__arena files;
-} scratch;
+static struct hwpick__arena files_read;
 
 void check_status(hwpick_status actual, hwpick_status expected, const char *file, int line)
 {
@@ -46,52 +33,28 @@ void check_at_most(double value, double limit, const char *file, int line)
 int scratch_enter(void **state)
 {
     (void)state;
-    const char *temp = getenv("TMPDIR");
-    snprintf(scratch.folder, sizeof scratch.folder, "%s/hwpick-test-XXXXXX", temp ? temp : "/tmp");
-    if (!getcwd(scratch.home, sizeof scratch.home) || !mkdtemp(scratch.folder) ||
-        chdir(scratch.folder) != 0)
-        return -1;
-
-    size_t count = 0;
-    for (char **entry = environ; *entry && count + 2 < MAX_VARIABLES; entry++) {
-        bool locates_files = strncmp(*entry, "HWPICK_CORPUS=", 14) == 0 ||
-                             strncmp(*entry, "HWPICK_SOURCE=", 14) == 0 ||
-                             strncmp(*entry, "HWPICK_BUILD=", 13) == 0;
-        if (locates_files ||
-            (strncmp(*entry, "HWPICK_", 7) != 0 && strncmp(*entry, "XDG_CACHE_HOME=", 15) != 0))
-            scratch.environment[count++] = *entry;
-    }
-    snprintf(scratch.cache_setting, sizeof scratch.cache_setting, "XDG_CACHE_HOME=%s/cache",
-             scratch.folder);
-    scratch.environment[count++] = scratch.cache_setting;
-    scratch.environment[count] = NULL;
-    scratch.outer_environment = environ;
-    environ = scratch.environment;
-    return 0;
-}
-
-static int remove_entry(const char *path, const struct stat *info, int kind, struct FTW *walk)
-{
-    (void)info;
-    (void)kind;
-    (void)walk;
-    return remove(path);
+    return system_enter_scratch() ? 0 : -1;
 }
 
 int scratch_leave(void **state)
 {
     (void)state;
-    environ = scratch.outer_environment;
-    hwpick__arena_release(&scratch.files);
-    if (chdir(scratch.home) != 0)
-        return -1;
-    return nftw(scratch.folder, remove_entry, 16, FTW_DEPTH | FTW_PHYS);
+    hwpick__arena_release(&files_read);
+    return system_leave_scratch() ? 0 : -1;
+}
+
+void skip_on_windows(const char *what)
+{
+    if (!ON_WINDOWS)
+        return;
+    print_message("This test needs %s, which Windows lacks.\n", what);
+    skip();
 }
 
 void write_file(const char *path, const char *text)
 {
     assert_ok(hwpick__file_make_parents(path));
-    FILE *file = fopen(path, "wb");
+    FILE *file = system_create_file(path);
     assert_non_null(file);
     fputs(text, file);
     assert_int_equal(fclose(file), 0);
@@ -101,7 +64,7 @@ const char *read_file(const char *path)
 {
     struct hwpick__buffer contents = {0};
     assert_ok(hwpick__file_read(path, SIZE_MAX, &contents));
-    const char *kept = hwpick__arena_strdup(&scratch.files, contents.text);
+    const char *kept = hwpick__arena_strdup(&files_read, contents.text);
     hwpick__buffer_release(&contents);
     return kept;
 }

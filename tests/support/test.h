@@ -2,6 +2,8 @@
 #ifndef HWPICK_TESTS_TEST_H
 #define HWPICK_TESTS_TEST_H
 
+#include "support/system.h"
+
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stddef.h>
@@ -34,10 +36,19 @@ void check_at_most(double value, double limit, const char *file, int line);
     (assert_status(call, expected), assert_contains(hwpick_last_error(), part))
 
 /* A test that runs in an empty folder of its own, with no HWPICK_ settings in the environment and
- * XDG_CACHE_HOME inside that folder. Variables that it sets are undone afterwards. */
+ * XDG_CACHE_HOME or LOCALAPPDATA inside that folder. Variables that it sets are undone afterwards. */
 #define scratch_test(name) cmocka_unit_test_setup_teardown(name, scratch_enter, scratch_leave)
 int scratch_enter(void **state);
 int scratch_leave(void **state);
+
+void skip_on_windows(const char *what);
+/* Stands in for a test that does not even compile there. */
+#define POSIX_ONLY_TEST(name, what)                                                                \
+    static void name(void **state)                                                                 \
+    {                                                                                              \
+        (void)state;                                                                               \
+        skip_on_windows(what);                                                                     \
+    }
 
 /* Creates the folders too. */
 void write_file(const char *path, const char *text);

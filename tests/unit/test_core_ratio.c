@@ -85,7 +85,7 @@ static void too_few_valid_samples_give_no_ratio(void **state)
 struct sighting {
     pthread_t thread;
     cpu_set_t cpus;
-    sigset_t blocked;
+    bool blocks_interrupts, blocks_faults;
 };
 
 static void look_around(void *user)
@@ -93,7 +93,13 @@ static void look_around(void *user)
     struct sighting *seen = user;
     seen->thread = pthread_self();
     sched_getaffinity(0, sizeof seen->cpus, &seen->cpus);
-    pthread_sigmask(SIG_BLOCK, NULL, &seen->blocked);
+    seen->blocks_interrupts = seen->blocks_faults = false;
+#if !defined(_WIN32)
+    sigset_t blocked;
+    pthread_sigmask(SIG_BLOCK, NULL, &blocked);
+    seen->blocks_interrupts = sigismember(&blocked, SIGINT);
+    seen->blocks_faults = sigismember(&blocked, SIGSEGV);
+#endif
 }
 
 static struct hwpick__cpuset only(unsigned cpu)
@@ -117,10 +123,10 @@ static void work_runs_pinned_and_the_caller_stays_as_it_was(void **state)
     assert_false(pthread_equal(inside.thread, before.thread));
     assert_int_equal(CPU_COUNT(&inside.cpus), 1);
     assert_true(CPU_ISSET(allowed_cpu(1), &inside.cpus));
-    assert_true(sigismember(&inside.blocked, SIGINT));
-    assert_false(sigismember(&inside.blocked, SIGSEGV));
+    assert_true(inside.blocks_interrupts || ON_WINDOWS);
+    assert_false(inside.blocks_faults);
     assert_true(CPU_EQUAL(&before.cpus, &after.cpus));
-    assert_int_equal(sigismember(&after.blocked, SIGINT), sigismember(&before.blocked, SIGINT));
+    assert_int_equal(after.blocks_interrupts, before.blocks_interrupts);
 }
 
 /* As if its core were taken: it gets nowhere until it is moved. */

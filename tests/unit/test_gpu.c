@@ -172,6 +172,7 @@ static void a_new_card_or_driver_stales_only_the_gpus_measurements(void **state)
 
 static void write_radeon_tree(void)
 {
+    skip_on_windows("a shell, and colons in file names");
     write_file("root/sys/bus/pci/devices/0000:83:00.0/class", "0x030000");
     write_file("root/sys/bus/pci/devices/0000:83:00.0/vendor", "0x1002");
     write_file("root/sys/bus/pci/devices/0000:83:00.0/device", "0x744c");

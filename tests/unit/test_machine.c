@@ -4,7 +4,6 @@
 #include "support/machines.h"
 
 #include <pthread.h>
-#include <sched.h>
 #include <unistd.h>
 
 #define SYS "sys/devices/system/cpu/"
@@ -196,6 +195,7 @@ static void a_process_alone_knows_its_threads(void **state)
 
 static unsigned affinity_changes;
 
+#if !defined(_WIN32)
 /* Stands in front of the C library's, for the statically linked hwpick. */
 int sched_setaffinity(pid_t pid, size_t cpusetsize, const cpu_set_t *cpuset)
 {
@@ -203,6 +203,7 @@ int sched_setaffinity(pid_t pid, size_t cpusetsize, const cpu_set_t *cpuset)
     affinity_changes++;
     return 0;
 }
+#endif
 
 static void describing_never_touches_the_callers_affinity(void **state)
 {
@@ -248,6 +249,7 @@ static int next_descriptor(void)
 static void no_descriptor_stays_open(void **state)
 {
     (void)state;
+    skip_on_windows("numbered descriptors");
     int before = next_descriptor();
     hwpick_context *context;
     const char *capture;

@@ -7,8 +7,11 @@
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdio.h>
+
+#if !defined(_WIN32)
 #include <sys/wait.h>
 #include <unistd.h>
+#endif
 
 static const struct hwpick_variant ladder[] = {
     {.name = "a"}, {.name = "b", .when = "x >= 100"}, {.name = "c", .when = "x >= 1000"}};
@@ -229,6 +232,20 @@ static void *keep_picking(void *user)
     return NULL;
 }
 
+/* Windows has no fork(), so there it is a plain pick. */
+static int pick_after_fork(const hwpick_op *op, uint64_t size)
+{
+#if defined(_WIN32)
+    return (int)hwpick_pick(op, size);
+#else
+    pid_t child = fork();
+    if (child == 0)
+        _exit((int)hwpick_pick(op, size));
+    int status = 0;
+    return waitpid(child, &status, 0) == child ? WEXITSTATUS(status) : -1;
+#endif
+}
+
 static void threads_keep_picking_through_changes_and_a_fork(void **state)
 {
     (void)state;
@@ -242,15 +259,11 @@ static void threads_keep_picking_through_changes_and_a_fork(void **state)
         assert_ok((i % 2 ? hwpick_op_disable : hwpick_op_enable)(rig.op, 2));
         assert_ok(hwpick_op_expect_calls(rig.op, i));
     }
-    pid_t child = fork();
-    if (child == 0)
-        _exit((int)hwpick_pick(rig.op, 500));
-    int status = 0;
-    assert_int_equal(waitpid(child, &status, 0), child);
+    int forked_pick = pick_after_fork(rig.op, 500);
     picker.stop = true;
     for (size_t i = 0; i < 2; i++)
         pthread_join(threads[i], NULL);
-    assert_int_equal(WEXITSTATUS(status), 1);
+    assert_int_equal(forked_pick, 1);
     assert_int_equal(picker.faults, 0);
     rig_close(&rig);
 }

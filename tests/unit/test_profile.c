@@ -7,10 +7,13 @@
 
 #include <signal.h>
 #include <stdio.h>
-#include <sys/resource.h>
 #include <sys/stat.h>
-#include <sys/wait.h>
 #include <unistd.h>
+
+#if !defined(_WIN32)
+#include <sys/resource.h>
+#include <sys/wait.h>
+#endif
 
 static const struct hwpick_variant variants[] = {
     {.name = "scalar"}, {.name = "threads", .needs = "cpu.threads > 0", .when = "bytes >= 1Gi"}};
@@ -164,6 +167,9 @@ static void a_damaged_profile_gives_one_warning_and_is_never_overwritten(void **
     }
 }
 
+#if defined(_WIN32)
+POSIX_ONLY_TEST(a_pipe_or_folder_in_the_profiles_place_is_a_miss, "mkfifo()")
+#else
 static void a_pipe_or_folder_in_the_profiles_place_is_a_miss(void **state)
 {
     (void)state;
@@ -173,6 +179,7 @@ static void a_pipe_or_folder_in_the_profiles_place_is_a_miss(void **state)
         assert_int_equal(remove("rig.profile"), 0);
     }
 }
+#endif
 
 /* Checks the note that explains why nothing, or only `scalar`, is measured. */
 static void assert_stale(const struct hwpick_op_params *params, const char *note, bool partial)
@@ -254,6 +261,7 @@ static void memory_comes_before_a_path_then_the_variable_then_the_cache(void **s
     unsetenv("HWPICK_PROFILE");
     unsetenv("XDG_CACHE_HOME");
     unsetenv("HOME");
+    unsetenv("LOCALAPPDATA");
     hwpick_context *context;
     assert_ok(hwpick_open(&context, HWPICK_PARAMS(.app = "rig")));
     assert_fails(hwpick_profile_save(context, NULL), HWPICK_ERR_NOT_FOUND, "no path");
@@ -283,6 +291,9 @@ static void a_new_measurement_beats_one_dated_in_the_future(void **state)
     assert_int_equal(pick_with(open), 0);
 }
 
+#if defined(_WIN32)
+POSIX_ONLY_TEST(saving_keeps_other_entries_the_mode_and_a_link, "modes")
+#else
 static void saving_keeps_other_entries_the_mode_and_a_link(void **state)
 {
     (void)state;
@@ -302,7 +313,11 @@ static void saving_keeps_other_entries_the_mode_and_a_link(void **state)
     hwpick_profile_index_destroy(index);
     assert_contains(read_file("real/file"), "  at 18446744073709551615 2 200 0 1\n");
 }
+#endif
 
+#if defined(_WIN32)
+POSIX_ONLY_TEST(a_save_that_cannot_finish_loses_nothing, "RLIMIT_FSIZE")
+#else
 static void a_save_that_cannot_finish_loses_nothing(void **state)
 {
     (void)state;
@@ -315,7 +330,11 @@ static void a_save_that_cannot_finish_loses_nothing(void **state)
     assert_fails(status, HWPICK_ERR_IO, "cannot write rig.profile");
     assert_string_equal(read_file("rig.profile"), every_line);
 }
+#endif
 
+#if defined(_WIN32)
+POSIX_ONLY_TEST(every_finished_save_survives_other_writers_and_their_deaths, "fork()")
+#else
 enum { WRITERS = 8, SAVES = 6 };
 
 /* Reports each finished save down the pipe. Odd writers go on until they are killed. */
@@ -360,6 +379,7 @@ static void every_finished_save_survives_other_writers_and_their_deaths(void **s
         assert_contains(profile, line);
     hwpick__buffer_release(&saved);
 }
+#endif
 
 static void write_fleet(struct hwpick__buffer *text, unsigned machines)
 {

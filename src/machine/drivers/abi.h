@@ -7,7 +7,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-enum { HWPICK__UUID_BYTES = 16, HWPICK__DEVICE_NAME_BYTES = 256 };
+enum { HWPICK__UUID_BYTES = 16, HWPICK__LUID_BYTES = 8, HWPICK__DEVICE_NAME_BYTES = 256 };
 
 /* cuda.h */
 enum {
@@ -129,6 +129,8 @@ enum {
     HWPICK__CL_EXTENSIONS = 0x1030,
     HWPICK__CL_UNIFIED_MEMORY = 0x1035,
     HWPICK__CL_UUID = 0x106a,
+    HWPICK__CL_LUID_VALID = 0x106c,
+    HWPICK__CL_LUID = 0x106d,
     HWPICK__CL_NV_MAJOR = 0x4000,
     HWPICK__CL_NV_MINOR = 0x4001,
     HWPICK__CL_NV_WARP_SIZE = 0x4003,
@@ -214,7 +216,9 @@ struct hwpick__vk_id {
     uint32_t stype;
     void *next;
     uint8_t uuid[HWPICK__UUID_BYTES];
-    uint32_t unused[8];
+    uint8_t driver_uuid[HWPICK__UUID_BYTES];
+    uint8_t luid[HWPICK__LUID_BYTES];
+    uint32_t node_mask, has_luid;
 };
 
 struct hwpick__vk_subgroup {
@@ -246,6 +250,42 @@ struct hwpick__vk_memory {
         uint64_t bytes;
         uint32_t flags;
     } heaps[16];
+};
+
+/* dxgi.h. A call that returns a status fails if that is negative. */
+enum {
+    HWPICK__DXGI_SOFTWARE = 2,
+    HWPICK__DXGI_BASIC_VENDOR = 0x1414,
+    HWPICK__DXGI_BASIC_DEVICE = 0x8c
+};
+
+struct hwpick__guid {
+    uint32_t first;
+    uint16_t second, third;
+    uint8_t rest[8];
+};
+
+struct hwpick__dxgi_adapter {
+    uint16_t name[128];
+    uint32_t vendor_id, device_id, subsystem_ids, revision;
+    size_t video_bytes, unused[2];
+    uint8_t luid[HWPICK__LUID_BYTES];
+    uint32_t flags;
+};
+
+struct hwpick__dxgi_factory_calls {
+    void *unused_1[2];
+    uint32_t (*release)(void *factory);
+    void *unused_2[9];
+    int32_t (*adapter)(void *factory, uint32_t ordinal, void **adapter);
+};
+
+struct hwpick__dxgi_adapter_calls {
+    void *unused_1[2];
+    uint32_t (*release)(void *adapter);
+    void *unused_2[6];
+    int32_t (*check_support)(void *adapter, const struct hwpick__guid *kind, uint64_t *version);
+    int32_t (*describe)(void *adapter, struct hwpick__dxgi_adapter *out);
 };
 
 #endif

@@ -13,6 +13,7 @@ struct cuda_calls {
     int (*bus_id)(char *text, int bytes, int device);
     int (*card_uuid)(uint8_t *uuid, int device);
     int (*uuid)(uint8_t *uuid, int device); /* Since 11.4: a MIG slice's own. */
+    int (*luid)(uint8_t *luid, unsigned *node_mask, int device); /* Only Windows has one. */
 };
 
 static const struct hwpick__symbol cuda_symbols[] = {
@@ -26,6 +27,7 @@ static const struct hwpick__symbol cuda_symbols[] = {
     {"cuDeviceGetPCIBusId", offsetof(struct cuda_calls, bus_id), true},
     {"cuDeviceGetUuid", offsetof(struct cuda_calls, card_uuid), true},
     {"cuDeviceGetUuid_v2", offsetof(struct cuda_calls, uuid), true},
+    {"cuDeviceGetLuid", offsetof(struct cuda_calls, luid), true},
 };
 
 static const struct {
@@ -56,6 +58,8 @@ static void cuda_report_device(const struct cuda_calls *cu, int device,
 {
     char text[HWPICK__DEVICE_NAME_BYTES] = "";
     uint8_t uuid[HWPICK__UUID_BYTES] = {0};
+    uint8_t luid[HWPICK__LUID_BYTES] = {0};
+    unsigned node_mask;
     size_t bytes = 0;
     if (cu->name(text, sizeof text, device) == 0)
         hwpick__report_text(report, "name", text, sizeof text);
@@ -64,6 +68,8 @@ static void cuda_report_device(const struct cuda_calls *cu, int device,
     if ((cu->uuid && cu->uuid(uuid, device) == 0) ||
         (cu->card_uuid && cu->card_uuid(uuid, device) == 0))
         hwpick__report_uuid(report, uuid);
+    if (cu->luid && cu->luid(luid, &node_mask, device) == 0)
+        hwpick__report_luid(report, luid);
     if (cu->memory && cu->memory(&bytes, device) == 0)
         hwpick__report_number(report, "memory_bytes", bytes);
     for (size_t i = 0; i < HWPICK__COUNT(cuda_limits); i++)

@@ -19,7 +19,7 @@ struct hwpick__inquiry {
 /* Reports each device, and returns HWPICK_DRIVER_OK or the result of hwpick__inquiry_fail(). */
 typedef hwpick_driver_status hwpick__backend_fn(struct hwpick__inquiry *inquiry);
 hwpick__backend_fn hwpick__ask_nvml, hwpick__ask_cuda, hwpick__ask_hip, hwpick__ask_level_zero,
-    hwpick__ask_opencl, hwpick__ask_vulkan, hwpick__ask_metal;
+    hwpick__ask_opencl, hwpick__ask_vulkan, hwpick__ask_metal, hwpick__ask_dxgi;
 
 /* Starts the driver in this process, and appends its report. `search` is LD_LIBRARY_PATH, or NULL.
  * A library that has been started stays loaded, since it may have left threads and exit handlers.
@@ -49,6 +49,8 @@ void hwpick__report_text(struct hwpick__buffer *report, const char *key, const c
 /* Skips 0, which is what drivers say when they do not know. */
 void hwpick__report_number(struct hwpick__buffer *report, const char *key, uint64_t number);
 void hwpick__report_uuid(struct hwpick__buffer *report, const uint8_t uuid[HWPICK__UUID_BYTES]);
+/* What Windows knows an adapter by: its low part, then its high. */
+void hwpick__report_luid(struct hwpick__buffer *report, const uint8_t luid[HWPICK__LUID_BYTES]);
 /* Domain, bus, device and function. */
 void hwpick__report_pci(struct hwpick__buffer *report, const uint32_t address[4]);
 

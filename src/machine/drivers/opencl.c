@@ -70,11 +70,15 @@ static void cl_report_identity(const struct cl_subject *subject)
     cl_report_number(subject, "vendor_id", HWPICK__CL_VENDOR_ID, 4);
 
     uint8_t uuid[HWPICK__UUID_BYTES] = {0};
+    uint8_t luid[HWPICK__LUID_BYTES] = {0};
     uint32_t address[4] = {0};
     struct hwpick__cl_amd_topology place = {0};
     if (cl_has(subject, "cl_khr_device_uuid") &&
         cl_query(subject, HWPICK__CL_UUID, uuid, sizeof uuid))
         hwpick__report_uuid(subject->report, uuid);
+    if (cl_has(subject, "cl_khr_device_uuid") && cl_number(subject, HWPICK__CL_LUID_VALID, 4) &&
+        cl_query(subject, HWPICK__CL_LUID, luid, sizeof luid))
+        hwpick__report_luid(subject->report, luid);
     if (cl_has(subject, "cl_khr_pci_bus_info") &&
         cl_query(subject, HWPICK__CL_PCI_ADDRESS, address, sizeof address))
         hwpick__report_pci(subject->report, address);

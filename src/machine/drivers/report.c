@@ -43,6 +43,14 @@ void hwpick__report_uuid(struct hwpick__buffer *report, const uint8_t uuid[HWPIC
     hwpick__buffer_puts(report, "\n");
 }
 
+void hwpick__report_luid(struct hwpick__buffer *report, const uint8_t luid[HWPICK__LUID_BYTES])
+{
+    uint64_t number = 0;
+    for (size_t i = HWPICK__LUID_BYTES; i-- > 0;)
+        number = number << 8 | luid[i];
+    hwpick__report_number(report, "system_id", number);
+}
+
 void hwpick__report_pci(struct hwpick__buffer *report, const uint32_t address[4])
 {
     hwpick__buffer_printf(report, "pci %04" PRIx32 ":%02" PRIx32 ":%02" PRIx32 ".%" PRIx32 "\n",

@@ -91,6 +91,8 @@ static void vk_report_answers(const struct vk_answers *answers, struct hwpick__b
     hwpick__report_text(report, "name", properties->name, sizeof properties->name);
     hwpick__report_text(report, "driver", answers->driver.version, sizeof answers->driver.version);
     hwpick__report_uuid(report, answers->id.uuid);
+    if (answers->id.has_luid)
+        hwpick__report_luid(report, answers->id.luid);
     if (answers->pci.stype)
         hwpick__report_pci(report, answers->pci.address);
     hwpick__report_number(report, "vendor_id", properties->vendor_id);

@@ -4,7 +4,35 @@
 #include <stdio.h>
 #include <string.h>
 
-#if defined(__x86_64__) || defined(__i386__)
+#if defined(_MSC_VER) && (defined(_M_X64) || defined(_M_IX86))
+
+#include <intrin.h>
+
+struct hwpick__cpuid hwpick__run_cpuid(uint32_t leaf, uint32_t subleaf)
+{
+    int words[4];
+    /* Past its last leaf, an Intel CPU answers with that leaf's data. */
+    __cpuidex(words, (int)(leaf & 0x80000000), 0);
+    if ((uint32_t)words[0] < leaf)
+        return (struct hwpick__cpuid){0};
+    __cpuidex(words, (int)leaf, (int)subleaf);
+    return (struct hwpick__cpuid){(uint32_t)words[0], (uint32_t)words[1], (uint32_t)words[2],
+                                  (uint32_t)words[3]};
+}
+
+#if defined(__clang__)
+__attribute__((target("xsave")))
+#endif
+bool hwpick__run_xgetbv(uint64_t *xcr0)
+{
+    enum { OS_USES_XSAVE = 1 << 27 };
+    if (!(hwpick__run_cpuid(1, 0).ecx & OS_USES_XSAVE))
+        return false;
+    *xcr0 = _xgetbv(0);
+    return true;
+}
+
+#elif defined(__x86_64__) || defined(__i386__)
 
 #include <cpuid.h>
 

@@ -26,6 +26,7 @@ hwpick__gather_fn hwpick__gather_sysctl;
 /* A leaf's four registers, as far as the copied sysctl values of an Intel Mac hold them. */
 bool hwpick__sysctl_cpuid(struct hwpick__source *source, uint64_t leaf, uint64_t subleaf,
                           struct hwpick__buffer *out);
+hwpick__gather_fn hwpick__gather_windows;
 /* What only a running process can ask: "arch", "affinity", "hwcap" and others. */
 hwpick__gather_fn hwpick__gather_os;
 /* "pci", "nvidia" or "kfd": a report of the GPUs that this part of the kernel shows. */
@@ -49,6 +50,14 @@ bool hwpick__run_xgetbv(uint64_t *xcr0);
 /* Asks Linux to let this process use AMX. A refusal shows in the facts. */
 void hwpick__request_amx(void);
 
+#if defined(_WIN32)
+/* For "os/affinity". */
+bool hwpick__windows_affinity(struct hwpick__buffer *out);
+#endif
+
+/* /proc/cpuinfo takes up to 3 KB for each CPU. */
+enum { HWPICK__TREE_FILE_MAX_BYTES = 32 << 20, HWPICK__TREE_PATH_BYTES = 4096 };
+
 /* False if `path` is not a folder. */
 bool hwpick__tree_open(struct hwpick__source *source, const char *path);
 void hwpick__tree_close(struct hwpick__source *source);
@@ -57,6 +66,9 @@ void hwpick__tree_rest(struct hwpick__source *source);
 /* Appends a file of the source's tree, which for this machine is "/". Running out of memory sets
  * `source->failed`. */
 bool hwpick__tree_read(struct hwpick__source *source, const char *path, struct hwpick__buffer *out);
+/* The same, without decoding a copy's text. */
+bool hwpick__tree_read_bytes(struct hwpick__source *source, const char *path,
+                             struct hwpick__buffer *out);
 bool hwpick__tree_has(struct hwpick__source *source, const char *path);
 /* Gives the value on a file's first line of the form "NAME: VALUE". */
 bool hwpick__tree_field(struct hwpick__source *source, const char *path, const char *name,
@@ -67,6 +79,12 @@ bool hwpick__tree_numbers(struct hwpick__source *source, const char *folder, con
 
 /* Whether the process could open a device file, found without opening it. */
 bool hwpick__tree_may_write(struct hwpick__source *source, const char *path);
+
+/* False if memory ran out. */
+typedef bool hwpick__visit_fn(void *user, const char *name);
+/* Calls `visit` with each name in `folder`, in no order. */
+void hwpick__tree_visit(struct hwpick__source *source, const char *folder, hwpick__visit_fn *visit,
+                        void *user);
 
 /* Names, in order. A zeroed one is empty. */
 struct hwpick__listing {

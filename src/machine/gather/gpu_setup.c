@@ -7,9 +7,13 @@
 
 static void add_real_name(const char *path, struct hwpick__buffer *out)
 {
+#if defined(_WIN32)
+    (void)path, (void)out; /* Only Linux's kernel shows devices, whose libraries are then sought. */
+#else
     char real[HWPICK__PATH_BYTES];
     if (realpath(path, real))
         hwpick__buffer_puts(out, strrchr(real, '/') + 1);
+#endif
 }
 
 /* Each of its formats holds the libraries' whole paths as plain strings. */

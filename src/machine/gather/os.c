@@ -1,8 +1,13 @@
 /* What only a running process can ask of its system. None of it needs /sys or /proc. */
 #include "machine/gather/gather.h"
 
+#include "base/win32.h"
+
 #include <string.h>
+
+#if !defined(_WIN32)
 #include <unistd.h>
+#endif
 
 #if defined(__linux__)
 #include <sched.h>
@@ -11,11 +16,11 @@
 #include <sys/syscall.h>
 #endif
 
-#if defined(__x86_64__)
+#if defined(__x86_64__) || defined(_M_X64)
 #define HWPICK__ARCH "x86_64"
-#elif defined(__i386__)
+#elif defined(__i386__) || defined(_M_IX86)
 #define HWPICK__ARCH "x86"
-#elif defined(__aarch64__)
+#elif defined(__aarch64__) || defined(_M_ARM64)
 #define HWPICK__ARCH "aarch64"
 #elif defined(__arm__)
 #define HWPICK__ARCH "arm"
@@ -121,6 +126,32 @@ static bool os_sme_bytes(uint64_t *out)
 
 #endif
 
+#if defined(_WIN32)
+
+static bool os_online_count(uint64_t *out)
+{
+    *out = GetActiveProcessorCount(ALL_PROCESSOR_GROUPS);
+    return *out > 0;
+}
+
+static bool os_memory_bytes(uint64_t *out)
+{
+    MEMORYSTATUSEX memory = {.dwLength = sizeof memory};
+    *out = GlobalMemoryStatusEx(&memory) ? memory.ullTotalPhys : 0;
+    return *out > 0;
+}
+
+/* Nobody has to ask for AMX: Windows gives a thread the state when it first uses it. */
+static bool os_xstate_permitted(uint64_t *out)
+{
+    typedef DWORD64 WINAPI get_fn(void);
+    get_fn *get = (get_fn *)hwpick__system_function("GetEnabledXStateFeatures");
+    *out = get ? get() : 0;
+    return *out != 0;
+}
+
+#else
+
 static bool os_online_count(uint64_t *out)
 {
     long count = sysconf(_SC_NPROCESSORS_ONLN);
@@ -136,6 +167,8 @@ static bool os_memory_bytes(uint64_t *out)
     return pages > 0 && page_bytes > 0;
 }
 
+#endif
+
 static const struct {
     const char *name;
     bool (*ask)(uint64_t *out);
@@ -146,7 +179,7 @@ static const struct {
 #if defined(__linux__)
     {"hwcap", os_hwcap},
 #endif
-#if defined(__linux__) && defined(__x86_64__)
+#if (defined(__linux__) && defined(__x86_64__)) || defined(_WIN32)
     {"xstate_permitted", os_xstate_permitted},
 #elif defined(__linux__) && defined(__aarch64__)
     {"hwcap2", os_hwcap2},
@@ -183,6 +216,9 @@ bool hwpick__gather_os(struct hwpick__source *source, const char *name, struct h
 #if defined(__linux__)
     if (strcmp(name, "affinity") == 0)
         return os_affinity(out);
+#elif defined(_WIN32)
+    if (strcmp(name, "affinity") == 0)
+        return hwpick__windows_affinity(out);
 #endif
     uint64_t number;
     for (size_t i = 0; i < HWPICK__COUNT(os_numbers); i++)

@@ -58,17 +58,27 @@ static bool is_system_path(const char *path)
     for (size_t i = 0; i < HWPICK__COUNT(folders); i++)
         if (strncmp(path, folders[i], strlen(folders[i])) == 0)
             return true;
-    return false;
+    struct hwpick__span start = {path, strnlen(path, strlen("c:\\windows\\"))};
+    return hwpick__span_is_nocase(start, "c:\\windows\\");
+}
+
+/* The bytes up to the next colon that is not a drive's, or to the end of the line. */
+static size_t path_part_len(const char *text)
+{
+    size_t len = strcspn(text, ":\n");
+    while (text[len] == ':' && text[len + 1] == '\\')
+        len += 1 + strcspn(text + len + 1, ":\n");
+    return len;
 }
 
 /* A path runs to the next colon, since it may hold spaces. Only its file's name is kept. */
 static char *drop_private_folders(char *to, const char *line, size_t len)
 {
     for (size_t at = 0, part; at < len; at += part) {
-        part = strcspn(line + at, ":\n");
+        part = path_part_len(line + at);
         part += at + part < len;
         size_t space = line[at] == ' ', name = part;
-        while (name && line[at + name - 1] != '/')
+        while (name && line[at + name - 1] != '/' && line[at + name - 1] != '\\')
             name--;
         if (name <= space || is_system_path(line + at + space))
             name = space;

@@ -1,7 +1,12 @@
 #include "machine/gpu/api.h"
 
+#include "base/win32.h"
+
 #include <stdio.h>
+
+#if !defined(_WIN32)
 #include <unistd.h>
+#endif
 
 static const struct {
     const char *name;
@@ -16,22 +21,7 @@ static const struct {
     [HWPICK_API_OPENCL] = {"opencl", {"libOpenCL.so.1"}},
     [HWPICK_API_VULKAN] = {"vulkan", {"libvulkan.so.1"}},
     [HWPICK_API_METAL] = {"metal", {NULL}},
-};
-
-static const char *const driver_folders[] = {
-    "/usr/lib/wsl/lib",
-#if defined(__x86_64__)
-    "/usr/lib/x86_64-linux-gnu",
-#elif defined(__aarch64__)
-    "/usr/lib/aarch64-linux-gnu",
-    "/usr/lib/aarch64-linux-gnu/tegra",
-#endif
-    "/usr/lib64",
-    "/usr/lib",
-    "/usr/local/nvidia/lib64",
-    "/usr/local/corex/lib64",
-    "/opt/rocm/lib",
-    "/run/opengl-driver/lib",
+    [HWPICK_API_DXGI] = {"dxgi", {NULL}},
 };
 
 const char *hwpick_api_name(hwpick_api api)
@@ -51,6 +41,17 @@ const char *const *hwpick__api_libraries_here(hwpick_api api)
     static const char *const libraries[HWPICK__API_COUNT][2] = {
         [HWPICK_API_OPENCL] = {"/System/Library/Frameworks/OpenCL.framework/OpenCL"},
         [HWPICK_API_METAL] = {"/System/Library/Frameworks/Metal.framework/Metal"},
+    };
+    return libraries[api];
+#elif defined(_WIN32)
+    static const char *const libraries[HWPICK__API_COUNT][4] = {
+        [HWPICK_API_NVML] = {"nvml.dll"},
+        [HWPICK_API_CUDA] = {"nvcuda.dll"},
+        [HWPICK_API_HIP] = {"amdhip64_7.dll", "amdhip64_6.dll", "amdhip64.dll"},
+        [HWPICK_API_LEVEL_ZERO] = {"ze_loader.dll"},
+        [HWPICK_API_OPENCL] = {"OpenCL.dll"},
+        [HWPICK_API_VULKAN] = {"vulkan-1.dll"},
+        [HWPICK_API_DXGI] = {"dxgi.dll"},
     };
     return libraries[api];
 #elif defined(__ANDROID__)
@@ -91,6 +92,39 @@ const char *hwpick_driver_status_name(hwpick_driver_status status)
     return (unsigned)status < HWPICK__COUNT(names) ? names[status] : NULL;
 }
 
+#if defined(_WIN32)
+
+/* Drivers install these there, and only an administrator can. */
+bool hwpick__library_next(struct hwpick__library_walk *walk)
+{
+    wchar_t path[2 * MAX_PATH];
+    UINT len = walk->folder++ ? 0 : GetSystemDirectoryW(path, MAX_PATH);
+    if (!len || len >= MAX_PATH)
+        return false;
+    path[len] = L'\\';
+    return MultiByteToWideChar(CP_UTF8, 0, walk->name, -1, path + len + 1, MAX_PATH) &&
+           GetFileAttributesW(path) != INVALID_FILE_ATTRIBUTES &&
+           WideCharToMultiByte(CP_UTF8, 0, path, -1, walk->path, sizeof walk->path, NULL, NULL);
+}
+
+#else
+
+static const char *const driver_folders[] = {
+    "/usr/lib/wsl/lib",
+#if defined(__x86_64__)
+    "/usr/lib/x86_64-linux-gnu",
+#elif defined(__aarch64__)
+    "/usr/lib/aarch64-linux-gnu",
+    "/usr/lib/aarch64-linux-gnu/tegra",
+#endif
+    "/usr/lib64",
+    "/usr/lib",
+    "/usr/local/nvidia/lib64",
+    "/usr/local/corex/lib64",
+    "/opt/rocm/lib",
+    "/run/opengl-driver/lib",
+};
+
 static bool next_driver_folder(struct hwpick__library_walk *walk, struct hwpick__span *folder)
 {
     while (hwpick__span_next(&walk->search, ':', folder))
@@ -112,3 +146,5 @@ bool hwpick__library_next(struct hwpick__library_walk *walk)
     }
     return false;
 }
+
+#endif

@@ -7,7 +7,7 @@
 #include <hwpick/gpu.h>
 
 enum {
-    HWPICK__API_COUNT = HWPICK_API_METAL + 1,
+    HWPICK__API_COUNT = HWPICK_API_DXGI + 1,
     HWPICK__MAX_DEVICES = 256,
     HWPICK__PATH_BYTES = 4096
 };
@@ -27,7 +27,8 @@ const char *const *hwpick__api_libraries_here(hwpick_api api);
 bool hwpick__api_parse(struct hwpick__span name, hwpick_api *out);
 
 /* Steps through the files called `name` in the folders of `search`, which is LD_LIBRARY_PATH, and
- * then in those where drivers are installed. Zero the other fields to start. */
+ * then in those where drivers are installed. On Windows there is only the system folder. Zero the
+ * other fields to start. */
 struct hwpick__library_walk {
     const char *name;
     struct hwpick__span search;

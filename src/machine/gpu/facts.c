@@ -44,6 +44,7 @@ static const struct gpu_fact {
     {"gpu.opencl", GPU_HAS_API, HWPICK_API_OPENCL},
     {"gpu.vulkan", GPU_HAS_API, HWPICK_API_VULKAN},
     {"gpu.metal", GPU_HAS_API, HWPICK_API_METAL},
+    {"gpu.dxgi", GPU_HAS_API, HWPICK_API_DXGI},
     {"gpu.name", GPU_NAME, 0},
     {"gpu.vendor", GPU_VENDOR, 0},
     {"gpu.kind", GPU_KIND, 0},

@@ -10,6 +10,10 @@
 void hwpick__helper_ask(const char *path, uint32_t apis, uint64_t wait_ns,
                         struct hwpick__buffer reports[HWPICK__API_COUNT]);
 
+/* A helper that is about to load the driver into itself prints this comment first. If nothing
+ * follows it, the driver took the helper down. */
+#define HWPICK__HELPER_AT_RISK "# loading the driver\n"
+
 /* For the library and the helper: appends a report that has no answer. */
 void hwpick__report_trouble(struct hwpick__buffer *report, hwpick_driver_status status,
                             const char *detail);

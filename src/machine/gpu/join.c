@@ -42,7 +42,7 @@ struct hwpick__device *hwpick__device_at(const struct hwpick__survey *survey, co
     return NULL;
 }
 
-enum likeness { UNLIKE, SAME_VENDOR, SAME_NAME, SAME_ADDRESS, SAME_UUID };
+enum likeness { UNLIKE, SAME_VENDOR, SAME_NAME, SAME_ADDRESS, SAME_SYSTEM_ID, SAME_UUID };
 
 static enum likeness likeness_of(const struct hwpick__device *device, hwpick_api api,
                                  const struct hwpick__sighting *fresh)
@@ -57,6 +57,8 @@ static enum likeness likeness_of(const struct hwpick__device *device, hwpick_api
     if (have_uuids && strcmp(known->uuid + 3, fresh->uuid + 3) == 0 &&
         (known->slice || !fresh->slice))
         return SAME_UUID;
+    if (known->system_id && fresh->system_id)
+        return known->system_id == fresh->system_id ? SAME_SYSTEM_ID : UNLIKE;
     /* Other drivers each make up a UUID of their own, so a difference there means nothing. */
     bool from_nvidia = api == HWPICK_API_NVML || api == HWPICK_API_CUDA || fresh->cuda_major;
     if (have_uuids && from_nvidia && (known->slice || !known->pci || !fresh->pci))

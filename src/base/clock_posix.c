@@ -1,5 +1,7 @@
 #include "base/clock.h"
 
+#if !defined(_WIN32)
+
 #include <errno.h>
 #include <time.h>
 
@@ -42,3 +44,5 @@ void hwpick__sleep_ns(uint64_t duration_ns)
     while (nanosleep(&left, &left) != 0 && errno == EINTR)
         continue;
 }
+
+#endif
