@@ -46,6 +46,8 @@ struct hwpick_candidate {
     double setup_ns; /* Paid once per process. Negative: unknown. */
     bool eligible;
     bool rejected; /* It gave a wrong result, failed or crashed in a calibration. */
+    /* The date of the series that `time_ns` and `setup_ns` come from. 0: there is none. */
+    uint64_t measured_unix_us;
 };
 
 struct hwpick_explanation {

@@ -2,6 +2,7 @@
 #ifndef HWPICK_PROFILE_H
 #define HWPICK_PROFILE_H
 
+#include "policy.h"
 #include "route.h"
 
 #ifdef __cplusplus
@@ -30,12 +31,41 @@ HWPICK_API hwpick_status hwpick_profile_save(hwpick_context *context, const char
 HWPICK_API hwpick_status hwpick_profile_merge(const char *path, const char *const *inputs,
                                               size_t input_count);
 
+struct hwpick_profile_point {
+    uint64_t dims[HWPICK_MAX_DIMS];
+    double time_ns; /* One steady call: the median of the samples. */
+    double spread;  /* Their robust standard deviation, as a share of that. */
+    uint64_t samples;
+};
+
+/* One variant's timings under one set of conditions, or its rejection. It may well be stale: an
+ * explanation's candidates say which are in use. */
+struct hwpick_profile_series {
+    const char *variant;
+    uint64_t version;
+    uint64_t idle_ns;
+    const char *const *fact_names; /* The facts that it depends on, and their values then. */
+    const char *const *fact_values;
+    size_t fact_count;
+    uint64_t updated_unix_us;
+
+    const char *rejection; /* Why, if it is a rejection, which has no points. Else NULL. */
+    /* Sorted by the last dimension first. */
+    const struct hwpick_profile_point *const *points;
+    size_t point_count;
+    double setup_ns;
+    uint64_t budget_ns; /* Of its calibration. 0: it was imported. */
+    bool disturbed;     /* The machine was busy. */
+};
+
 /* An operation as it was declared when last measured. */
 struct hwpick_profile_entry {
     const char *machine;                   /* The CPU model, as hwpick_profile_machine() has it. */
     const char *app;                       /* NULL: it serves any app that has no entry itself. */
     const struct hwpick_op_params *params; /* Fit for hwpick_op_create(). */
     uint64_t updated_unix_us;
+    const struct hwpick_profile_series *const *series;
+    size_t series_count;
 };
 
 /* One version of a kernel that has a policy table or tuned rows. */
@@ -44,6 +74,8 @@ struct hwpick_profile_kernel {
     const char *name;
     uint64_t version;
     uint64_t updated_unix_us;
+    const struct hwpick_policy_row *const *tuned; /* Its measured rows. */
+    size_t tuned_count;
 };
 
 struct hwpick_profile_index {

@@ -1,4 +1,4 @@
-/* The public list of a file's operations and kernels. */
+/* The public list of a file's operations, timings and kernels. */
 #include "profile/kernel.h"
 #include "profile/load.h"
 
@@ -18,7 +18,9 @@ static hwpick_status list_kernels(struct index_result *result, size_t most)
     struct hwpick_profile_kernel *all = hwpick__arena_alloc(&result->arena, most, sizeof *all);
     const struct hwpick_profile_kernel **list =
         hwpick__arena_alloc(&result->arena, most, sizeof(void *));
-    if (!all || !list)
+    const struct hwpick_policy_row **rows =
+        hwpick__arena_alloc(&result->arena, most, sizeof(void *));
+    if (!all || !list || !rows)
         return HWPICK_ERR_NO_MEMORY;
     result->index.kernels = list;
     struct hwpick_profile_kernel *last = NULL;
@@ -29,12 +31,78 @@ static hwpick_status list_kernels(struct index_result *result, size_t most)
         if (!last || last->version != table->version || strcmp(last->name, table->name) != 0 ||
             hwpick__compare_strings(last->app, entry->app) != 0) {
             list[result->index.kernel_count++] = last = all++;
-            *last = (struct hwpick_profile_kernel){entry->app, table->name, table->version, 0};
+            *last = (struct hwpick_profile_kernel){
+                .app = entry->app, .name = table->name, .version = table->version, .tuned = rows};
+        }
+        if (entry->kernel->tuned.product) {
+            *rows++ = &entry->kernel->tuned;
+            last->tuned_count++;
         }
         if (entry->updated_us > last->updated_unix_us)
             last->updated_unix_us = entry->updated_us;
     }
     return HWPICK_OK;
+}
+
+static const struct hwpick_profile_point *const *list_points(struct hwpick__arena *arena,
+                                                             const struct hwpick__series *series)
+{
+    size_t count = series->point_count;
+    struct hwpick_profile_point *all = hwpick__arena_alloc(arena, count, sizeof *all);
+    const struct hwpick_profile_point **list = hwpick__arena_alloc(arena, count, sizeof(void *));
+    for (size_t i = 0; all && list && i < count; i++) {
+        const struct hwpick__point *point = &series->points[i];
+        memcpy(all[i].dims, point->dims, sizeof point->dims);
+        all[i].time_ns = (double)point->time_ps / 1000;
+        all[i].spread = (double)point->spread_permille / 1000;
+        all[i].samples = point->samples;
+        list[i] = &all[i];
+    }
+    return list;
+}
+
+/* Failure shows in the arena. */
+static const struct hwpick_profile_series *show_series(struct hwpick__arena *arena,
+                                                       const struct hwpick__series *series)
+{
+    size_t fact_count = series->condition_count;
+    struct hwpick_profile_series *shown = hwpick__arena_alloc(arena, 1, sizeof *shown);
+    const char **facts = hwpick__arena_alloc(arena, 2 * fact_count, sizeof *facts);
+    if (!shown || !facts)
+        return NULL;
+    for (size_t i = 0; i < fact_count; i++) {
+        facts[i] = series->conditions[i].name;
+        facts[fact_count + i] = series->conditions[i].value;
+    }
+    *shown = (struct hwpick_profile_series){
+        .variant = series->variant,
+        .version = series->version,
+        .idle_ns = series->idle_ns,
+        .fact_names = facts,
+        .fact_values = facts + fact_count,
+        .fact_count = fact_count,
+        .updated_unix_us = series->updated_us,
+        .rejection = series->rejection,
+        .points = list_points(arena, series),
+        .point_count = series->point_count,
+        .setup_ns = (double)series->setup_ps / 1000,
+        .budget_ns = series->budget_ns,
+        .disturbed = series->marks & HWPICK__MARK_DISTURBED,
+    };
+    return shown;
+}
+
+static void list_series(struct hwpick__arena *arena, const struct hwpick__entry *entry,
+                        struct hwpick_profile_entry *out)
+{
+    size_t most = 0;
+    for (const struct hwpick__series *series = entry->series; series; series = series->next)
+        most++;
+    const struct hwpick_profile_series **list = hwpick__arena_alloc(arena, most, sizeof(void *));
+    out->series = list;
+    for (const struct hwpick__series *series = entry->series; list && series; series = series->next)
+        if (series->point_count || series->rejection)
+            list[out->series_count++] = show_series(arena, series);
 }
 
 static hwpick_status fill_index(struct index_result *result)
@@ -51,10 +119,15 @@ static hwpick_status fill_index(struct index_result *result)
     for (const struct hwpick__entry *entry = result->profile.entries; entry; entry = entry->next) {
         if (entry->kernel || entry->device)
             continue;
-        *all = (struct hwpick_profile_entry){entry->machine, entry->app, &entry->declaration,
-                                             entry->updated_us};
+        *all = (struct hwpick_profile_entry){.machine = entry->machine,
+                                             .app = entry->app,
+                                             .params = &entry->declaration,
+                                             .updated_unix_us = entry->updated_us};
+        list_series(&result->arena, entry, all);
         list[result->index.entry_count++] = all++;
     }
+    if (result->arena.failed)
+        return HWPICK_ERR_NO_MEMORY;
     return list_kernels(result, count - result->index.entry_count);
 }
 

@@ -209,6 +209,7 @@ static void list_explained_variants(struct explainer *explainer)
             .setup_ns = series ? (double)series->setup_ps / 1000 : -1,
             .eligible = hwpick__op_eligible(op, i),
             .rejected = op->variants[i].match.rejection != NULL,
+            .measured_unix_us = series ? series->updated_us : 0,
         };
         list[i] = &all[i];
     }

@@ -451,6 +451,35 @@ static void a_save_that_runs_out_of_memory_loses_nothing(void **state)
     assert_contains(read_file("rig.profile"), "op count app=rig");
 }
 
+static hwpick_status list_profile(void *path)
+{
+    const struct hwpick_profile_index *index;
+    hwpick_status status = hwpick_profile_index_create(&index, path);
+    hwpick_profile_index_destroy(index);
+    return status;
+}
+
+static void the_index_lays_open_every_machines_timings_and_rejections(void **state)
+{
+    (void)state;
+    write_file("rig.profile", every_line);
+    heap_fail_each(list_profile, "rig.profile");
+    const struct hwpick_profile_index *index;
+    assert_ok(hwpick_profile_index_create(&index, "rig.profile"));
+    assert_int_equal(index->entries[0]->series_count, 2);
+    const struct hwpick_profile_series *timings = index->entries[0]->series[0];
+    assert_true(!timings->rejection && timings->disturbed && timings->setup_ns == 0.007);
+    assert_int_equal(timings->fact_count, 1);
+    assert_string_equal(timings->fact_names[0], "cpu.neon");
+    assert_string_equal(timings->fact_values[0], "1");
+    assert_int_equal(timings->point_count, 2);
+    const struct hwpick_profile_point *point = timings->points[0];
+    assert_true(point->dims[0] == 9 && point->dims[1] == 1 && point->samples == 3);
+    assert_true(point->time_ns == 0.1 && point->spread == 0.005);
+    assert_string_equal(index->entries[0]->series[1]->rejection, "it \\ failed");
+    hwpick_profile_index_destroy(index);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -467,6 +496,7 @@ int main(void)
         scratch_test(every_finished_save_survives_other_writers_and_their_deaths),
         scratch_test(each_machine_is_found_in_a_large_profile_without_parsing_the_rest),
         scratch_test(a_save_that_runs_out_of_memory_loses_nothing),
+        scratch_test(the_index_lays_open_every_machines_timings_and_rejections),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
