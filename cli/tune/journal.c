@@ -43,6 +43,9 @@ static hwpick_status parse_header(struct journal *journal, json_t *object)
         return HWPICK__FAIL(HWPICK_ERR_DAMAGED, "the journal's header is incomplete");
     journal->hardware = hwpick__arena_strdup(&journal->arena, hardware);
     journal->fingerprint = hwpick__arena_strdup(&journal->arena, fingerprint);
+    const char *metric = json_string_value(json_object_get(object, "metric"));
+    journal->is_wall_time = hwpick__compare_strings(metric, "wall") == 0;
+    journal->maximizes = json_is_true(json_object_get(object, "maximize"));
     return journal->arena.failed ? HWPICK_ERR_NO_MEMORY : HWPICK_OK;
 }
 
@@ -82,11 +85,15 @@ static void apply_retractions(struct journal *journal, size_t width)
     }
 }
 
-static hwpick_status parse_entry(struct journal *journal, const struct tune *tune, json_t *object)
+struct entry_reader {
+    struct journal *journal;
+    const struct tune *tune;
+};
+
+static hwpick_status take_entry(void *user, json_t *object, double cost)
 {
-    json_t *cost = json_object_get(object, "cost");
-    if (!json_is_number(cost) && !json_is_null(cost))
-        return HWPICK__FAIL(HWPICK_ERR_DAMAGED, "the entry has no cost");
+    struct journal *journal = ((struct entry_reader *)user)->journal;
+    const struct tune *tune = ((struct entry_reader *)user)->tune;
     const char **values = hwpick__arena_alloc(&journal->arena, tune->width, sizeof(const char *));
     for (size_t i = 0; values && i < tune->width; i++) {
         json_t *value = json_object_get(json_object_get(object, "config"), tune->names[i]);
@@ -100,15 +107,14 @@ static hwpick_status parse_entry(struct journal *journal, const struct tune *tun
                          sizeof *journal->entries))
         return HWPICK_ERR_NO_MEMORY;
     if (!json_is_true(json_object_get(object, "final")))
-        journal->entries[journal->count++] =
-            (struct journal_entry){values, json_is_null(cost) ? NAN : json_number_value(cost)};
-    else if (json_is_null(cost))
+        journal->entries[journal->count++] = (struct journal_entry){values, cost};
+    else if (isnan(cost))
         return retract(journal, values, tune->width);
     return HWPICK_OK;
 }
 
-static hwpick_status parse_line(struct journal *journal, const struct tune *tune,
-                                struct hwpick__span line)
+static hwpick_status parse_line(struct journal *journal, struct hwpick__span line,
+                                journal_line_fn *take, void *user)
 {
     if (line.len > JOURNAL_MAX_LINE_BYTES)
         return HWPICK__FAIL(HWPICK_ERR_DAMAGED, "the line is longer than the limit of %sB",
@@ -118,8 +124,14 @@ static hwpick_status parse_line(struct journal *journal, const struct tune *tune
     if (!object)
         return HWPICK__FAIL(HWPICK_ERR_DAMAGED, "expected one JSON object a line: %s%s", error.text,
                             hwpick__saved_hint(line, 1));
-    hwpick_status status =
-        journal->hardware ? parse_entry(journal, tune, object) : parse_header(journal, object);
+    json_t *cost = json_object_get(object, "cost");
+    hwpick_status status;
+    if (!journal->hardware)
+        status = parse_header(journal, object);
+    else if (json_is_number(cost) || json_is_null(cost))
+        status = take(user, object, json_is_null(cost) ? NAN : json_number_value(cost));
+    else
+        status = HWPICK__FAIL(HWPICK_ERR_DAMAGED, "the entry has no cost");
     json_decref(object);
     return status;
 }
@@ -131,8 +143,8 @@ static size_t whole_lines_len(struct hwpick__span text)
     return text.len;
 }
 
-hwpick_status journal_parse(struct journal *journal, const struct tune *tune, const char *path,
-                            struct hwpick__span text)
+hwpick_status journal_scan(struct journal *journal, const char *path, struct hwpick__span text,
+                           journal_line_fn *take, void *user)
 {
     size_t whole_len = whole_lines_len(text);
     /* What follows the last line feed may be about to be dropped, so it must be one line at most.
@@ -144,14 +156,13 @@ hwpick_status journal_parse(struct journal *journal, const struct tune *tune, co
     size_t number = 1;
     for (struct hwpick__span line; hwpick__span_next(&text, '\n', &line); number++) {
         hwpick_status status =
-            hwpick__span_trim(line).len ? parse_line(journal, tune, line) : HWPICK_OK;
+            hwpick__span_trim(line).len ? parse_line(journal, line, take, user) : HWPICK_OK;
         bool has_no_end = line.at + line.len == text.at;
         if (status == HWPICK_ERR_DAMAGED && has_no_end)
             journal->whole_bytes = whole_len;
         else if (status != HWPICK_OK)
             return HWPICK__FAIL(status, "%s:%zu: %s", path, number, hwpick_last_error());
     }
-    apply_retractions(journal, tune->width);
     return HWPICK_OK;
 }
 
@@ -165,6 +176,16 @@ static hwpick_status write_bytes(const struct journal *journal, const char *byte
             return hwpick__fail_errno(errno, "write", journal->path);
     }
     return HWPICK_OK;
+}
+
+hwpick_status journal_parse(struct journal *journal, const struct tune *tune, const char *path,
+                            struct hwpick__span text)
+{
+    hwpick_status status =
+        journal_scan(journal, path, text, take_entry, &(struct entry_reader){journal, tune});
+    if (status == HWPICK_OK)
+        apply_retractions(journal, tune->width);
+    return status;
 }
 
 /* Takes the reference. */
@@ -234,9 +255,11 @@ static hwpick_status resume(struct journal *journal, const struct tune *tune,
         return hwpick__fail_errno(errno, "write", path);
     if (journal->hardware)
         return write_bytes(journal, "\n", text.at[journal->whole_bytes - 1] != '\n');
+    const char *metric = tune->settings->metric == TUNE_WALL ? "wall" : "stdout";
     return write_line(journal,
-                      json_pack("{s:i, s:o, s:s}", "hwpick_journal", JOURNAL_VERSION, "hardware",
-                                jsonl_text(tune->hardware), "commands", fingerprint));
+                      json_pack("{s:i, s:o, s:s, s:s, s:b}", "hwpick_journal", JOURNAL_VERSION,
+                                "hardware", jsonl_text(tune->hardware), "commands", fingerprint,
+                                "metric", metric, "maximize", tune->settings->maximize));
 }
 
 hwpick_status journal_open(struct journal *journal, const struct tune *tune, const char *path)
@@ -252,17 +275,26 @@ hwpick_status journal_open(struct journal *journal, const struct tune *tune, con
     return status;
 }
 
+/* NULL if memory ran out. */
+static json_t *values_json(const struct hwpick_config *config)
+{
+    json_t *values = json_object();
+    int failed = 0;
+    for (size_t i = 0; i < config->count; i++)
+        failed |= json_object_set_new(values, config->names[i], json_string(config->values[i]));
+    if (failed)
+        json_decref(values);
+    return failed ? NULL : values;
+}
+
 hwpick_status journal_append(struct journal *journal, const struct hwpick_config *config,
                              const struct outcome *outcome, bool in_finals)
 {
     if (!journal->is_open)
         return HWPICK_OK;
-    json_t *values = json_object();
     int failed = 0;
-    for (size_t i = 0; i < config->count; i++)
-        failed |= json_object_set_new(values, config->names[i], json_string(config->values[i]));
-    json_t *entry =
-        json_pack("{s:o, s:o}", "config", values, "cost", jsonl_number(outcome->cost, true));
+    json_t *entry = json_pack("{s:o, s:o}", "config", values_json(config), "cost",
+                              jsonl_number(outcome->cost, true));
     if (outcome->kind != OUTCOME_COST)
         failed |= json_object_set_new(entry, "error", jsonl_text(outcome->message));
     if (in_finals)
@@ -270,6 +302,23 @@ hwpick_status journal_append(struct journal *journal, const struct hwpick_config
     if (failed)
         json_decref(entry);
     return write_line(journal, failed ? NULL : entry);
+}
+
+hwpick_status journal_conclude(struct journal *journal, const struct tune *tune)
+{
+    const struct hwpick_tuning *result;
+    hwpick_status status = hwpick_tuner_result(tune->tuner, &result);
+    if (status != HWPICK_OK || !journal->is_open || !result->best)
+        return status;
+    /* clang-format off */
+    return write_line(journal, json_pack("{so so sb sb so so}",
+        "config", values_json(result->best),
+        "cost", jsonl_number(tune_signed(tune, result->cost), true),
+        "final", true,
+        "winner", true,
+        "tied", result->tied ? values_json(result->tied) : json_null(),
+        "default_cost", jsonl_number(tune_signed(tune, result->default_cost), true)));
+    /* clang-format on */
 }
 
 void journal_close(struct journal *journal)

@@ -22,6 +22,8 @@ struct journal {
 
     const char *hardware; /* NULL if it has no header yet. */
     const char *fingerprint;
+    bool is_wall_time; /* Its costs are nanoseconds. */
+    bool maximizes;
     struct journal_entry *entries;
     size_t count;
     size_t capacity;
@@ -32,13 +34,21 @@ struct journal {
 };
 
 bool journal_is_one(struct hwpick__span text);
-/* Reads any device's journal. Half a last line, as a kill leaves, is passed over. */
+/* Gets a line after the header, and its cost, which is NAN for a failure. */
+typedef hwpick_status journal_line_fn(void *user, json_t *line, double cost);
+/* Reads any device's journal: the header into `journal`, and the rest through `take`. Half a last
+ * line, as a kill leaves, is passed over. */
+hwpick_status journal_scan(struct journal *journal, const char *path, struct hwpick__span text,
+                           journal_line_fn *take, void *user);
+/* The same, into the journal's entries. */
 hwpick_status journal_parse(struct journal *journal, const struct tune *tune, const char *path,
                             struct hwpick__span text);
 /* Creates or reads this search's own, and holds it against other runs. */
 hwpick_status journal_open(struct journal *journal, const struct tune *tune, const char *path);
 hwpick_status journal_append(struct journal *journal, const struct hwpick_config *config,
                              const struct outcome *outcome, bool in_finals);
+/* Notes the winner of a search that has ended. */
+hwpick_status journal_conclude(struct journal *journal, const struct tune *tune);
 /* Call it after any result. */
 void journal_close(struct journal *journal);
 

@@ -245,6 +245,8 @@ hwpick_status run_search(struct tune *tune, struct ranks *ranks, struct tune_sum
     run.in_finals = true;
     measure_here(&run);
     progress_clear();
+    if (run.status == HWPICK_OK && run.ending != run_interrupted)
+        note_status(&run, journal_conclude(&run.journal, tune));
 
     const char *natural_ending = run.handed_out < tune->budget ? "exhausted" : "budget";
     *summary =

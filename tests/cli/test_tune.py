@@ -143,7 +143,8 @@ def test_a_journal_resumes_as_if_nothing_had_happened(how):
 
     assert tune(*search, *command) == {**whole, "resumed": 12}
     assert take_runs() == expected[12:]
-    assert len([json.loads(line) for line in open("j")]) == 26
+    *lines, winner = [json.loads(line) for line in open("j")]
+    assert len(lines) == 26 and winner["winner"] and winner["cost"] == whole["cost"]
 
 
 def test_early_runs_with_no_number_are_not_repeated_once_another_has_printed_one():
