@@ -96,6 +96,8 @@ static const struct option_spec *find_option(const struct option_parser *parser,
                                              struct hwpick__span word)
 {
     struct hwpick__nearest nearest = {.typed = word};
+    if (hwpick__span_is(word, "-o"))
+        nearest.typed = hwpick__span_of("--output");
     bool is_long = hwpick__span_skip(&nearest.typed, "--");
     for (size_t i = 0; i < parser->option_count; i++) {
         if (is_long && hwpick__span_is(nearest.typed, parser->options[i].name))

@@ -1,4 +1,5 @@
-/* Options: "--name VALUE" or "--name=VALUE", among the operands in any order, until "--". */
+/* Options: "--name VALUE" or "--name=VALUE", among the operands in any order, until "--".
+ * "-o" is short for "--output". */
 #ifndef HWPICK_CLI_COMMON_OPTIONS_H
 #define HWPICK_CLI_COMMON_OPTIONS_H
 

@@ -111,13 +111,8 @@ static void log_unless_silent(void *user, hwpick_log_level level, const char *me
         report_log(NULL, level, message);
 }
 
-hwpick_status stored_select(struct stored *stored, const char *app, const char *name)
+static hwpick_status create_selected(struct stored *stored)
 {
-    find_entry(stored, app, name);
-    if (stored->arena.failed)
-        return HWPICK_ERR_NO_MEMORY;
-    if (!stored->entry)
-        return fail_no_entry(stored, app, name);
     hwpick_close(stored->context);
     hwpick_status status =
         hwpick_open(&stored->context,
@@ -128,4 +123,19 @@ hwpick_status stored_select(struct stored *stored, const char *app, const char *
     return status == HWPICK_OK
                ? hwpick_op_create(stored->context, &stored->op, stored->entry->params)
                : status;
+}
+
+hwpick_status stored_select(struct stored *stored, const char *app, const char *name)
+{
+    find_entry(stored, app, name);
+    if (stored->arena.failed)
+        return HWPICK_ERR_NO_MEMORY;
+    return stored->entry ? create_selected(stored) : fail_no_entry(stored, app, name);
+}
+
+hwpick_status stored_select_entry(struct stored *stored, const struct hwpick_profile_entry *entry)
+{
+    stored->entry = entry;
+    stored->app = entry->app;
+    return create_selected(stored);
 }

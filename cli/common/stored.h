@@ -35,5 +35,7 @@ void stored_close(struct stored *stored);
 /* Creates the operation called `name` or "app.name", in a context of its own. `app` may be NULL.
  * This machine's entries come first, then the app's own, then the newest. */
 hwpick_status stored_select(struct stored *stored, const char *app, const char *name);
+/* The same for one of the index's entries. */
+hwpick_status stored_select_entry(struct stored *stored, const struct hwpick_profile_entry *entry);
 
 #endif

@@ -93,3 +93,13 @@ hwpick_status text_file_read(const char *path, const char *wanted, size_t max_by
     hwpick_status status = text_file_load(path, max_bytes, out);
     return status == HWPICK_OK ? text_file_decode(path, wanted, max_bytes, out) : status;
 }
+
+hwpick_status text_file_write(const char *path, const char *text, size_t len)
+{
+    struct hwpick__update update;
+    hwpick_status status = hwpick__update_begin(&update, path, 10000 * HWPICK_MS);
+    if (status == HWPICK_OK)
+        status = hwpick__update_commit(&update, text, len);
+    hwpick__update_end(&update);
+    return status;
+}

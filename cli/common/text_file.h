@@ -15,6 +15,9 @@ hwpick_status text_file_load(const char *path, size_t max_bytes, struct hwpick__
 hwpick_status text_file_decode(const char *path, const char *wanted, size_t max_bytes,
                                struct hwpick__buffer *text);
 
+/* Replaces a file atomically. */
+hwpick_status text_file_write(const char *path, const char *text, size_t len);
+
 /* What to call it in a message. */
 const char *text_file_name(const char *path);
 

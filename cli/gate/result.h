@@ -75,6 +75,7 @@ struct result {
     size_t count;
 
     /* Of a recorded run. */
+    const char *recorded; /* When, in ISO 8601. May be NULL. */
     enum filing filing;
     bool is_reset;
 

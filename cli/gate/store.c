@@ -1,9 +1,9 @@
 #include "gate/store.h"
 
 #include "base/clock.h"
-#include "base/file.h"
 #include "base/hash.h"
 #include "common/report.h"
+#include "common/text_file.h"
 #include "gate/formats/recorded.h"
 #include "gate/toml.h"
 
@@ -178,16 +178,6 @@ hwpick_status store_shelf(struct store *store, const char *class_id, const char 
     return store->arena.failed ? HWPICK_ERR_NO_MEMORY : status;
 }
 
-static hwpick_status write_file(const char *path, const struct hwpick__buffer *text)
-{
-    struct hwpick__update update;
-    hwpick_status status = hwpick__update_begin(&update, path, 0);
-    if (status == HWPICK_OK)
-        status = hwpick__update_commit(&update, text->text, text->len);
-    hwpick__update_end(&update);
-    return status;
-}
-
 /* Names sort by time. The hash keeps apart those that were made in the same microsecond. */
 static hwpick_status write_run(struct store *store, const struct shelf *shelf,
                                const struct result *run, uint64_t unix_us, struct names *written)
@@ -207,7 +197,8 @@ static hwpick_status write_run(struct store *store, const struct shelf *shelf,
     const char *path = path_join(&store->arena, shelf->path, name);
     names_add(&store->arena, written, path);
     if (status == HWPICK_OK)
-        status = store->arena.failed ? HWPICK_ERR_NO_MEMORY : write_file(path, &text);
+        status =
+            store->arena.failed ? HWPICK_ERR_NO_MEMORY : text_file_write(path, text.text, text.len);
     hwpick__buffer_release(&text);
     return status;
 }

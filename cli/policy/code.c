@@ -1,7 +1,7 @@
 #include "code.h"
 
-#include "base/file.h"
 #include "base/text.h"
+#include "common/text_file.h"
 
 #include <stdarg.h>
 #include <stdio.h>
@@ -169,12 +169,7 @@ static hwpick_status write_source(const struct hwpick__buffer *source, const cha
         fputs(source->text, stdout);
         return HWPICK_OK;
     }
-    struct hwpick__update update;
-    hwpick_status status = hwpick__update_begin(&update, path, 10000 * HWPICK_MS);
-    if (status == HWPICK_OK)
-        status = hwpick__update_commit(&update, source->text, source->len);
-    hwpick__update_end(&update);
-    return status;
+    return text_file_write(path, source->text, source->len);
 }
 
 hwpick_status code_finish(struct code *code, hwpick_status status, const char *path)

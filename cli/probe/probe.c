@@ -2,6 +2,7 @@
 #include "base/file.h"
 #include "commands.h"
 #include "common/report.h"
+#include "common/text_file.h"
 #include "probe/show.h"
 
 #include <errno.h>
@@ -42,23 +43,13 @@ static hwpick_status check_root(const char *root)
     return HWPICK_OK;
 }
 
-static hwpick_status replace_file(const char *path, const char *text)
-{
-    struct hwpick__update update;
-    hwpick_status status = hwpick__update_begin(&update, path, 10000 * HWPICK_MS);
-    if (status == HWPICK_OK)
-        status = hwpick__update_commit(&update, text, strlen(text));
-    hwpick__update_end(&update);
-    return status;
-}
-
 /* A NULL path is stdout. */
 static hwpick_status write_capture(hwpick_context *context, const char *path)
 {
     const char *text;
     hwpick_status status = hwpick_capture_create(context, &text);
     if (status == HWPICK_OK && path)
-        status = replace_file(path, text);
+        status = text_file_write(path, text, strlen(text));
     else if (status == HWPICK_OK)
         print_lines(stdout, text);
     hwpick_capture_destroy(text);
@@ -80,16 +71,20 @@ static hwpick_status list_facts(hwpick_context *context, bool json)
     return status;
 }
 
+hwpick_status probe_gather(hwpick_context *context, struct probe_result *out)
+{
+    hwpick_status status = hwpick_cpu_describe(context, &out->cpu);
+    if (status == HWPICK_OK)
+        status = hwpick_machine_key(context, &out->key);
+    if (status == HWPICK_OK)
+        status = hwpick_gpu_list(context, &out->gpus);
+    return status == HWPICK_OK ? hwpick_gpu_in_use(context, &out->gpu_in_use) : status;
+}
+
 static hwpick_status describe(hwpick_context *context, const struct probe_settings *settings)
 {
     struct probe_result result;
-    hwpick_status status = hwpick_cpu_describe(context, &result.cpu);
-    if (status == HWPICK_OK)
-        status = hwpick_machine_key(context, &result.key);
-    if (status == HWPICK_OK)
-        status = hwpick_gpu_list(context, &result.gpus);
-    if (status == HWPICK_OK)
-        status = hwpick_gpu_in_use(context, &result.gpu_in_use);
+    hwpick_status status = probe_gather(context, &result);
     if (status != HWPICK_OK)
         return status;
     if (settings->root && result.cpu->logical == HWPICK_UNKNOWN)

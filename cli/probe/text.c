@@ -5,7 +5,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-enum { LABEL_COLUMNS = 10, PAGE_COLUMNS = 80 };
+enum { PAGE_COLUMNS = 80 };
 
 static const char *or_unknown(const char *text)
 {
@@ -14,7 +14,7 @@ static const char *or_unknown(const char *text)
 
 static void start_row(struct hwpick__buffer *page, const char *label)
 {
-    hwpick__buffer_printf(page, "%s%-*s", page->len ? "\n" : "", LABEL_COLUMNS, label);
+    hwpick__buffer_printf(page, "%s%-*s", page->len ? "\n" : "", PROBE_LABEL_COLUMNS, label);
 }
 
 static void add_count(struct hwpick__buffer *page, int64_t count, const char *noun)
@@ -118,7 +118,7 @@ static void add_features(struct hwpick__buffer *page, const struct hwpick_cpu *c
     }
 }
 
-hwpick_status probe_print_text(const struct probe_result *result)
+void probe_write_cpu(struct hwpick__buffer *page, const struct probe_result *result)
 {
     const struct hwpick_cpu *cpu = result->cpu;
     const char *const names[][2] = {{"key", result->key},
@@ -126,24 +126,28 @@ hwpick_status probe_print_text(const struct probe_result *result)
                                     {"vendor", cpu->vendor},
                                     {"arch", cpu->arch},
                                     {"uarch", cpu->uarch}};
-    struct hwpick__buffer page = {0};
     for (size_t i = 0; i < HWPICK__COUNT(names); i++) {
-        start_row(&page, names[i][0]);
-        hwpick__buffer_puts(&page, or_unknown(names[i][1]));
+        start_row(page, names[i][0]);
+        hwpick__buffer_puts(page, or_unknown(names[i][1]));
     }
-    add_counts(&page, cpu);
+    add_counts(page, cpu);
     for (size_t i = 0; i < cpu->kind_count; i++) {
-        start_row(&page, i ? "" : "kinds");
-        add_kind(&page, cpu->kinds[i]);
+        start_row(page, i ? "" : "kinds");
+        add_kind(page, cpu->kinds[i]);
     }
     for (size_t i = 0; i < cpu->cache_count; i++) {
-        start_row(&page, i ? "" : "caches");
-        add_cache(&page, cpu->caches[i]);
+        start_row(page, i ? "" : "caches");
+        add_cache(page, cpu->caches[i]);
     }
-    add_memory(&page, cpu);
-    add_features(&page, cpu);
-    hwpick__buffer_puts(&page, "\n");
+    add_memory(page, cpu);
+    add_features(page, cpu);
+    hwpick__buffer_puts(page, "\n");
+}
 
+hwpick_status probe_print_text(const struct probe_result *result)
+{
+    struct hwpick__buffer page = {0};
+    probe_write_cpu(&page, result);
     hwpick_status status = page.failed ? HWPICK_ERR_NO_MEMORY : HWPICK_OK;
     if (status == HWPICK_OK)
         print_lines(stdout, page.text);

@@ -143,6 +143,7 @@ static hwpick_status read_documents(struct result *result, const struct document
     for (enum filing filing = FILING_GPU; filing <= FILING_CPU; filing++)
         if (hwpick__compare_strings(member_text(root, "filed_by"), filing_name(filing)) == 0)
             result->filing = filing;
+    result->recorded = format_text(result, root, "recorded");
     result->is_reset = json_is_true(json_object_get(root, "reset"));
     fingerprint_read(result, json_object_get(root, "fingerprint"));
     return format_read_entries(result, documents, "benchmarks", read_entry);
