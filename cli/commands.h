@@ -13,6 +13,7 @@ extern const struct command measure_command;
 extern const struct command merge_command;
 extern const struct command policy_command;
 extern const struct command probe_command;
+extern const struct command report_command;
 extern const struct command tune_command;
 
 #endif

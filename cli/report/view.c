@@ -1,0 +1,235 @@
+#include "report/view.h"
+
+#include <math.h>
+#include <string.h>
+
+hwpick_core_order series_core(const struct hwpick_profile_series *series)
+{
+    for (size_t i = 0; i < series->fact_count; i++)
+        if (strcmp(series->fact_names[i], "core.in_order") == 0)
+            return strcmp(series->fact_values[i], "1") == 0 ? HWPICK_CORE_IN_ORDER
+                                                            : HWPICK_CORE_OUT_OF_ORDER;
+    return HWPICK_CORE_AUTO;
+}
+
+static bool is_series_of(const struct view *view, const struct hwpick_profile_series *series,
+                         size_t variant)
+{
+    return strcmp(series->variant, view->entry->params->variants[variant].name) == 0 &&
+           (!view->core || !series_core(series) || series_core(series) == view->core);
+}
+
+/* Whether it fits the declaration. Only its own machine could say whether its facts hold. */
+static bool is_current(const struct view *view, const struct hwpick_profile_series *series,
+                       size_t variant)
+{
+    const struct hwpick_op_params *params = view->entry->params;
+    if (series->version != params->variants[variant].version)
+        return false;
+    return series->rejection || (series->idle_ns == params->idle_ns &&
+                                 (!view->core || !series->budget_ns || series_core(series)));
+}
+
+/* The newest, and one that is current if there is any. */
+static const struct hwpick_profile_series *find_newest(const struct view *view, size_t variant,
+                                                       bool wants_rejection)
+{
+    const struct hwpick_profile_series *best = NULL;
+    for (size_t i = 0; i < view->entry->series_count; i++) {
+        const struct hwpick_profile_series *series = view->entry->series[i];
+        if (!is_series_of(view, series, variant) || (series->rejection != NULL) != wants_rejection)
+            continue;
+        int lead = best ? is_current(view, series, variant) - is_current(view, best, variant) : 1;
+        if (lead > 0 || (lead == 0 && series->updated_unix_us > best->updated_unix_us))
+            best = series;
+    }
+    return best;
+}
+
+static const struct hwpick_profile_series *find_dated(const struct view *view,
+                                                      const struct hwpick_profile_entry *entry,
+                                                      size_t variant, uint64_t unix_us)
+{
+    for (size_t i = 0; i < entry->series_count; i++) {
+        const struct hwpick_profile_series *series = entry->series[i];
+        if (series->point_count && series->updated_unix_us == unix_us &&
+            is_series_of(view, series, variant) && is_current(view, series, variant))
+            return series;
+    }
+    return NULL;
+}
+
+/* They may stand in another entry, such as one that serves any app. */
+static const struct hwpick_profile_series *
+find_in_use(const struct view *view, const struct hwpick_profile_index *index, size_t variant)
+{
+    const struct hwpick_candidate *candidate = view->explanation->candidates[variant];
+    if (candidate->setup_ns < 0)
+        return NULL;
+    const struct hwpick_profile_series *series =
+        find_dated(view, view->entry, variant, candidate->measured_unix_us);
+    for (size_t i = 0; !series && i < index->entry_count; i++) {
+        const struct hwpick_profile_entry *entry = index->entries[i];
+        if (strcmp(entry->machine, view->entry->machine) == 0 &&
+            strcmp(entry->params->name, view->entry->params->name) == 0)
+            series = find_dated(view, entry, variant, candidate->measured_unix_us);
+    }
+    return series;
+}
+
+static void judge_here(struct view *view, const struct hwpick_profile_index *index, size_t i)
+{
+    const struct hwpick_candidate *candidate = view->explanation->candidates[i];
+    const struct hwpick_profile_series *in_use = find_in_use(view, index, i);
+    struct view_variant *variant = &view->variants[i];
+    variant->series = in_use ? in_use : find_newest(view, i, false);
+    if (!candidate->eligible) {
+        variant->flaw = candidate->rejected ? "rejected" : "ineligible";
+        variant->reason = candidate->reason;
+    } else if (variant->series && !in_use) {
+        variant->flaw = "stale";
+    }
+}
+
+static void judge_elsewhere(struct view *view, size_t i)
+{
+    const struct hwpick_profile_series *verdict = find_newest(view, i, true);
+    struct view_variant *variant = &view->variants[i];
+    variant->series = find_newest(view, i, false);
+    if (i && verdict && is_current(view, verdict, i)) {
+        variant->flaw = "rejected";
+        variant->reason = verdict->rejection;
+    } else if (variant->series && !is_current(view, variant->series, i)) {
+        variant->flaw = "stale";
+        variant->reason = "its declaration has changed since it was measured";
+    }
+}
+
+static hwpick_status open_here(struct view *view, struct stored *stored)
+{
+    hwpick_status status = view->core ? hwpick_core_set(stored->context, view->core) : HWPICK_OK;
+    if (status == HWPICK_OK)
+        status = hwpick_routes_create(stored->op, &view->routes);
+    if (status == HWPICK_OK)
+        status = hwpick_explain(stored->op, &view->explanation, NULL, 0);
+    for (size_t i = 0; status == HWPICK_OK && i < view->variant_count; i++)
+        judge_here(view, stored->index, i);
+    return status;
+}
+
+static void measure_extents(struct view *view)
+{
+    for (size_t dim = 0; dim < HWPICK_MAX_DIMS; dim++) {
+        view->measured[dim] = view->drawn[dim] = EXTENT_EMPTY;
+        for (size_t i = 0; i < view->variant_count; i++) {
+            const struct hwpick_profile_series *series = view->variants[i].series;
+            for (size_t at = 0; series && at < series->point_count; at++) {
+                extent_add(&view->drawn[dim], (double)series->points[at]->dims[dim]);
+                if (!view->variants[i].flaw)
+                    extent_add(&view->measured[dim], (double)series->points[at]->dims[dim]);
+            }
+        }
+        for (size_t i = 0; i < view->routes->route_count; i++)
+            if (view->routes->routes[i]->min[dim])
+                extent_add(&view->drawn[dim], (double)view->routes->routes[i]->min[dim]);
+    }
+}
+
+/* Winners come first, and share styles if there are very many. The rest take what is left. */
+static void assign_styles(struct view *view)
+{
+    size_t spare = STYLE_COUNT;
+    for (size_t i = 0; i < view->routes->route_count; i++) {
+        struct view_variant *variant = &view->variants[view->routes->routes[i]->variant];
+        spare -= spare && !variant->is_chosen;
+        variant->is_chosen = true;
+    }
+    unsigned next = 0;
+    for (size_t i = 0; i < view->variant_count; i++) {
+        struct view_variant *variant = &view->variants[i];
+        bool takes_spare = !variant->is_chosen && variant->series && !variant->flaw && spare;
+        spare -= takes_spare;
+        variant->style = variant->is_chosen || takes_spare ? next++ % STYLE_COUNT : STYLE_FAINT;
+    }
+}
+
+hwpick_status view_open(struct view *view, struct stored *stored,
+                        const struct report_settings *settings)
+{
+    const struct hwpick_op_params *params = view->entry->params;
+    view->variant_count = params->variant_count;
+    for (size_t i = 0; i < view->variant_count; i++) {
+        view->variants[i].name = params->variants[i].name;
+        if (!view->is_here)
+            judge_elsewhere(view, i);
+    }
+    uint64_t calls = settings->calls.given ? settings->calls.value : params->expected_calls;
+    hwpick_status status = view->is_here ? open_here(view, stored) : view_refit(view, calls);
+    if (status == HWPICK_OK) {
+        measure_extents(view);
+        assign_styles(view);
+    }
+    return status;
+}
+
+void view_close(struct view *view)
+{
+    hwpick_explanation_destroy(view->explanation);
+    hwpick_routes_destroy(view->routes);
+}
+
+const char *view_side_text(const struct view *view, const struct hwpick_route *route, size_t dim)
+{
+    struct hwpick__number_text min = hwpick__size_text(route->min[dim]);
+    if (route->max[dim] == UINT64_MAX)
+        return route->min[dim] ? page_phrase(view->page, "%s and up", min.text) : "any";
+    if (route->min[dim] == route->max[dim])
+        return page_phrase(view->page, "%s", min.text);
+    return page_phrase(view->page, "%s to %s", min.text, hwpick__size_text(route->max[dim]).text);
+}
+
+const char *view_margin_text(const struct view *view, const struct hwpick_route *route)
+{
+    if (route->runner_up == HWPICK_NO_VARIANT)
+        return "no rival measured";
+    const char *rival = view->variants[route->runner_up].name;
+    if (route->tie)
+        return page_phrase(view->page, "tie with %s", rival);
+    if (route->margin < 1)
+        return page_phrase(view->page, "%.2fx behind %s", 1 / route->margin, rival);
+    return page_phrase(view->page, "%.2fx over %s", route->margin, rival);
+}
+
+const char *view_route_text(const struct view *view, const struct hwpick_route *route)
+{
+    const char *text = page_phrase(view->page, "%s:", view->variants[route->variant].name);
+    for (size_t dim = 0; dim < view->routes->dim_count; dim++)
+        text = page_phrase(view->page, "%s %s %s,", text, view->routes->dims[dim],
+                           view_side_text(view, route, dim));
+    return page_phrase(view->page, "%s %s, %s", text, hwpick_source_name(route->source),
+                       view_margin_text(view, route));
+}
+
+const char *view_variant_text(const struct view *view, const struct view_variant *variant)
+{
+    return variant->flaw ? page_phrase(view->page, "%s (%s)", variant->name, variant->flaw)
+                         : variant->name;
+}
+
+bool route_crosses(const struct hwpick_route *route, const uint64_t *dims, size_t first_dim)
+{
+    for (size_t dim = first_dim; dim < HWPICK_MAX_DIMS; dim++)
+        if (dims[dim] < route->min[dim] || dims[dim] > route->max[dim])
+            return false;
+    return true;
+}
+
+double size_place(uint64_t size)
+{
+    return size ? (double)size : 0.5;
+}
+
+double size_edge(uint64_t size)
+{
+    return size ? sqrt(size_place(size - 1) * size_place(size)) : 0;
+}
