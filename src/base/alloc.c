@@ -5,7 +5,7 @@
 #include <string.h>
 
 /* Blocks start small because most arenas hold a few names, and double up to the larger size. */
-enum { FIRST_BLOCK_BYTES = 256, LARGEST_BLOCK_BYTES = 16384, ARENA_ALIGN = 8 };
+enum { FIRST_BLOCK_BYTES = 64, LARGEST_BLOCK_BYTES = 16384, ARENA_ALIGN = 8 };
 
 struct hwpick__arena_block {
     struct hwpick__arena_block *next;

@@ -95,18 +95,14 @@ static struct hwpick__series *series_from(const hwpick_op *op, const struct hwpi
                                           size_t count, double *scratch)
 {
     struct hwpick__series *series = hwpick__op_new_series(op, timings->variant);
-    size_t capacity = 0;
-    for (size_t begin = 0, end = 0; series && begin < count; begin = end) {
+    struct hwpick__point *points = series ? hwpick__alloc(count, sizeof *points) : NULL;
+    size_t point_count = 0;
+    for (size_t begin = 0, end = 0; points && begin < count; begin = end) {
         while (end < count && compare_timings(&timings[begin], &timings[end]) == 0)
             end++;
-        if (!hwpick__reserve(&series->points, &capacity, series->point_count + 1,
-                             sizeof *series->points)) {
-            hwpick__series_destroy(series);
-            return NULL;
-        }
-        series->points[series->point_count++] =
-            combine_repeats(timings + begin, end - begin, scratch);
+        points[point_count++] = combine_repeats(timings + begin, end - begin, scratch);
     }
+    series = hwpick__series_fill(series, points, point_count);
     size_t setups = 0;
     for (size_t i = 0; i < count; i++)
         if (timings[i].setup_ns > 0)

@@ -58,9 +58,11 @@ static struct hwpick__point point_of(const struct hwpick__site *site, unsigned v
     return point;
 }
 
-static void add_new_points(const struct hwpick__session *session, unsigned variant,
-                           struct hwpick__series *series)
+/* Returns how many there are. */
+static size_t add_new_points(const struct hwpick__session *session, unsigned variant,
+                             struct hwpick__series *series, struct hwpick__point *points)
 {
+    size_t count = 0;
     double samples = 0;
     double stalls = 0;
     for (const struct hwpick__row *row = session->rows; row; row = row->next) {
@@ -69,7 +71,7 @@ static void add_new_points(const struct hwpick__session *session, unsigned varia
         for (const struct hwpick__site *site = row->first; site; site = site->next) {
             const struct hwpick__cell *cell = &site->cells[variant];
             if (cell->count && site_counts(session, site))
-                series->points[series->point_count++] = point_of(site, variant);
+                points[count++] = point_of(site, variant);
             /* Only a repeated cell can show a stall. */
             samples += cell->count > 1 ? cell->count : 0;
             stalls += cell->count - cell->kept;
@@ -77,30 +79,31 @@ static void add_new_points(const struct hwpick__session *session, unsigned varia
     }
     if (stalls > 2 && stalls > DISTURBED_SHARE * samples)
         series->marks |= HWPICK__MARK_DISTURBED;
-    if (!series->point_count)
+    if (!count)
         series->marks |= HWPICK__MARK_SHORT;
+    return count;
 }
 
 /* An interrupted run keeps the earlier points that lie beyond its own in their row. */
-static void add_old_points(const struct hwpick__series *old, struct hwpick__series *series)
+static size_t add_old_points(struct hwpick__packed old, struct hwpick__point *points, size_t fresh)
 {
-    size_t fresh = series->point_count;
+    size_t count = fresh;
     size_t next = 0;
-    for (size_t i = 0; i < old->point_count; i++) {
-        const uint64_t *dims = old->points[i].dims;
-        while (next < fresh && hwpick__compare_dims(series->points[next].dims, dims) < 0)
+    for (struct hwpick__point point; hwpick__packed_next(&old, &point);) {
+        while (next < fresh && hwpick__compare_dims(points[next].dims, point.dims) < 0)
             next++;
-        const uint64_t *above = series->points[next].dims;
-        if (next == fresh || above[1] != dims[1] || above[2] != dims[2])
-            series->points[series->point_count++] = old->points[i];
+        const uint64_t *above = points[next].dims;
+        if (next == fresh || above[1] != point.dims[1] || above[2] != point.dims[2])
+            points[count++] = point;
     }
-    hwpick__points_sort(series->points, series->point_count);
+    hwpick__points_sort(points, count);
+    return count;
 }
 
 static double setup_cost_ns(const struct hwpick__contestant *contestant,
-                            const struct hwpick__series *series)
+                            const struct hwpick__point *smallest)
 {
-    double steady_ns = series->point_count ? (double)series->points[0].time_ps / 1000 : INFINITY;
+    double steady_ns = smallest ? (double)smallest->time_ps / 1000 : INFINITY;
     double extra_ns = contestant->first_call_ns - steady_ns;
     return contestant->setup_ns + (extra_ns > steady_ns / 2 ? extra_ns : 0);
 }
@@ -112,24 +115,23 @@ static struct hwpick__series *timings_of(const struct hwpick__session *session, 
     const struct hwpick__series *old =
         interrupted && !session->op->lender ? hwpick__op_timings(session->op, variant) : NULL;
     struct hwpick__series *series = hwpick__op_new_series(session->op, variant);
-    if (series)
-        series->points = hwpick__alloc(session->site_count + (old ? old->point_count : 0),
-                                       sizeof *series->points);
-    if (!series || !series->points) {
+    size_t room = session->site_count + (old ? old->points.count : 0);
+    struct hwpick__point *points = series ? hwpick__alloc(room, sizeof *points) : NULL;
+    if (!points) {
         hwpick__series_destroy(series);
         return NULL;
     }
     series->budget_ns = session->params.budget_ns;
-    add_new_points(session, variant, series);
-    series->setup_ps = hwpick__picoseconds(setup_cost_ns(contestant, series));
+    size_t count = add_new_points(session, variant, series, points);
+    series->setup_ps = hwpick__picoseconds(setup_cost_ns(contestant, count ? points : NULL));
     if (contestant->unstartable)
         series->marks = HWPICK__MARK_DISTURBED;
     if (interrupted)
         series->marks |= HWPICK__MARK_INTERRUPTED;
     /* With no points of its own, the series yields to the old one as it is. */
-    if (old && series->point_count)
-        add_old_points(old, series);
-    return series;
+    if (old && count)
+        count = add_old_points(old->points, points, count);
+    return hwpick__series_fill(series, points, count);
 }
 
 static bool has_better_timings(const struct hwpick__session *session, unsigned variant)

@@ -23,7 +23,7 @@ static void describe_offer(const struct hwpick__entry *entry, struct hwpick__buf
     for (const struct hwpick__series *series = entry->series; series; series = series->next) {
         char line[sizeof last];
         snprintf(line, sizeof line, "%s %" PRIu64 " %" PRIu64 " %d\n", series->variant,
-                 series->version, series->idle_ns, series->point_count > 0);
+                 series->version, series->idle_ns, series->points.count > 0);
         if (strcmp(line, last) != 0)
             hwpick__buffer_puts(out, line);
         memcpy(last, line, strlen(line) + 1);

@@ -18,39 +18,6 @@ static int then(int order, int tie_break)
     return order ? order : tie_break;
 }
 
-int hwpick__compare_dims(const uint64_t *a, const uint64_t *b)
-{
-    for (size_t axis = HWPICK_MAX_DIMS; axis-- > 0;)
-        if (a[axis] != b[axis])
-            return compare_u64(a[axis], b[axis]);
-    return 0;
-}
-
-static int compare_points(const void *left, const void *right)
-{
-    const struct hwpick__point *a = left;
-    const struct hwpick__point *b = right;
-    int order = then(hwpick__compare_dims(a->dims, b->dims), compare_u64(a->time_ps, b->time_ps));
-    order = then(order, compare_u64(a->spread_permille, b->spread_permille));
-    return then(order, compare_u64(a->samples, b->samples));
-}
-
-void hwpick__points_sort(struct hwpick__point *points, size_t count)
-{
-    for (size_t i = 1; i < count; i++) {
-        if (compare_points(&points[i - 1], &points[i]) > 0) {
-            qsort(points, count, sizeof *points, compare_points);
-            return;
-        }
-    }
-}
-
-uint64_t hwpick__picoseconds(double ns)
-{
-    double ps = ns * 1000 + 0.5;
-    return ps < 1 ? 0 : ps < 1e19 ? (uint64_t)ps : UINT64_C(10000000000000000000);
-}
-
 struct hwpick__series *hwpick__series_create(const char *variant, uint64_t version)
 {
     struct hwpick__series *series = hwpick__alloc(1, sizeof *series);
@@ -64,13 +31,25 @@ struct hwpick__series *hwpick__series_create(const char *variant, uint64_t versi
     return NULL;
 }
 
+struct hwpick__series *hwpick__series_fill(struct hwpick__series *series,
+                                           struct hwpick__point *points, size_t count)
+{
+    if (series && points)
+        hwpick__points_pack(&series->points, points, count, &series->arena);
+    bool filled = series && points && !series->arena.failed;
+    free(points);
+    if (filled)
+        return series;
+    hwpick__series_destroy(series);
+    return NULL;
+}
+
 void hwpick__series_destroy(struct hwpick__series *list)
 {
     while (list) {
         struct hwpick__series *next = list->next;
         hwpick__arena_release(&list->arena);
         free(list->conditions);
-        free(list->points);
         free(list);
         list = next;
     }
@@ -90,7 +69,7 @@ void hwpick__entries_destroy(struct hwpick__entry *list)
 bool hwpick__entry_has_timings(const struct hwpick__entry *entry)
 {
     const struct hwpick__series *series = entry->series;
-    while (series && !series->point_count)
+    while (series && !series->points.count)
         series = series->next;
     return series != NULL;
 }
@@ -111,16 +90,14 @@ static int compare_series_keys(const struct hwpick__series *a, const struct hwpi
 static int compare_series_ages(const struct hwpick__series *a, const struct hwpick__series *b)
 {
     /* A record of a failed attempt must not displace another process's timings. */
-    int order = compare_u64(a->point_count > 0, b->point_count > 0);
+    int order = compare_u64(a->points.count > 0, b->points.count > 0);
     order = then(order, compare_u64(a->updated_us, b->updated_us));
     order = then(order, hwpick__compare_strings(a->rejection, b->rejection));
-    order = then(order, compare_u64(a->point_count, b->point_count));
+    order = then(order, compare_u64(a->points.count, b->points.count));
     order = then(order, compare_u64(a->setup_ps, b->setup_ps));
     order = then(order, compare_u64(a->budget_ns, b->budget_ns));
     order = then(order, compare_u64(a->marks, b->marks));
-    for (size_t i = 0; !order && i < a->point_count; i++)
-        order = compare_points(&a->points[i], &b->points[i]);
-    return order;
+    return then(order, hwpick__packed_compare(&a->points, &b->points));
 }
 
 static struct hwpick__series *series_take(struct hwpick__series **list)

@@ -3,16 +3,7 @@
 #ifndef HWPICK_PROFILE_ENTRY_H
 #define HWPICK_PROFILE_ENTRY_H
 
-#include "base/alloc.h"
-
-#include <hwpick/route.h>
-
-struct hwpick__point {
-    uint64_t dims[HWPICK_MAX_DIMS];
-    uint64_t time_ps;
-    uint32_t spread_permille; /* A robust standard deviation of the samples, over their median. */
-    uint32_t samples;
-};
+#include "profile/points.h"
 
 /* A fact that the measurements depend on, with its value at the time as text. */
 struct hwpick__condition {
@@ -44,8 +35,7 @@ struct hwpick__series {
     uint64_t setup_ps;
     uint64_t budget_ns; /* 0: imported. */
     unsigned marks;
-    struct hwpick__point *points; /* In the order of hwpick__compare_dims(). */
-    size_t point_count;
+    struct hwpick__packed points;
 };
 
 /* One version of one operation on one CPU model. */
@@ -62,14 +52,11 @@ struct hwpick__entry {
     struct hwpick__device_costs *device; /* The same: see device.h. */
 };
 
-/* By the last dimension first, so that the points of one row are adjacent. */
-int hwpick__compare_dims(const uint64_t *a, const uint64_t *b);
-void hwpick__points_sort(struct hwpick__point *points, size_t count);
-
-/* Rounded, and kept within what a profile can hold. */
-uint64_t hwpick__picoseconds(double ns);
-
 struct hwpick__series *hwpick__series_create(const char *variant, uint64_t version);
+/* Gives a series its sorted points, and frees those. If either is NULL, or memory runs out,
+ * destroys the series too and gives NULL. */
+struct hwpick__series *hwpick__series_fill(struct hwpick__series *series,
+                                           struct hwpick__point *points, size_t count);
 /* These two destroy a whole list. */
 void hwpick__series_destroy(struct hwpick__series *list);
 void hwpick__entries_destroy(struct hwpick__entry *list);

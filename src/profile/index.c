@@ -47,15 +47,16 @@ static hwpick_status list_kernels(struct index_result *result, size_t most)
 static const struct hwpick_profile_point *const *list_points(struct hwpick__arena *arena,
                                                              const struct hwpick__series *series)
 {
-    size_t count = series->point_count;
+    struct hwpick__packed rest = series->points;
+    size_t count = rest.count;
     struct hwpick_profile_point *all = hwpick__arena_alloc(arena, count, sizeof *all);
     const struct hwpick_profile_point **list = hwpick__arena_alloc(arena, count, sizeof(void *));
-    for (size_t i = 0; all && list && i < count; i++) {
-        const struct hwpick__point *point = &series->points[i];
-        memcpy(all[i].dims, point->dims, sizeof point->dims);
-        all[i].time_ns = (double)point->time_ps / 1000;
-        all[i].spread = (double)point->spread_permille / 1000;
-        all[i].samples = point->samples;
+    struct hwpick__point point;
+    for (size_t i = 0; all && list && hwpick__packed_next(&rest, &point); i++) {
+        memcpy(all[i].dims, point.dims, sizeof point.dims);
+        all[i].time_ns = (double)point.time_ps / 1000;
+        all[i].spread = (double)point.spread_permille / 1000;
+        all[i].samples = point.samples;
         list[i] = &all[i];
     }
     return list;
@@ -84,7 +85,7 @@ static const struct hwpick_profile_series *show_series(struct hwpick__arena *are
         .updated_unix_us = series->updated_us,
         .rejection = series->rejection,
         .points = list_points(arena, series),
-        .point_count = series->point_count,
+        .point_count = series->points.count,
         .setup_ns = (double)series->setup_ps / 1000,
         .budget_ns = series->budget_ns,
         .disturbed = series->marks & HWPICK__MARK_DISTURBED,
@@ -101,7 +102,7 @@ static void list_series(struct hwpick__arena *arena, const struct hwpick__entry 
     const struct hwpick_profile_series **list = hwpick__arena_alloc(arena, most, sizeof(void *));
     out->series = list;
     for (const struct hwpick__series *series = entry->series; list && series; series = series->next)
-        if (series->point_count || series->rejection)
+        if (series->points.count || series->rejection)
             list[out->series_count++] = show_series(arena, series);
 }
 

@@ -24,6 +24,8 @@ struct profile_reader {
     size_t dim_count;
     struct hwpick_variant *variants;
     struct hwpick_switch *switches;
+    struct hwpick__point *points; /* Of its latest series. */
+    size_t point_count;
     size_t variant_capacity, switch_capacity, condition_capacity, point_capacity;
 };
 
@@ -32,13 +34,22 @@ static hwpick_status misplaced(const char *keyword, const char *parent)
     return HWPICK__FAIL(HWPICK_ERR_DAMAGED, "'%s' must follow %s line", keyword, parent);
 }
 
+static bool finish_series(struct profile_reader *reader)
+{
+    struct hwpick__series *series = reader->draft.series;
+    if (reader->point_count)
+        hwpick__points_pack(&series->points, reader->points, reader->point_count, &series->arena);
+    reader->point_count = reader->condition_capacity = 0;
+    return !series || !series->arena.failed;
+}
+
 /* Checks the draft as a program's declaration would be, and adds it to the profile. */
 static hwpick_status finish_entry(struct profile_reader *reader)
 {
     struct hwpick__entry *draft = &reader->draft;
     if (!reader->draft_line)
         return HWPICK_OK;
-    struct hwpick__entry *entry = hwpick__alloc(1, sizeof *entry);
+    struct hwpick__entry *entry = finish_series(reader) ? hwpick__alloc(1, sizeof *entry) : NULL;
     if (!entry)
         return HWPICK_ERR_NO_MEMORY;
     entry->next = reader->out->entries;
@@ -126,13 +137,12 @@ static hwpick_status read_switch(struct profile_reader *reader, struct hwpick__s
 static hwpick_status start_series(struct profile_reader *reader, struct hwpick__span rest,
                                   const struct hwpick__record *record)
 {
-    struct hwpick__series *series = hwpick__alloc(1, sizeof *series);
+    struct hwpick__series *series = finish_series(reader) ? hwpick__alloc(1, sizeof *series) : NULL;
     if (!series)
         return HWPICK_ERR_NO_MEMORY;
     series->is_verdict = record == &hwpick__verdict_record;
     series->next = reader->draft.series;
     reader->draft.series = series;
-    reader->condition_capacity = reader->point_capacity = 0;
     return hwpick__record_read(record, rest, &series->arena, series);
 }
 
@@ -213,14 +223,13 @@ static hwpick_status read_point(struct profile_reader *reader, struct hwpick__sp
 
     struct hwpick__point point = {{0}, figures[0], (uint32_t)figures[1], (uint32_t)figures[2]};
     memcpy(point.dims, numbers, reader->dim_count * sizeof *numbers);
-    struct hwpick__series *series = reader->draft.series;
-    if (series->point_count &&
-        hwpick__compare_dims(series->points[series->point_count - 1].dims, point.dims) >= 0)
+    if (reader->point_count &&
+        hwpick__compare_dims(reader->points[reader->point_count - 1].dims, point.dims) >= 0)
         return HWPICK__FAIL(HWPICK_ERR_DAMAGED, "this size is repeated or out of order");
-    if (!hwpick__reserve(&series->points, &reader->point_capacity, series->point_count + 1,
+    if (!hwpick__reserve(&reader->points, &reader->point_capacity, reader->point_count + 1,
                          sizeof point))
         return HWPICK_ERR_NO_MEMORY;
-    series->points[series->point_count++] = point;
+    reader->points[reader->point_count++] = point;
     return HWPICK_OK;
 }
 
@@ -356,6 +365,7 @@ hwpick_status hwpick__profile_parse(struct hwpick__profile *out, struct hwpick__
     hwpick__arena_release(&reader.draft.arena);
     free(reader.variants);
     free(reader.switches);
+    free(reader.points);
     if (status == HWPICK_OK) {
         out->entries = hwpick__entries_sort(out->entries);
         return HWPICK_OK;

@@ -152,8 +152,8 @@ static bool is_better_hit(const struct store_hit *hit, const struct store_hit *b
 {
     if (!best->series)
         return true;
-    if ((hit->series->point_count > 0) != (best->series->point_count > 0))
-        return hit->series->point_count > 0;
+    if ((hit->series->points.count > 0) != (best->series->points.count > 0))
+        return hit->series->points.count > 0;
     if ((hit->entry->app != NULL) != (best->entry->app != NULL))
         return hit->entry->app != NULL;
     return hit->series->updated_us >= best->series->updated_us;
@@ -187,7 +187,7 @@ static struct hwpick__match lent_match(const struct hwpick__store *store,
             continue;
         if (series->is_verdict)
             match.rejection = variant ? series->rejection : NULL;
-        else if (series->point_count &&
+        else if (series->points.count &&
                  (!match.timings || series->updated_us > match.timings->updated_us))
             match.timings = series;
     }
@@ -260,7 +260,7 @@ struct hwpick__match hwpick__store_match(const struct hwpick__store *store,
             *best = hit;
     }
     struct hwpick__match match = {.timings = local.series};
-    if (shipped.series && shipped.series->point_count && local.list != FRESH)
+    if (shipped.series && shipped.series->points.count && local.list != FRESH)
         match = (struct hwpick__match){.timings = shipped.series, .shipped = true};
     if (store->lender)
         match = lent_match(store, store->lender, op, variant);
@@ -277,7 +277,7 @@ void hwpick__store_why_stale(const struct hwpick__store *store, const struct hwp
 {
     struct store_hit newest = {0};
     for (struct store_hit hit = {0}; next_hit(store, op, variant, &hit);)
-        if (hit.series->point_count &&
+        if (hit.series->points.count &&
             (!newest.series || hit.series->updated_us > newest.series->updated_us))
             newest = hit;
     if (newest.series && entry_holds(store, newest.entry, op, out))

@@ -17,13 +17,13 @@ static void write_series(const struct hwpick__series *series, size_t dim_count,
     for (unsigned bit = 0; hwpick__mark_name(bit); bit++)
         if (series->marks >> bit & 1)
             hwpick__buffer_printf(out, "  mark %s\n", hwpick__mark_name(bit));
-    for (size_t i = 0; i < series->point_count; i++) {
-        const struct hwpick__point *point = &series->points[i];
+    struct hwpick__point point;
+    for (struct hwpick__packed rest = series->points; hwpick__packed_next(&rest, &point);) {
         hwpick__buffer_puts(out, "  at");
         for (size_t axis = 0; axis < dim_count; axis++)
-            hwpick__buffer_printf(out, " %" PRIu64, point->dims[axis]);
-        hwpick__buffer_printf(out, " %" PRIu64 " %" PRIu32 " %" PRIu32 "\n", point->time_ps,
-                              point->spread_permille, point->samples);
+            hwpick__buffer_printf(out, " %" PRIu64, point.dims[axis]);
+        hwpick__buffer_printf(out, " %" PRIu64 " %" PRIu32 " %" PRIu32 "\n", point.time_ps,
+                              point.spread_permille, point.samples);
     }
 }
 

@@ -74,10 +74,10 @@ static bool remove_stalls(const struct hwpick__point *points, double *log_ns, si
     return runs <= MOST_STALLS || (double)removed <= MOST_STALLED_SHARE * (double)count;
 }
 
-static void read_times(const struct hwpick__series *series, double *log_ns)
+static void read_times(const struct hwpick__curve *curve)
 {
-    for (size_t i = 0; i < series->point_count; i++)
-        log_ns[i] = log((double)series->points[i].time_ps / 1000);
+    for (size_t i = 0; i < curve->point_count; i++)
+        curve->log_ns[i] = log((double)curve->points[i].time_ps / 1000);
 }
 
 /* The index of the first row at or above that of `dims`. */
@@ -124,15 +124,19 @@ bool hwpick__extents_add(struct hwpick__extents *extents, const uint64_t *dims)
 void hwpick__curve_init(struct hwpick__curve *curve, const struct hwpick__series *series,
                         const struct hwpick__extents *extents, struct hwpick__arena *arena)
 {
-    *curve = (struct hwpick__curve){series, NULL, extents};
+    *curve = (struct hwpick__curve){.series = series, .extents = extents};
     if (!series)
         return;
-    curve->log_ns = hwpick__arena_alloc(arena, series->point_count, sizeof *curve->log_ns);
-    if (!curve->log_ns)
+    struct hwpick__packed rest = series->points;
+    curve->points = hwpick__arena_alloc(arena, rest.count, sizeof *curve->points);
+    curve->log_ns = hwpick__arena_alloc(arena, rest.count, sizeof *curve->log_ns);
+    if (!curve->points || !curve->log_ns)
         return;
-    read_times(series, curve->log_ns);
-    if (!remove_stalls(series->points, curve->log_ns, series->point_count) && !series->budget_ns)
-        read_times(series, curve->log_ns);
+    while (hwpick__packed_next(&rest, curve->points + curve->point_count))
+        curve->point_count++;
+    read_times(curve);
+    if (!remove_stalls(curve->points, curve->log_ns, curve->point_count) && !series->budget_ns)
+        read_times(curve);
 }
 
 /* A run of points that agree on every axis above some one. */
@@ -157,14 +161,13 @@ static size_t run_search(const struct hwpick__point *points, struct point_run ru
     return run.begin;
 }
 
-struct hwpick__row_points hwpick__series_row(const struct hwpick__series *series,
-                                             const uint64_t *dims)
+struct hwpick__row_points hwpick__curve_row(const struct hwpick__curve *curve, const uint64_t *dims)
 {
-    struct point_run run = {0, series->point_count};
+    struct point_run run = {0, curve->point_count};
     for (size_t axis = HWPICK_MAX_DIMS - 1; axis > 0; axis--)
-        run = (struct point_run){run_search(series->points, run, axis, dims[axis], false),
-                                 run_search(series->points, run, axis, dims[axis], true)};
-    return (struct hwpick__row_points){series->points + run.begin, run.end - run.begin};
+        run = (struct point_run){run_search(curve->points, run, axis, dims[axis], false),
+                                 run_search(curve->points, run, axis, dims[axis], true)};
+    return (struct hwpick__row_points){curve->points + run.begin, run.end - run.begin};
 }
 
 static struct hwpick__reading read_run(const struct hwpick__curve *curve, struct point_run run,
@@ -175,7 +178,7 @@ static struct hwpick__reading read_run(const struct hwpick__curve *curve, struct
 static bool carry_on(const struct hwpick__curve *curve, size_t short_end, struct point_run longer,
                      const uint64_t *dims, struct hwpick__reading *along)
 {
-    const uint64_t *edge = curve->series->points[short_end].dims;
+    const uint64_t *edge = curve->points[short_end].dims;
     if (edge[0] > dims[0] || edge[0] < dims[0] / FURTHEST_CARRY)
         return false;
     along->log_ns += curve->log_ns[short_end] - read_run(curve, longer, 0, edge).log_ns;
@@ -189,7 +192,7 @@ static struct hwpick__reading read_side(const struct hwpick__curve *curve, struc
                                         bool from_end, size_t axis, const uint64_t *dims,
                                         uint64_t *size)
 {
-    const struct hwpick__point *points = curve->series->points;
+    const struct hwpick__point *points = curve->points;
     size_t index = from_end ? run.end - 1 : run.begin;
     *size = points[index].dims[axis];
     if (axis == 0) {
@@ -225,8 +228,7 @@ static struct hwpick__reading past_edge(const struct hwpick__curve *curve, struc
                                         struct hwpick__reading reading)
 {
     const struct hwpick__extent *row =
-        &curve->extents
-             ->rows[extents_search(curve->extents, curve->series->points[run.begin].dims)];
+        &curve->extents->rows[extents_search(curve->extents, curve->points[run.begin].dims)];
     bool in_row = axis == 0 && dims[0] >= row->first[0] && dims[0] <= row->last;
     reading.coverage = in_row ? HWPICK__DROPPED : HWPICK__BEYOND;
     return reading;
@@ -235,7 +237,7 @@ static struct hwpick__reading past_edge(const struct hwpick__curve *curve, struc
 static struct hwpick__reading read_run(const struct hwpick__curve *curve, struct point_run run,
                                        size_t axis, const uint64_t *dims)
 {
-    const struct hwpick__point *points = curve->series->points;
+    const struct hwpick__point *points = curve->points;
     size_t split = run_search(points, run, axis, dims[axis], true);
     struct point_run below = {run.begin, split};
     struct point_run above = {split, run.end};
@@ -260,10 +262,8 @@ static struct hwpick__reading read_run(const struct hwpick__curve *curve, struct
 
 struct hwpick__reading hwpick__curve_read(const struct hwpick__curve *curve, const uint64_t *dims)
 {
-    const struct hwpick__series *series = curve->series;
-    const struct hwpick__point *first = &series->points[0];
     size_t axis = HWPICK_MAX_DIMS - 1;
-    while (axis > 0 && dims[axis] == 0 && first[series->point_count - 1].dims[axis] == 0)
+    while (axis > 0 && dims[axis] == 0 && curve->points[curve->point_count - 1].dims[axis] == 0)
         axis--;
-    return read_run(curve, (struct point_run){0, series->point_count}, axis, dims);
+    return read_run(curve, (struct point_run){0, curve->point_count}, axis, dims);
 }

@@ -23,20 +23,22 @@ bool hwpick__extents_add(struct hwpick__extents *extents, const uint64_t *dims);
 const struct hwpick__extent *hwpick__extents_find(const struct hwpick__extents *extents,
                                                   const uint64_t *dims);
 
+struct hwpick__curve {
+    const struct hwpick__series *series; /* NULL: the variant has no timings. */
+    struct hwpick__point *points;        /* The series', unpacked. */
+    size_t point_count;
+    double *log_ns; /* For each point, with lone stalls taken out. */
+    const struct hwpick__extents *extents;
+};
+
 struct hwpick__row_points {
     const struct hwpick__point *points;
     size_t count;
 };
 
-/* A series' points in the row that `dims` lies in. There may be none. */
-struct hwpick__row_points hwpick__series_row(const struct hwpick__series *series,
-                                             const uint64_t *dims);
-
-struct hwpick__curve {
-    const struct hwpick__series *series; /* NULL: the variant has no timings. */
-    double *log_ns;                      /* For each point, with lone stalls taken out. */
-    const struct hwpick__extents *extents;
-};
+/* The points in the row that `dims` lies in. There may be none. */
+struct hwpick__row_points hwpick__curve_row(const struct hwpick__curve *curve,
+                                            const uint64_t *dims);
 
 enum hwpick__coverage {
     HWPICK__COVERED,

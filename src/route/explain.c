@@ -224,7 +224,7 @@ static void write_timings_note(struct explainer *explainer, size_t variant)
     struct hwpick__buffer *phrase = &explainer->phrase;
     const struct hwpick__series *series = op->variants[variant].match.timings;
     hwpick__buffer_printf(phrase, "the measurements of %s ", variant_name(explainer, variant));
-    if (series && !series->point_count) {
+    if (series && !series->points.count) {
         hwpick__buffer_puts(phrase, series->marks & HWPICK__MARK_DISTURBED
                                         ? "are missing: it would not start"
                                         : "are missing: the calibration ended before its turn");

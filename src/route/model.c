@@ -64,14 +64,14 @@ static bool sizes_merge(struct hwpick__sizes *sizes, struct hwpick__row_points r
     return true;
 }
 
-static bool note_axes(struct hwpick__model *model, const struct hwpick__series *series)
+static bool note_axes(struct hwpick__model *model, const struct hwpick__curve *curve)
 {
-    for (size_t i = 0; i < series->point_count;) {
-        const uint64_t *first = series->points[i].dims;
-        struct hwpick__row_points row = hwpick__series_row(series, first);
+    for (size_t i = 0; i < curve->point_count;) {
+        const uint64_t *first = curve->points[i].dims;
+        struct hwpick__row_points row = hwpick__curve_row(curve, first);
         i += row.count;
         if (!hwpick__extents_add(&model->extents, first) ||
-            !hwpick__extents_add(&model->extents, series->points[i - 1].dims) ||
+            !hwpick__extents_add(&model->extents, curve->points[i - 1].dims) ||
             !sizes_merge(&model->axes[0], row) || !hwpick__sizes_add(&model->axes[1], first[1]) ||
             !hwpick__sizes_add(&model->axes[2], first[2]))
             return false;
@@ -88,7 +88,7 @@ hwpick_status hwpick__model_init(struct hwpick__model *model, const hwpick_op *o
     for (unsigned i = 0; i < count && !model->arena.failed; i++) {
         const struct hwpick__series *series = hwpick__op_timings(op, i);
         hwpick__curve_init(&model->curves[i], series, &model->extents, &model->arena);
-        if (series && !note_axes(model, series))
+        if (!note_axes(model, &model->curves[i]))
             return HWPICK_ERR_NO_MEMORY;
         if (series && hwpick__op_eligible(op, i))
             model->entrants[model->entrant_count++] = i;
@@ -128,8 +128,8 @@ static bool add_row_knots(const struct hwpick__model *model, const uint64_t *dim
         return true;
     *shortest = row->last < *shortest ? row->last : *shortest;
     for (size_t variant = 0; variant < model->variant_count; variant++) {
-        const struct hwpick__series *series = model->curves[variant].series;
-        if (series && !sizes_merge(knots, hwpick__series_row(series, dims)))
+        const struct hwpick__curve *curve = &model->curves[variant];
+        if (curve->series && !sizes_merge(knots, hwpick__curve_row(curve, dims)))
             return false;
     }
     return true;

@@ -48,8 +48,8 @@ bool hwpick__op_eligible(const hwpick_op *op, size_t variant)
 const struct hwpick__series *hwpick__op_timings(const hwpick_op *op, size_t variant)
 {
     const struct hwpick__match *match = &op->variants[variant].match;
-    return match->timings && match->timings->point_count && !match->rejection ? match->timings
-                                                                              : NULL;
+    return match->timings && match->timings->points.count && !match->rejection ? match->timings
+                                                                               : NULL;
 }
 
 void hwpick__op_why_ineligible(const hwpick_op *op, size_t variant, struct hwpick__buffer *out)

@@ -419,7 +419,7 @@ static void each_machine_is_found_in_a_large_profile_without_parsing_the_rest(vo
         } else if (id % 2) {
             assert_non_null(profile.entries);
             assert_int_equal(profile.entries->declaration.version, id / 2);
-            assert_int_equal(profile.entries->series->point_count, id / 2 * (id / 2) % 900);
+            assert_int_equal(profile.entries->series->points.count, id / 2 * (id / 2) % 900);
         } else {
             assert_ok(status);
             assert_null(profile.entries);
