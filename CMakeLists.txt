@@ -5,9 +5,7 @@ string(REGEX MATCH "[0-9]+\\.[0-9]+\\.[0-9]+" version "${version_line}")
 project(hwpick VERSION ${version} LANGUAGES C
         DESCRIPTION "Picks the fastest code path for the machine it runs on")
 
-# Inside another project, only the library is built.
 string(COMPARE EQUAL "${CMAKE_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}" top_level)
-option(HWPICK_BUILD_CLI "Build the hwpick command" ${top_level})
 option(HWPICK_BUILD_EXAMPLES "Build the examples" OFF)
 option(HWPICK_BUILD_TESTS "Build the tests" OFF)
 option(HWPICK_BUILD_BENCH "Build the benchmarks" OFF)
@@ -22,6 +20,7 @@ if(top_level AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
 endif()
 
 # The library needs only a C compiler. The C++ example, tests and benchmark come with the command.
+include(cmake/cli_choice.cmake)
 if(HWPICK_BUILD_CLI)
     enable_language(CXX)
 endif()

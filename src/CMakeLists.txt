@@ -49,6 +49,7 @@ target_link_libraries(hwpick_internal INTERFACE hwpick_static Threads::Threads $
 # that, from a statically linked program in the same prefix's bin/, and where it was to be installed.
 add_executable(hwpick_helper helper/main.c)
 target_link_libraries(hwpick_helper PRIVATE hwpick_internal)
+add_dependencies(hwpick_shared hwpick_helper)
 set_target_properties(hwpick_helper PROPERTIES OUTPUT_NAME hwpick-probe
                       RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 set(helper_folder "${CMAKE_INSTALL_FULL_LIBDIR}/hwpick")

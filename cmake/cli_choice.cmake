@@ -1,0 +1,43 @@
+# Settles HWPICK_BUILD_CLI to ON or OFF for this run. AUTO stays in the cache, so that the command
+# is built as soon as what it lacks has been installed. Another project must ask for the command.
+if(NOT DEFINED HWPICK_BUILD_CLI AND top_level)
+    set(HWPICK_BUILD_CLI AUTO CACHE STRING "Build the hwpick command: ON, OFF or AUTO")
+endif()
+if(NOT HWPICK_BUILD_CLI)
+    return()
+endif()
+
+set(cli_lacks "")
+include(CheckLanguage)
+check_language(CXX)
+if(NOT CMAKE_CXX_COMPILER)
+    unset(CMAKE_CXX_COMPILER CACHE)
+    unset(CMAKE_CXX_COMPILER)
+    list(APPEND cli_lacks "a C++ compiler")
+endif()
+
+find_package(PkgConfig QUIET)
+if(PKG_CONFIG_FOUND)
+    foreach(module jansson tomlplusplus)
+        pkg_check_modules(cli_${module} QUIET ${module})
+        if(NOT cli_${module}_FOUND)
+            list(APPEND cli_lacks ${module})
+        endif()
+    endforeach()
+else()
+    list(APPEND cli_lacks "pkg-config (to find jansson and tomlplusplus)")
+endif()
+
+list(JOIN cli_lacks ", " cli_lacks)
+string(TOUPPER "${HWPICK_BUILD_CLI}" cli_choice)
+set(cli_advice "`scripts/need-packages.sh --list build` names Debian's packages. "
+               "-DHWPICK_BUILD_CLI=OFF asks for the library alone.")
+if(NOT cli_lacks)
+    set(HWPICK_BUILD_CLI ON)
+elseif(cli_choice STREQUAL "AUTO" AND NOT HWPICK_BUILD_TESTS AND NOT HWPICK_BUILD_BENCH)
+    message(WARNING "Building only the library. The hwpick command needs: ${cli_lacks}.\n"
+            ${cli_advice})
+    set(HWPICK_BUILD_CLI OFF)
+else()
+    message(FATAL_ERROR "The hwpick command needs: ${cli_lacks}.\n" ${cli_advice})
+endif()
