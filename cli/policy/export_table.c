@@ -261,7 +261,8 @@ static void write_head(const struct exporter *exporter)
                 target ? code_comment(code, target->product) : "any device",
                 code->is_cpp ? "PP" : "", code->is_cpp ? "PP" : "");
     if (!target)
-        code_puts(code, "#include <hwpick/targets.h> /* Needs no library. */\n");
+        code_puts(code, "#ifndef HWPICK_TARGETS_H /* The single-file hwpick.h holds it. */\n"
+                        "#include <hwpick/targets.h> /* Needs no library. */\n#endif\n");
     if (code->is_cpp)
         code_printf(code,
                     "#include <stdint.h>\n\n"
