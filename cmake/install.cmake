@@ -11,6 +11,17 @@ if(TARGET hwpick_cli)
     install(TARGETS hwpick_cli)
 endif()
 
+# The man page is made from the command's --help, so the command must be able to run here.
+if(TARGET hwpick_cli AND NOT CMAKE_CROSSCOMPILING AND NOT HWPICK_SANITIZE)
+    set(man_inputs ${PROJECT_SOURCE_DIR}/packaging/man-page.awk
+                   ${PROJECT_SOURCE_DIR}/packaging/hwpick.1.in)
+    add_custom_command(OUTPUT hwpick.1 DEPENDS hwpick_cli ${man_inputs} VERBATIM
+        COMMAND env HWPICK_PROGRAM=$<TARGET_FILE:hwpick_cli> awk -f ${man_inputs} > hwpick.1.new
+        COMMAND ${CMAKE_COMMAND} -E rename hwpick.1.new hwpick.1)
+    add_custom_target(hwpick_man ALL DEPENDS hwpick.1)
+    install(FILES ${PROJECT_BINARY_DIR}/hwpick.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
+endif()
+
 include(CMakePackageConfigHelpers)
 set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/hwpick)
 install(EXPORT hwpick NAMESPACE hwpick:: FILE hwpick-targets.cmake DESTINATION ${package_dir})
