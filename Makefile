@@ -1,4 +1,4 @@
-# A thin front for CMake. Only demo, test, cross-test, bench and lint install packages;
+# A thin front for CMake. Only demo, bench, lint and the targets that test install packages;
 # NO_INSTALL=1 stops that.
 BUILD ?= build
 PREFIX ?= /usr/local
@@ -17,6 +17,7 @@ define build
 endef
 
 .PHONY: gpu-check gpu-check-programs all demo test cross-test bench lint install clean
+.PHONY: single-file dist deb package-check
 .NOTPARALLEL:
 
 all:
@@ -57,6 +58,21 @@ gpu-check: $(if $(GPU_CHECK_BIN),,gpu-check-programs)
 
 install: all
 	@cmake --install "$(BUILD)" --prefix "$(PREFIX)"
+
+single-file:
+	@packaging/single_file.py "$(BUILD)/single-file" --prefix="$(SYMBOL_PREFIX)"
+	@ls "$(BUILD)"/single-file/hwpick.*
+
+dist:
+	@packaging/archive.sh "$(BUILD)"
+
+deb:
+	@scripts/need-packages.sh --list build deb
+	@packaging/deb.sh "$(BUILD)"
+
+package-check:
+	@scripts/need-packages.sh build deb package
+	@PYTHONDONTWRITEBYTECODE=1 pytest -q -rs -p no:cacheprovider tests/package
 
 clean:
 	rm -rf "$(BUILD)" "$(BUILD)"-*/

@@ -1,8 +1,6 @@
-"""The installed library, as a program outside this tree meets it."""
+"""The installed library's symbols and headers. tests/package builds programs with it."""
 
 import re
-import shlex
-import shutil
 
 import pytest
 from conftest import BUILD, SANITIZED, SOURCE, run
@@ -23,33 +21,6 @@ def prefix(tmp_path_factory):
 @pytest.fixture(scope="module")
 def library(prefix):
     return next(prefix.glob("**/libhwpick.so"))
-
-
-def pkg_config(library, *options):
-    search = {"PKG_CONFIG_PATH": str(library.parent / "pkgconfig")}
-    return shlex.split(run("pkg-config", *options, "hwpick", env=search).stdout)
-
-
-def check_minimal(tmp_path, env):
-    profile = tmp_path / "cache/hwpick/minimal.profile"
-    lines = run("./a.out", env=env).stdout.splitlines()
-    assert profile.exists()
-    assert len(lines) == 5
-    assert all(re.fullmatch(r" *\d+ bytes: (insertion|counting)", line) for line in lines)
-    for variant in "insertion", "counting":
-        forced = run("./a.out", env={**env, "HWPICK_DISPATCH": f"sort:{variant}"})
-        assert forced.stdout.count(variant) == 5
-
-
-def test_the_minimal_example_builds_with_pkg_config_alone(library, tmp_path):
-    shutil.copy(MINIMAL, tmp_path)
-    run("cc", "minimal.c", *pkg_config(library, "--cflags", "--libs"))
-    check_minimal(tmp_path, {"LD_LIBRARY_PATH": str(library.parent)})
-
-
-def test_the_minimal_example_links_statically(library, tmp_path):
-    run("cc", "-static", MINIMAL, *pkg_config(library, "--static", "--cflags", "--libs"))
-    check_minimal(tmp_path, {})
 
 
 def test_the_minimal_example_is_under_40_lines():
