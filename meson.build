@@ -20,9 +20,13 @@ system_libraries = [
   cc.find_library('m', required: false),
   cc.find_library('dl', required: false),
 ]
+if cc.get_id() == 'msvc'
+  add_project_arguments('/volatile:ms', language: 'c')
+endif
 
 # Meson gives a folder under the prefix as a relative path.
-helper_folder = get_option('libdir') / 'hwpick'
+is_windows = host_machine.system() == 'windows'
+helper_folder = is_windows ? get_option('bindir') : get_option('libdir') / 'hwpick'
 helper_from_bin = helper_folder
 foreach _ : get_option('bindir').split('/')
   helper_from_bin = '..' / helper_from_bin
@@ -38,7 +42,7 @@ helper = executable('hwpick-probe', source,
 is_static = get_option('default_library') == 'static'
 if is_static
   exports = []
-elif host_machine.system() in ['windows', 'cygwin']
+elif is_windows
   exports = ['-DHWPICK_API=__declspec(dllexport)']
 else
   exports = ['-DHWPICK_API=__attribute__((visibility("default")))']
@@ -71,6 +75,6 @@ if not meson.is_subproject()
   import('pkgconfig').generate(libhwpick,
     description: 'Picks the fastest code path for the machine it runs on',
     extra_cflags: use_flags,
-    variables: {'helper': '${libdir}/hwpick/hwpick-probe'},
+    variables: {'helper': '${prefix}' / helper_folder / import('fs').name(helper.full_path())},
   )
 endif

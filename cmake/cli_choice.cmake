@@ -1,6 +1,7 @@
 # Settles HWPICK_BUILD_CLI to ON or OFF for this run. AUTO stays in the cache, so that the command
-# is built as soon as what it lacks has been installed. Another project must ask for the command.
-if(NOT DEFINED HWPICK_BUILD_CLI AND top_level)
+# is built as soon as what it lacks has been installed. Inside another project, and on
+# Windows, where it does not build, the default is OFF.
+if(NOT DEFINED HWPICK_BUILD_CLI AND top_level AND NOT WIN32)
     set(HWPICK_BUILD_CLI AUTO CACHE STRING "Build the hwpick command: ON, OFF or AUTO")
 endif()
 if(NOT HWPICK_BUILD_CLI)

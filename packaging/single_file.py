@@ -55,6 +55,11 @@ def hide_declarations(lines: list[str]) -> list[str]:
             lines[-1]]
 
 
+def place_in_order(path: Path) -> tuple[bool, str]:
+    """<windows.h> makes macros of words such as `near`, so the files that need it come last."""
+    return '"base/win32.h"' in read(path), path.as_posix()
+
+
 class Joiner:
     """Puts the project's headers in place of their #include lines."""
 
@@ -93,7 +98,7 @@ class Joiner:
     def sources(self, paths: list[Path]) -> str:
         """Each file's own macros end with it. Names that start with _ are the system's."""
         parts = []
-        for path in sorted(paths, key=Path.as_posix):
+        for path in sorted(paths, key=place_in_order):
             macros = sorted(set(re.findall(r"^#\s*define ([A-Za-z]\w*)", read(path), re.M)))
             parts.append(self.expand(path) + "".join(f"#undef {name}\n" for name in macros))
         return "\n".join(parts)

@@ -43,6 +43,18 @@ def test_a_program_works_with_the_helper_from_the_same_file(copies, app):
     app.check("./a.out", helper=bring_helper(copies))
 
 
+def test_mingw_builds_it_with_no_warning_and_no_other_library(copies):
+    compiler = "x86_64-w64-mingw32-gcc"
+    if not shutil.which(compiler):
+        pytest.skip(f"{compiler} is not installed")
+    source = copies[0] / "hwpick.c"
+    run(compiler, *STRICT, "-DHWPICK_HELPER_MAIN", source, "-o", "hwpick-probe.exe")
+    listing = run("x86_64-w64-mingw32-nm", "--extern-only", "hwpick-probe.exe").stdout
+    names = [name for name in listing.split() if "hwpick_" in name]
+    assert "one_hwpick_open" in names
+    assert [name for name in names if "one_hwpick_" not in name] == []
+
+
 def test_every_symbol_has_the_prefix(copies):
     for copy in copies:
         defined = symbols(copy / "hwpick.o", "--defined-only")
