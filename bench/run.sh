@@ -15,6 +15,7 @@ identify      bench/bench_identify
 cores         bench/bench_cores
 gate          bench/gate/bench_gate
 gate-scale    bench/gate/bench_gate_scale
+scale         bench/bench_scale
 routes-scan   bench/bench_routes scan
 routes-crc32  bench/bench_routes crc32
 routes-sgemm  bench/bench_routes sgemm

@@ -4,6 +4,5 @@ target_include_directories(bench_gate PRIVATE ${PROJECT_SOURCE_DIR}/cli)
 
 if(HWPICK_BUILD_CLI)
     add_benchmark(gate_scale scale.c)
-    add_dependencies(bench_gate_scale hwpick_cli)
-    target_compile_definitions(bench_gate_scale PRIVATE HWPICK_PROGRAM="$<TARGET_FILE:hwpick_cli>")
+    target_link_libraries(bench_gate_scale PRIVATE bench_program)
 endif()
