@@ -12,7 +12,7 @@
 
 #define NAMES "a list of names"
 
-enum { MAX_LINE_BYTES = 64 << 20 };
+enum { MAX_LINE_BYTES = 16 << 20 };
 
 struct settings {
     const char *catalog;

@@ -167,8 +167,13 @@ static size_t header_score(const struct header_search *search, struct scanner sc
         for (size_t i = 0; i < search->expected_count; i++)
             expected += names_match(cell->text, search->expected[i]);
     }
-    size_t width = record->width;
-    bool fits = !scan_record(&scanner, record) && record->filled && record->width == width;
+    /* With the wrong delimiter every line has one cell, and that is no fit. */
+    struct hwpick__span first = record->cells[0].text;
+    bool is_unsplit =
+        record->width == 1 && !record->cells[0].quoted && strcspn(first.at, ",;\t\n") < first.len;
+    size_t width = record->width, filled = record->filled;
+    bool fits = !is_unsplit && !scan_record(&scanner, record) && record->filled &&
+                (record->width == width || (filled > 1 && record->filled == filled));
     return (expected * 2 + (fits && words)) * (CSV_MAX_COLUMNS + 1) + words;
 }
 

@@ -9,8 +9,8 @@
 enum {
     CSV_MAX_BYTES = 64 << 20,
     CSV_MAX_COLUMNS = 1024,
-    CSV_MAX_ROWS = 1 << 22,
-    CSV_MAX_CELLS = 1 << 24 /* Rows times the header's columns. */
+    CSV_MAX_ROWS = 2000000,
+    CSV_MAX_CELLS = 16000000 /* Rows times the header's columns. */
 };
 
 /* Cells are valid UTF-8, unquoted, with no spaces around them. */

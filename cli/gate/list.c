@@ -12,10 +12,13 @@
 
 static const struct option_spec options[] = {GATE_DIR_OPTION, GATE_JSON_OPTION};
 
+enum { SEVERAL_ROWS = -1 };
+
 struct listing {
     struct store store;
     struct names suites;
     struct shelf *shelves; /* A row for each class, and a column for each suite. */
+    json_t *matchers;      /* By key, the row that matches it, or SEVERAL_ROWS. */
 };
 
 static struct shelf *shelf_at(const struct listing *listing, size_t row, size_t column)
@@ -40,12 +43,20 @@ static hwpick_status gather(struct listing *listing)
     return status;
 }
 
-static size_t count_matching(const struct store *store, const char *key)
+static hwpick_status index_matches(struct listing *listing)
 {
-    size_t count = 0;
-    for (size_t row = 0; row < store->class_count; row++)
-        count += names_include(&store->classes[row].matches, key);
-    return count;
+    listing->matchers = json_object();
+    for (size_t row = 0; row < listing->store.class_count; row++) {
+        const struct names *keys = &listing->store.classes[row].matches;
+        for (size_t i = 0; i < keys->count; i++) {
+            const json_t *other = json_object_get(listing->matchers, keys->items[i]);
+            bool is_shared = other && json_integer_value(other) != (json_int_t)row;
+            if (json_object_set_new(listing->matchers, keys->items[i],
+                                    json_integer(is_shared ? SEVERAL_ROWS : (json_int_t)row)) != 0)
+                return HWPICK__FAIL(HWPICK_ERR_NO_MEMORY, "out of memory");
+        }
+    }
+    return HWPICK_OK;
 }
 
 /* A GPU's key has only lower-case letters and digits. */
@@ -56,13 +67,14 @@ static bool could_be_key(const char *key)
 }
 
 /* NULL if there is none. */
-static const char *problem_of(struct store *store, const struct class_folder *folder)
+static const char *problem_of(struct listing *listing, const struct class_folder *folder)
 {
+    struct store *store = &listing->store;
     if (!store_knows(store, folder))
         return "unreachable: it is no built-in class, and has no HARDWARE.toml or recorded run";
     for (size_t i = 0; i < folder->matches.count; i++) {
         const char *key = folder->matches.items[i];
-        if (count_matching(store, key) > 1)
+        if (json_integer_value(json_object_get(listing->matchers, key)) == SEVERAL_ROWS)
             return hwpick__arena_printf(&store->arena, "another folder matches '%s' too", key);
         if (!could_be_key(key))
             return hwpick__arena_printf(
@@ -90,7 +102,7 @@ static hwpick_status print_json(struct listing *listing, size_t row)
         "matches", jsonl_texts(folder->matches.items, folder->matches.count),
         "suites", suites,
         "reachable", store_knows(&listing->store, folder),
-        "problem", jsonl_text(problem_of(&listing->store, folder))));
+        "problem", jsonl_text(problem_of(listing, folder))));
     /* clang-format on */
 }
 
@@ -138,7 +150,7 @@ static hwpick_status print_table(struct listing *listing)
             const char *cell = cell_text(listing, row, column, &scratch);
             hwpick__buffer_printf(&line, "%s%*s  ", HWPICK__PAD(cell, widths[column]));
         }
-        const char *problem = row ? problem_of(store, &store->classes[row - 1]) : NULL;
+        const char *problem = row ? problem_of(listing, &store->classes[row - 1]) : NULL;
         hwpick__buffer_puts(&line, problem ? problem : "");
         struct hwpick__span text = hwpick__span_trim((struct hwpick__span){line.text, line.len});
         print_line(stdout, "%.*s", (int)text.len, text.at);
@@ -156,6 +168,8 @@ static int run(const void *parsed, const struct operands *operands)
     hwpick_status status = store_open(&listing.store, settings->dir);
     if (status == HWPICK_OK)
         status = gather(&listing);
+    if (status == HWPICK_OK)
+        status = index_matches(&listing);
     if (status == HWPICK_OK && !listing.store.class_count)
         report_note("%s holds no classes", listing.store.dir);
     else if (status == HWPICK_OK && !settings->json)
@@ -163,6 +177,7 @@ static int run(const void *parsed, const struct operands *operands)
     for (size_t row = 0; status == HWPICK_OK && settings->json && row < listing.store.class_count;
          row++)
         status = print_json(&listing, row);
+    json_decref(listing.matchers);
     store_close(&listing.store);
     return report_status(status);
 }

@@ -27,6 +27,7 @@ size_t result_measured_count(const struct result *result)
 const char *result_text(struct result *result, struct hwpick__span text)
 {
     text = hwpick__span_trim(text);
+    text.len = text.len < RESULT_MAX_NAME_BYTES ? text.len : RESULT_MAX_NAME_BYTES;
     return text.len ? hwpick__arena_strndup(&result->arena, text.at, text.len) : NULL;
 }
 
@@ -42,31 +43,37 @@ static struct benchmark *out_of_memory(struct result *result)
     return spare_benchmark(result);
 }
 
-/* Once it is, nothing more is kept, and result_finish() says why. */
-static bool is_past_a_limit(const struct result *result)
+bool result_is_past_limit(const struct result *result)
 {
     return result->count > RESULT_MAX_BENCHMARKS || result->value_count > RESULT_MAX_VALUES ||
-           result->name_bytes > RESULT_MAX_NAME_BYTES;
+           result->longest_name_bytes > RESULT_MAX_NAME_BYTES ||
+           result->all_name_bytes > RESULT_MAX_ALL_NAME_BYTES;
 }
 
 static bool has_room_for_name(struct result *result, size_t bytes)
 {
-    result->name_bytes += is_past_a_limit(result) ? 0 : bytes;
-    return !is_past_a_limit(result);
+    if (result_is_past_limit(result))
+        return false;
+    result->all_name_bytes += bytes;
+    if (bytes > result->longest_name_bytes)
+        result->longest_name_bytes = bytes;
+    return !result_is_past_limit(result);
 }
 
 static bool has_room_for_value(struct result *result)
 {
-    result->value_count += !is_past_a_limit(result);
-    return !is_past_a_limit(result);
+    result->value_count += !result_is_past_limit(result);
+    return !result_is_past_limit(result);
 }
 
 static hwpick_status fail_past_limit(const struct result *result)
 {
-    if (result->name_bytes > RESULT_MAX_NAME_BYTES)
-        return HWPICK__FAIL(HWPICK_ERR_DAMAGED,
-                            "%s: its names are longer in all than the limit of %sB", result->path,
-                            hwpick__size_text(RESULT_MAX_NAME_BYTES).text);
+    if (result->longest_name_bytes > RESULT_MAX_NAME_BYTES)
+        return HWPICK__FAIL(HWPICK_ERR_DAMAGED, "%s has a name longer than the limit of %sB",
+                            result->path, hwpick__size_text(RESULT_MAX_NAME_BYTES).text);
+    if (result->all_name_bytes > RESULT_MAX_ALL_NAME_BYTES)
+        return HWPICK__FAIL(HWPICK_ERR_DAMAGED, "%s has names longer in all than the limit of %sB",
+                            result->path, hwpick__size_text(RESULT_MAX_ALL_NAME_BYTES).text);
     bool by_count = result->count > RESULT_MAX_BENCHMARKS;
     return HWPICK__FAIL(HWPICK_ERR_DAMAGED, "%s has more %s than the limit of %d: split the suite",
                         result->path, by_count ? "benchmarks" : "values",
@@ -100,7 +107,7 @@ static struct benchmark *find_or_add(struct result *result, const char *scope,
 struct benchmark *result_benchmark(struct result *result, const char *scope,
                                    struct hwpick__span name)
 {
-    if (is_past_a_limit(result))
+    if (result_is_past_limit(result))
         return spare_benchmark(result);
     struct benchmark *first = find_or_add(result, scope, name);
     if (!scope || !first->scope || strcmp(first->scope, scope) == 0)
@@ -217,7 +224,7 @@ hwpick_status result_finish(struct result *result)
 {
     json_decref(result->index);
     result->index = NULL;
-    if (is_past_a_limit(result))
+    if (result_is_past_limit(result))
         return fail_past_limit(result);
     for (size_t i = 0; !result->arena.failed && i < result->count; i++)
         finish_benchmark(result, result->benchmarks[i]);

@@ -13,9 +13,10 @@
 enum {
     RESULT_MAX_BYTES = 128 << 20,
     RESULT_MAX_BENCHMARKS = 500000,
-    RESULT_MAX_VALUES = 4000000,      /* Samples and metrics. */
-    RESULT_MAX_NAME_BYTES = 48 << 20, /* Of all its names. */
-    RESULT_MAX_METRICS = 128          /* Of one benchmark. */
+    RESULT_MAX_VALUES = 4000000, /* Samples and metrics. */
+    RESULT_MAX_NAME_BYTES = 1 << 20,
+    RESULT_MAX_ALL_NAME_BYTES = 48 << 20,
+    RESULT_MAX_METRICS = 128 /* Of one benchmark. */
 };
 
 enum filing { FILING_UNDECIDED, FILING_GPU, FILING_CPU };
@@ -82,7 +83,7 @@ struct result {
     enum csv_decimal decimal;
     size_t capacity;
     json_t *index;
-    size_t value_count, name_bytes;
+    size_t value_count, longest_name_bytes, all_name_bytes;
     struct benchmark
         spare; /* Stands in past a limit or out of memory, so readers need not check. */
     struct hwpick__arena arena;
@@ -112,7 +113,9 @@ void result_add_metric(struct result *result, struct benchmark *benchmark, struc
 /* `message` may be NULL. A failure outlasts anything else that is said of the benchmark. */
 void result_set_outcome(struct result *result, struct benchmark *benchmark, enum outcome outcome,
                         const char *message);
-/* Trimmed. NULL for an empty text. */
+/* Once it is, nothing more is kept and result_finish() says why, so a reader may stop. */
+bool result_is_past_limit(const struct result *result);
+/* Trimmed, and cut short where it is longer than a name may be. NULL for an empty text. */
 const char *result_text(struct result *result, struct hwpick__span text);
 hwpick_status result_finish(struct result *result);
 

@@ -88,7 +88,8 @@ static hwpick_status describe(hwpick_context *context, const struct probe_settin
     if (status != HWPICK_OK)
         return status;
     if (settings->root && result.cpu->logical == HWPICK_UNKNOWN)
-        report_warning("%s has neither sys/devices/system/cpu nor a usable proc/cpuinfo",
+        report_warning("%s has neither sys/devices/system/cpu nor a usable proc/cpuinfo, within "
+                       "the limits of 8192 CPUs and 32MiB a file",
                        settings->root);
     return settings->json ? probe_print_json(&result) : probe_print_text(&result);
 }

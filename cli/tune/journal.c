@@ -24,9 +24,11 @@ bool journal_is_one(struct hwpick__span text)
 {
     hwpick__span_skip(&text, BYTE_ORDER_MARK);
     text = hwpick__span_trim(text);
-    bool is_object = hwpick__span_skip(&text, "{");
-    text = hwpick__span_trim(text);
-    return is_object && hwpick__span_skip(&text, "\"hwpick_journal\"");
+    /* The key need not come first, since tools such as jq sort them. */
+    static const char key[] = "\"hwpick_journal\"";
+    struct hwpick__span header;
+    return hwpick__span_skip(&text, "{") && hwpick__span_next(&text, '}', &header) &&
+           memmem(header.at, header.len, key, strlen(key));
 }
 
 static hwpick_status parse_header(struct journal *journal, json_t *object)

@@ -5,6 +5,7 @@
 #include "journal.h"
 
 #include <math.h>
+#include <string.h>
 
 struct source {
     struct tune *tune;
@@ -18,7 +19,12 @@ static hwpick_status add_result(struct source *source, const char *const *values
     hwpick_status status = hwpick_tuner_warm(source->tune->tuner, source->index, values,
                                              tune_signed(source->tune, cost));
     source->usable_count += status == HWPICK_OK && isfinite(cost);
-    /* Another device may have been given other values. */
+    return status;
+}
+
+/* Another device may have been given other values. */
+static hwpick_status unless_unknown(hwpick_status status)
+{
     return status == HWPICK_ERR_NOT_FOUND ? HWPICK_OK : status;
 }
 
@@ -27,7 +33,8 @@ static hwpick_status read_journal(struct source *source, struct hwpick__span tex
     struct journal journal = {0};
     hwpick_status status = journal_parse(&journal, source->tune, source->path, text);
     for (size_t i = 0; status == HWPICK_OK && i < journal.count; i++)
-        status = add_result(source, journal.entries[i].values, journal.entries[i].cost);
+        status =
+            unless_unknown(add_result(source, journal.entries[i].values, journal.entries[i].cost));
     journal_close(&journal);
     return status;
 }
@@ -52,7 +59,29 @@ static hwpick_status find_cost_column(const struct csv *csv, const size_t *colum
                             : CSV_FAIL(csv, csv->header.line, "no column is named cost or time");
 }
 
-static hwpick_status read_rows(struct source *source, const struct csv *csv)
+/* pandas writes 64 as "64.0" in any column that has a gap. */
+static const char *as_whole_number(struct hwpick__arena *arena, const char *cell)
+{
+    const char *point = cell + strspn(cell, "-0123456789");
+    bool is_whole = point > cell && strcmp(point, ".0") == 0;
+    const char *whole =
+        is_whole ? hwpick__arena_strndup(arena, cell, (size_t)(point - cell)) : NULL;
+    return whole ? whole : cell;
+}
+
+static hwpick_status add_row(struct source *source, struct csv *csv, const char **values,
+                             double cost)
+{
+    hwpick_status status = add_result(source, values, cost);
+    if (status != HWPICK_ERR_NOT_FOUND)
+        return status;
+    for (size_t i = 0; i < source->tune->width; i++)
+        values[i] = as_whole_number(&csv->arena, values[i]);
+    return csv->arena.failed ? HWPICK_ERR_NO_MEMORY
+                             : unless_unknown(add_result(source, values, cost));
+}
+
+static hwpick_status read_rows(struct source *source, struct csv *csv)
 {
     const struct tune *tune = source->tune;
     size_t columns[HWPICK_MAX_TUNABLES];
@@ -74,7 +103,7 @@ static hwpick_status read_rows(struct source *source, const struct csv *csv)
         if (*cell && !hwpick__is_letter(*cell))
             status = csv_number(&numbers, &csv->rows[row], cost_column, &cost);
         if (status == HWPICK_OK)
-            status = add_result(source, values, cost);
+            status = add_row(source, csv, values, cost);
     }
     return status;
 }

@@ -69,7 +69,8 @@ static struct hwpick__expr *node_create(struct expr_parser *parser, struct hwpic
     unsigned right = contents.right ? contents.right->height : 0;
     contents.height = (uint16_t)((left > right ? left : right) + 1);
     if (contents.height > MAX_EXPR_HEIGHT)
-        return syntax_error(contents.column, "the expression has too many operators in a row");
+        return syntax_error(contents.column,
+                            "the expression has too many operators in a row: the limit is 128");
     struct hwpick__expr *node = hwpick__arena_alloc(parser->arena, 1, sizeof *node);
     if (node)
         *node = contents;

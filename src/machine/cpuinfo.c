@@ -69,8 +69,10 @@ static bool cpuinfo_parse(struct hwpick__cpuinfo *info, struct hwpick__span rest
                                       ? hwpick__cpuinfo_field(key)
                                       : HWPICK__INFO_COUNT;
         if (field == HWPICK__INFO_PROCESSOR && record.fields[field].at) {
-            if (info->count + 1 == HWPICK__MAX_CPUS)
-                break;
+            if (info->count + 1 == HWPICK__MAX_CPUS) {
+                info->count = 0; /* Unknown, rather than too few. */
+                return true;
+            }
             if (!cpuinfo_append(info, &capacity, &record))
                 return false;
         }

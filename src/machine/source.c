@@ -53,6 +53,14 @@ static bool parse_registers(struct hwpick__span text, struct hwpick__cpuid *out)
     return true;
 }
 
+static size_t count_processors(struct hwpick__span cpuinfo)
+{
+    size_t count = 0;
+    for (struct hwpick__span line; hwpick__span_next(&cpuinfo, '\n', &line);)
+        count += hwpick__span_skip(&line, "processor:");
+    return count;
+}
+
 /* What the value should have been, or NULL. Files are recorded as they were, sense or not, but
  * hwpick wrote these facts itself. Unknown names are left for later versions. */
 static const char *raw_fact_fault(const struct hwpick__raw_fact *fact)
@@ -63,6 +71,8 @@ static const char *raw_fact_fault(const struct hwpick__raw_fact *fact)
     uint64_t number;
     if (hwpick__span_is(name, "os/affinity") || hwpick__span_is(name, "cpuid/cpus"))
         return hwpick__cpuset_parse_list(fact->value, &cpus) ? NULL : "a list of CPUs below 8192";
+    if (hwpick__span_is(name, "proc/cpuinfo") && count_processors(fact->value) > HWPICK__MAX_CPUS)
+        return "within the limit of 8192 CPUs";
     if (hwpick__span_skip(&name, "cpuid/"))
         return parse_registers(fact->value, &registers) ? NULL : "four hexadecimal registers";
     if (hwpick__span_skip(&name, "windows/"))

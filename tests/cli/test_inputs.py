@@ -131,6 +131,17 @@ def test_curly_quotes_around_a_cell_are_quotes():
     assert curled.stdout == feed(reader, reader.sample).stdout
 
 
+@pytest.mark.parametrize("rows", ["300,a,\n125,b,\n", "300\n125,b\n"])
+def test_the_delimiter_is_found_when_rows_are_not_as_wide_as_the_header(rows):
+    assert '"x": 125, "y": "b"' in feed(READERS["candidates"], "x,y\n" + rows).stdout
+
+
+def test_a_warm_start_takes_what_pandas_and_jq_have_rewritten():
+    assert '"x": 125' in feed(READERS["warm table"], "x,cost\n7.0,9\n125.0,1\n,\n").stdout
+    sorted_keys = JOURNAL.replace('"hwpick_journal":1,', "").replace('"0"', '"0","hwpick_journal":1')
+    assert '"x": 125' in feed(READERS["warm journal"], sorted_keys).stdout
+
+
 @pytest.mark.parametrize("text, cause", [("x ==\u00a01", "no-break space"), ("x == ‘1’", "curly")])
 def test_a_pasted_expression_is_refused_with_the_cause(text, cause):
     assert cause in hwpick(*SEARCH, "--param", "x=1", "--where", text, *ECHO, status=2).stderr

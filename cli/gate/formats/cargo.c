@@ -176,7 +176,8 @@ static hwpick_status read_text(struct result *result, const char *text)
 {
     struct reader reader = {.result = result};
     struct hwpick__span rest = hwpick__span_of(text), line, test_name = {"", 0};
-    for (size_t number = 1; hwpick__span_next(&rest, '\n', &line); number++)
+    for (size_t number = 1; !result_is_past_limit(result) && hwpick__span_next(&rest, '\n', &line);
+         number++)
         if (!read_line(&reader, hwpick__span_trim(line), &test_name))
             return HWPICK__FAIL(HWPICK_ERR_DAMAGED, "%s:%zu: malformed result: %.*s", result->path,
                                 number, HWPICK__SHOW(line));

@@ -141,7 +141,8 @@ static hwpick_status read_text(struct result *result, const char *text)
 {
     struct reader reader = {.result = result};
     struct hwpick__span rest = hwpick__span_of(text), line, name;
-    for (size_t number = 1; hwpick__span_next(&rest, '\n', &line); number++) {
+    for (size_t number = 1; !result_is_past_limit(result) && hwpick__span_next(&rest, '\n', &line);
+         number++) {
         bool is_named = take_name(&line, &name);
         if (is_named)
             reader.pending = name;

@@ -9,6 +9,8 @@ struct table {
     struct csv csv;
     struct csv_numbers numbers;
     size_t name, value, unit, better, status, metric;
+    const struct csv_row *unit_row; /* The one that `row_unit` is of. */
+    struct unit row_unit;
 };
 
 /* A header: a cell that says "name", and another cell. */
@@ -83,8 +85,24 @@ static hwpick_status find_columns(struct table *table)
     return status == HWPICK_OK ? find_value_column(table) : status;
 }
 
-static hwpick_status read_row(struct result *result, const struct table *table,
-                              const struct csv_row *row)
+static bool same_cell(const struct csv_row *a, const struct csv_row *b, size_t column)
+{
+    return strcmp(csv_cell(a, column), csv_cell(b, column)) == 0;
+}
+
+/* Working it out takes longer than the rest of a row, and it seldom changes. */
+static hwpick_status find_unit(struct table *table, const struct csv_row *row, const char *metric)
+{
+    const struct csv_row *last = table->unit_row;
+    if (last && same_cell(last, row, table->unit) && same_cell(last, row, table->better) &&
+        (table->metric == table->value || same_cell(last, row, table->metric)))
+        return HWPICK_OK;
+    table->unit_row = row;
+    return plain_unit(*metric ? metric : table->csv.header.cells[table->value],
+                      csv_cell(row, table->unit), csv_cell(row, table->better), &table->row_unit);
+}
+
+static hwpick_status read_row(struct result *result, struct table *table, const struct csv_row *row)
 {
     const struct csv *csv = &table->csv;
     const char *name = csv_cell(row, table->name);
@@ -93,10 +111,8 @@ static hwpick_status read_row(struct result *result, const struct table *table,
     struct benchmark *benchmark = result_benchmark(result, NULL, hwpick__span_of(name));
     if (plain_take_status(result, benchmark, csv_cell(row, table->status), NULL))
         return HWPICK_OK;
-    struct unit unit;
     const char *metric = table->metric == table->value ? "" : csv_cell(row, table->metric);
-    if (plain_unit(*metric ? metric : csv->header.cells[table->value], csv_cell(row, table->unit),
-                   csv_cell(row, table->better), &unit) != HWPICK_OK)
+    if (find_unit(table, row, metric) != HWPICK_OK)
         return CSV_FAIL(csv, row->line, "%s", hwpick_last_error());
     double value = NAN;
     if (!is_non_number(csv_cell(row, table->value))) {
@@ -105,10 +121,10 @@ static hwpick_status read_row(struct result *result, const struct table *table,
             return status;
     }
     if (*metric) {
-        plain_add_named(result, benchmark, metric, value, &unit);
+        plain_add_named(result, benchmark, metric, value, &table->row_unit);
         return HWPICK_OK;
     }
-    result_add_sample(result, benchmark, value, &unit);
+    result_add_sample(result, benchmark, value, &table->row_unit);
     for (size_t i = 0; i < row->cell_count; i++) {
         const char *field = csv->header.cells[i];
         if (i != table->name && i != table->unit && strcasecmp(field, "value") != 0 &&
@@ -141,7 +157,8 @@ static hwpick_status read_text(struct result *result, const char *text)
     }
     if (status == HWPICK_OK)
         csv_numbers_survey(&table.numbers, table.value, false);
-    for (size_t i = 0; status == HWPICK_OK && i < table.csv.row_count; i++)
+    for (size_t i = 0;
+         status == HWPICK_OK && !result_is_past_limit(result) && i < table.csv.row_count; i++)
         status = read_row(result, &table, &table.csv.rows[i]);
     csv_release(&table.csv);
     return status;
