@@ -81,7 +81,7 @@ struct hwpick_params {
 
     /* A file that extends the GPU catalogue. It is read now, and a fault in it is a failure. NULL:
      * HWPICK_CATALOG, which is read when a GPU is first identified and passed over with a warning
-     * if it has one. */
+     * if it has one. A variant's `needs` must hold without it too. */
     const char *catalog_path;
 };
 

@@ -23,6 +23,12 @@ hwpick_status hwpick__catalog_open(struct hwpick__catalog *catalog, const char *
                                    const struct hwpick__env *env, const struct hwpick__log *log);
 void hwpick__catalog_close(struct hwpick__catalog *catalog);
 
+/* Whether it has an extension, or will try to read one. */
+static inline bool hwpick__catalog_is_extended(const struct hwpick__catalog *catalog)
+{
+    return catalog->extension.text || catalog->variable_path;
+}
+
 /* Indexes the tables, unless that is done. Fails only for lack of memory. */
 hwpick_status hwpick__catalog_load(struct hwpick__catalog *catalog);
 

@@ -59,6 +59,13 @@ static hwpick_status open_replay(struct hwpick__source *source, const struct hwp
     return HWPICK__FAIL(status, "HWPICK_MACHINE: %s", hwpick_last_error());
 }
 
+static bool may_differ_from_real(const struct hwpick__machine *machine,
+                                 const struct hwpick_params *params)
+{
+    return hwpick__machine_is_replay(machine) ? !(params->flags & HWPICK_OPEN_DRY_RUN)
+                                              : hwpick__catalog_is_extended(&machine->catalog);
+}
+
 hwpick_status hwpick__machine_create(struct hwpick__machine **out,
                                      const struct hwpick_params *params,
                                      const struct hwpick__env *env, const struct hwpick__log *log)
@@ -70,8 +77,7 @@ hwpick_status hwpick__machine_create(struct hwpick__machine **out,
     hwpick_status status = open_replay(&machine->source, params, env);
     if (status == HWPICK_OK)
         status = hwpick__catalog_open(&machine->catalog, params->catalog_path, env, log);
-    if (status == HWPICK_OK && hwpick__machine_is_replay(machine) &&
-        !(params->flags & HWPICK_OPEN_DRY_RUN)) {
+    if (status == HWPICK_OK && may_differ_from_real(machine, params)) {
         machine->real = hwpick__machine_new(log);
         status = machine->real ? HWPICK_OK : HWPICK_ERR_NO_MEMORY;
     }
@@ -124,9 +130,10 @@ bool hwpick__machine_meets(struct hwpick__machine *machine, const struct hwpick_
 
 const char *hwpick__machine_where(const struct hwpick__machine *machine)
 {
-    if (machine->real)
-        return "on both the replayed machine and this one";
-    return hwpick__machine_is_replay(machine) ? "on the replayed machine" : "here";
+    if (hwpick__machine_is_replay(machine))
+        return machine->real ? "on both the replayed machine and this one"
+                             : "on the replayed machine";
+    return machine->real ? "here, where a catalogue extension does not count" : "here";
 }
 
 void *hwpick__machine_alloc(struct hwpick__machine *machine, size_t count, size_t size)

@@ -40,8 +40,9 @@ bool hwpick__machine_is_replay(const struct hwpick__machine *machine);
 /* Fails under a replay, where timings would be filed under the id of a machine they are not of. */
 hwpick_status hwpick__machine_check_measurable(const struct hwpick__machine *machine);
 
-/* Whether code with that requirement may run. Under a replay that is not a dry run, it must hold on
- * the real machine too. `needs` was parsed in the scope of the facts alone. */
+/* Whether code with that requirement may run. It must hold on the real machine too, whatever a
+ * capture or an extension of the catalogue says, unless this is a dry run of a capture. `needs` was
+ * parsed in the scope of the facts alone. */
 bool hwpick__machine_meets(struct hwpick__machine *machine, const struct hwpick__expr *needs);
 /* Ends the sentence "it does not hold ...". */
 const char *hwpick__machine_where(const struct hwpick__machine *machine);

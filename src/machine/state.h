@@ -33,7 +33,8 @@ struct hwpick__memory {
 
 struct hwpick__machine {
     struct hwpick__source source;
-    /* Under a replay that is not a dry run: the machine that the code will run on. */
+    /* The machine that the code will run on, as no file can alter it. Only where one could: under a
+     * replay that is not a dry run, or with an extension of the catalogue. */
     struct hwpick__machine *real;
     const struct hwpick__log *log;
     struct hwpick__catalog catalog;

@@ -51,10 +51,36 @@ static const struct hwpick__device *best_answering(const struct hwpick__inventor
     return best;
 }
 
+static bool share_an_ordinal(const struct hwpick__device *a, const struct hwpick__device *b)
+{
+    for (hwpick_api api = HWPICK_API_CUDA; (unsigned)api < HWPICK__API_COUNT; api++)
+        if (a->linked & b->linked & HWPICK_API_BIT(api) &&
+            a->links[api].platform == b->links[api].platform &&
+            a->links[api].ordinal == b->links[api].ordinal)
+            return true;
+    return false;
+}
+
+/* The device that a program reaches when it opens the one that it was shown. */
+static const struct hwpick__device *really_reached(struct hwpick__machine *real)
+{
+    struct hwpick__machine *shown = real->gpu.shown_by;
+    const struct hwpick__inventory *inventory = hwpick__machine_gpus(real);
+    const struct hwpick__device *chosen = hwpick__gpu_in_use(shown);
+    real->source.failed |= !hwpick__machine_settle(shown);
+    for (size_t i = 0; inventory && chosen && i < inventory->count; i++)
+        if (hwpick__machine_is_replay(shown)
+                ? share_an_ordinal(chosen, inventory->devices[i])
+                : i < shown->gpu.inventory->count && chosen == shown->gpu.inventory->devices[i])
+            return inventory->devices[i];
+    return best_answering(inventory, shown->gpu.binding);
+}
+
 const struct hwpick__device *hwpick__gpu_in_use(struct hwpick__machine *machine)
 {
     const struct hwpick__device *best =
-        best_answering(hwpick__machine_gpus(machine), machine->gpu.binding);
+        machine->gpu.shown_by ? really_reached(machine)
+                              : best_answering(hwpick__machine_gpus(machine), machine->gpu.binding);
     return best && !best->shown.unusable ? best : NULL;
 }
 

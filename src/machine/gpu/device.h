@@ -64,6 +64,8 @@ struct hwpick__gpu_given {
 struct hwpick__gpu_state {
     struct hwpick__gpu_given given;
     char binding[64];
+    /* On a real machine: the one that the program sees, and so chooses its device from. */
+    struct hwpick__machine *shown_by;
     const struct hwpick__inventory *inventory; /* NULL: to be built. */
 };
 

@@ -139,13 +139,23 @@ static int64_t gpu_number(const struct hwpick__device *device, const struct gpu_
     }
 }
 
+/* As with a CPU's features, a program may act on these directly. */
+static bool real_gpu_lacks(struct hwpick__machine *machine, const struct gpu_fact *fact)
+{
+    if (!machine->real || fact->source > GPU_HAS_API)
+        return false;
+    const struct hwpick__device *device = hwpick__gpu_in_use(machine->real);
+    machine->source.failed |= !hwpick__machine_settle(machine->real);
+    return !device || !gpu_number(device, fact);
+}
+
 struct hwpick__value hwpick__gpu_fact_value(struct hwpick__machine *machine, size_t index)
 {
     const struct gpu_fact *fact = &gpu_facts[index];
     const struct hwpick__device *device = hwpick__gpu_in_use(machine);
     if (fact->source == GPU_COUNT)
         return hwpick__number(usable_count(machine->gpu.inventory));
-    if (!device)
+    if (!device || real_gpu_lacks(machine, fact))
         return fact->source <= GPU_HAS_API ? hwpick__number(0) : hwpick__unknown();
     if (fact->source >= GPU_NAME)
         return hwpick__string(gpu_text(device, fact->source));

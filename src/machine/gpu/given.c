@@ -1,4 +1,4 @@
-/* What the program says of its GPUs. Under a replay it holds for the real machine too. */
+/* What the program says of its GPUs. It holds for the real machine too. */
 #include "machine/drivers/drivers.h"
 #include "machine/state.h"
 
@@ -32,6 +32,9 @@ void hwpick__gpu_configure(struct hwpick__machine *machine, const struct hwpick_
     if (machine->real) {
         machine->real->source.env = env;
         machine->real->gpu.given = machine->gpu.given;
+        machine->real->gpu.shown_by = machine;
+        if (hwpick__catalog_is_extended(&machine->catalog))
+            machine->real->gpu.given.catalog = NULL;
     }
 }
 
