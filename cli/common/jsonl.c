@@ -63,6 +63,17 @@ void jsonl_append(json_t **array, json_t *value)
     }
 }
 
+/* DEL is the one control character that jansson leaves as it is. */
+static void put_escaping_delete(const char *text, size_t len)
+{
+    for (const char *at; (at = memchr(text, '\x7f', len)); text = at + 1) {
+        fwrite(text, 1, (size_t)(at - text), stdout);
+        fputs("\\u007F", stdout);
+        len -= (size_t)(at + 1 - text);
+    }
+    fwrite(text, 1, len, stdout);
+}
+
 hwpick_status jsonl_print(json_t *object)
 {
     /* ASCII keeps C1 controls from a terminal, and 15 digits keep 0.1 from growing a tail. */
@@ -75,11 +86,12 @@ hwpick_status jsonl_print(json_t *object)
     for (const char *mark; (mark = strstr(rest, LARGE_INTEGER_MARK));) {
         const char *digits = mark + strlen(LARGE_INTEGER_MARK);
         size_t digit_count = strcspn(digits, "\"");
-        fwrite(rest, 1, (size_t)(mark - rest), stdout);
+        put_escaping_delete(rest, (size_t)(mark - rest));
         fwrite(digits, 1, digit_count, stdout);
         rest = digits + digit_count + 1;
     }
-    puts(rest);
+    put_escaping_delete(rest, strlen(rest));
+    putchar('\n');
     free(line);
     return HWPICK_OK;
 }
