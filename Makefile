@@ -42,6 +42,11 @@ bench:
 	$(call build,ON,OFF,ON)
 	@bench/run.sh "$(BUILD)" $(ONLY)
 
+.PHONY: fuzz
+fuzz:
+	@scripts/need-packages.sh build test fuzz
+	@scripts/fuzz.sh "$(BUILD)-fuzz" $(or $(SECONDS_EACH),60) $(ONLY)
+
 lint:
 	@scripts/need-packages.sh build test bench lint
 	@scripts/lint.sh "$(BUILD)-lint"

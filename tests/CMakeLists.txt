@@ -54,6 +54,10 @@ if(HAVE_RECENT_GLIBC AND NOT CMAKE_CROSSCOMPILING)
     add_subdirectory(stress)
 endif()
 
+if(HWPICK_BUILD_CLI AND CMAKE_SYSTEM_NAME STREQUAL "Linux")
+    add_subdirectory(fuzz)
+endif()
+
 if(HWPICK_BUILD_CLI AND HWPICK_BUILD_EXAMPLES)
     add_subdirectory(cli)
     # A sanitizer adds symbols of its own to the library.

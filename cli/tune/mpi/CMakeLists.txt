@@ -3,7 +3,7 @@ option(HWPICK_MPI "Let hwpick tune share a search between ranks, if MPI is insta
 
 set(module_dir ${CMAKE_INSTALL_LIBDIR}/hwpick)
 file(RELATIVE_PATH from_program ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR}/hwpick)
-target_compile_definitions(hwpick_cli PRIVATE HWPICK_MODULE_DIR="${from_program}")
+target_compile_definitions(hwpick_commands PRIVATE HWPICK_MODULE_DIR="${from_program}")
 
 if(HWPICK_MPI AND NOT CMAKE_CROSSCOMPILING)
     find_package(MPI QUIET COMPONENTS C)

@@ -1,0 +1,90 @@
+/* Profiles: reading, routing, borrowing, merging, and the policy tables in them.
+ * Parts: a profile; "other", to merge it with; "gpu", the name of one to have; HWPICK_CORE;
+ * options of `explain` or, with "kernel" or "export", of `policy`. */
+#include "command.h"
+#include "routing.h"
+
+enum { MAX_OPERATIONS = 3 };
+
+/* x86_64-intel-6-143-8, whose features the real machine may lack. */
+static const char machine[] = "hwpick-capture 1\nos/arch x86_64\nos/affinity 0-7\nos/xcr0 0xe7\n"
+                              "cpuid/0.0 24 756e6547 6c65746e 49656e69\n"
+                              "cpuid/1.0 806f8 0 7ffafbff bfebfbff\n"
+                              "cpuid/7.0 1 f1bf2ba9 5f42 3c00000\nend\n";
+
+static hwpick_context *open_profile(const char *path, uint64_t flags)
+{
+    hwpick_context *context;
+    REQUIRE_OK(hwpick_open(&context,
+                           HWPICK_PARAMS(.app = "app", .profile_path = path,
+                                         .flags = flags | HWPICK_OPEN_NEAREST_MACHINE,
+                                         .log = require_log_line, .log_level = HWPICK_LOG_INFO)));
+    return context;
+}
+
+/* The routes of the first few operations that `index` declares. */
+static const char *stored_routes(const char *path, const struct hwpick_profile_index *index,
+                                 const char *gpu)
+{
+    hwpick_context *context = open_profile(path, HWPICK_OPEN_DRY_RUN);
+    if (gpu)
+        REQUIRE_OK(hwpick_gpu_adopt(context, HWPICK_EVIDENCE(.name = gpu),
+                                    HWPICK_API_BIT(HWPICK_API_CUDA), "1.0"));
+    const char *all = "";
+    for (size_t i = 0; i < index->entry_count && i < MAX_OPERATIONS; i++) {
+        hwpick_op *op;
+        if (accepted(hwpick_op_create(context, &op, index->entries[i]->params)))
+            all = hwpick__arena_printf(input_arena(), "%s%s", all, require_sound_routes(op));
+    }
+    hwpick_close(context);
+    return all;
+}
+
+/* NULL if an input is refused. */
+static const char *merged(const char *path, const char *first, const char *second)
+{
+    const char *const inputs[] = {first, second};
+    return accepted(hwpick_profile_merge(path, inputs, 2)) ? load_file(path) : NULL;
+}
+
+static void require_rewriting_changes_nothing(struct hwpick__span input)
+{
+    const struct hwpick_profile_index *index;
+    if (!accepted(hwpick_profile_index_create(&index, "p")))
+        return;
+    const char *rewritten = merged("once", "p", "p");
+    REQUIRE(rewritten && same_text(rewritten, merged("twice", "once", "p")));
+    require_lines(rewritten);
+    const char *gpu = part_text(input, "gpu");
+    REQUIRE(same_text(stored_routes("p", index, gpu), stored_routes("once", index, gpu)));
+    hwpick_profile_index_destroy(index);
+    if (part_save(input, "other"))
+        REQUIRE(same_text(merged("ab", "p", "other"), merged("ba", "other", "p")));
+}
+
+static void run_commands(struct hwpick__span input)
+{
+    struct line line = line_of("--profile=p");
+    line_add_options(&line, input, "op app calls json");
+    if (part_of(input, "kernel").at || part_of(input, "export").at) {
+        line_add_options(&line, input, "kernel export device rows size element-bytes operation");
+        line_run(&policy_command, line);
+    } else if (line.count > 1) {
+        line_add_options(&line, input, "configuration nearest");
+        line_run(&explain_command, line);
+    }
+}
+
+void fuzz_profile(struct hwpick__span input)
+{
+    save_file("machine", hwpick__span_of(machine));
+    set_variable("HWPICK_MACHINE", "machine");
+    set_variable("HWPICK_CORE", part_text(input, "HWPICK_CORE"));
+    save_file("p", part_of(input, ""));
+
+    hwpick_context *context = open_profile("p", 0);
+    require_safe_routes(context, real_machine());
+    hwpick_close(context);
+    require_rewriting_changes_nothing(input);
+    run_commands(input);
+}
