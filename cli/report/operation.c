@@ -210,10 +210,10 @@ static void add_variants(const struct view *view)
         const struct hwpick_profile_series *series = variant->series;
         page_printf(page, "\n<tr><td>%s", variant->name);
         add_standing(page, variant);
-        page_printf(page, "<td class=\"n\">%zu<td class=\"n\">%s<td>%s",
-                    series ? series->point_count : 0,
-                    series && series->setup_ns ? hwpick__duration_text(series->setup_ns).text : "",
-                    variant->reason ? variant->reason : "");
+        page_printf(
+            page, "<td class=\"n\">%zu<td class=\"n\">%s<td>%s", series ? series->point_count : 0,
+            series && series->setup_ns > 0 ? hwpick__duration_text(series->setup_ns).text : "",
+            variant->reason ? variant->reason : "");
         for (size_t at = 0; series && !variant->reason && at < series->fact_count; at++)
             page_printf(page, "%s %s = %s", at ? "," : "measured with", series->fact_names[at],
                         series->fact_values[at]);
