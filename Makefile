@@ -37,6 +37,11 @@ cross-test:
 	@scripts/need-packages.sh build test cross
 	@scripts/cross-test.sh "$(BUILD)"
 
+.PHONY: python-test
+python-test:
+	@scripts/need-packages.sh build python
+	@scripts/python-test.sh
+
 bench:
 	@scripts/need-packages.sh build bench
 	$(call build,ON,OFF,ON)

@@ -35,6 +35,7 @@ if(HWPICK_BUILD_CLI)
     target_link_libraries(bench_scale PRIVATE bench_program)
 endif()
 add_subdirectory(gate)
+add_subdirectory(python)
 add_subdirectory(startup)
 
 # This one times the scanner, so it needs the examples.

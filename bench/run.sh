@@ -7,6 +7,7 @@ set -eu
 benchmarks='
 pick          bench/bench_pick
 dispatcher    bench/bench_dispatcher
+python        bench/python/bench_python
 sweeps        bench/bench_sweeps
 tune          bench/bench_tune
 startup       bench/startup/bench_startup

@@ -1,0 +1,12 @@
+# hwpick._native, with the library linked in. The wheel and the benchmark both build it.
+Python_add_library(hwpick_python MODULE WITH_SOABI calibrate.c context.c convert.c explain.c
+                   function.c log.c machine.c module.c operation.c tune.c)
+set_target_properties(hwpick_python PROPERTIES OUTPUT_NAME _native)
+target_link_libraries(hwpick_python PRIVATE hwpick_internal)
+
+# Another copy of the library in the process must not take this one's calls, nor this one its.
+if(APPLE)
+    target_link_options(hwpick_python PRIVATE LINKER:-exported_symbol,_PyInit__native)
+elseif(NOT WIN32)
+    target_link_options(hwpick_python PRIVATE LINKER:--exclude-libs,ALL)
+endif()

@@ -1,0 +1,104 @@
+/* What the files of hwpick._native share.
+ *
+ * Two rules keep the GIL and the library's mutex from deadlocking, and a fork() from finding that
+ * mutex held:
+ * - No Python code runs under the mutex. Log messages wait in a queue until the call has returned.
+ * - A call into the library keeps the GIL. A calibration gives it up only in its callbacks and
+ *   pauses, where the mutex is free, and the two calls that wait for other processes only under a
+ *   lock that fork() takes. */
+#ifndef HWPICK_PYTHON_BINDING_H
+#define HWPICK_PYTHON_BINDING_H
+
+#define PY_SSIZE_T_CLEAN
+#include <Python.h>
+
+#include <hwpick.h>
+
+/* Closed when the last reference goes, so never while it is in use. */
+struct context {
+    PyObject ob_base;
+    hwpick_context *handle;
+};
+
+/* An operation with its variants' code. It never changes, so a call that holds a reference to it
+ * is safe from whatever the variants and other threads do. */
+struct operation {
+    PyObject ob_base;
+    hwpick_op *handle;
+    PyObject *context;
+    PyObject *functions; /* A tuple, with a callable for each variant. */
+    PyObject *size;      /* Gives a call's sizes. NULL: len() does. */
+    size_t dim_count;
+    /* The arguments that `size` takes. */
+    struct parameter {
+        size_t position;    /* SIZE_MAX: it is keyword-only. */
+        PyObject *keyword;  /* NULL: it is positional-only. */
+        PyObject *fallback; /* Its default, or NULL. */
+    } parameters[8];
+    size_t parameter_count;
+};
+
+extern PyTypeObject context_type, operation_type, function_type;
+
+/* convert.c */
+
+bool convert_init(void);
+/* Raises the exception for a failure, and returns whether there was none. */
+bool succeeded(hwpick_status status);
+PyObject *none_or_raise(hwpick_status status);
+
+/* Converters for "O&". A path becomes new bytes, or NULL for None; path_text() reads either. */
+int to_u64(PyObject *object, void *out);
+int to_path(PyObject *object, void *out);
+const char *path_text(PyObject *path);
+/* Takes an integer or a sequence of `count`. A negative size is 0, and a huge one the largest. */
+bool read_sizes(PyObject *object, uint64_t *sizes, size_t count);
+
+/* These return new references, and None for what is unknown. */
+PyObject *from_text(const char *text);
+PyObject *from_number(int64_t number);
+PyObject *from_real(double value, bool known);
+PyObject *from_texts(const char *const *texts, size_t count);
+PyObject *from_sizes(const uint64_t *sizes, size_t count);
+PyObject *tuple_of(PyObject *(*item)(const void *from, size_t index), const void *from,
+                   size_t count);
+/* Makes a dataclass of hwpick._results from the dictionary that `format` builds. */
+PyObject *record(const char *class_name, const char *format, ...);
+
+/* log.c */
+
+hwpick_log_fn queue_message;
+PyObject *take_message(PyObject *module, PyObject *unused);
+
+/* machine.c */
+
+PyObject *context_identify(PyObject *self, PyObject *args);
+PyObject *context_probe(PyObject *self, PyObject *unused);
+PyObject *context_fact(PyObject *self, PyObject *args);
+PyObject *context_holds(PyObject *self, PyObject *args);
+
+/* tune.c */
+
+PyObject *context_tune(PyObject *self, PyObject *args);
+
+/* explain.c */
+
+PyObject *operation_explain(PyObject *self, PyObject *sizes);
+PyObject *operation_routes(PyObject *self, PyObject *unused);
+
+/* calibrate.c */
+
+uint64_t calibration_now_ns(void *unused);
+void calibration_sleep_ns(void *unused, uint64_t duration_ns);
+PyObject *operation_calibrate(PyObject *self, PyObject *args);
+
+/* function.c */
+
+PyObject *inherit_fast_calls(PyObject *module, PyObject *subclass);
+
+static inline hwpick_context *context_handle(PyObject *context)
+{
+    return ((struct context *)context)->handle;
+}
+
+#endif

@@ -1,0 +1,223 @@
+/* Calibration's callbacks. They time the call and sort out exceptions, and leave the rest to the
+ * methods of a Workload, in _workload.py. All run on the calling thread, with the GIL. */
+#include "binding.h"
+
+#include "base/clock.h"
+
+#include <math.h>
+#include <stdio.h>
+
+struct calibration {
+    const struct operation *op;
+    PyObject *workload;
+    PyObject *timer;    /* None: the library's clock. */
+    PyObject *progress; /* Or None. */
+    PyObject *call;     /* The next call's (args, kwargs). */
+    /* The exception that ends the calibration. No Python code runs once there is one. */
+    PyObject *type, *value, *traceback;
+    char reason[512]; /* Why the latest variant failed. */
+};
+
+uint64_t calibration_now_ns(void *unused)
+{
+    (void)unused;
+    return hwpick__now_ns();
+}
+
+/* The calibration that this one waits for may be another thread's. */
+void calibration_sleep_ns(void *unused, uint64_t duration_ns)
+{
+    (void)unused;
+    PyThreadState *thread = PyEval_SaveThread();
+    hwpick__sleep_ns(duration_ns);
+    PyEval_RestoreThread(thread);
+}
+
+/* Releases a method's answer, or keeps its exception. Returns as a callback does. */
+static int settle(struct calibration *self, PyObject *answer)
+{
+    if (!answer && !self->type)
+        PyErr_Fetch(&self->type, &self->value, &self->traceback);
+    Py_XDECREF(answer);
+    return self->type ? -1 : 0;
+}
+
+static int prepare(struct hwpick_trial *trial)
+{
+    struct calibration *self = trial->user;
+    if (self->type)
+        return -1;
+    return settle(self, PyObject_CallMethod(self->workload, "prepare", "(N)",
+                                            from_sizes(trial->dims, self->op->dim_count)));
+}
+
+/* An exception here is left for run() to report, since only that can cancel. */
+static int reset(struct hwpick_trial *trial)
+{
+    struct calibration *self = trial->user;
+    Py_CLEAR(self->call);
+    if (!self->type)
+        self->call = PyObject_CallMethod(self->workload, "next_call", "O",
+                                         trial->checking ? Py_True : Py_False);
+    if (!self->call)
+        settle(self, NULL);
+    return 0;
+}
+
+static bool read_clock(const struct calibration *self, uint64_t *now_ns)
+{
+    if (self->timer == Py_None) {
+        *now_ns = hwpick__now_ns();
+        return true;
+    }
+    PyObject *reading = PyObject_CallNoArgs(self->timer);
+    bool good = reading && to_u64(reading, now_ns);
+    Py_XDECREF(reading);
+    return good;
+}
+
+static int cancel(struct hwpick_trial *trial)
+{
+    settle(trial->user, NULL);
+    trial->cancelled = true;
+    return -1;
+}
+
+/* Ctrl-C, SystemExit and a lack of memory are no fault of the variant's. */
+static int blame_variant(struct hwpick_trial *trial)
+{
+    struct calibration *self = trial->user;
+    if (!PyErr_ExceptionMatches(PyExc_Exception) || PyErr_ExceptionMatches(PyExc_MemoryError))
+        return cancel(trial);
+    PyObject *type, *value, *traceback;
+    PyErr_Fetch(&type, &value, &traceback);
+    PyErr_NormalizeException(&type, &value, &traceback);
+    if (traceback)
+        PyException_SetTraceback(value, traceback);
+    PyObject *reason = PyObject_CallMethod(self->workload, "failed", "IO", trial->variant, value);
+    Py_DECREF(type);
+    Py_DECREF(value);
+    Py_XDECREF(traceback);
+    const char *text = reason ? PyBytes_AsString(reason) : NULL;
+    if (text)
+        snprintf(self->reason, sizeof self->reason, "%s", text);
+    Py_XDECREF(reason);
+    trial->error = self->reason;
+    return text ? -1 : cancel(trial);
+}
+
+/* A checked call's `result` is the number under which the workload keeps its answer. */
+static bool keep_answer(struct hwpick_trial *trial, PyObject *answer)
+{
+    const struct calibration *self = trial->user;
+    PyObject *number = PyObject_CallMethod(self->workload, "keep", "(O)", answer);
+    bool good = number && to_u64(number, &trial->result);
+    Py_XDECREF(number);
+    return good;
+}
+
+/* Reports its own time, which leaves out keeping the answer, and one reading of the clock. */
+static int run(struct hwpick_trial *trial)
+{
+    struct calibration *self = trial->user;
+    PyObject *function = PyTuple_GET_ITEM(self->op->functions, (Py_ssize_t)trial->variant);
+    PyObject *args, *keywords;
+    uint64_t idle_ns, start_ns, end_ns;
+    if (self->type ||
+        !PyArg_ParseTuple(self->call, "O!O!", &PyTuple_Type, &args, &PyDict_Type, &keywords) ||
+        !read_clock(self, &idle_ns) || !read_clock(self, &start_ns))
+        return cancel(trial);
+    PyObject *answer = PyObject_Call(function, args, keywords);
+    if (!answer)
+        return blame_variant(trial);
+    if (!trial->checking)
+        Py_CLEAR(answer); /* Freeing a large result is part of its cost. */
+    bool good = read_clock(self, &end_ns) && (!answer || keep_answer(trial, answer));
+    Py_XDECREF(answer);
+    if (!good)
+        return cancel(trial);
+    trial->time_ns = fmax((double)(int64_t)((end_ns - start_ns) - (start_ns - idle_ns)), 0);
+    return 0;
+}
+
+/* A comparison that was interrupted must not reject anything. */
+static bool agree(const struct hwpick_trial *reference, const struct hwpick_trial *actual)
+{
+    struct calibration *self = actual->user;
+    if (self->type)
+        return true;
+    PyObject *verdict =
+        PyObject_CallMethod(self->workload, "agree", "KK", (unsigned long long)reference->result,
+                            (unsigned long long)actual->result);
+    bool agreed = verdict != Py_False;
+    settle(self, verdict);
+    return agreed;
+}
+
+static bool report(void *user, const struct hwpick_progress *progress)
+{
+    static const char *const stages[] = {[HWPICK_STAGE_WAITING] = "waiting",
+                                         [HWPICK_STAGE_CHECKING] = "checking",
+                                         [HWPICK_STAGE_SWEEPING] = "sweeping",
+                                         [HWPICK_STAGE_REFINING] = "refining"};
+    struct calibration *self = user;
+    if (self->type || PyErr_CheckSignals() < 0)
+        return settle(self, NULL) == 0;
+    if (self->progress == Py_None)
+        return true;
+    /* clang-format off */
+    PyObject *state = record("Progress", "{ss sK sK sN sN}",
+        "stage", stages[progress->stage],
+        "spent_ns", (unsigned long long)progress->spent_ns,
+        "budget_ns", (unsigned long long)progress->budget_ns,
+        "sizes", from_sizes(progress->dims, self->op->dim_count),
+        "variant", from_text(hwpick_op_variant_name(self->op->handle, progress->variant)));
+    /* clang-format on */
+    return settle(self, PyObject_CallFunction(self->progress, "(N)", state)) == 0;
+}
+
+/* The library may call such an operation's workload from a thread of its own. */
+static bool is_not_by_core(const struct operation *op)
+{
+    const struct hwpick_routes *routes;
+    if (!succeeded(hwpick_routes_create(op->handle, &routes)))
+        return false;
+    bool by_core = routes->routes[0]->core != HWPICK_CORE_AUTO;
+    hwpick_routes_destroy(routes);
+    if (by_core)
+        PyErr_SetString(PyExc_NotImplementedError,
+                        "Python cannot calibrate an operation whose rules name core.in_order");
+    return !by_core;
+}
+
+PyObject *operation_calibrate(PyObject *operation, PyObject *args)
+{
+    struct calibration self = {.op = (struct operation *)operation};
+    struct hwpick_workload workload = {.struct_size = sizeof workload,
+                                       .user = &self,
+                                       .run = run,
+                                       .prepare = prepare,
+                                       .reset = reset,
+                                       .agree = agree};
+    struct hwpick_calibrate_params params = {
+        .struct_size = sizeof params, .progress = report, .progress_user = &self};
+    PyObject *min, *max, *multiple;
+    int if_needed, recheck;
+    if (!PyArg_ParseTuple(args, "OOOOOO&O&ppO:calibrate", &self.workload, &min, &max, &multiple,
+                          &self.timer, to_u64, &params.budget_ns, to_u64, &params.wait_ns,
+                          &if_needed, &recheck, &self.progress) ||
+        !read_sizes(min, workload.min, self.op->dim_count) ||
+        !read_sizes(max, workload.max, self.op->dim_count) ||
+        !read_sizes(multiple, workload.multiple, self.op->dim_count) || !is_not_by_core(self.op))
+        return NULL;
+    params.flags = recheck ? HWPICK_CALIBRATE_RECHECK : 0;
+
+    hwpick_status status =
+        if_needed ? hwpick_calibrate_if_needed(self.op->handle, &workload, params.budget_ns)
+                  : hwpick_calibrate(self.op->handle, &workload, &params);
+    if (self.type)
+        PyErr_Restore(self.type, self.value, self.traceback);
+    PyObject *result = self.type ? NULL : none_or_raise(status);
+    Py_XDECREF(self.call);
+    return result;
+}

@@ -1,0 +1,193 @@
+"""The context, and the calls that need one only for a moment."""
+
+from __future__ import annotations
+
+import pathlib
+from typing import Any, Callable, Mapping, Sequence
+
+from hwpick import _native
+from hwpick._dispatcher import Declaration, Dispatcher, P, R, Sizing, Variant, name_of
+from hwpick._results import Identity, Machine, Tuning
+from hwpick._sizing import places_of
+from hwpick._support import Path, fork_safe_lock, logged, nanoseconds
+from hwpick._tune import Search, Space
+
+# Held by the calls that give up the GIL, and so may hold the library's mutex when another thread
+# wants to fork.
+_without_gil = fork_safe_lock()
+
+
+def _names(names: str | Sequence[str]) -> list[str]:
+    joined = names if isinstance(names, str) else ",".join(names)
+    return [name.strip() for name in joined.split(",")] if joined.strip() else []
+
+
+class Context:
+    """One view of the machine, the environment and the stored measurements.
+
+    `app` keeps this program's operations apart from others', and names its default profile. The
+    other arguments are the fields and flags of hwpick_open(). Opening measures and writes nothing.
+    """
+
+    def __init__(
+        self, app: str | None = None, *, profile_path: Path | None = None,
+        profile_text: str | None = None, disable: str | Sequence[str] = (),
+        lock_path: Path | None = None, machine_path: Path | None = None,
+        catalog_path: Path | None = None, no_environment: bool = False,
+        no_default_profile: bool = False, nearest_machine: bool = False, dry_run: bool = False,
+        request_amx: bool = False, software_gpu: bool = False,
+    ) -> None:
+        flags = dict(no_environment=no_environment, no_default_profile=no_default_profile,
+                     nearest_machine=nearest_machine, dry_run=dry_run, request_amx=request_amx,
+                     software_gpu=software_gpu)
+        with logged():
+            self._handle: _native.Context | None = _native.Context(
+                {name: bool(on) for name, on in flags.items()}, app,
+                ",".join(_names(disable)) or None, profile_text, profile_path, lock_path,
+                machine_path, catalog_path,
+            )
+
+    def close(self) -> None:
+        """Optional, and saves nothing. Dispatchers and calls under way keep what they need."""
+        self._handle = None
+
+    def __enter__(self) -> Context:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    @property
+    def _open(self) -> _native.Context:
+        handle = self._handle
+        if handle is None:
+            raise ValueError("the context is closed")
+        return handle
+
+    def dispatch(
+        self, name: str | None = None, *, reference: str = "reference",
+        size: Callable[..., Any] = len, of: str | Sequence[str] | None = None,
+        dims: str | Sequence[str] = "n", version: int = 0, configuration: str | None = None,
+        override_variable: str | None = None, expected_calls: int = 0, idle_s: float | None = None,
+        on_gpu: bool = False,
+    ) -> Callable[[Callable[P, R]], Dispatcher[P, R]]:
+        """A decorator that makes a function the reference variant of a new operation.
+
+        name: the operation's, in profiles and overrides. By default the function's, after its
+            class if it has one.
+        reference: the name of this variant.
+        size: gives a call's size, or a tuple with one for each dimension.
+        of: the parameters whose arguments `size` takes. By default the first ones, less self or
+            cls.
+        dims: up to three names for the sizes, which `when` can test.
+        The rest are the fields and flags of hwpick_op_create().
+        """
+        if callable(name):
+            raise TypeError("write dispatch(), with parentheses")
+        dim_names = _names(dims)
+        idle_ns = nanoseconds("idle_s", idle_s)
+
+        def declare(function: Callable[P, R]) -> Dispatcher[P, R]:
+            if isinstance(function, (staticmethod, classmethod)):
+                raise TypeError(f"put @{type(function).__name__} above dispatch(), not below it")
+            declaration = Declaration(
+                _operation_name(function) if name is None else name, ", ".join(dim_names) or None,
+                version, configuration, override_variable, expected_calls, idle_ns, on_gpu,
+            )
+            places = places_of(function, size, None if of is None else _names(of)) if dims else ()
+            sizing = Sizing(None if size is len else size, places, len(dim_names))
+            return Dispatcher(self._open, declaration, sizing, Variant(reference), function)
+
+        return declare
+
+    @property
+    def profile_path(self) -> pathlib.Path | None:
+        """The file that this context reads and saves to, which need not exist."""
+        path = self._open.profile_path()
+        return None if path is None else pathlib.Path(path)
+
+    def load_profile(self, path: Path | None = None) -> None:
+        """Adds this machine's measurements from a file, and reroutes every operation."""
+        with logged():
+            self._open.load_profile(path)
+
+    def save_profile(self, path: Path | None = None) -> None:
+        """Merges what this context has measured into a file, atomically."""
+        with logged(), _without_gil:
+            self._open.save_profile(path)
+
+    def ask_drivers(self, *, wait_s: float | None = None, helper_path: Path | None = None) -> None:
+        """Asks the GPU drivers, each in a process of its own, and reroutes every operation."""
+        with logged(), _without_gil:
+            self._open.ask_drivers(nanoseconds("wait_s", wait_s), helper_path)
+
+    def probe(self) -> Machine:
+        """What is known of the machine so far. Starts no driver."""
+        with logged():
+            return self._open.probe()
+
+    def fact(self, name: str) -> int | str | None:
+        """The value of a name that expressions use, such as "cpu.threads". Yes is 1."""
+        with logged():
+            return self._open.fact(name)
+
+    def holds(self, condition: str) -> bool:
+        """Tests a condition as a variant's `needs` would be."""
+        with logged():
+            return self._open.holds(condition)
+
+    def identify(self, name: str | bytes) -> Identity:
+        """What a GPU is, from its name. One that is not recognised has None in most fields."""
+        with logged():
+            return self._open.identify(
+                name.encode(errors="surrogateescape") if isinstance(name, str) else name
+            )
+
+    def tune(
+        self, measure: Callable[..., float | None], space: Space, *, where: str | None = None,
+        defaults: Mapping[str, Any] | None = None, budget: int = 100, seed: int = 0,
+        no_finals: bool = False,
+    ) -> Tuning:
+        """Searches for the configuration with the lowest cost.
+
+        measure: takes a configuration as keyword arguments, and returns its cost. None, NaN, an
+            infinity or an Exception rules that configuration out.
+        space: each parameter's values, or a sequence of the only configurations to try. A string
+            in place of the values is read as by `hwpick tune --param`: "1:64:*2".
+        where: a condition on the parameters and the machine's facts, such as "x * y <= 1024".
+        defaults: the configuration in use today, which is measured first and wins a tie.
+        budget: the most distinct configurations to measure.
+        no_finals: measure nothing twice, as when costs are exact.
+        """
+        with logged():
+            return Search(measure, space, where, defaults).run(self._open, budget, seed, no_finals)
+
+
+def _operation_name(function: object) -> str:
+    name = name_of(function)
+    return getattr(function, "__qualname__", name).rpartition("<locals>.")[2]
+
+
+def identify(name: str | bytes) -> Identity:
+    """As Context.identify(), which is faster for many names."""
+    return Context(no_default_profile=True).identify(name)
+
+
+def probe(*, drivers: bool = False, root: Path | None = None) -> Machine:
+    """Describes this machine, or the one whose capture or copied sys/ and proc/ is at `root`."""
+    context = Context(no_default_profile=True, dry_run=True, machine_path=root)
+    if drivers:
+        context.ask_drivers()
+    return context.probe()
+
+
+def tune(
+    measure: Callable[..., float | None], space: Space, *, where: str | None = None,
+    defaults: Mapping[str, Any] | None = None, budget: int = 100, seed: int = 0,
+    no_finals: bool = False,
+) -> Tuning:
+    """As Context.tune()."""
+    return Context(no_default_profile=True).tune(
+        measure, space, where=where, defaults=defaults, budget=budget, seed=seed,
+        no_finals=no_finals,
+    )

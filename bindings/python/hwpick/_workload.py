@@ -1,0 +1,96 @@
+"""The inputs and answers of a calibration. The extension calls these methods, and does the timing.
+
+A checked call gets a copy of the inputs, and its answer is both what it returns and what it leaves
+in them. Timed calls share the originals, unless a checked call at that size changed its copy."""
+
+from __future__ import annotations
+
+import traceback
+from typing import Any, Callable, NamedTuple
+
+from hwpick._support import logger
+from hwpick._values import EXACT, Tolerance, copied
+
+
+class Arguments:
+    """What `inputs` returns for a call that takes keyword arguments."""
+
+    def __init__(self, /, *args: Any, **kwargs: Any) -> None:
+        self.args = args
+        self.kwargs = kwargs
+
+
+class Call(NamedTuple):
+    args: tuple[Any, ...]
+    kwargs: dict[str, Any]
+
+
+class Answer(NamedTuple):
+    result: object
+    call: Call
+
+
+def summary(error: BaseException) -> str:
+    """Such as "KeyError: 'a'", even if the exception's own __str__ fails."""
+    return " ".join("".join(traceback.format_exception_only(type(error), error)).split())
+
+
+class Workload:
+    def __init__(
+        self,
+        inputs: Callable[..., object],
+        reset: Callable[..., object] | None,
+        agree: Callable[[Any, Any], object] | None,
+        tolerance: Tolerance,
+    ) -> None:
+        self._inputs = inputs
+        self._reset = reset
+        self._agree = agree or tolerance.agree
+        self._tolerance = tolerance
+        self._original = self._latest = Call((), {})
+        self._answers: list[Answer] = []
+        self._mutated = False
+        # What lies behind a WorkloadError, if there comes to be one.
+        self.cause: Exception | None = None
+
+    def prepare(self, sizes: tuple[int, ...]) -> None:
+        self._answers.clear()
+        self._mutated = False
+        made = self._inputs(*sizes)
+        if isinstance(made, Arguments):
+            self._original = Call(made.args, made.kwargs)
+        else:
+            self._original = Call(made if type(made) is tuple else (made,), {})
+
+    def next_call(self, checking: bool) -> Call:
+        if self._reset:
+            self._reset(*self._original.args, **self._original.kwargs)
+        self._latest = copied(self._original) if checking or self._mutated else self._original
+        return self._latest
+
+    def keep(self, result: object) -> int:
+        unchanged = EXACT.agree(self._original, self._latest)
+        self._mutated |= not unchanged
+        # The result may be a buffer that the next call fills again.
+        self._answers.append(Answer(copied(result), self._original if unchanged else self._latest))
+        return len(self._answers) - 1
+
+    def agree(self, reference: int, other: int) -> bool:
+        expected, actual = self._answers[reference], self._answers[other]
+        try:
+            return (bool(self._agree(expected.result, actual.result))
+                    and self._tolerance.agree(expected.call, actual.call))
+        except MemoryError:
+            raise
+        except Exception as error:
+            # As when a variant returns None. If the comparison is at fault, the reference will not
+            # agree with itself either.
+            self.cause = error
+            return False
+
+    def failed(self, variant: int, error: Exception) -> bytes:
+        """Returns the reason to reject the variant."""
+        if variant == 0:
+            self.cause = error
+        logger.debug("a variant raised an exception", exc_info=error)
+        return summary(error).encode(errors="backslashreplace")
