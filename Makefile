@@ -42,8 +42,15 @@ python-test:
 	@scripts/need-packages.sh build python
 	@scripts/python-test.sh
 
+.PHONY: rust-test
+rust-test:
+	@scripts/need-packages.sh build rust
+	@cmake -S . -B "$(BUILD)" --log-level=WARNING $(CMAKE_FLAGS)
+	@cmake --build "$(BUILD)" --parallel $(JOBS) --target hwpick_cli
+	@scripts/rust-test.sh "$(BUILD)"
+
 bench:
-	@scripts/need-packages.sh build bench
+	@scripts/need-packages.sh build bench rust
 	$(call build,ON,OFF,ON)
 	@bench/run.sh "$(BUILD)" $(ONLY)
 

@@ -34,6 +34,8 @@ if(HWPICK_BUILD_CLI)
     add_benchmark(scale scale.c)
     target_link_libraries(bench_scale PRIVATE bench_program)
 endif()
+
+configure_file(rust.sh.in bench_rust @ONLY)
 add_subdirectory(gate)
 add_subdirectory(python)
 add_subdirectory(startup)

@@ -8,6 +8,7 @@ benchmarks='
 pick          bench/bench_pick
 dispatcher    bench/bench_dispatcher
 python        bench/python/bench_python
+rust          bench/bench_rust
 sweeps        bench/bench_sweeps
 tune          bench/bench_tune
 startup       bench/startup/bench_startup

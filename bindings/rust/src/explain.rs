@@ -1,0 +1,214 @@
+//! Why a call goes where it does.
+
+use crate::convert::{self, duration, list, optional_text, text, texts};
+use crate::{sys, CoreOrder, OffloadReason, Operation, Result, Sizes, Source};
+use std::ops::RangeInclusive;
+use std::time::{Duration, SystemTime};
+use std::{fmt, ptr};
+
+/// Why a call goes where it does. It displays as lines for a person.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Explanation {
+    /// What a pick gives.
+    pub variant: usize,
+    /// What decided.
+    pub source: Source,
+    /// The entry, variable, rule or measurement that did.
+    pub evidence: String,
+    /// The best other variant by measurement.
+    pub runner_up: Option<usize>,
+    /// Its cost over the chosen one's: 1.25 is 25% slower.
+    pub margin: Option<f64>,
+    /// The measurements cannot tell those two apart.
+    pub tie: bool,
+    /// There are measurements, but not of every eligible variant.
+    pub partial: bool,
+    /// Measurements decided, but the call lies outside their range.
+    pub extrapolated: bool,
+    /// Measurements decided, but the machine was busy when they were taken.
+    pub disturbed: bool,
+    /// One for each variant, in order.
+    pub candidates: Vec<Candidate>,
+    /// What was passed over and why: stale measurements, a damaged profile, unusable overrides.
+    pub notes: Vec<String>,
+    /// Override entries that name none of the context's operations so far.
+    pub unmatched: Vec<String>,
+    /// The kind of core that this is about, if the operation is routed by core.
+    pub core: Option<CoreOrder>,
+    /// Whether the call goes to a GPU, if the operation has that choice to make.
+    pub offload: Option<Offload>,
+    /// The CPU model whose measurements are in use, if it is not this one.
+    pub borrowed_from: Option<String>,
+    text: String,
+}
+
+/// How one variant fares for the call explained.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Candidate {
+    /// The variant's name.
+    pub name: String,
+    /// Why it lost, or `"chosen"`.
+    pub reason: String,
+    /// One steady call, interpolated.
+    pub time: Option<Duration>,
+    /// Paid once per process.
+    pub setup: Option<Duration>,
+    /// Whether a pick may name it.
+    pub eligible: bool,
+    /// It gave a wrong result or failed in a calibration.
+    pub rejected: bool,
+    /// When those times were measured.
+    pub measured: Option<SystemTime>,
+}
+
+/// Why a call is, or is not, sent to a GPU.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Offload {
+    /// The reason.
+    pub reason: OffloadReason,
+    /// Its name, then its figures.
+    pub text: String,
+    /// Under the threshold: the next size, in the first dimension, that goes to the GPU.
+    pub from: Option<usize>,
+}
+
+/// An operation's routes. They display as a table of ranges, winners and margins.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Routes {
+    /// The names of the dimensions.
+    pub dims: Vec<String>,
+    /// They cover every size once, for each kind of core.
+    pub routes: Vec<Route>,
+    text: String,
+}
+
+/// A box of sizes that goes to one variant for one reason.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Route {
+    /// A range for each dimension. One with no end runs to `usize::MAX`.
+    pub sizes: Vec<RangeInclusive<usize>>,
+    /// What a pick gives.
+    pub variant: usize,
+    /// What decided.
+    pub source: Source,
+    /// The best other variant, at the middle of the box's measured part.
+    pub runner_up: Option<usize>,
+    /// Its cost over the chosen one's.
+    pub margin: Option<f64>,
+    /// The measurements cannot tell those two apart.
+    pub tie: bool,
+    /// The kind of core, if the operation is routed by core.
+    pub core: Option<CoreOrder>,
+}
+
+impl<F> Operation<F> {
+    /// Why a call of this size goes where it does. It measures nothing, and is not for a hot path.
+    pub fn explain(&self, sizes: impl Sizes) -> Result<Explanation> {
+        let (dims, mut raw) = (sizes.dims(), ptr::null());
+        // SAFETY: the operation lives as long as `self`. The result is copied, then released.
+        unsafe {
+            let op = self.handle.raw;
+            self.finish(sys::hwpick_explain(op, &mut raw, dims.as_ptr(), dims.len()))?;
+            let explanation = Explanation::from_c(&*raw);
+            sys::hwpick_explanation_destroy(raw);
+            Ok(explanation)
+        }
+    }
+
+    /// The routes as they are now.
+    pub fn routes(&self) -> Result<Routes> {
+        let mut raw = ptr::null();
+        // SAFETY: the operation lives as long as `self`. The result is copied, then released.
+        unsafe {
+            self.finish(sys::hwpick_routes_create(self.handle.raw, &mut raw))?;
+            let all = &*raw;
+            let routes = Routes {
+                dims: texts(all.dims, all.dim_count),
+                routes: list(all.routes, all.route_count)
+                    .map(|route| Route::from_c(route, all.dim_count))
+                    .collect(),
+                text: text(all.text),
+            };
+            sys::hwpick_routes_destroy(raw);
+            Ok(routes)
+        }
+    }
+}
+
+impl Explanation {
+    /// The name of the variant that was chosen.
+    pub fn name(&self) -> &str {
+        &self.candidates[self.variant].name
+    }
+
+    /// # Safety
+    /// The library made `raw`.
+    unsafe fn from_c(raw: &sys::hwpick_explanation) -> Self {
+        // SAFETY: its strings and lists are valid as long as it is.
+        unsafe {
+            let candidates = list(raw.candidates, raw.candidate_count).map(|each| Candidate {
+                name: text(each.name),
+                reason: text(each.reason),
+                time: duration(each.time_ns),
+                setup: duration(each.setup_ns),
+                eligible: each.eligible,
+                rejected: each.rejected,
+                measured: convert::date(each.measured_unix_us),
+            });
+            Self {
+                variant: raw.variant as usize,
+                source: Source::from_c(raw.source),
+                evidence: text(raw.evidence),
+                runner_up: convert::variant(raw.runner_up),
+                margin: (raw.margin > 0.0).then_some(raw.margin),
+                tie: raw.tie,
+                partial: raw.partial,
+                extrapolated: raw.extrapolated,
+                disturbed: raw.disturbed,
+                candidates: candidates.collect(),
+                notes: texts(raw.notes, raw.note_count),
+                unmatched: texts(raw.unmatched, raw.unmatched_count),
+                core: CoreOrder::known(raw.core),
+                offload: OffloadReason::known(raw.offload).map(|reason| Offload {
+                    reason,
+                    text: text(raw.offload_text),
+                    from: (raw.offload_from > 0).then(|| convert::size(raw.offload_from)),
+                }),
+                borrowed_from: optional_text(raw.borrowed_from),
+                text: text(raw.text),
+            }
+        }
+    }
+}
+
+impl Route {
+    fn from_c(raw: &sys::hwpick_route, dim_count: usize) -> Self {
+        let range = |dim: usize| convert::size(raw.min[dim])..=convert::size(raw.max[dim]);
+        Self {
+            sizes: (0..dim_count).map(range).collect(),
+            variant: raw.variant as usize,
+            source: Source::from_c(raw.source),
+            runner_up: convert::variant(raw.runner_up),
+            margin: (raw.margin > 0.0).then_some(raw.margin),
+            tie: raw.tie,
+            core: CoreOrder::known(raw.core),
+        }
+    }
+}
+
+impl fmt::Display for Explanation {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.text.trim_end())
+    }
+}
+
+impl fmt::Display for Routes {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.text.trim_end())
+    }
+}

@@ -1,0 +1,166 @@
+//! The hot path: the inline picks of hwpick/pick.h, over the layout that it freezes.
+
+use crate::sys::{self, hwpick_op, hwpick_private_index as Index, hwpick_private_row as Row};
+use std::sync::atomic::{AtomicPtr, Ordering};
+
+/// The size of a call: a `usize`, an array of two or three, or `()` where there are no dimensions.
+/// Dimensions left out count as 0, and extra ones are ignored.
+pub trait Sizes: sealed::Sizes {}
+
+mod sealed {
+    pub trait Sizes {
+        const COUNT: usize;
+        fn dims(self) -> [u64; 3];
+    }
+}
+
+macro_rules! sizes {
+    ($($type:ty, $count:literal: $pattern:pat => [$($dim:expr),*];)*) => {$(
+        impl Sizes for $type {}
+        impl sealed::Sizes for $type {
+            const COUNT: usize = $count;
+            #[inline(always)]
+            #[allow(clippy::let_unit_value)]
+            fn dims(self) -> sys::Dims {
+                let $pattern = self;
+                [$($dim as u64),*]
+            }
+        }
+    )*};
+}
+
+sizes! {
+    (), 0: () => [0, 0, 0];
+    usize, 1: x => [x, 0, 0];
+    [usize; 1], 1: [x] => [x, 0, 0];
+    [usize; 2], 2: [x, y] => [x, y, 0];
+    [usize; 3], 3: [x, y, z] => [x, y, z];
+}
+
+/// # Safety
+/// `op` is a live operation.
+#[inline(always)]
+pub(crate) unsafe fn pick<S: Sizes>(op: *const hwpick_op, sizes: S) -> usize {
+    let dims = sizes.dims();
+    let [x, y, _] = dims;
+    // SAFETY: an operation starts with an atomic pointer to an index, which the rows follow. A
+    // table never changes once published, and lasts as long as the operation.
+    unsafe {
+        if S::COUNT > 2 {
+            return sys::hwpick_pick_n(op, dims.as_ptr(), dims.len()) as usize;
+        }
+        let index = (*op.cast::<AtomicPtr<Index>>()).load(Ordering::Acquire);
+        let row = &*match S::COUNT {
+            2 => row_of(index, y),
+            _ => index.add(1).cast(),
+        };
+        for i in 0..row.below.len() {
+            // As in C, a volatile read keeps the load ahead of the branch, which saves a jump.
+            let variant = std::ptr::read_volatile(&row.variant[i]) as usize;
+            if x < row.below[i] {
+                return variant;
+            }
+        }
+        ask_library(op, x, y)
+    }
+}
+
+/// # Safety
+/// `index` is a live table's.
+#[inline(always)]
+unsafe fn row_of(index: *const Index, y: u64) -> *const Row {
+    // SAFETY: each offset leads to a row, and the last row serves every `y`.
+    unsafe {
+        let offset = (*index).row_offset[y.min(63) as usize];
+        let mut row = index.cast::<u8>().add(offset.into()).cast::<Row>();
+        while y > (*row).last_y {
+            row = row.add(1);
+        }
+        row
+    }
+}
+
+/// # Safety
+/// `op` is a live operation.
+#[cold]
+#[inline]
+unsafe fn ask_library(op: *const hwpick_op, x: u64, y: u64) -> usize {
+    // SAFETY: the caller's promise.
+    unsafe { sys::hwpick_private_pick(op, x, y) as usize }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::{sys, Context, CoreOrder, Operation, Variant};
+
+    fn operation(dims: &str, rules: impl IntoIterator<Item = String>) -> Operation {
+        let context = Context::builder().environment(false).open().unwrap();
+        let mut builder = Operation::builder("op").dims(dims);
+        builder = builder.variant("first", ());
+        for (index, rule) in rules.into_iter().enumerate() {
+            builder = builder.variant(Variant::new(index.to_string()).when(rule), ());
+        }
+        builder.build(&context).unwrap()
+    }
+
+    /// Compares every form of pick on both sides of every threshold, and counts the variants met.
+    fn variants_agreed_on(op: &Operation) -> usize {
+        let in_c = |x: usize, y: usize, z: usize| {
+            let dims = [x as u64, y as u64, z as u64];
+            // SAFETY: the operation is live, and there are three sizes.
+            unsafe { sys::hwpick_pick_n(op.handle.raw, dims.as_ptr(), 3) as usize }
+        };
+        let sizes = || (0..330).chain([usize::MAX / 2, usize::MAX - 1, usize::MAX]);
+        let mut met = [false; 256];
+        assert_eq!(op.pick(()), in_c(0, 0, 0));
+        for x in sizes() {
+            assert_eq!(
+                (op.pick(x), op.pick([x])),
+                (in_c(x, 0, 0), in_c(x, 0, 0)),
+                "{x}"
+            );
+            for y in sizes() {
+                assert_eq!(op.pick([x, y]), in_c(x, y, 0), "{x}, {y}");
+                assert_eq!(op.pick([x, y, x]), in_c(x, y, x), "{x}, {y}, {x}");
+                met[op.pick([x, y])] = true;
+            }
+        }
+        met.iter().filter(|&&met| met).count()
+    }
+
+    #[test]
+    fn it_agrees_with_the_library_in_short_and_overlong_rows() {
+        for count in [0, 1, 7, 8, 255] {
+            let op = operation("x", (1..=count).map(|i| format!("x >= {i}")));
+            assert_eq!(variants_agreed_on(&op), count + 1);
+        }
+    }
+
+    #[test]
+    fn it_agrees_with_the_library_in_indexed_walked_and_omitted_rows() {
+        for (count, step) in [(3, 20), (3, 21), (4, 16), (10, 30), (40, 8)] {
+            let rule = |i| format!("x >= {} && y >= {}", 3 * i, step * i);
+            let op = operation("x, y", (1..=count).map(rule));
+            assert_eq!(variants_agreed_on(&op), count + 1);
+        }
+    }
+
+    #[test]
+    fn it_agrees_with_the_library_in_three_dimensions_and_after_changes() {
+        let op = operation("x, y, z", ["x >= 9", "y >= 70", "z >= 5"].map(String::from));
+        assert_eq!(variants_agreed_on(&op), 3);
+        op.disable("0").unwrap();
+        assert_eq!(variants_agreed_on(&op), 2);
+        op.force("2").unwrap();
+        assert_eq!(variants_agreed_on(&op), 1);
+    }
+
+    #[test]
+    fn it_agrees_with_the_library_on_either_kind_of_core() {
+        let op = operation("x", ["core.in_order && x >= 9".into()]);
+        for (order, variants) in [(CoreOrder::InOrder, 2), (CoreOrder::OutOfOrder, 1)] {
+            op.context().set_core_order(Some(order)).unwrap();
+            assert_eq!(variants_agreed_on(&op), variants);
+        }
+    }
+}
