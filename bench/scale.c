@@ -36,7 +36,7 @@ static const struct reader {
     const char *arguments;
     struct sample samples[2];
 } readers[] = {
-    {"timings CSV, sizes", 10000, "calibrate --profile output --op sum --from input",
+    {"timings CSV", 10000, "calibrate --profile output --op sum --from input",
      {{"input", "size,variant,time_ns\n", "#,a,#0\n#,b,50000\n", ""}}},
     {"candidates CSV", 30000, TUNE "--candidates input -- echo {x}",
      {{"input", "x,y\n", "#,v#\n", ""}}},
@@ -47,9 +47,8 @@ static const struct reader {
        "{\"config\":{\"x\":\"#\"},\"cost\":#}\n{\"config\":{\"x\":\"#5\"},\"cost\":null,\"final\":true}\n", ""},
       {"space", "x\n", "#\n", ""}}},
     {"GPU names", 10000, "identify --json -", {{"input", "", "NVIDIA GeForce RTX #\n", ""}}},
-    {"catalogue rows", 3000, "identify --json --catalog rows -",
-     {{"rows", "hwpick-catalog 1\nvendor other\n", "name acme#x tier=mid\n", ""},
-      {"input", "", "Acme#x\n", ""}}},
+    {"catalogue, rows", 3000, "identify --json --catalog input Acme1x",
+     {{"input", "hwpick-catalog 1\nvendor other\n", "name acme#x tier=mid\n", ""}}},
     {"profile, machines", 5000, "merge --output output input",
      {{"input", "hwpick-profile 1\n",
        "machine m#\nop sum dims=n\n variant a\n series a\n  at 1 # 1 1\n  at 9 #0 1 1\n", "end\n"}}},
@@ -91,6 +90,10 @@ static const struct reader {
      {BENCHMARK_ROWS,
       {"benchmarks/h100/s/BENCH.toml", "",
        "[[benchmarks]]\nname = \"b#\"\n[benchmarks.metrics.value]\nmin = 0\nmax = #\n", ""}}},
+    {"BENCH.toml, dotted", 3000, CHECK,
+     {BENCHMARK_ROWS,
+      {"benchmarks/h100/s/BENCH.toml", "",
+       "[[benchmarks]]\nname = \"b#\"\nmetrics.value.min = 0\nmetrics.value.max = #\n", ""}}},
     {"HARDWARE.toml, keys", 20000, "gate list --json",
      {{"benchmarks/h100/HARDWARE.toml", "[hardware]\nmatches = [\n", "\"k#\",\n", "]\n"}}},
 };

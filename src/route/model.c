@@ -305,6 +305,17 @@ static hwpick_status sheet_fill(struct hwpick__sheet *sheet, const struct hwpick
     return HWPICK_OK;
 }
 
+static hwpick_status check_sheet_size(size_t knot_count, size_t variant_count)
+{
+    enum { MAX_SHEET_CELLS = 4000000 };
+    if (knot_count <= MAX_SHEET_CELLS / variant_count)
+        return HWPICK_OK;
+    return HWPICK__FAIL(HWPICK_ERR_INVALID,
+                        "%zu sizes times %zu variants is past the limit of %d: time all variants "
+                        "at the same sizes, or at fewer",
+                        knot_count, variant_count, MAX_SHEET_CELLS);
+}
+
 hwpick_status hwpick__sheet_build(struct hwpick__sheet *sheet, const struct hwpick__model *model,
                                   const uint64_t *dims)
 {
@@ -318,6 +329,8 @@ hwpick_status hwpick__sheet_build(struct hwpick__sheet *sheet, const struct hwpi
     struct hwpick__sizes knots = {0};
     hwpick_status status = HWPICK_ERR_NO_MEMORY;
     if (choose_knots(model, inside, &knots) && add_setup_knots(model, &knots))
+        status = check_sheet_size(knots.count, model->variant_count);
+    if (status == HWPICK_OK)
         status = sheet_fill(sheet, model, &knots, inside);
     free(knots.sizes);
     return status;
