@@ -17,7 +17,7 @@ define build
 endef
 
 .PHONY: gpu-check gpu-check-programs all demo test cross-test bench lint install clean
-.PHONY: single-file dist deb package-check
+.PHONY: single-file dist deb package-check c-package-test
 .NOTPARALLEL:
 
 all:
@@ -87,7 +87,9 @@ deb:
 	@scripts/need-packages.sh --list build deb
 	@packaging/deb.sh "$(BUILD)"
 
-package-check:
+package-check: c-package-test python-test rust-test
+
+c-package-test:
 	@scripts/need-packages.sh build deb package
 	@PYTHONDONTWRITEBYTECODE=1 pytest -q -rs -p no:cacheprovider tests/package
 
