@@ -49,6 +49,11 @@ rust-test:
 	@cmake --build "$(BUILD)" --parallel $(JOBS) --target hwpick_cli
 	@scripts/rust-test.sh "$(BUILD)"
 
+.PHONY: platform-test
+platform-test:
+	@scripts/need-packages.sh build platforms
+	@scripts/platform-test.sh "$(BUILD)-platforms"
+
 bench:
 	@scripts/need-packages.sh build bench rust
 	$(call build,ON,OFF,ON)

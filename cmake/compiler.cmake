@@ -25,11 +25,20 @@ elseif(CMAKE_C_COMPILER_ID MATCHES "GNU|Clang")
     if(MINGW)
         list(APPEND warnings -Wno-float-conversion) # Its own isnan() and isfinite() draw that one.
     endif()
+    # Newer versions object to an enum constant in floating-point arithmetic, which is plain C.
+    if(CMAKE_C_COMPILER_ID MATCHES "Clang" AND CMAKE_C_COMPILER_VERSION VERSION_GREATER_EQUAL 14)
+        list(APPEND warnings -Wno-enum-float-conversion)
+    endif()
     if(HWPICK_WERROR)
         list(APPEND warnings -Werror)
     endif()
     add_compile_options("$<$<COMPILE_LANGUAGE:C,CXX>:${warnings}>"
                         "$<$<COMPILE_LANGUAGE:C>:-Wstrict-prototypes;-Wmissing-prototypes>")
+endif()
+
+# CMake sets this only on a Mac. Without it, a cross-built library is named by its build folder.
+if(APPLE AND NOT CMAKE_SHARED_LIBRARY_RUNTIME_C_FLAG)
+    set(CMAKE_SHARED_LIBRARY_RUNTIME_C_FLAG -Wl,-rpath,)
 endif()
 
 if(HWPICK_SANITIZE)

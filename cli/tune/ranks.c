@@ -11,6 +11,10 @@
 #include <string.h>
 #include <unistd.h>
 
+#if defined(__APPLE__)
+#include <mach-o/dyld.h>
+#endif
+
 /* MPI's own waits spin, which would take a core from what is being timed. */
 #define POLL_NS HWPICK_MS
 
@@ -27,13 +31,24 @@ static uint64_t launched_rank_count(void)
     return 1;
 }
 
+/* Into a zeroed `path`, with links followed. */
+static bool find_program(char path[PATH_MAX])
+{
+#if defined(__APPLE__)
+    char started_as[PATH_MAX];
+    uint32_t bytes = sizeof started_as;
+    return _NSGetExecutablePath(started_as, &bytes) == 0 && realpath(started_as, path);
+#else
+    return readlink("/proc/self/exe", path, PATH_MAX - 1) > 0;
+#endif
+}
+
 /* Beside the program in a build folder, or where it is installed. It is never unloaded. */
 static hwpick_status load_module(struct ranks *ranks)
 {
     static const char *const places[] = {".", HWPICK_MODULE_DIR};
     char program[PATH_MAX] = "";
-    const char *slash =
-        readlink("/proc/self/exe", program, sizeof program - 1) > 0 ? strrchr(program, '/') : NULL;
+    const char *slash = find_program(program) ? strrchr(program, '/') : NULL;
     for (size_t i = 0; slash && i < HWPICK__COUNT(places); i++) {
         char path[2 * PATH_MAX];
         snprintf(path, sizeof path, "%.*s/%s/" MODULE_FILE, (int)(slash - program), program,

@@ -121,7 +121,22 @@ static int serve_request(hwpick_api api, uint64_t wait_ms)
 #if defined(__linux__)
 #include <sys/prctl.h>
 #include <sys/syscall.h>
+#elif defined(__APPLE__)
+#include <mach-o/dyld.h>
 #endif
+
+/* Android kills a process for a system call that it does not know. */
+static void close_inherited_files(void)
+{
+#if defined(SYS_close_range) && !defined(__ANDROID__)
+    if (syscall(SYS_close_range, 3U, ~0U, 0U) == 0)
+        return;
+#endif
+    /* The limit may be in the millions, and descriptors are handed out from the lowest. */
+    enum { MOST_FILES_CLOSED = 4096 };
+    for (int fd = 3; fd < MOST_FILES_CLOSED; fd++)
+        close(fd);
+}
 
 /* The host's signal settings and open files outlive exec(), and are none of a driver's business. */
 static void shed_inheritance(void)
@@ -131,10 +146,7 @@ static void shed_inheritance(void)
     sigprocmask(SIG_SETMASK, &none, NULL);
     signal(SIGCHLD, SIG_DFL);
     setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
-#if defined(SYS_close_range) && !defined(__ANDROID__) /* Which kills for a call it does not know.  \
-                                                       */
-    syscall(SYS_close_range, 3U, ~0U, 0U);
-#endif
+    close_inherited_files();
     close(STDIN_FILENO);
     open("/dev/null", O_RDONLY);
 }
@@ -209,12 +221,24 @@ static void supervise(pid_t child, int fd, uint64_t wait_ms, struct hwpick__buff
     hwpick__report_trouble(report, HWPICK_DRIVER_CRASHED, detail);
 }
 
+/* Apple's frameworks may not be used in a forked child, so there it starts afresh. */
+_Noreturn static void become_driver(hwpick_api api, int report_fd)
+{
+#if defined(__APPLE__)
+    char self[HWPICK__PATH_BYTES];
+    if (_NSGetExecutablePath(self, &(uint32_t){sizeof self}) == 0 &&
+        dup2(report_fd, STDOUT_FILENO) >= 0)
+        execl(self, self, "--driver", hwpick_api_name(api), (char *)NULL);
+#endif
+    run_driver(api, report_fd);
+}
+
 static void ask_in_child(hwpick_api api, uint64_t wait_ms, struct hwpick__buffer *report)
 {
     int ends[2];
     pid_t child = hwpick__pipe_open(ends) ? fork() : -1;
     if (child == 0)
-        run_driver(api, ends[1]);
+        become_driver(api, ends[1]);
     if (child < 0) {
         hwpick__fail_errno(errno, "start", "a process for the driver");
         hwpick__report_trouble(report, HWPICK_DRIVER_NO_HELPER, hwpick_last_error());
@@ -240,6 +264,11 @@ int main(int count, char **words)
 {
     hwpick_api api;
     uint64_t wait_ms = DEFAULT_WAIT_MS;
+#if defined(__APPLE__)
+    if (count == 3 && strcmp(words[1], "--driver") == 0 &&
+        hwpick__api_parse(hwpick__span_of(words[2]), &api))
+        run_driver(api, dup(STDOUT_FILENO));
+#endif
     if (count < 2 || count > 3 || !hwpick__api_parse(hwpick__span_of(words[1]), &api) ||
         (count == 3 && !hwpick__parse_u64(hwpick__span_of(words[2]), &wait_ms)) ||
         wait_ms > MAX_WAIT_MS) {

@@ -236,8 +236,8 @@ static void warn_deprecated(const hwpick_op *op, const struct hwpick__pin *pin)
 void hwpick__pins_warn(hwpick_op *op)
 {
     size_t winner = hwpick__pins_first_usable(op);
-    bool forced =
-        op->controls.forced != HWPICK_NO_VARIANT && hwpick__op_eligible(op, op->controls.forced);
+    bool forced = op->controls.forced != HWPICK_NO_VARIANT &&
+                  hwpick__op_eligible(op, (size_t)op->controls.forced);
     for (size_t i = 0; i < op->pins.count; i++) {
         const struct hwpick__pin *pin = &op->pins.pins[i];
         bool reached = !forced && i <= winner;

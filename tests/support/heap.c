@@ -2,6 +2,7 @@
 
 #include "support/test.h"
 
+#include <errno.h>
 #include <stdatomic.h>
 
 /* The linker sends the library's calls here: see --wrap in CMakeLists.txt. */
@@ -15,7 +16,10 @@ static atomic_ulong failing_allocation;
 
 static bool should_fail(void)
 {
-    return ++allocations == failing_allocation;
+    if (++allocations != failing_allocation)
+        return false;
+    errno = ENOMEM;
+    return true;
 }
 
 void *__wrap_calloc(size_t count, size_t size)

@@ -1,0 +1,2 @@
+/* Stands in for macOS's header. */
+char ***_NSGetEnviron(void);
