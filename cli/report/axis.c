@@ -48,6 +48,9 @@ static void add_tick(struct axis *axis, double value, const char *label)
 
 struct axis axis_of_sizes(const char *title, struct extent extent)
 {
+    /* So short a range may hold no power of two. */
+    if (extent.least >= 64 && extent.most < 4 * extent.least)
+        return axis_of_values(title, extent, "", true);
     /* The router too puts a size of 0 an octave below 1. */
     extent = (struct extent){fmax(extent.least, 0.5), fmax(extent.most, 0.5)};
     struct axis axis = axis_around(title, extent, true, 0.55);

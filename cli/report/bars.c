@@ -1,9 +1,9 @@
 /* An operation with no dimension: each variant's one time, the fastest first. */
 #include "report/view.h"
 
-#include <math.h>
+#include <string.h>
 
-enum { ROW_HEIGHT = 36, MOST_ROWS = 32, NAME_COLUMNS = 36 };
+enum { ROW_HEIGHT = 36, MOST_ROWS = 32, ROW_COLUMNS = 38 };
 
 static const struct hwpick_profile_point *point_of(const struct view_variant *variant)
 {
@@ -25,8 +25,8 @@ static void draw_row(const struct view *view, const struct chart *chart,
     double x = chart_x(chart, point->time_ns), y = top + 26;
     page_printf(page, "<g class=\"variant s%u\">", variant->flaw ? STYLE_FAINT : variant->style);
     if (variant->is_chosen)
-        chart_shade(chart, (struct box){0, 100, top, top + ROW_HEIGHT}, variant->style, "route",
-                    view_route_text(view, route));
+        chart_draw_box(chart, (struct box){0, 100, top, top + ROW_HEIGHT}, "route tint",
+                       view_route_text(view, route));
     chart_draw_line(chart, (struct box){0, x, y, y}, "leader");
     chart_draw_line(chart,
                     (struct box){chart_x(chart, point->time_ns / (1 + point->spread)),
@@ -34,12 +34,11 @@ static void draw_row(const struct view *view, const struct chart *chart,
                     "range");
     chart_draw_marker(chart, variant->style == STYLE_FAINT ? "disc" : chart_shape(variant->style),
                       "marker", x, y, NULL);
-    const char *text = page_phrase(page, "%s: %s%s", view_variant_text(view, variant),
-                                   hwpick__duration_text(point->time_ns).text,
-                                   !variant->is_chosen ? ""
-                                   : route->tie        ? ", chosen, tie"
-                                                       : ", chosen");
-    chart_draw_text(chart, 0, top + 11, "name inset", text, NAME_COLUMNS);
+    const char *choice = !variant->is_chosen ? "" : route->tie ? ", chosen, tie" : ", chosen";
+    size_t room = ROW_COLUMNS - strlen(": 1.00 ms") - strlen(choice);
+    const char *text = page_phrase(page, "%s: %s%s", view_variant_text(view, variant, room),
+                                   hwpick__duration_text(point->time_ns).text, choice);
+    chart_draw_text(chart, 0, top + 11, "name inset", text, ROW_COLUMNS);
     page_printf(page, "</g>\n");
 }
 
@@ -71,7 +70,7 @@ void draw_bars(const struct view *view)
     page_start_table(page, "Times", "variant|#time|#spread|#samples|");
     for (size_t i = 0; i < count; i++)
         page_printf(page, "\n<tr><td>%s<td class=\"n\">%s<td class=\"n\">%.1f%%<td class=\"n\">%zu",
-                    view_variant_text(view, &timed[i]),
+                    view_variant_text(view, &timed[i], SIZE_MAX),
                     hwpick__duration_text(point_of(&timed[i])->time_ns).text,
                     100 * point_of(&timed[i])->spread, (size_t)point_of(&timed[i])->samples);
     page_end_table(page, true);

@@ -71,7 +71,8 @@ static void draw_y_axis(const struct chart *chart)
         const struct tick *tick = &chart->y.ticks[i];
         double y = chart_y(chart, tick->value);
         chart_draw_line(chart, (struct box){0, 100, y, y}, "grid");
-        if (last_y - y < TICK_GAP_PIXELS || y > chart->height - 2)
+        if (last_y - y < TICK_GAP_PIXELS || y > chart->height - 2 ||
+            hwpick__text_width(tick->label) > TICK_COLUMNS)
             continue;
         chart_draw_text(chart, 0, y, "y", tick->label, TICK_COLUMNS);
         last_y = y;

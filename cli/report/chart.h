@@ -7,6 +7,7 @@
 #include "report/page.h"
 
 #include <math.h>
+#include <stdint.h>
 
 /* Each has a colour, and its own mix of dashes, marker and hatching. */
 enum { STYLE_COUNT = 12, STYLE_FAINT = STYLE_COUNT };
@@ -87,7 +88,9 @@ const char *chart_shape(unsigned style);
 
 /* label.c */
 
-/* Shortened in the middle if it is longer than `most_columns`. `classes` may have "mid" or "end".
+/* Drops the middle, as long names tend to differ at their ends. `most_columns` is at least 3. */
+const char *page_shorten(struct page *page, const char *text, size_t most_columns);
+/* Shortened likewise. With the class "mid" it is centred.
  */
 void chart_draw_text(const struct chart *chart, double x, double y, const char *classes,
                      const char *text, size_t most_columns);
@@ -96,6 +99,8 @@ void chart_draw_text(const struct chart *chart, double x, double y, const char *
 const char *chart_class_to_fit(size_t columns, double percent);
 /* Centred in the box, on charts where it fits. */
 void chart_label_box(const struct chart *chart, struct box box, const char *text);
+
+enum { END_LABEL_COLUMNS = 16 };
 
 struct end_label {
     const char *text;

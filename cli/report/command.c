@@ -54,7 +54,16 @@ static hwpick_status check_not_output(const char *input, const char *output)
     return HWPICK_OK;
 }
 
-/* Nobody named these files, so a damaged one costs only its own sections. */
+/* An input that nobody named costs only its own sections if it is damaged. */
+static hwpick_status excuse(struct page *page, hwpick_status status, const char *name)
+{
+    if (status == HWPICK_OK || status == HWPICK_ERR_NO_MEMORY)
+        return status;
+    report_warning("%s", hwpick_last_error());
+    page_printf(page, "<p class=\"note\">Left out: %s, which cannot be read.</p>\n", name);
+    return HWPICK_OK;
+}
+
 static hwpick_status add_cached_profiles(struct page *page, const struct report_settings *settings)
 {
     const char *any;
@@ -70,11 +79,8 @@ static hwpick_status add_cached_profiles(struct page *page, const struct report_
             continue;
         const char *path = path_join(&page->arena, folder, files.items[i]);
         status = check_not_output(path, settings->output);
-        if (status != HWPICK_OK || sections_of_profile(page, settings, path) == HWPICK_OK)
-            continue;
-        report_warning("%s", hwpick_last_error());
-        page_printf(page, "<p class=\"note\">Left out: %s, which cannot be read.</p>\n",
-                    files.items[i]);
+        if (status == HWPICK_OK)
+            status = excuse(page, sections_of_profile(page, settings, path), files.items[i]);
     }
     return status;
 }
@@ -113,8 +119,10 @@ static hwpick_status add_sections(struct page *page, const struct report_setting
         if (status == HWPICK_OK)
             status = section_tuning(page, settings->journals.items[i]);
     }
-    if (status == HWPICK_OK && (asks_for_history(settings) || is_bare(settings)))
+    if (status == HWPICK_OK && asks_for_history(settings))
         status = sections_of_history(page, settings);
+    else if (status == HWPICK_OK && is_bare(settings))
+        status = excuse(page, sections_of_history(page, settings), "the gate's history");
     if (page->section_count == 1)
         add_advice(page);
     return status == HWPICK_OK ? page_status(page) : status;

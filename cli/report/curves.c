@@ -5,7 +5,10 @@
 #include <string.h>
 
 enum { HEIGHT = 300, STRIP_HEIGHT = 20, MOST_POINTS = 150, MOST_MARKERS = 24, MOST_FAINT = 28 };
-enum { MOST_CELLS = 1500, MOST_COLUMNS = 16 };
+enum { MOST_CELLS = 1500, MOST_COLUMNS = 40 };
+
+/* A narrower range would not show on any screen. */
+#define LEAST_PERCENT 0.02
 
 /* A variant's points in one row. */
 struct curve {
@@ -80,10 +83,10 @@ static void draw_ranges(const struct curves *curves)
     const struct chart *chart = &curves->chart;
     for (size_t i = 0; i < view->routes->route_count; i++) {
         const struct hwpick_route *route = view->routes->routes[i];
-        if (!route_crosses(route, curves->dims, 1))
+        struct box strip = range_box(chart, route);
+        if (!route_crosses(route, curves->dims, 1) || strip.right - strip.left < LEAST_PERCENT)
             continue;
         unsigned style = view->variants[route->variant].style;
-        struct box strip = range_box(chart, route);
         chart_draw_box(chart, (struct box){strip.left, strip.right, 0, HEIGHT},
                        page_phrase(view->page, "tint s%u", style), NULL);
         chart_shade(chart, strip, style, "route", view_route_text(view, route));
@@ -152,7 +155,7 @@ static void draw_curve(const struct curves *curves, const struct curve *curve)
     unsigned style = curve->variant->flaw ? STYLE_FAINT : curve->variant->style;
     size_t shown = at_most(curve->count, MOST_POINTS);
     page_printf(page, "<g class=\"variant s%u\"><title>%s</title>\n", style,
-                view_variant_text(curves->view, curve->variant));
+                view_variant_text(curves->view, curve->variant, SIZE_MAX));
     if (style != STYLE_FAINT)
         draw_spread(chart, curve, shown);
     chart_start_path(chart, "curve");
@@ -186,32 +189,12 @@ static void label_curves(const struct curves *curves)
         const struct hwpick_profile_point *last =
             curves->items[i].points[curves->items[i].count - 1];
         if (variant->style != STYLE_FAINT || variant->flaw)
-            labels[count++] = (struct end_label){view_variant_text(curves->view, variant),
-                                                 variant->flaw ? STYLE_FAINT : variant->style,
-                                                 chart_x(chart, size_place(last->dims[0])),
-                                                 chart_y(chart, last->time_ns)};
+            labels[count++] = (struct end_label){
+                view_variant_text(curves->view, variant, END_LABEL_COLUMNS),
+                variant->flaw ? STYLE_FAINT : variant->style,
+                chart_x(chart, size_place(last->dims[0])), chart_y(chart, last->time_ns)};
     }
     chart_label_ends(chart, labels, count);
-}
-
-static void veil_unmeasured(const struct curves *curves)
-{
-    const struct chart *chart = &curves->chart;
-    struct extent sizes = EXTENT_EMPTY;
-    for (size_t i = 0; i < curves->count; i++) {
-        const struct curve *curve = &curves->items[i];
-        if (curve->variant->flaw)
-            continue;
-        extent_add(&sizes, size_place(curve->points[0]->dims[0]));
-        extent_add(&sizes, size_place(curve->points[curve->count - 1]->dims[0]));
-    }
-    if (sizes.least > sizes.most)
-        return;
-    double left = chart_x(chart, sizes.least), right = chart_x(chart, sizes.most);
-    chart_draw_box(chart, (struct box){0, left, 0, HEIGHT}, "veil", NULL);
-    chart_draw_box(chart, (struct box){right, 100, 0, HEIGHT}, "veil", NULL);
-    chart_draw_line(chart, (struct box){left, left, STRIP_HEIGHT, HEIGHT}, "limit");
-    chart_draw_line(chart, (struct box){right, right, STRIP_HEIGHT, HEIGHT}, "limit");
 }
 
 /* Writes the row of the least size that any column has left. False if none has. */
@@ -240,11 +223,11 @@ static void add_table(const struct curves *curves)
     struct curve columns[MOST_COLUMNS];
     size_t count = at_most(curves->count, MOST_COLUMNS), total = 0;
     memcpy(columns, curves->items, count * sizeof *columns);
-    page_start_table(page, "Times, with their spread and number of samples", "");
+    page_start_table(page, "Times, spreads and sample counts", "");
     page_printf(page, "<th class=\"n\">%s", curves->view->routes->dims[0]);
     for (size_t i = 0; i < count; i++)
         page_printf(page, "<th class=\"n\">%s",
-                    view_variant_text(curves->view, columns[i].variant));
+                    view_variant_text(curves->view, columns[i].variant, NAME_COLUMNS));
     for (size_t cells = 0; cells < MOST_CELLS && add_table_row(page, columns, count);)
         cells += count;
     page_end_table(page, true);
@@ -269,16 +252,19 @@ void draw_curves(const struct view *view, const uint64_t *dims, const char *capt
                 page_phrase(page, "%s, on logarithmic axes, for %s", caption,
                             page_count(page, curves.count, "variant")));
     draw_ranges(&curves);
-    veil_unmeasured(&curves);
+    view_veil_unmeasured(view, &curves.chart, false);
     chart_draw_axes(&curves.chart);
     for (size_t i = curves.count; i-- > 0;)
         draw_curve(&curves, &curves.items[i]);
     label_ranges(&curves);
     label_curves(&curves);
     chart_end(&curves.chart);
+    /* A phone has no room for the lines' labels, and the key above is far away. */
+    if (view->routes->dim_count > 1)
+        draw_key(view);
     add_table(&curves);
-    page_note_left_out(page, curves.count, curves.count + curves.left_out, "variants' lines",
-                       "None of them is ever chosen.");
+    page_note_left_out(page, curves.count, curves.count + curves.left_out, "lines",
+                       "None of those variants is ever chosen.");
     page_note_left_out(page, MOST_POINTS, curves.longest, "sizes, from the longest line", "");
     page_printf(page, "</figure>\n");
 }

@@ -30,26 +30,27 @@ static const char *const style_sheet[] = {
     "th{font-weight:600}.n{text-align:right}td.n,.whole{white-space:nowrap}",
     ".swatch{vertical-align:-2px;margin-right:6px}",
     ".key{display:flex;flex-wrap:wrap;gap:2px 18px;font-size:13px}",
+    ".tables{display:flex;flex-wrap:wrap;gap:0 40px}.tables>div{min-width:0}",
     ".figures{display:grid;gap:14px 24px;margin:12px 0;"
     "grid-template-columns:repeat(auto-fit,minmax(min(100%,520px),1fr))}",
     ".figures.small{grid-template-columns:repeat(auto-fill,minmax(min(100%,340px),1fr))}",
     "figure{margin:0;min-width:0;container-type:inline-size;break-inside:avoid}"
     "figcaption{font-weight:600}",
-    ".small figcaption{white-space:nowrap;overflow:hidden;text-overflow:ellipsis}",
 
     ".chart{display:block;box-sizing:content-box;width:calc(100% - 84px);"
     "padding:28px 16px 42px 68px;font:11px ui-monospace,Menlo,'DejaVu Sans Mono',monospace}",
     ".chart.bare{width:calc(100% - 32px);padding:8px 16px 42px}svg{overflow:visible}",
     "text{fill:var(--dim);white-space:pre;pointer-events:none}.mid{text-anchor:middle}"
     ".y{text-anchor:end;transform:translateX(-6px)}.y-title{transform:translate(-66px,-18px)}"
-    ".margin{transform:translateX(24px)}.inset{transform:translateX(6px)}",
-    ".name{fill:var(--ink);stroke:var(--paper);stroke-width:4px;stroke-linejoin:round;"
-    "paint-order:stroke}.w1,.w2,.w3,.ends{display:none}",
+    ".margin{transform:translateX(24px)}.inset{transform:translateX(6px)}"
+    ".upright{writing-mode:vertical-rl}",
+    ".name{fill:var(--ink)}.plate{fill:var(--paper);fill-opacity:.9;pointer-events:none}"
+    ".w1,.w2,.w3,.w4,.ends{display:none}",
     "@container (min-width:384px){.w1{display:inline}}",
     "@container (min-width:520px){.labelled{width:calc(100% - 204px);padding-right:136px}"
-    ".ends,.chart:not(.labelled) .w2{display:inline}}",
-    "@container (min-width:634px){.w2{display:inline}}"
-    "@container (min-width:964px){.w3{display:inline}}",
+    ".ends,.chart:not(.labelled) .w2{display:inline}figure .key{display:none}}",
+    "@container (min-width:574px){.w2{display:inline}}@container (min-width:804px){"
+    ".w3{display:inline}}@container (min-width:1104px){.w4{display:inline}}",
     "path{vector-effect:non-scaling-stroke}rect,.grid,.border{shape-rendering:crispEdges}",
     ".grid{stroke:var(--dim);stroke-opacity:.16}.frame{fill:none;stroke:var(--rule)}",
     ".curve{fill:none;stroke:currentColor;stroke-width:1.8px;stroke-linejoin:round;"
@@ -62,16 +63,17 @@ static const char *const style_sheet[] = {
     ".veil{fill:var(--paper);fill-opacity:.6;pointer-events:none}"
     ".limit{fill:none;stroke:var(--dim);stroke-dasharray:5 4}",
     ".tie{fill:none;stroke:var(--ink);stroke-width:1.5px;stroke-dasharray:1.5 2.5}",
-    ".samples{stroke:var(--ink);stroke-opacity:.4;stroke-width:2px;stroke-linecap:round;"
+    ".samples{stroke:var(--ink);stroke-opacity:.5;stroke-width:2.4px;stroke-linecap:round;"
     "pointer-events:none}.range{stroke:currentColor;stroke-width:3px}.failure{fill:var(--bad)}"
     ".open{fill:var(--paper);stroke:currentColor;stroke-width:1.3px}",
-    ".s12{color:var(--dim);--dash:1 3}.s12 .curve{stroke-width:1px}",
+    ".s12{color:var(--dim);--dash:1 3}.s12 .curve{stroke-width:1.4px}",
 
-    "@media (max-width:600px){body{padding:10px 6px}section{padding:12px 8px}td{min-width:5em}}",
+    "@media (max-width:600px){body{padding:10px 6px}section{padding:12px "
+    "8px}table{width:max-content}}",
     "@media print{body{padding:0;background:none;print-color-adjust:exact}nav{display:none}"
     "section{border:0;padding:0}h2,h3{break-after:avoid}tr{break-inside:avoid}"
     ".figures{display:block}.figures.small{display:grid;grid-template-columns:1fr 1fr}"
-    ".scroll{overflow:visible}td{overflow-wrap:anywhere}details:not([open]){display:none}}",
+    ".scroll{overflow:visible}td{overflow-wrap:anywhere}figure details:not([open]){display:none}}",
 };
 
 /* The first colours differ under the common kinds of colour blindness. Hatching tiles 8 by 8. */
@@ -82,7 +84,7 @@ static const struct {
     const char *hatching;
 } styles[STYLE_COUNT] = {
     {"#1668b8", "#6cb2f5", "none", ""},
-    {"#c8520a", "#ffa05c", "7 3", "M-1 9L9-1M-1 1L1-1M7 9L9 7"},
+    {"#bd4b06", "#ffa05c", "7 3", "M-1 9L9-1M-1 1L1-1M7 9L9 7"},
     {"#0a8060", "#4fd1a5", "2 2.5", "M-1-1L9 9M7-1L9 1M-1 7L1 9"},
     {"#a83d8f", "#ee92d8", "9 3 2 3", "M0 0L8 8M8 0L0 8"},
     {"#8a6d00", "#e5c84e", "14 4", "M4 0V8"},

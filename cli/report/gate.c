@@ -7,7 +7,7 @@
 
 #include <string.h>
 
-enum { HEIGHT = 110, MOST_ROWS = 200 };
+enum { HEIGHT = 110, MOST_ROWS = 200, CAPTION_COLUMNS = 40 };
 
 struct survey {
     struct page *page;
@@ -77,7 +77,8 @@ static void draw_benchmark(struct page *page, const struct history *history, siz
     const struct row *row = history->rows[index];
     struct chart chart = {page, axis_of_counts("run", history->run_count),
                           value_axis(history, index), HEIGHT, "history"};
-    chart_start(&chart, row->name, page_phrase(page, "%s in each recorded run", row->name));
+    chart_start(&chart, page_shorten(page, row->name, CAPTION_COLUMNS),
+                page_phrase(page, "%s in each recorded run", row->name));
     chart_draw_axes(&chart);
     for (size_t i = 1; i < history->run_count; i++) {
         double x = chart_x(&chart, (double)i + 0.5);
@@ -152,7 +153,7 @@ static void add_history(struct page *page, const struct history *history, size_t
         draw_benchmark(page, history, i);
     page_printf(page, "</div>\n<p class=\"dim\">A whisker spans a run's samples, without outliers. "
                       "A dashed line is a reset of the baseline.</p>\n");
-    page_note_left_out(page, chart_count, history->row_count, "benchmarks' charts",
+    page_note_left_out(page, chart_count, history->row_count, "benchmarks, from the charts",
                        "The gravest verdicts and largest changes come first; --benchmark TEXT "
                        "chooses others.");
     page_note_left_out(page, history->run_count, run_count, "runs, the oldest", "");
@@ -233,7 +234,7 @@ hwpick_status sections_of_history(struct page *page, const struct report_setting
     hwpick_status status = as_input(store_open(&survey.store, settings->dir));
     for (size_t i = 0; status == HWPICK_OK && i < survey.store.class_count; i++)
         status = as_input(add_class(&survey, &survey.store.classes[i]));
-    page_note_left_out(page, survey.found - survey.left_out, survey.found, "suites' histories",
+    page_note_left_out(page, survey.found - survey.left_out, survey.found, "suites",
                        "--suite NAME and --hardware ID choose among them.");
     if (status == HWPICK_OK)
         status = check_found(&survey);

@@ -6,7 +6,7 @@
 #include "gate/store.h"
 #include "report/page.h"
 
-enum { HISTORY_RUNS = 60, HISTORY_CHARTS = 12 };
+enum { HISTORY_RUNS = 60, HISTORY_CHARTS = 24 };
 
 struct history_run {
     const char *recorded;

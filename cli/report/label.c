@@ -9,13 +9,13 @@
 /* These follow the style sheet in document.c. */
 #define COLUMN_PIXELS 6.7
 #define LINE_PIXELS 14.0
-enum { END_LABEL_COLUMNS = 16, BOX_LABEL_COLUMNS = 24 };
+enum { BOX_LABEL_COLUMNS = 24 };
 
 /* The least width of a plot on which text of each class shows. */
 static const struct {
     double pixels;
     const char *class;
-} widths[] = {{200, "w0"}, {300, "w1"}, {430, "w2"}, {760, "w3"}};
+} widths[] = {{200, "w0"}, {300, "w1"}, {370, "w2"}, {600, "w3"}, {900, "w4"}};
 
 /* Returns its columns. */
 static size_t take_character(struct hwpick__span *rest)
@@ -28,8 +28,7 @@ static size_t take_character(struct hwpick__span *rest)
     return hwpick__text_width(character);
 }
 
-/* Long names tend to differ at their ends. */
-static const char *shorten(struct page *page, const char *text, size_t most_columns)
+const char *page_shorten(struct page *page, const char *text, size_t most_columns)
 {
     size_t columns = hwpick__text_width(text);
     if (columns <= most_columns)
@@ -54,7 +53,7 @@ static bool is_ascii(const char *text)
 void chart_draw_text(const struct chart *chart, double x, double y, const char *classes,
                      const char *text, size_t most_columns)
 {
-    text = shorten(chart->page, text, most_columns);
+    text = page_shorten(chart->page, text, most_columns);
     page_printf(chart->page, "<text class=\"%s\" x=\"%.2f%%\" y=\"%.1f\"", classes, x, y + 4);
     /* Other characters may come from a font of any width. */
     if (!is_ascii(text))
@@ -73,11 +72,18 @@ const char *chart_class_to_fit(size_t columns, double percent)
 
 void chart_label_box(const struct chart *chart, struct box box, const char *text)
 {
-    const char *class = chart_class_to_fit(at_most(hwpick__text_width(text), BOX_LABEL_COLUMNS),
-                                           box.right - box.left);
-    if (class && box.bottom - box.top >= LINE_PIXELS)
-        chart_draw_text(chart, (box.left + box.right) / 2, (box.top + box.bottom) / 2,
-                        page_phrase(chart->page, "name mid %s", class), text, BOX_LABEL_COLUMNS);
+    size_t columns = at_most(hwpick__text_width(text), BOX_LABEL_COLUMNS);
+    const char *class = chart_class_to_fit(columns, box.right - box.left);
+    if (!class || box.bottom - box.top < LINE_PIXELS)
+        return;
+    double x = (box.left + box.right) / 2, y = (box.top + box.bottom) / 2;
+    double width = (double)(columns + 1) * COLUMN_PIXELS;
+    page_printf(chart->page,
+                "<g class=\"%s\"><svg x=\"%.2f%%\"><rect class=\"plate\" x=\"%.1f\" y=\"%.1f\" "
+                "width=\"%.1f\" height=\"%.0f\" rx=\"3\"/></svg>",
+                class, x, -width / 2, y - LINE_PIXELS / 2, width, LINE_PIXELS);
+    chart_draw_text(chart, x, y, "name mid", text, BOX_LABEL_COLUMNS);
+    page_printf(chart->page, "</g>\n");
 }
 
 static int compare_heights(const void *a, const void *b)

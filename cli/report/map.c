@@ -85,23 +85,6 @@ static void draw_samples(const struct map *map)
     chart_end_path(chart);
 }
 
-static void veil_unmeasured(const struct map *map)
-{
-    const struct chart *chart = &map->chart;
-    const struct extent *sizes = map->view->measured;
-    if (sizes[0].least > sizes[0].most)
-        return;
-    struct box box = {chart_x(chart, fmax(sizes[0].least, size_place(0))),
-                      chart_x(chart, fmax(sizes[0].most, size_place(0))),
-                      chart_y(chart, fmax(sizes[1].most, size_place(0))),
-                      chart_y(chart, fmax(sizes[1].least, size_place(0)))};
-    chart_draw_box(chart, (struct box){0, box.left, 0, HEIGHT}, "veil", NULL);
-    chart_draw_box(chart, (struct box){box.right, 100, 0, HEIGHT}, "veil", NULL);
-    chart_draw_box(chart, (struct box){box.left, box.right, 0, box.top}, "veil", NULL);
-    chart_draw_box(chart, (struct box){box.left, box.right, box.bottom, HEIGHT}, "veil", NULL);
-    chart_draw_box(chart, box, "limit", NULL);
-}
-
 static void mark_cells(const struct map *map, unsigned variant, bool cells[ROWS][COLUMNS])
 {
     for (size_t i = 0; i < map->count; i++) {
@@ -158,7 +141,7 @@ void draw_map(const struct view *view, const uint64_t *dims, const char *caption
         chart_shade(&map->chart, map->boxes[i], view->variants[map->routes[i]->variant].style,
                     "route", view_route_text(view, map->routes[i]));
     draw_borders(map);
-    veil_unmeasured(map);
+    view_veil_unmeasured(view, &map->chart, true);
     chart_draw_axes(&map->chart);
     draw_samples(map);
     for (unsigned i = 0; i < view->variant_count; i++)

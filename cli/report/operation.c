@@ -3,11 +3,11 @@
 
 #include <string.h>
 
-enum { MOST_SLICES = 4, OPEN_TABLE_ROWS = 12, MOST_ROUTE_ROWS = 300, MOST_NOTES = 12 };
+enum { MOST_SLICES = 5, OPEN_TABLE_ROWS = 12, MOST_ROUTE_ROWS = 300, MOST_NOTES = 12 };
 
 /* The sizes of the later dimensions, along which the first was measured. */
 struct row {
-    uint64_t dims[HWPICK_MAX_DIMS];
+    uint64_t dims[HWPICK_MAX_DIMS]; /* The first is the largest size measured. */
 };
 
 struct rows {
@@ -31,10 +31,10 @@ static struct rows list_rows(const struct view *view, size_t first_dim)
         const struct hwpick_profile_series *series = view->variants[i].series;
         for (size_t at = 0; series && at < series->point_count; at++) {
             const uint64_t *dims = series->points[at]->dims;
-            struct row row = {{0, first_dim > 1 ? 0 : dims[1], dims[2]}};
+            struct row row = {{dims[0], first_dim > 1 ? 0 : dims[1], dims[2]}};
             if (rows.count && compare_rows(&row, &rows.items[rows.count - 1]) == 0)
-                continue;
-            if (hwpick__reserve(&rows.items, &rows.capacity, rows.count + 1, sizeof row))
+                rows.items[rows.count - 1] = row;
+            else if (hwpick__reserve(&rows.items, &rows.capacity, rows.count + 1, sizeof row))
                 rows.items[rows.count++] = row;
             else
                 view->page->arena.failed = true;
@@ -44,23 +44,37 @@ static struct rows list_rows(const struct view *view, size_t first_dim)
         return rows;
     qsort(rows.items, rows.count, sizeof *rows.items, compare_rows);
     size_t kept = 1;
-    for (size_t i = 1; i < rows.count; i++)
+    for (size_t i = 1; i < rows.count; i++) {
         if (compare_rows(&rows.items[i], &rows.items[kept - 1]) != 0)
             rows.items[kept++] = rows.items[i];
+        else if (rows.items[i].dims[0] > rows.items[kept - 1].dims[0])
+            rows.items[kept - 1] = rows.items[i];
+    }
     rows.count = kept;
     return rows;
 }
 
+/* The first and last rows, and between them the longest of each stretch. */
+static const struct row *choose_row(const struct rows *rows, size_t nth, size_t shown)
+{
+    size_t middle = spread_index(nth, shown, rows->count);
+    size_t reach = nth && nth + 1 < shown ? rows->count / shown / 3 : 0;
+    const struct row *best = &rows->items[middle];
+    for (size_t i = middle - reach; i <= middle + reach; i++)
+        if (rows->items[i].dims[0] > best->dims[0])
+            best = &rows->items[i];
+    return best;
+}
+
 /* Draws a few of the charts that have the dimensions from `first_dim` on fixed, and returns how
  * many there are. */
-static size_t draw_slices(const struct view *view, size_t first_dim, size_t most,
-                          const char *subject,
+static size_t draw_slices(const struct view *view, size_t first_dim, const char *subject,
                           void (*draw)(const struct view *, const uint64_t *, const char *))
 {
     struct rows rows = list_rows(view, first_dim);
-    size_t shown = at_most(rows.count, most);
+    size_t shown = at_most(rows.count, MOST_SLICES);
     for (size_t i = 0; i < shown; i++) {
-        const uint64_t *dims = rows.items[spread_index(i, shown, rows.count)].dims;
+        const uint64_t *dims = choose_row(&rows, i, shown)->dims;
         const char *caption = subject;
         for (size_t dim = first_dim; dim < view->routes->dim_count; dim++)
             caption =
@@ -72,28 +86,30 @@ static size_t draw_slices(const struct view *view, size_t first_dim, size_t most
     return rows.count;
 }
 
-static void add_key(const struct view *view)
+void draw_key(const struct view *view)
 {
     struct page *page = view->page;
-    size_t faint_count = 0;
+    size_t unnamed = 0, flawed = 0;
     page_printf(page, "<p class=\"key\">");
     for (size_t i = 0; i < view->variant_count; i++) {
         const struct view_variant *variant = &view->variants[i];
-        faint_count += variant->series && (variant->style == STYLE_FAINT || variant->flaw);
-        if (variant->style == STYLE_FAINT)
+        flawed += variant->series && variant->flaw;
+        bool is_named = variant->style != STYLE_FAINT ||
+                        (variant->series && variant->flaw && flawed <= STYLE_COUNT);
+        unnamed += variant->series && !is_named;
+        if (!is_named)
             continue;
         page_printf(page, "<span>");
-        if (variant->series && !variant->flaw)
-            page_line_swatch(page, variant->style);
+        if (variant->series)
+            page_line_swatch(page, variant->flaw ? STYLE_FAINT : variant->style);
         if (variant->is_chosen)
             page_area_swatch(page, variant->style);
-        page_printf(page, "%s</span>\n", view_variant_text(view, variant));
+        page_printf(page, "%s</span>\n", view_variant_text(view, variant, NAME_COLUMNS));
     }
-    if (faint_count) {
+    if (unnamed) {
         page_printf(page, "<span>");
         page_line_swatch(page, STYLE_FAINT);
-        page_printf(page, "%s whose timings choose nothing</span>",
-                    page_count(page, faint_count, "variant"));
+        page_printf(page, "%zu more, never chosen</span>", unnamed);
     }
     page_printf(page, "</p>\n");
 }
@@ -103,17 +119,15 @@ static void add_charts(const struct view *view)
     struct page *page = view->page;
     const char *const *dims = view->routes->dims;
     size_t dim_count = view->routes->dim_count, map_count = 0, row_count = 0;
-    size_t most_rows = dim_count == 2 ? MOST_SLICES - 1 : MOST_SLICES;
     if (dim_count)
-        add_key(view);
+        draw_key(view);
     page_printf(page, "<div class=\"figures\">\n");
     if (dim_count > 1)
-        map_count =
-            draw_slices(view, 2, MOST_SLICES,
-                        page_phrase(page, "Winner by %s and %s", dims[0], dims[1]), draw_map);
+        map_count = draw_slices(view, 2, page_phrase(page, "Winner by %s and %s", dims[0], dims[1]),
+                                draw_map);
     if (dim_count)
-        row_count = draw_slices(view, 1, most_rows, page_phrase(page, "Time against %s", dims[0]),
-                                draw_curves);
+        row_count =
+            draw_slices(view, 1, page_phrase(page, "Time against %s", dims[0]), draw_curves);
     else
         draw_bars(view);
     page_printf(page, "</div>\n");
@@ -125,7 +139,8 @@ static void add_charts(const struct view *view)
             "A line's band is one standard deviation.%s</p>\n",
             dim_count > 1 ? " Dots are measured sizes." : "");
     page_note_left_out(page, MOST_SLICES, map_count, "maps", "");
-    page_note_left_out(page, most_rows, row_count, "charts of time", "");
+    page_note_left_out(page, MOST_SLICES, row_count, "charts of time",
+                       "Those shown are spread over the range.");
 }
 
 /* Where a measured route reaches beyond its winner's timings. */
@@ -169,7 +184,8 @@ static void add_routes(const struct view *view)
     bool is_folded = start_table(page, routes->route_count, "route");
     for (size_t dim = routes->dim_count; dim-- > 0;)
         page_printf(page, "<th>%s", routes->dims[dim]);
-    page_printf(page, "<th>variant<th>source<th>margin<th>extrapolated");
+    page_printf(page, "<th>variant<th>source<th>margin<th>%s",
+                routes->dim_count ? "extrapolated" : "");
     for (size_t i = 0; i < shown; i++) {
         const struct hwpick_route *route = routes->routes[i];
         page_printf(page, "\n<tr>");
@@ -189,8 +205,8 @@ static void add_routes(const struct view *view)
 static void add_standing(struct page *page, const struct view_variant *variant)
 {
     if (variant->flaw)
-        page_printf(page, "<td class=\"%s\">%s",
-                    strcmp(variant->flaw, "ineligible") ? "bad" : "dim", variant->flaw);
+        page_printf(page, "<td class=\"%s\">%s", strcmp(variant->flaw, "excluded") ? "bad" : "dim",
+                    variant->flaw);
     else if (variant->series)
         page_printf(page, "<td>%s%s", variant->is_chosen ? "chosen" : "never chosen",
                     variant->series->disturbed ? ", disturbed" : "");
@@ -212,7 +228,7 @@ static void add_variants(const struct view *view)
         add_standing(page, variant);
         page_printf(
             page, "<td class=\"n\">%zu<td class=\"n\">%s<td>%s", series ? series->point_count : 0,
-            series && series->setup_ns > 0 ? hwpick__duration_text(series->setup_ns).text : "",
+            series && series->setup_ns > 0 ? hwpick__duration_text(series->setup_ns).text : "-",
             variant->reason ? variant->reason : "");
         for (size_t at = 0; series && !variant->reason && at < series->fact_count; at++)
             page_printf(page, "%s %s = %s", at ? "," : "measured with", series->fact_names[at],
@@ -244,6 +260,9 @@ void draw_operation(const struct view *view)
         add_charts(view);
     else
         page_printf(view->page, "<p class=\"note\">There are no timings to draw.</p>\n");
+    page_printf(view->page, "<div class=\"tables\"><div>");
     add_routes(view);
+    page_printf(view->page, "</div><div>");
     add_variants(view);
+    page_printf(view->page, "</div></div>\n");
 }

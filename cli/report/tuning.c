@@ -8,6 +8,8 @@
 #include <string.h>
 
 enum { HEIGHT = 280, FAILURE_LANE = 22, MOST_MARKS = 600, MOST_ROWS = 300 };
+/* Far more than real finals have. It bounds the time that any journal can take. */
+enum { MOST_RULED_OUT = 256 };
 
 struct evaluation {
     const char *config; /* "block=256 how=tree" */
@@ -30,6 +32,7 @@ struct search {
     struct evaluation winner;
     const char *tied;
     double default_cost;
+    size_t ruled_out;
 };
 
 /* NULL if it is no configuration. */
@@ -50,6 +53,15 @@ static const char *config_of(struct page *page, json_t *object)
     const char *config = is_valid ? hwpick__arena_strdup(&page->arena, text.text) : NULL;
     hwpick__buffer_release(&text);
     return config;
+}
+
+/* A failure in the finals undoes the cost that the search found. */
+static void rule_out(struct search *search, const struct evaluation *failure)
+{
+    for (size_t i = 0; search->ruled_out < MOST_RULED_OUT && i < search->tried.count; i++)
+        if (strcmp(search->tried.items[i].config, failure->config) == 0)
+            search->tried.items[i] = *failure;
+    search->ruled_out++;
 }
 
 static hwpick_status take_line(void *user, json_t *line, double cost)
@@ -74,6 +86,8 @@ static hwpick_status take_line(void *user, json_t *line, double cost)
         search->default_cost = json_is_number(usual) ? json_number_value(usual) : NAN;
         return HWPICK_OK;
     }
+    if (is_final && isnan(cost))
+        rule_out(search, &evaluation);
     struct evaluations *list = is_final ? &search->finals : &search->tried;
     if (!hwpick__reserve(&list->items, &list->capacity, list->count + 1, sizeof evaluation))
         return HWPICK_ERR_NO_MEMORY;

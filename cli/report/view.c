@@ -84,7 +84,7 @@ static void judge_here(struct view *view, const struct hwpick_profile_index *ind
     struct view_variant *variant = &view->variants[i];
     variant->series = in_use ? in_use : find_newest(view, i, false);
     if (!candidate->eligible) {
-        variant->flaw = candidate->rejected ? "rejected" : "ineligible";
+        variant->flaw = candidate->rejected ? "rejected" : "excluded";
         variant->reason = candidate->reason;
     } else if (variant->series && !in_use) {
         variant->flaw = "stale";
@@ -195,9 +195,9 @@ const char *view_margin_text(const struct view *view, const struct hwpick_route 
     const char *rival = view->variants[route->runner_up].name;
     if (route->tie)
         return page_phrase(view->page, "tie with %s", rival);
-    if (route->margin < 1)
-        return page_phrase(view->page, "%.2fx behind %s", 1 / route->margin, rival);
-    return page_phrase(view->page, "%.2fx over %s", route->margin, rival);
+    double ratio = fmax(route->margin, 1 / route->margin);
+    return page_phrase(view->page, ratio < 100 ? "%.2fx %s %s" : "%.3gx %s %s", ratio,
+                       route->margin < 1 ? "behind" : "over", rival);
 }
 
 const char *view_route_text(const struct view *view, const struct hwpick_route *route)
@@ -210,10 +210,14 @@ const char *view_route_text(const struct view *view, const struct hwpick_route *
                        view_margin_text(view, route));
 }
 
-const char *view_variant_text(const struct view *view, const struct view_variant *variant)
+const char *view_variant_text(const struct view *view, const struct view_variant *variant,
+                              size_t most_columns)
 {
-    return variant->flaw ? page_phrase(view->page, "%s (%s)", variant->name, variant->flaw)
-                         : variant->name;
+    if (!variant->flaw)
+        return page_shorten(view->page, variant->name, most_columns);
+    size_t room = most_columns - strlen(variant->flaw) - strlen(" ()");
+    return page_phrase(view->page, "%s (%s)", page_shorten(view->page, variant->name, room),
+                       variant->flaw);
 }
 
 bool route_crosses(const struct hwpick_route *route, const uint64_t *dims, size_t first_dim)
@@ -232,4 +236,29 @@ double size_place(uint64_t size)
 double size_edge(uint64_t size)
 {
     return size ? sqrt(size_place(size - 1) * size_place(size)) : 0;
+}
+
+void view_veil_unmeasured(const struct view *view, const struct chart *chart, bool is_map)
+{
+    const struct extent *sizes = view->measured;
+    if (sizes[0].least > sizes[0].most)
+        return;
+    double height = chart->height;
+    struct box box = {chart_x(chart, fmax(sizes[0].least, size_place(0))),
+                      chart_x(chart, fmax(sizes[0].most, size_place(0))), 0, height};
+    chart_draw_box(chart, (struct box){0, box.left, 0, height}, "veil", NULL);
+    chart_draw_box(chart, (struct box){box.right, 100, 0, height}, "veil", NULL);
+    if (is_map) {
+        box.top = chart_y(chart, fmax(sizes[1].most, size_place(0)));
+        box.bottom = chart_y(chart, fmax(sizes[1].least, size_place(0)));
+        chart_draw_box(chart, (struct box){box.left, box.right, 0, box.top}, "veil", NULL);
+        chart_draw_box(chart, (struct box){box.left, box.right, box.bottom, height}, "veil", NULL);
+        chart_draw_box(chart, box, "limit", NULL);
+        return;
+    }
+    chart_draw_line(chart, (struct box){box.left, box.left, 0, height}, "limit");
+    chart_draw_line(chart, (struct box){box.right, box.right, 0, height}, "limit");
+    if (view->routes->routes[view->routes->route_count - 1]->source == HWPICK_SOURCE_MEASURED)
+        chart_draw_text(chart, (box.right + 100) / 2, height - 52, "upright mid w1", "extrapolated",
+                        SIZE_MAX);
 }

@@ -9,7 +9,7 @@
 struct view_variant {
     const char *name;
     const struct hwpick_profile_series *series; /* Those in use, else the newest. May be NULL. */
-    const char *flaw;   /* Why they do not count: "rejected", "stale" or "ineligible". Or NULL. */
+    const char *flaw;   /* Why they do not count: "rejected", "stale" or "excluded". Or NULL. */
     const char *reason; /* More about that, or NULL. */
     bool is_chosen;     /* At some size. */
     unsigned style;
@@ -44,14 +44,19 @@ const char *view_side_text(const struct view *view, const struct hwpick_route *r
 const char *view_margin_text(const struct view *view, const struct hwpick_route *route);
 /* The variant, then the sizes and the margin. */
 const char *view_route_text(const struct view *view, const struct hwpick_route *route);
-/* With its flaw. */
-const char *view_variant_text(const struct view *view, const struct view_variant *variant);
+/* With its flaw. `most_columns` is at least END_LABEL_COLUMNS. */
+enum { NAME_COLUMNS = 40 };
+const char *view_variant_text(const struct view *view, const struct view_variant *variant,
+                              size_t most_columns);
 
 /* Whether a route holds `dims` in each dimension from `first_dim` on. */
 bool route_crosses(const struct hwpick_route *route, const uint64_t *dims, size_t first_dim);
 /* Where on a logarithmic axis the sizes from `size` on start: halfway from the one before. */
 double size_edge(uint64_t size);
 double size_place(uint64_t size);
+
+/* Fades what lies beyond the timings: in the first dimension, or on a map in both. */
+void view_veil_unmeasured(const struct view *view, const struct chart *chart, bool is_map);
 
 /* refit.c: the routes that the view's timings give, whatever this machine can run. */
 hwpick_status view_refit(struct view *view, uint64_t expected_calls);
@@ -63,6 +68,7 @@ void draw_bars(const struct view *view);
 /* map.c: the winners in the first two dimensions, with any third as in `dims`. */
 void draw_map(const struct view *view, const uint64_t *dims, const char *caption);
 /* operation.c */
+void draw_key(const struct view *view);
 void draw_operation(const struct view *view);
 
 #endif
