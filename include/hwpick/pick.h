@@ -7,6 +7,10 @@
 
 #include "common.h"
 
+#if (defined(_M_ARM64) || defined(_M_ARM64EC)) && !defined(__GNUC__) && !defined(__clang__)
+#include <intrin.h>
+#endif
+
 #ifdef __cplusplus
 extern "C" {
 #endif
@@ -29,7 +33,7 @@ struct hwpick_private_index {
     uint16_t row_offset[64]; /* For each small second dimension: the bytes from here to its row. */
 };
 
-#if defined(__GNUC__)
+#if defined(__GNUC__) || defined(__clang__)
 #define HWPICK_PRIVATE_COLD __attribute__((cold))
 #define HWPICK_PRIVATE_RARELY(condition) __builtin_expect(condition, 0)
 #define HWPICK_PRIVATE_INDEX(op)                                                                   \
@@ -38,7 +42,16 @@ struct hwpick_private_index {
 #else
 #define HWPICK_PRIVATE_COLD
 #define HWPICK_PRIVATE_RARELY(condition) (condition)
-#if defined(_M_X64) || defined(_M_IX86)
+/* This comes first because ARM64EC defines _M_X64 too. */
+#if defined(_M_ARM64) || defined(_M_ARM64EC)
+static inline const struct hwpick_private_index *hwpick_private_acquire(const hwpick_op *op)
+{
+    int64_t address = __iso_volatile_load64((const volatile int64_t *)(const void *)op);
+    __dmb(9); /* _ARM64_BARRIER_ISHLD */
+    return (const struct hwpick_private_index *)address;
+}
+#define HWPICK_PRIVATE_INDEX(op) hwpick_private_acquire(op)
+#elif defined(_M_X64) || defined(_M_IX86)
 /* Every x86 load acquires. */
 #define HWPICK_PRIVATE_INDEX(op)                                                                   \
     (*(const struct hwpick_private_index *const volatile *)(const void *)(op))
