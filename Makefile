@@ -54,6 +54,11 @@ platform-test:
 	@scripts/need-packages.sh build platforms
 	@scripts/platform-test.sh "$(BUILD)-platforms"
 
+.PHONY: windows-test
+windows-test:
+	@scripts/need-packages.sh windows
+	@scripts/windows-test.sh "$(BUILD)"
+
 bench:
 	@scripts/need-packages.sh build bench rust
 	$(call build,ON,OFF,ON)

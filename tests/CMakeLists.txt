@@ -9,6 +9,11 @@ target_link_libraries(test_support PUBLIC hwpick_internal PkgConfig::cmocka)
 target_link_options(test_support INTERFACE
                     "LINKER:--wrap=calloc,--wrap=realloc,--undefined=__wrap_calloc")
 
+# The tests start their threads through winpthreads, which the library itself does without.
+if(MINGW)
+    target_link_libraries(test_support PUBLIC -static pthread)
+endif()
+
 set(test_environment "HWPICK_CORPUS=${HWPICK_CORPUS}" "HWPICK_SOURCE=${PROJECT_SOURCE_DIR}"
     "HWPICK_BUILD=${PROJECT_BINARY_DIR}" "HWPICK_SANITIZE=${HWPICK_SANITIZE}")
 
@@ -47,6 +52,9 @@ if(CPU_FEATURES_LIBRARY AND NOT CMAKE_CROSSCOMPILING)
 endif()
 
 add_subdirectory(drivers)
+if(WIN32)
+    add_subdirectory(windows)
+endif()
 
 include(CheckSymbolExists)
 check_symbol_exists(mallinfo2 malloc.h HAVE_RECENT_GLIBC)

@@ -44,7 +44,8 @@ static DWORD open_once(const wchar_t *path, DWORD access, DWORD sharing, DWORD c
                        DWORD flags, hwpick__descriptor *fd)
 {
     /* Whoever serves a pipe of that name must not get to act as this user. */
-    flags |= SECURITY_SQOS_PRESENT | SECURITY_IDENTIFICATION;
+    if (path[0] == L'\\')
+        flags |= SECURITY_SQOS_PRESENT | SECURITY_IDENTIFICATION;
     *fd = (hwpick__descriptor)CreateFileW(path, access, sharing, NULL, creation, flags, NULL);
     return *fd == -1 ? GetLastError() : 0;
 }

@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "base/thread_local.h"
 
+#include <errno.h>
 #include <string.h>
 
 /* A folder's path must leave room for a short file name. */
@@ -29,12 +30,14 @@ hwpick_status hwpick__fail_win32(DWORD error, const char *verb, const char *path
         return HWPICK__FAIL(HWPICK_ERR_NO_MEMORY, "cannot %s %s: out of memory", verb, path);
     if (error == ERROR_NO_UNICODE_TRANSLATION)
         return HWPICK__FAIL(HWPICK_ERR_IO, "cannot %s %s: its name is not UTF-8", verb, path);
+    /* Explanations quote this one, and should read the same on every system. */
+    if (error == ERROR_FILE_NOT_FOUND || error == ERROR_PATH_NOT_FOUND)
+        return hwpick__fail_errno(ENOENT, verb, path);
     char cause[400];
     describe_win32_error(error, cause, sizeof cause);
     hwpick__set_error("cannot %s %s: %s (error %lu)", verb, path, *cause ? cause : "unknown cause",
                       error);
-    bool missing = error == ERROR_FILE_NOT_FOUND || error == ERROR_PATH_NOT_FOUND;
-    return missing ? HWPICK_ERR_NOT_FOUND : HWPICK_ERR_IO;
+    return HWPICK_ERR_IO;
 }
 
 static wchar_t *alloc_wide(size_t chars)

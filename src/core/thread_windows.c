@@ -50,10 +50,9 @@ hwpick_status hwpick__run_pinned(const struct hwpick__cpuset *cpus, uint64_t pat
                                  void (*work)(void *user), void *user)
 {
     struct pinned_errand errand = {work, user};
-    /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
-    HANDLE thread =
-        (HANDLE)_beginthreadex(NULL, PINNED_STACK_BYTES, run_pinned_errand, &errand,
-                               CREATE_SUSPENDED | STACK_SIZE_PARAM_IS_A_RESERVATION, NULL);
+    uintptr_t started = _beginthreadex(NULL, PINNED_STACK_BYTES, run_pinned_errand, &errand,
+                                       CREATE_SUSPENDED | STACK_SIZE_PARAM_IS_A_RESERVATION, NULL);
+    HANDLE thread = (HANDLE)started; /* NOLINT(performance-no-int-to-ptr) */
     if (!thread) {
         hwpick__fail_errno(errno, "start", "a thread");
         return HWPICK_ERR_UNAVAILABLE;

@@ -109,6 +109,14 @@ def test_alike_cards_are_joined_by_uuid_or_address_and_not_by_order(missing):
     assert devices[0]["driver"] == "570.86.15"
 
 
+def test_alike_cards_with_neither_are_joined_by_luid():
+    first, second = ({"name": T4["name"], "luid": luid} for luid in (5, 7 << 32))
+    install("cuda", first, second)
+    install("vulkan", second, first)
+    devices = probe("--drivers")["devices"]
+    assert [ordinals(card) for card in devices] == [dict(cuda=0, vulkan=1), dict(cuda=1, vulkan=0)]
+
+
 def test_an_amd_card_is_one_device_under_two_vulkan_drivers_and_other_uuids():
     add_amd(RADEON, 1)
     install("hip", RADEON)

@@ -70,6 +70,12 @@ CUresult cuDeviceGetUuid(CUuuid *uuid, CUdevice dev)
     return answer(stand_in_uuid(dev, uuid->bytes));
 }
 
+CUresult cuDeviceGetLuid(char *luid, unsigned int *deviceNodeMask, CUdevice dev)
+{
+    *deviceNodeMask = 1;
+    return answer(stand_in_luid(dev, luid));
+}
+
 CUresult cuDeviceTotalMem(size_t *bytes, CUdevice dev)
 {
     *bytes = (size_t)stand_in_number(dev, "memory");

@@ -19,6 +19,9 @@ SAME_VALUE(HWPICK__CL_AMD_TOPOLOGY, CL_DEVICE_TOPOLOGY_AMD);
 SAME_VALUE(HWPICK__CL_AMD_BOARD_NAME, CL_DEVICE_BOARD_NAME_AMD);
 SAME_VALUE(HWPICK__CL_PCI_ADDRESS, CL_DEVICE_PCI_BUS_INFO_KHR);
 SAME_VALUE(HWPICK__CL_AMD_TOPOLOGY_PCIE, CL_DEVICE_TOPOLOGY_TYPE_PCIE_AMD);
+SAME_VALUE(HWPICK__CL_LUID_VALID, CL_DEVICE_LUID_VALID_KHR);
+SAME_VALUE(HWPICK__CL_LUID, CL_DEVICE_LUID_KHR);
+SAME_VALUE(HWPICK__LUID_BYTES, CL_LUID_SIZE_KHR);
 SAME_VALUE(HWPICK__UUID_BYTES, CL_UUID_SIZE_KHR);
 SAME_SIZE(hwpick__cl_amd_topology, cl_device_topology_amd);
 SAME_FIELD(hwpick__cl_amd_topology, bus, cl_device_topology_amd, pcie.bus);
@@ -103,6 +106,10 @@ static cl_int describe(int device, cl_device_info query, void *out, size_t bytes
         return give_text(STAND_IN_DRIVER, "version", out, bytes);
     case CL_DEVICE_UUID_KHR:
         return bytes == CL_UUID_SIZE_KHR && stand_in_uuid(device, out) ? 0 : CL_INVALID_VALUE;
+    case CL_DEVICE_LUID_VALID_KHR:
+        return give(out, bytes, &(cl_bool){stand_in_text(device, "luid") != NULL}, sizeof(cl_bool));
+    case CL_DEVICE_LUID_KHR:
+        return bytes == CL_LUID_SIZE_KHR && stand_in_luid(device, out) ? 0 : CL_INVALID_VALUE;
     case CL_DEVICE_PCI_BUS_INFO_KHR:
     case CL_DEVICE_TOPOLOGY_AMD:
         return give_place(device, query, out, bytes);

@@ -1,6 +1,5 @@
 #include "stand_in.h"
 
-#include <dlfcn.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -9,13 +8,48 @@ enum { MAX_LINES = 32 };
 static char lines[MAX_LINES][1024];
 static int line_count;
 
-static FILE *open_beside(const char *suffix, const char *mode)
+#if defined(_WIN32)
+
+#include <windows.h>
+
+static const char *own_path(void)
+{
+    static char path[MAX_PATH];
+    HMODULE self;
+    if (!GetModuleHandleExA(GET_MODULE_HANDLE_EX_FLAG_FROM_ADDRESS, lines[0], &self) ||
+        !GetModuleFileNameA(self, path, sizeof path))
+        abort();
+    return strrchr(path, '\\') + 1;
+}
+
+static void crash(void)
+{
+    RaiseException(EXCEPTION_ACCESS_VIOLATION, 0, 0, NULL);
+}
+
+#else
+
+#include <dlfcn.h>
+
+static const char *own_path(void)
 {
     Dl_info self;
-    char path[4096];
     if (!dladdr(lines, &self))
         abort();
-    snprintf(path, sizeof path, "%s%s", self.dli_fname, suffix);
+    return self.dli_fname;
+}
+
+static void crash(void)
+{
+    abort();
+}
+
+#endif
+
+static FILE *open_beside(const char *suffix, const char *mode)
+{
+    char path[4096];
+    snprintf(path, sizeof path, "%s%s", own_path(), suffix);
     FILE *file = fopen(path, mode);
     if (!file)
         abort();
@@ -36,11 +70,11 @@ int stand_in_start(void)
     if (fault && strcmp(fault, "chatter") == 0 && write(1, "end\n", 4) + write(2, "noise\n", 6) < 0)
         abort();
     if (fault && strcmp(fault, "crash") == 0)
-        abort();
+        crash();
     if (fault && strcmp(fault, "exit") == 0)
         _exit(0);
     while (fault && strcmp(fault, "hang") == 0)
-        pause();
+        sleep(60);
     return (int)stand_in_number(STAND_IN_DRIVER, "error");
 }
 
@@ -87,6 +121,14 @@ bool stand_in_uuid(int device, void *out)
         ((uint8_t *)out)[i] = (uint8_t)strtol((char[]){at[0], at[1], '\0'}, NULL, 16);
     }
     return text != NULL;
+}
+
+bool stand_in_luid(int device, void *out)
+{
+    uint64_t luid = (uint64_t)stand_in_number(device, "luid");
+    for (size_t i = 0; i < HWPICK__LUID_BYTES; i++)
+        ((uint8_t *)out)[i] = (uint8_t)(luid >> 8 * i);
+    return luid != 0;
 }
 
 bool stand_in_pci(int device, uint32_t *domain, uint32_t *bus, uint32_t *slot, uint32_t *function)

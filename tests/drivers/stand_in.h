@@ -1,5 +1,6 @@
 /* What the stand-in drivers share. Each reads the file whose path is its own plus ".txt": a line
- * about the driver, then a line for each device, as "key=value" between tabs. */
+ * about the driver, then a line for each device, as "key=value" between tabs. On Windows that
+ * file is in the current folder. */
 #ifndef HWPICK_TESTS_STAND_IN_H
 #define HWPICK_TESTS_STAND_IN_H
 
@@ -30,6 +31,7 @@ long long stand_in_number(int device, const char *key);
 /* These are false if it is. */
 bool stand_in_copy(int device, const char *key, char *out, size_t bytes);
 bool stand_in_uuid(int device, void *out);
+bool stand_in_luid(int device, void *out);
 bool stand_in_pci(int device, uint32_t *domain, uint32_t *bus, uint32_t *slot, uint32_t *function);
 
 void *stand_in_handle(int device);

@@ -38,6 +38,8 @@ SAME_FIELD(hwpick__vk_properties, limits.threads_per_group, VkPhysicalDeviceProp
 SAME_FIELD(hwpick__vk_properties_2, properties, VkPhysicalDeviceProperties2, properties);
 SAME_SIZE(hwpick__vk_id, VkPhysicalDeviceIDProperties);
 SAME_FIELD(hwpick__vk_id, uuid, VkPhysicalDeviceIDProperties, deviceUUID);
+SAME_FIELD(hwpick__vk_id, luid, VkPhysicalDeviceIDProperties, deviceLUID);
+SAME_FIELD(hwpick__vk_id, has_luid, VkPhysicalDeviceIDProperties, deviceLUIDValid);
 SAME_SIZE(hwpick__vk_subgroup, VkPhysicalDeviceSubgroupProperties);
 SAME_FIELD(hwpick__vk_subgroup, size, VkPhysicalDeviceSubgroupProperties, subgroupSize);
 SAME_SIZE(hwpick__vk_driver, VkPhysicalDeviceDriverProperties);
@@ -107,7 +109,9 @@ void vkGetPhysicalDeviceProperties(VkPhysicalDevice physicalDevice,
 static void fill_chained(int device, VkBaseOutStructure *link)
 {
     if (link->sType == VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_ID_PROPERTIES) {
-        stand_in_uuid(device, ((VkPhysicalDeviceIDProperties *)link)->deviceUUID);
+        VkPhysicalDeviceIDProperties *id = (VkPhysicalDeviceIDProperties *)link;
+        stand_in_uuid(device, id->deviceUUID);
+        id->deviceLUIDValid = stand_in_luid(device, id->deviceLUID);
     } else if (link->sType == VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SUBGROUP_PROPERTIES) {
         ((VkPhysicalDeviceSubgroupProperties *)link)->subgroupSize =
             (uint32_t)stand_in_number(device, "warp");

@@ -17,7 +17,8 @@ int setenv(const char *name, const char *value, int overwrite)
 {
     wchar_t *wide_name = hwpick__widen(name);
     wchar_t *wide_value = value ? hwpick__widen(value) : NULL;
-    bool set = overwrite && (!value || wide_value) && SetEnvironmentVariableW(wide_name, wide_value);
+    bool set =
+        overwrite && (!value || wide_value) && SetEnvironmentVariableW(wide_name, wide_value);
     free(wide_name);
     free(wide_value);
     return set || !value ? 0 : -1;
@@ -65,7 +66,8 @@ bool system_enter_scratch(void)
         return false;
     bool made = false;
     for (unsigned i = 0; !made && i < 1000; i++) {
-        swprintf(scratch.folder, MAX_PATH, L"%lshwpick-test-%lu-%u", temp, GetCurrentProcessId(), i);
+        swprintf(scratch.folder, MAX_PATH, L"%lshwpick-test-%lu-%u", temp, GetCurrentProcessId(),
+                 i);
         made = CreateDirectoryW(scratch.folder, NULL);
     }
     scratch.outer_environment = GetEnvironmentStringsW();

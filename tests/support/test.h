@@ -36,7 +36,8 @@ void check_at_most(double value, double limit, const char *file, int line);
     (assert_status(call, expected), assert_contains(hwpick_last_error(), part))
 
 /* A test that runs in an empty folder of its own, with no HWPICK_ settings in the environment and
- * XDG_CACHE_HOME or LOCALAPPDATA inside that folder. Variables that it sets are undone afterwards. */
+ * XDG_CACHE_HOME or LOCALAPPDATA inside that folder. Variables that it sets are undone afterwards.
+ */
 #define scratch_test(name) cmocka_unit_test_setup_teardown(name, scratch_enter, scratch_leave)
 int scratch_enter(void **state);
 int scratch_leave(void **state);

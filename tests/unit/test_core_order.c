@@ -163,7 +163,8 @@ static void a_given_core_is_measured_there(void **state)
 static void only_allowed_cpus_of_this_machine_are_measured(void **state)
 {
     (void)state;
-    unsigned other = allowed_cpu(1);
+    /* On Windows, a thread's affinity does not limit the process. */
+    unsigned other = ON_WINDOWS ? HWPICK_PRIVATE_CPUS - 1 : allowed_cpu(1);
     move_to_cpu(allowed_cpu(0));
     struct core_script script = {.real_cpu = true};
     hwpick_context *context = open_scripted(&script);

@@ -237,6 +237,9 @@ static hwpick_status describe_all(void *user)
 static void lack_of_memory_is_a_status(void **state)
 {
     (void)state;
+    /* It opens the file so often that wine takes most of a minute. */
+    if (ON_WINDOWS)
+        skip();
     write_file("mac/sysctl.txt", "hw.logicalcpu: 1\nmachdep.cpu.signature: 132800\n"
                                  "machdep.cpu.brand_string: Apple M1\nkern.osversion: 23F79\n");
     heap_fail_each(describe_all, NULL);

@@ -210,8 +210,8 @@ static bool read_processor_value(unsigned cpu, const wchar_t *name, DWORD type, 
     typedef LONG WINAPI get_fn(HKEY, LPCWSTR, LPCWSTR, DWORD, DWORD *, void *, DWORD *);
     get_fn *get = (get_fn *)hwpick__system_function("RegGetValueW");
     unsigned index = cpu % HWPICK__GROUP_CPUS;
-    for (WORD group = 0; group < cpu / HWPICK__GROUP_CPUS; group++)
-        index += GetActiveProcessorCount(group);
+    for (unsigned group = 0; group < cpu / HWPICK__GROUP_CPUS; group++)
+        index += GetActiveProcessorCount((WORD)group);
     char key[64];
     wchar_t wide_key[sizeof key];
     snprintf(key, sizeof key, "HARDWARE\\DESCRIPTION\\System\\CentralProcessor\\%u", index);
