@@ -19,9 +19,15 @@
 #endif
 
 #define LOOP_FOUR(a, b, c, d) LOOP_MULTIPLY(a) LOOP_MULTIPLY(b) LOOP_MULTIPLY(c) LOOP_MULTIPLY(d)
-/* Aligned, so that the two are fetched alike. */
+/* Aligned, so that the two are fetched alike. For Windows on Arm, clang must know a function's
+ * length before it is laid out, and stops at any padding. */
+#if defined(_WIN32) && defined(__aarch64__)
+#define LOOP_ALIGN ""
+#else
+#define LOOP_ALIGN ".p2align 6\n"
+#endif
 #define LOOP_RUN(turns, body)                                                                      \
-    __asm__ volatile(".p2align 6\n1:\n\t" LOOP_START body LOOP_END                                 \
+    __asm__ volatile(LOOP_ALIGN "1:\n\t" LOOP_START body LOOP_END                                  \
                      : "+r"(turns)                                                                 \
                      :                                                                             \
                      : "cc", LOOP_REGISTERS)
