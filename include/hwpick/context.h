@@ -51,7 +51,7 @@ struct hwpick_params {
     const char *profile_text;
     size_t profile_bytes; /* 0: up to the NUL. */
     /* The file to read and to save to. NULL: HWPICK_PROFILE, else
-     * $XDG_CACHE_HOME/hwpick/APP.profile. */
+     * $XDG_CACHE_HOME/hwpick/APP.profile, or under %LOCALAPPDATA% on Windows. */
     const char *profile_path;
 
     /* Features and GPU APIs to treat as absent, with all that depend on them: "avx512f,cuda". "gpu"
