@@ -82,14 +82,14 @@ impl<F> Operation<F> {
     #[inline(always)]
     pub fn pick(&self, sizes: impl Sizes) -> usize {
         // SAFETY: the operation lives as long as `self`.
-        unsafe { pick::pick(self.handle.raw, sizes) }
+        unsafe { pick::pick(self.handle.raw, sizes, |index| index) }
     }
 
     /// The code of the variant that [`pick`](Self::pick) names.
     #[inline(always)]
     pub fn select(&self, sizes: impl Sizes) -> &F {
-        // SAFETY: a pick names one of the declared variants, and each has its code here.
-        unsafe { self.code.get_unchecked(self.pick(sizes)) }
+        // SAFETY: as above, and a pick names one of the declared variants, whose code is here.
+        unsafe { pick::pick(self.handle.raw, sizes, |at| self.code.get_unchecked(at)) }
     }
 
     /// The operation's name.

@@ -37,17 +37,24 @@ sizes! {
     [usize; 3], 3: [x, y, z] => [x, y, z];
 }
 
+/// Gives the variant's index to `then`. The rare call to the library does so out of line, so that
+/// the caller has fewer registers to save.
+///
 /// # Safety
 /// `op` is a live operation.
 #[inline(always)]
-pub(crate) unsafe fn pick<S: Sizes>(op: *const hwpick_op, sizes: S) -> usize {
+pub(crate) unsafe fn pick<S: Sizes, T>(
+    op: *const hwpick_op,
+    sizes: S,
+    then: impl FnOnce(usize) -> T,
+) -> T {
     let dims = sizes.dims();
     let [x, y, _] = dims;
     // SAFETY: an operation starts with an atomic pointer to an index, which the rows follow. A
     // table never changes once published, and lasts as long as the operation.
     unsafe {
         if S::COUNT > 2 {
-            return sys::hwpick_pick_n(op, dims.as_ptr(), dims.len()) as usize;
+            return then(sys::hwpick_pick_n(op, dims.as_ptr(), dims.len()) as usize);
         }
         let index = (*op.cast::<AtomicPtr<Index>>()).load(Ordering::Acquire);
         let row = &*match S::COUNT {
@@ -58,10 +65,10 @@ pub(crate) unsafe fn pick<S: Sizes>(op: *const hwpick_op, sizes: S) -> usize {
             // As in C, a volatile read keeps the load ahead of the branch, which saves a jump.
             let variant = std::ptr::read_volatile(&row.variant[i]) as usize;
             if x < row.below[i] {
-                return variant;
+                return then(variant);
             }
         }
-        ask_library(op, x, y)
+        ask_library(op, x, y, then)
     }
 }
 
@@ -83,10 +90,10 @@ unsafe fn row_of(index: *const Index, y: u64) -> *const Row {
 /// # Safety
 /// `op` is a live operation.
 #[cold]
-#[inline]
-unsafe fn ask_library(op: *const hwpick_op, x: u64, y: u64) -> usize {
+#[inline(never)]
+unsafe fn ask_library<T>(op: *const hwpick_op, x: u64, y: u64, then: impl FnOnce(usize) -> T) -> T {
     // SAFETY: the caller's promise.
-    unsafe { sys::hwpick_private_pick(op, x, y) as usize }
+    then(unsafe { sys::hwpick_private_pick(op, x, y) } as usize)
 }
 
 #[cfg(test)]
