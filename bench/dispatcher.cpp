@@ -10,6 +10,7 @@ extern "C" {
 #include <cstdio>
 
 #define ALIGNED __attribute__((noinline, aligned(64)))
+#define INLINED inline __attribute__((always_inline))
 
 namespace
 {
@@ -21,13 +22,6 @@ constexpr double TARGET = 1.1;
 using signature = uint64_t(uint64_t);
 using size_list = std::vector<uint32_t>;
 using loop = std::function<uint64_t()>;
-
-struct identity {
-    uint64_t operator()(uint64_t size) const
-    {
-        return size;
-    }
-};
 
 /* The empty assembly keeps the compiler from learning anything about the body. */
 uint64_t work(uint64_t size, uint64_t addend)
@@ -49,25 +43,29 @@ template <uint64_t Addend> auto closure()
 
 signature *const table[RANGES] = {plain<0>, plain<1>, plain<2>};
 
-ALIGNED uint64_t c_entry(const hwpick_op *op, uint64_t size)
+INLINED uint64_t call(const hwpick::operation &op, uint64_t size)
 {
-    return table[hwpick_pick(op, size)](size);
+    return table[hwpick_pick(op.get(), size)](size);
 }
 
-template <class Call> ALIGNED uint64_t sum_calls(const size_list &sizes, const Call &call)
+INLINED uint64_t call(const hwpick::dispatcher<signature> &op, uint64_t size)
+{
+    return op.select(size)(size);
+}
+
+template <class Op> ALIGNED uint64_t sum_calls(const size_list &sizes, const Op &op)
 {
     uint64_t sum = 0;
     for (const uint32_t size : sizes)
-        sum += call(size);
+        sum += call(op, size);
     return sum;
 }
 
-template <class Sizer, class A, class B, class C>
-hwpick::dispatcher<signature, Sizer> create(const hwpick::context &context, A a, B b, C c)
+template <class A, class B, class C>
+hwpick::dispatcher<signature> create(const hwpick::context &context, A a, B b, C c)
 {
     return {context,
             {"bench", "x"},
-            identity(),
             {{"0", a},
              {"1", b, hwpick::terms().when("x >= 64")},
              {"2", c, hwpick::terms().when("x >= 1Ki")}}};
@@ -79,39 +77,31 @@ void run(void *user, unsigned contender, uint64_t calls)
         static_cast<loop *>(user)[contender]();
 }
 
-/* Sets both kinds of variant in one form of dispatcher beside `c_pick`. */
-template <class Sizer, class CPick>
-bool race(const std::string &name, const size_list &sizes, CPick c_pick)
+bool race(const std::string &name, const size_list &sizes)
 {
     hwpick::params settings;
     settings.flags = HWPICK_OPEN_NO_ENVIRONMENT;
     const hwpick::context context(settings);
-    const auto functions = create<Sizer>(context, plain<0>, plain<1>, plain<2>);
-    const auto closures = create<Sizer>(context, closure<0>(), closure<1>(), closure<2>());
-    const auto in_c = [c_pick, op = functions.get()](uint64_t size) { return c_pick(op, size); };
-    loop loops[] = {[&] { return sum_calls(sizes, in_c); },
-                    [&] { return sum_calls(sizes, functions); },
-                    [&] { return sum_calls(sizes, closures); }};
-    if (loops[1]() != loops[0]() || loops[2]() != loops[0]())
-        throw std::logic_error("the dispatcher and the C pick chose differently");
+    const char *const kinds[] = {"functions", "lambdas", "second copies of those lambdas"};
+    const hwpick::dispatcher<signature> dispatchers[] = {
+        create(context, plain<0>, plain<1>, plain<2>),
+        create(context, closure<0>(), closure<1>(), closure<2>()),
+        create(context, closure<0>(), closure<1>(), closure<2>())};
 
-    double ns[3];
-    bench_compare(run, loops, 3, ROUNDS, SLICE_NS, ns);
-    std::printf("%s: C %.2f ns, functions %.2f ns, capturing lambdas %.2f ns\n", name.c_str(),
-                ns[0] / CALLS, ns[1] / CALLS, ns[2] / CALLS);
-    const bool met = bench_verdict((name + ", functions / C").c_str(), ns[1] / ns[0], TARGET);
-    return bench_verdict((name + ", lambdas / C").c_str(), ns[2] / ns[0], TARGET) && met;
-}
+    std::vector<loop> loops{[&] { return sum_calls<hwpick::operation>(sizes, dispatchers[0]); }};
+    for (const auto &each : dispatchers) {
+        loops.emplace_back([&] { return sum_calls(sizes, each); });
+        if (loops.back()() != loops[0]())
+            throw std::logic_error("the dispatcher and the C pick chose differently");
+    }
 
-/* The inlined form meets an inlined pick, and the erased form a pick in a function of its own. */
-bool race_both(const std::string &kind, const size_list &sizes)
-{
-    const bool met = race<identity>("inlined, " + kind, sizes, [](const hwpick_op *op, uint64_t x) {
-        return table[hwpick_pick(op, x)](x);
-    });
-    return race<void>("erased, " + kind, sizes,
-                      [](const hwpick_op *op, uint64_t x) { return c_entry(op, x); }) &&
-           met;
+    double ns[1 + std::size(kinds)];
+    bench_compare(run, loops.data(), std::size(ns), ROUNDS, SLICE_NS, ns);
+    std::printf("%s sizes: C %.2f ns\n", name.c_str(), ns[0] / CALLS);
+    bool met = true;
+    for (size_t i = 0; i < std::size(kinds); i++)
+        met &= bench_verdict((name + ", " + kinds[i] + " / C").c_str(), ns[1 + i] / ns[0], TARGET);
+    return met;
 }
 
 } // namespace
@@ -119,11 +109,11 @@ bool race_both(const std::string &kind, const size_list &sizes)
 int main()
 try {
     size_list sizes(CALLS, 256);
-    const bool met = race_both("fixed", sizes);
+    const bool met = race("fixed", sizes);
     uint64_t seed = 1;
     for (uint32_t &size : sizes)
         size = 16u << 4 * (hwpick__random(&seed) % RANGES);
-    return race_both("random", sizes) && met ? 0 : 1;
+    return race("random", sizes) && met ? 0 : 1;
 } catch (const std::exception &failure) {
     std::fprintf(stderr, "%s\n", failure.what());
     return 2;

@@ -27,7 +27,7 @@ try {
 
     hwpick::context context("distinct");
     hwpick::dispatcher<size_t(const uint16_t *, size_t)> distinct(
-        context, {"distinct", "n"}, [](const uint16_t *, size_t n) { return n; },
+        context, {"distinct", "n"},
         {{"search", by_search}, {"table", by_table, hwpick::terms().when("n >= 32")}});
 
     std::vector<uint16_t> data(1024);
@@ -42,8 +42,8 @@ try {
         std::chrono::milliseconds(50));
 
     for (size_t n = 4; n <= data.size(); n *= 4)
-        std::printf("%4zu values, %3zu distinct: %s\n", n, distinct(data.data(), n),
-                    distinct.name_of(distinct.explain(n)->variant));
+        std::printf("%4zu values, %3zu distinct: %s\n", n, distinct.select(n)(data.data(), n),
+                    distinct.name_of(distinct.pick(n)));
 } catch (const std::exception &failure) {
     std::fprintf(stderr, "%s\n", failure.what());
     return 1;

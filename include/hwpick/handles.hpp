@@ -4,6 +4,7 @@
 
 #include "context.h"
 #include "explain.h"
+#include "pick.h"
 #include "profile.h"
 
 #include <array>
@@ -14,6 +15,15 @@
 #include <string_view>
 #include <type_traits>
 #include <utility>
+
+/* Clang would otherwise leave a pick out of line, which doubles its cost. */
+#if defined(__GNUC__)
+#define HWPICK_PRIVATE_INLINE __attribute__((always_inline))
+#elif defined(_MSC_VER)
+#define HWPICK_PRIVATE_INLINE __forceinline
+#else
+#define HWPICK_PRIVATE_INLINE
+#endif
 
 namespace hwpick
 {
@@ -76,7 +86,8 @@ class context
     {
     }
 
-    /* `log`, if given, replaces the one in `settings`. What it throws is dropped. */
+    /* `log`, if given, replaces the one in `settings`. It may run with the context locked, and on
+     * several threads at once. What it throws is dropped. */
     explicit context(hwpick_params settings, logger log = nullptr)
     {
         const auto kept = std::make_shared<logger>(std::move(log));
@@ -121,6 +132,12 @@ template <class Integer> constexpr uint64_t to_size(Integer value) noexcept
 {
     static_assert(std::is_integral_v<Integer>, "a size must be an integer");
     return value > 0 ? static_cast<uint64_t>(value) : 0;
+}
+
+template <class... Integers> constexpr sizes to_sizes(Integers... dims) noexcept
+{
+    static_assert(sizeof...(dims) <= HWPICK_MAX_DIMS, "there are at most three dimensions");
+    return {to_size(dims)...};
 }
 
 } // namespace detail
@@ -179,11 +196,22 @@ class operation
         check(hwpick_op_expect_calls(get(), calls));
     }
 
-    /* Takes one integer for each dimension. */
+    /* These take one integer for each dimension. A negative one, or one left out, counts as 0. */
+    template <class... Integers>
+    HWPICK_PRIVATE_INLINE unsigned pick(Integers... dims) const noexcept
+    {
+        const sizes all = detail::to_sizes(dims...);
+        if constexpr (sizeof...(dims) < 2)
+            return hwpick_pick(get(), all[0]);
+        else if constexpr (sizeof...(dims) == 2)
+            return hwpick_pick2(get(), all[0], all[1]);
+        else
+            return hwpick_pick_n(get(), all.data(), all.size());
+    }
+
     template <class... Integers> explanation explain(Integers... dims) const
     {
-        static_assert(sizeof...(dims) <= HWPICK_MAX_DIMS, "there are at most three dimensions");
-        const sizes all{detail::to_size(dims)...};
+        const sizes all = detail::to_sizes(dims...);
         const hwpick_explanation *result = nullptr;
         check(hwpick_explain(get(), &result, all.data(), sizeof...(dims)));
         return {result, hwpick_explanation_destroy};

@@ -65,9 +65,9 @@ template <class Run> class calibration
         std::copy(work_.multiple.begin(), work_.multiple.end(), c.multiple);
         c.output_bytes = work_.output_bytes;
         c.run = on_run;
-        c.prepare = work_.prepare ? on_step<&workload::prepare> : nullptr;
-        c.reset = work_.reset ? on_step<&workload::reset> : nullptr;
-        c.setup = work_.setup ? on_step<&workload::setup> : nullptr;
+        c.prepare = work_.prepare ? &on_step<&workload::prepare> : nullptr;
+        c.reset = work_.reset ? &on_step<&workload::reset> : nullptr;
+        c.setup = work_.setup ? &on_step<&workload::setup> : nullptr;
         c.agree = work_.agree ? on_agree : nullptr;
         return c;
     }
@@ -88,9 +88,10 @@ template <class Run> class calibration
     /* The library says only that it was stopped; the exception that stopped it says why. */
     void finish(hwpick_status status) const
     {
+        if (out_of_memory_)
+            throw error(HWPICK_ERR_NO_MEMORY, "a callback of the calibration ran out of memory");
         if (status == HWPICK_ERR_CANCELLED && threw_)
-            throw error(out_of_memory_ ? HWPICK_ERR_NO_MEMORY : status,
-                        std::string(hwpick_last_error()) + ": " + cause_);
+            throw error(status, std::string(hwpick_last_error()) + ": " + cause_);
         check(status);
     }
 
@@ -100,10 +101,12 @@ template <class Run> class calibration
         return *static_cast<calibration *>(user);
     }
 
-    /* Whether `call` returned. */
+    /* Whether `call` returned. Once memory has run out, nothing more is called. */
     template <class Call> bool guard(Call call) noexcept
     {
-        threw_ = out_of_memory_ = false;
+        if (out_of_memory_)
+            return false;
+        threw_ = false;
         try {
             call();
             return true;

@@ -1,5 +1,6 @@
 #include <hwpick.hpp>
 
+#include <future>
 #include <optional>
 
 extern "C" {
@@ -36,6 +37,10 @@ uint64_t flat(uint64_t n)
 {
     return clock_ns += 100000, n;
 }
+uint64_t call(const counter &op, uint64_t n)
+{
+    return op.select(n)(n);
+}
 uint64_t run(const counter::function &code, hwpick::trial &trial)
 {
     return code(trial.dims[0]);
@@ -43,7 +48,7 @@ uint64_t run(const counter::function &code, hwpick::trial &trial)
 
 counter pair_of(const hwpick::context &context, counter::function first, counter::function second)
 {
-    return {context, {"op", "n"}, same, {{"a", std::move(first)}, {"b", std::move(second)}}};
+    return {context, {"op", "n"}, {{"a", std::move(first)}, {"b", std::move(second)}}};
 }
 
 hwpick::workload up_to_1000()
@@ -51,11 +56,11 @@ hwpick::workload up_to_1000()
     return {{1}, {1000}};
 }
 
-template <class Call> void assert_throws(hwpick_status status, const char *part, Call call)
+template <class Call> void assert_throws(hwpick_status status, const char *part, Call attempt)
 {
     std::optional<hwpick::error> caught;
     try {
-        call();
+        attempt();
     } catch (const hwpick::error &thrown) {
         caught = thrown;
     }
@@ -66,15 +71,15 @@ template <class Call> void assert_throws(hwpick_status status, const char *part,
 void functions_and_lambdas_of_every_kind_are_routed_by_size(void **)
 {
     auto owner = [held = std::make_unique<uint64_t>(7)](uint64_t) { return *held; };
-    const counter op(scripted(), {"op", "n"}, [scale = 2u](uint64_t n) { return n * scale; },
+    const counter op(scripted(), {"op", "n"},
                      {{"function", same},
                       {"plain", [](uint64_t) { return 5u; }, terms().when("n >= 10")},
                       {"owner", std::move(owner), terms().when("n >= 20").version(2)},
                       {"never", same, terms().needs("cpu.threads < 1")}});
-    assert_int_equal(op(4), 4);
-    assert_int_equal(op(5), 5);
-    assert_int_equal(op(9), 5);
-    assert_int_equal(op(10), 7);
+    assert_int_equal(call(op, 9), 9);
+    assert_int_equal(call(op, 10), 5);
+    assert_int_equal(call(op, 19), 5);
+    assert_int_equal(call(op, 20), 7);
     assert_false(op.eligible("never"));
 }
 
@@ -83,46 +88,73 @@ void there_may_be_zero_to_three_dimensions(void **)
     const auto context = scripted();
     const hwpick::dispatcher<int()> none(context, "none",
                                          {{"a", [] { return 0; }}, {"b", [] { return 1; }}});
-    assert_int_equal(none(), 1);
+    assert_int_equal(none.select()(), 1);
     assert_int_equal(none.explain()->variant, 1);
 
-    using volume = hwpick::dispatcher<int(int, int, int)>;
-    const auto zero = [](int, int, int) { return 0; };
-    const auto one = [](int, int, int) { return 1; };
-    const volume two(context, {"two", "x, y"}, [](int x, int y, int) { return std::pair(x, y); },
-                     {{"a", zero}, {"b", one, terms().when("x >= 2 && y >= 8")}});
-    assert_int_equal(two(2, 8, 0), 1);
-    assert_int_equal(two(8, 2, 0), 0);
-    assert_int_equal(two(-1, 8, 0), 0);
-    const volume three(context, {"three", "x, y, z"},
-                       [](int x, int y, int z) {
-                           return std::array{x, y, z};
-                       },
-                       {{"a", zero}, {"b", one, terms().when("z >= 4")}});
-    assert_int_equal(three(9, 9, 3), 0);
-    assert_int_equal(three(0, 0, 4), 1);
+    const auto create = [&](const char *dims, const char *rule) {
+        return hwpick::dispatcher<int()>(
+            context, {"op", dims},
+            {{"a", [] { return 0; }}, {"b", [] { return 1; }, terms().when(rule)}});
+    };
+    const auto two = create("x, y", "x >= 2 && y >= 8");
+    assert_int_equal(two.select(2, 8)(), 1);
+    assert_int_equal(two.select(8, 2)(), 0);
+    assert_int_equal(two.select(-1, 8)(), 0);
+    const auto three = create("x, y, z", "z >= 4");
+    assert_int_equal(three.select(9, 9, 3)(), 0);
+    assert_int_equal(three.select(0, 0, 4)(), 1);
     assert_int_equal(three.explain(0, 0, 4)->variant, 1);
 }
 
-void an_inlined_dispatcher_routes_and_calibrates_alike(void **)
+counter::function tally(uint64_t start)
 {
-    auto op = hwpick::make_dispatcher<uint64_t(uint64_t)>(
-        scripted(), {"op", "n"}, [](uint64_t n) { return n; }, {{"a", linear}, {"b", flat}});
-    op.calibrate(up_to_1000(), [](auto &code, auto &trial) { return code(trial.dims[0]); });
-    clock_ns = 0;
-    assert_int_equal(op(10) + op(1000), 1010);
-    assert_int_equal(clock_ns, 10 * 1000 + 100000);
+    return [sum = start](uint64_t n) mutable { return sum += n; };
+}
+
+void lambdas_of_one_type_keep_their_own_state_as_others_come_and_go(void **)
+{
+    std::optional<counter::function> first = tally(100);
+    const auto second = tally(200);
+    std::optional<counter::function> copy = first;
+    assert_int_equal((*first)(1), 101);
+    assert_int_equal(second(1), 201);
+    first.reset();
+    const auto third = tally(300);
+    assert_int_equal((*copy)(1), 102);
+    copy.reset();
+    const auto fourth = tally(400);
+    assert_int_equal(second(1), 202);
+    assert_int_equal(third(1), 301);
+    assert_int_equal(fourth(1), 401);
+}
+
+void threads_make_and_call_lambdas_of_one_type(void **)
+{
+    const auto count_mistakes = [](uint64_t start) {
+        unsigned mistakes = 0;
+        for (int i = 0; i < 20000; i++)
+            mistakes += tally(start)(1) != start + 1;
+        return mistakes;
+    };
+    auto other = std::async(std::launch::async, count_mistakes, 100u);
+    assert_int_equal(count_mistakes(200) + other.get(), 0);
 }
 
 void references_and_move_only_arguments_pass_through(void **)
 {
     using box = std::unique_ptr<int>;
     const auto store = [added = 1](box from, int &to) { return to = *from + added; };
-    const hwpick::dispatcher<void(box, int &)> op(
-        scripted(), {"op", "n"}, [](const box &from, int) { return *from; }, {{"store", store}});
+    const hwpick::dispatcher<void(box, int &)> op(scripted(), {"op", "n"}, {{"store", store}});
     int result = 0;
-    op(std::make_unique<int>(41), result);
+    op.select(1)(std::make_unique<int>(41), result);
     assert_int_equal(result, 42);
+
+    const hwpick::function<box && (box &&)> pass = [&](box &&given) -> box && {
+        return result++, std::move(given);
+    };
+    box kept;
+    box &&passed = pass(std::move(kept));
+    assert_ptr_equal(&passed, &kept); /* NOLINT(bugprone-use-after-move) */
 }
 
 void a_dispatcher_outlives_its_context_and_moves(void **)
@@ -130,22 +162,22 @@ void a_dispatcher_outlives_its_context_and_moves(void **)
     counter op = pair_of(scripted(), same, same);
     op = pair_of(scripted(), same, [](uint64_t n) { return n + 1; });
     const counter moved = std::move(op);
-    assert_int_equal(moved(1), 2);
+    assert_int_equal(call(moved, 1), 2);
 }
 
 void variants_are_forced_and_disabled_by_name(void **)
 {
     counter op = pair_of(scripted(), same, [](uint64_t n) { return n + 1; });
     op.force("a");
-    assert_int_equal(op(1), 1);
+    assert_int_equal(call(op, 1), 1);
     assert_int_equal(op.explain(1)->source, HWPICK_SOURCE_FORCED);
     op.unforce();
-    assert_int_equal(op(1), 2);
+    assert_int_equal(call(op, 1), 2);
     op.disable("b");
-    assert_int_equal(op(1), 1);
+    assert_int_equal(call(op, 1), 1);
     assert_throws(HWPICK_ERR_UNAVAILABLE, "b", [&] { op.force("b"); });
     op.enable("b");
-    assert_int_equal(op(1), 2);
+    assert_int_equal(call(op, 1), 2);
     assert_throws(HWPICK_ERR_INVALID, "'c'", [&] { op.force("c"); });
 }
 
@@ -153,9 +185,7 @@ void mistakes_throw_a_status_and_a_message(void **)
 {
     auto context = scripted();
     assert_throws(HWPICK_ERR_NOT_FOUND, "absent", [&] { context.load_profile("absent"); });
-    assert_throws(HWPICK_ERR_INVALID, "dims names 2, but the size function gives 1", [&] {
-        return counter(context, {"op", "x, y"}, same, {{"a", same}});
-    });
+    assert_throws(HWPICK_ERR_INVALID, "variant", [&] { return counter(context, "op", {}); });
     assert_throws(HWPICK_ERR_INVALID, "null", [&] {
         return pair_of(context, same, static_cast<uint64_t (*)(uint64_t)>(nullptr));
     });
@@ -217,10 +247,7 @@ void other_exceptions_end_the_calibration_and_reject_nothing(void **)
     assert_throws(HWPICK_ERR_WORKLOAD, "it broke",
                   [] { pair_of(scripted(), broken, flat).calibrate(up_to_1000(), run); });
 
-    counter op = pair_of(scripted(), linear, [](uint64_t) -> uint64_t { throw std::bad_alloc(); });
-    assert_throws(HWPICK_ERR_NO_MEMORY, "out of memory", [&] { op.calibrate(up_to_1000(), run); });
-    assert_true(op.eligible("b"));
-
+    counter op = pair_of(scripted(), linear, flat);
     using hwpick::workload;
     for (const auto step : {&workload::prepare, &workload::reset, &workload::setup}) {
         workload work = up_to_1000();
@@ -237,11 +264,26 @@ void other_exceptions_end_the_calibration_and_reject_nothing(void **)
     });
 }
 
+void running_out_of_memory_is_no_fault_of_a_variant(void **)
+{
+    counter op = pair_of(scripted(), linear, [](uint64_t) -> uint64_t { throw std::bad_alloc(); });
+    assert_throws(HWPICK_ERR_NO_MEMORY, "out of memory", [&] { op.calibrate(up_to_1000(), run); });
+    assert_true(op.eligible("b"));
+
+    op = pair_of(scripted(), linear, flat);
+    hwpick::workload work = up_to_1000();
+    work.agree = [](auto &, auto &) -> bool { throw std::bad_alloc(); };
+    assert_throws(HWPICK_ERR_NO_MEMORY, "out of memory", [&] { op.calibrate(work, run); });
+    assert_true(op.eligible("b"));
+    work.prepare = [](auto &) { throw std::bad_alloc(); };
+    assert_throws(HWPICK_ERR_NO_MEMORY, "out of memory", [&] { op.calibrate(work, run); });
+}
+
 void an_exception_in_an_ordinary_call_reaches_the_caller_as_it_is(void **)
 {
     std::string message;
     try {
-        pair_of(scripted(), same, broken)(1);
+        call(pair_of(scripted(), same, broken), 1);
     } catch (const std::range_error &thrown) {
         message = thrown.what();
     }
@@ -255,7 +297,8 @@ int main()
     const CMUnitTest tests[] = {
         scratch_test(functions_and_lambdas_of_every_kind_are_routed_by_size),
         scratch_test(there_may_be_zero_to_three_dimensions),
-        scratch_test(an_inlined_dispatcher_routes_and_calibrates_alike),
+        scratch_test(lambdas_of_one_type_keep_their_own_state_as_others_come_and_go),
+        scratch_test(threads_make_and_call_lambdas_of_one_type),
         scratch_test(references_and_move_only_arguments_pass_through),
         scratch_test(a_dispatcher_outlives_its_context_and_moves),
         scratch_test(variants_are_forced_and_disabled_by_name),
@@ -264,6 +307,7 @@ int main()
         scratch_test(a_wrong_result_is_rejected_unless_agree_accepts_it),
         scratch_test(a_variant_that_throws_is_rejected_with_its_message),
         scratch_test(other_exceptions_end_the_calibration_and_reject_nothing),
+        scratch_test(running_out_of_memory_is_no_fault_of_a_variant),
         scratch_test(an_exception_in_an_ordinary_call_reaches_the_caller_as_it_is),
     };
     return cmocka_run_group_tests(tests, nullptr, nullptr);
