@@ -15,14 +15,6 @@ enum { MAX_ARGUMENTS = 32 };
 
 static char scratch[64];
 
-void program_require(bool condition, const char *what)
-{
-    if (condition)
-        return;
-    fprintf(stderr, "cannot %s\n", what);
-    exit(2);
-}
-
 void program_enter_scratch(void)
 {
     snprintf(scratch, sizeof scratch, "/tmp/hwpick-bench-XXXXXX");

@@ -3,6 +3,8 @@
 #define HWPICK_BENCH_PROGRAM_H
 
 #include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
 
 struct program_cost {
     double seconds;
@@ -11,7 +13,13 @@ struct program_cost {
 };
 
 /* Unless `condition` holds, prints "cannot WHAT" and exits with 2. */
-void program_require(bool condition, const char *what);
+static inline void program_require(bool condition, const char *what)
+{
+    if (condition)
+        return;
+    fprintf(stderr, "cannot %s\n", what);
+    exit(2);
+}
 
 /* Makes an empty folder the current one, and removes it again. */
 void program_enter_scratch(void);

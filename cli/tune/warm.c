@@ -84,7 +84,7 @@ static hwpick_status add_row(struct source *source, struct csv *csv, const char 
 static hwpick_status read_rows(struct source *source, struct csv *csv)
 {
     const struct tune *tune = source->tune;
-    size_t columns[HWPICK_MAX_TUNABLES];
+    size_t columns[HWPICK_MAX_TUNABLES] = {0};
     size_t cost_column = CSV_NO_COLUMN;
     hwpick_status status = HWPICK_OK;
     for (size_t i = 0; status == HWPICK_OK && i < tune->width; i++)

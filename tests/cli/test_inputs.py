@@ -138,8 +138,8 @@ def test_the_delimiter_is_found_when_rows_are_not_as_wide_as_the_header(rows):
 
 def test_a_warm_start_takes_what_pandas_and_jq_have_rewritten():
     assert '"x": 125' in feed(READERS["warm table"], "x,cost\n7.0,9\n125.0,1\n,\n").stdout
-    sorted_keys = JOURNAL.replace('"hwpick_journal":1,', "").replace('"0"', '"0","hwpick_journal":1')
-    assert '"x": 125' in feed(READERS["warm journal"], sorted_keys).stdout
+    by_key = JOURNAL.replace('"hwpick_journal":1,', "").replace('"0"', '"0","hwpick_journal":1')
+    assert '"x": 125' in feed(READERS["warm journal"], by_key).stdout
 
 
 @pytest.mark.parametrize("text, cause", [("x ==\u00a01", "no-break space"), ("x == ‘1’", "curly")])
@@ -201,7 +201,7 @@ def columns_before(word, text):
 
 def test_tables_line_up_whatever_the_script_of_the_names():
     names = ["plain", "größe", "o\u0308l", "行列積"]
-    rows = [(8**i, name, 1 if name == best else 9) for i, best in enumerate(names) for name in names]
+    rows = [(8**i, name, 1 if name == won else 9) for i, won in enumerate(names) for name in names]
     routes = import_csv(table(rows)).stdout
     answer = hwpick("explain", "--profile", "test.profile", "--op", "sum", 1).stdout
     result = write("r.csv", table([(name, 1, name) for name in names], ("name", "value", "unit")))
