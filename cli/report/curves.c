@@ -1,4 +1,5 @@
 /* Time against size: a line for each variant, over the ranges that each is chosen for. */
+#include "base/width.h"
 #include "report/view.h"
 
 #include <math.h>
@@ -188,11 +189,14 @@ static void label_curves(const struct curves *curves)
         const struct view_variant *variant = curves->items[i].variant;
         const struct hwpick_profile_point *last =
             curves->items[i].points[curves->items[i].count - 1];
-        if (variant->style != STYLE_FAINT || variant->flaw)
-            labels[count++] = (struct end_label){
-                view_variant_text(curves->view, variant, END_LABEL_COLUMNS),
-                variant->flaw ? STYLE_FAINT : variant->style,
-                chart_x(chart, size_place(last->dims[0])), chart_y(chart, last->time_ns)};
+        if (variant->style == STYLE_FAINT && !variant->flaw)
+            continue;
+        /* Where both do not fit, the name matters more: the key has the flaw too. */
+        const char *text = view_variant_text(curves->view, variant, SIZE_MAX);
+        labels[count++] = (struct end_label){
+            hwpick__text_width(text) <= END_LABEL_COLUMNS ? text : variant->name,
+            variant->flaw ? STYLE_FAINT : variant->style, chart_x(chart, size_place(last->dims[0])),
+            chart_y(chart, last->time_ns)};
     }
     chart_label_ends(chart, labels, count);
 }

@@ -44,8 +44,9 @@ const char *view_side_text(const struct view *view, const struct hwpick_route *r
 const char *view_margin_text(const struct view *view, const struct hwpick_route *route);
 /* The variant, then the sizes and the margin. */
 const char *view_route_text(const struct view *view, const struct hwpick_route *route);
-/* With its flaw. `most_columns` is at least END_LABEL_COLUMNS. */
+
 enum { NAME_COLUMNS = 40 };
+/* With its flaw. `most_columns` is at least 16. */
 const char *view_variant_text(const struct view *view, const struct view_variant *variant,
                               size_t most_columns);
 
