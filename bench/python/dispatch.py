@@ -1,6 +1,7 @@
 #!@Python_EXECUTABLE@
 """What a dispatched call adds to calling its variant directly, beside a wrapper with an `if`."""
 
+import functools
 import json
 import os
 import statistics
@@ -33,6 +34,7 @@ def wrapper(data: Sized) -> int:
 
 dispatched = context.dispatch()(small)
 dispatched.variant(when="n >= 100")(large)
+passed_on = functools.partial(large)  # The least that any callable written in C adds.
 by_lambda = context.dispatch(size=lambda data: len(data))(small)
 by_lambda.variant(when="n >= 100")(large)
 
@@ -59,6 +61,7 @@ CASES = {
     "keyword": ("large(data=data)", "dispatched(data=data)", "wrapper(data=data)", True),
     "method": ("owner.large(data)", "owner.dispatched(data)", "owner.wrapper(data)", True),
     "size=lambda": ("large(data)", "by_lambda(data)", "wrapper(data)", False),
+    "functools.partial": ("large(data)", "passed_on(data)", "wrapper(data)", False),
 }
 
 

@@ -46,7 +46,9 @@ static inline Py_ssize_t pick_by_len(const struct operation *op, PyObject *const
     PyObject *argument = find_argument(op->parameters, args, count, keywords);
     if (!argument)
         return 0;
-    Py_ssize_t length = PyObject_Size(argument);
+    const PySequenceMethods *sequence = Py_TYPE(argument)->tp_as_sequence;
+    Py_ssize_t length =
+        (sequence && sequence->sq_length ? sequence->sq_length : PyObject_Size)(argument);
     return length < 0 ? -1 : (Py_ssize_t)hwpick_pick(op->handle, (uint64_t)length);
 }
 
@@ -180,13 +182,17 @@ PyTypeObject function_type = {
 };
 
 /* A class written in Python does not inherit these flags, in case it replaces __call__ or __get__
- * later. Without them each call would build a tuple, and each method call a bound method. */
+ * later. Without them each call would build a tuple, and each method call a bound method. Freezing
+ * the class makes them safe, and lets the interpreter cache a method's look-up. */
 PyObject *inherit_fast_calls(PyObject *module, PyObject *subclass)
 {
     (void)module;
     if (!PyType_Check(subclass) || !PyType_IsSubtype((PyTypeObject *)subclass, &function_type))
         return PyErr_Format(PyExc_TypeError, "%R is not a subclass of Function", subclass);
     ((PyTypeObject *)subclass)->tp_flags |= FAST_CALL_FLAGS;
+#ifdef Py_TPFLAGS_IMMUTABLETYPE
+    ((PyTypeObject *)subclass)->tp_flags |= Py_TPFLAGS_IMMUTABLETYPE;
+#endif
     PyType_Modified((PyTypeObject *)subclass);
     Py_RETURN_NONE;
 }
