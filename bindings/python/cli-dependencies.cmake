@@ -28,21 +28,18 @@ if(missing)
             "  CMAKE_ARGS=-DHWPICK_BUILD_CLI=OFF pip install ...\n")
 endif()
 
-function(embed_cli_dependencies)
-    get_target_property(libraries hwpick_cli LINK_LIBRARIES)
+# cli/ links these two targets, and pkg_check_modules() leaves alone one that exists.
+# Without the flags that its pkg-config file gives, toml++ is header-only.
+add_library(PkgConfig::toml INTERFACE IMPORTED)
+target_include_directories(PkgConfig::toml INTERFACE ${wheel_tomlplusplus_INCLUDE_DIRS})
 
-    # Without the flags that its pkg-config file gives, toml++ is header-only.
-    list(REMOVE_ITEM libraries PkgConfig::toml)
-    target_include_directories(hwpick_cli SYSTEM PRIVATE ${wheel_tomlplusplus_INCLUDE_DIRS})
-
-    find_library(jansson_archive libjansson.a HINTS ${wheel_jansson_LIBDIR})
-    if(jansson_archive)
-        list(TRANSFORM libraries REPLACE "^PkgConfig::jansson$" "${jansson_archive}")
-        target_include_directories(hwpick_cli SYSTEM PRIVATE ${wheel_jansson_INCLUDE_DIRS})
-    else()
-        message(WARNING "There is no libjansson.a, so this wheel's command needs libjansson "
-                        "wherever it runs, unless auditwheel or delocate adds a copy.")
-        set_target_properties(hwpick_cli PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
-    endif()
-    set_target_properties(hwpick_cli PROPERTIES LINK_LIBRARIES "${libraries}")
-endfunction()
+find_library(jansson_archive libjansson.a HINTS ${wheel_jansson_LIBDIR})
+if(jansson_archive)
+    add_library(PkgConfig::jansson INTERFACE IMPORTED)
+    target_include_directories(PkgConfig::jansson INTERFACE ${wheel_jansson_INCLUDE_DIRS})
+    target_link_libraries(PkgConfig::jansson INTERFACE ${jansson_archive})
+else()
+    message(WARNING "There is no libjansson.a, so this wheel's command needs libjansson wherever "
+                    "it runs, unless auditwheel or delocate adds a copy.")
+    set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
+endif()

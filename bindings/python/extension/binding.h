@@ -83,14 +83,14 @@ PyObject *context_tune(PyObject *self, PyObject *args);
 
 /* explain.c */
 
-PyObject *operation_explain(PyObject *self, PyObject *sizes);
+PyObject *operation_explain(PyObject *self, PyObject *given);
 PyObject *operation_routes(PyObject *self, PyObject *unused);
 
 /* calibrate.c */
 
 uint64_t calibration_now_ns(void *unused);
 void calibration_sleep_ns(void *unused, uint64_t duration_ns);
-PyObject *operation_calibrate(PyObject *self, PyObject *args);
+PyObject *operation_calibrate(PyObject *operation, PyObject *args);
 
 /* function.c */
 

@@ -78,13 +78,14 @@ class Context:
         reference: the name of this variant.
         size: gives a call's size, or a tuple with one for each dimension.
         of: the parameters whose arguments `size` takes. By default the first ones, less self or
-            cls.
+            cls unless `size` starts with that too.
         dims: up to three names for the sizes, which `when` can test.
         The rest are the fields and flags of hwpick_op_create().
         """
         if callable(name):
             raise TypeError("write dispatch(), with parentheses")
         dim_names = _names(dims)
+        parameters = None if of is None else _names(of)
         idle_ns = nanoseconds("idle_s", idle_s)
 
         def declare(function: Callable[P, R]) -> Dispatcher[P, R]:
@@ -94,7 +95,7 @@ class Context:
                 _operation_name(function) if name is None else name, ", ".join(dim_names) or None,
                 version, configuration, override_variable, expected_calls, idle_ns, on_gpu,
             )
-            places = places_of(function, size, None if of is None else _names(of)) if dims else ()
+            places = places_of(function, size, parameters) if dim_names else ()
             sizing = Sizing(None if size is len else size, places, len(dim_names))
             return Dispatcher(self._open, declaration, sizing, Variant(reference), function)
 

@@ -26,16 +26,14 @@ def _place(parameter: Parameter, position: int) -> Place:
     return place if parameter.default is Parameter.empty else (*place, parameter.default)
 
 
-def _arity(size: Callable[..., object]) -> int:
-    required = [parameter for parameter in _parameters(size) or ()
-                if parameter.kind in _POSITIONAL and parameter.default is Parameter.empty]
-    return len(required) or 1
+def _starts_with_self(parameters: Sequence[Parameter]) -> bool:
+    return bool(parameters) and parameters[0].name in ("self", "cls")
 
 
 def places_of(
     function: Callable[..., object], size: Callable[..., object], of: Sequence[str] | None
 ) -> tuple[Place, ...]:
-    """The parameters that `of` names; else the first after self or cls, as many as `size` takes."""
+    """The parameters that `of` names; else the first ones, as many as `size` takes."""
     parameters = _parameters(function) or []
     if of is not None:
         named = {parameter.name: _place(parameter, position)
@@ -47,7 +45,9 @@ def places_of(
                                 f"there are: {', '.join(named) or 'none'}")
         return tuple(named[name] for name in of)
 
-    wanted = _arity(size)
+    taken = [parameter for parameter in _parameters(size) or ()
+             if parameter.kind in _POSITIONAL and parameter.default is Parameter.empty]
+    wanted = len(taken) or 1
     places = []
     for position, parameter in enumerate(parameters):
         if parameter.kind is Parameter.VAR_POSITIONAL:
@@ -59,5 +59,7 @@ def places_of(
     if len(places) < wanted:
         raise TypeError(f"the size function takes {wanted} of the arguments, and there are only "
                         f"{len(places)}; dims=() declares an operation with no size")
-    skipped = len(places) > wanted and parameters[0].name in ("self", "cls")
+    # The self of a built-in method, such as str.__len__, is not the decorated method's.
+    wants_self = _starts_with_self(taken) and taken[0].kind is not Parameter.POSITIONAL_ONLY
+    skipped = len(places) > wanted and _starts_with_self(parameters) and not wants_self
     return tuple(places[skipped:skipped + wanted])

@@ -18,8 +18,8 @@ Space = Union[Mapping[str, Iterable[Any]], Sequence[Mapping[str, Any]]]
 Config = tuple[tuple[str, int], ...]
 
 _MAX_VALUES = 1 << 20
-# A string that the library would not split, trim, or read as a range or a number.
-_WORD = re.compile(r"(?![-+.]*[0-9])[^,\s#][^,]{0,999}(?<!\s)")
+# A string that the library would not split, trim, or read as a range.
+_WORD = re.compile(r"(?![-+.]*[0-9].*:)[^,\s#][^,]{0,999}(?<!\s)")
 
 
 class _Tunable:

@@ -125,6 +125,17 @@ def test_it_works_as_a_method():
     assert bound.explain(10).variant == "put_many"
 
 
+@pytest.mark.parametrize("size", [
+    str.__len__, lambda text: len(text), lambda self, text: self.scale * len(text)])
+def test_a_method_s_size_function_may_take_self(context, size):
+    class Owner:
+        scale = 1
+        op = context.dispatch("op", size=size)(lambda self, text, more="": "small")
+        op.variant("large", when="n >= 10")(lambda self, text, more="": "large")
+
+    assert (Owner().op("", "x" * 10), Owner().op("x" * 10)) == ("small", "large")
+
+
 def test_a_variant_whose_needs_do_not_hold_is_never_chosen(context):
     op = by_name(context)
     op.variant("absent", needs="cpu.threads < 0")(len)

@@ -26,6 +26,11 @@ def test_values_come_back_as_they_were_given():
     assert (tuning.best, tuning.tied, tuning.default_cost) == ({"v": (1, 2)}, None, None)
 
 
+def test_a_condition_can_test_a_word_that_starts_with_a_digit():
+    tuning = hwpick.tune(lambda tile: len(tile), {"tile": ["8x8", "16x16"]}, where="tile != '8x8'")
+    assert tuning.best == {"tile": "16x16"}
+
+
 def test_a_string_of_values_is_read_as_by_the_command():
     seen = set()
     hwpick.tune(lambda v: seen.add(v) or 1, {"v": "0, 2:8:*2, 1Ki, auto"})
