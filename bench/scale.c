@@ -4,6 +4,7 @@
 #include "timing.h"
 
 #include "base/file.h"
+#include "base/text.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -120,7 +121,7 @@ static struct program_cost least_cost(const struct reader *reader, unsigned rows
     program_enter_scratch();
     for (size_t i = 0; i < HWPICK__COUNT(reader->samples) && reader->samples[i].path; i++)
         write_sample(&reader->samples[i], rows);
-    bool replays = strcmp(reader->samples[0].path, "capture") == 0;
+    bool replays = hwpick__compare_strings(reader->samples[0].path, "capture") == 0;
     setenv("HWPICK_MACHINE", replays ? "capture" : "", 1);
     struct program_cost least = {.cpu_seconds = INFINITY};
     for (int round = 0; round < ROUNDS; round++) {
