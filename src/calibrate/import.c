@@ -1,5 +1,6 @@
 /* Timings and verdicts that the caller obtained by other means. */
 #include "route/control.h"
+#include "route/fit.h"
 #include "route/kind.h"
 #include "stats/robust.h"
 
@@ -10,10 +11,6 @@
 /* Beyond these, picoseconds do not fit a profile's integers. */
 #define LEAST_TIME_NS 1e-3
 #define MOST_TIME_NS 1e16
-/* Fitting visits every combination of the sizes, at each start of the program, so there may be only
- * this many of them, or this many for each one that was timed. */
-#define FREE_GRID_CELLS 65536.0
-#define GRID_CELLS_PER_POINT 256.0
 
 static hwpick_status check_timing(const hwpick_op *op, const struct hwpick_timing *timing)
 {
@@ -67,7 +64,7 @@ static hwpick_status check_grid(const hwpick_op *op, const struct hwpick_timing 
     double cells = 1;
     for (size_t axis = 0; axis < op->dim_count; axis++)
         cells *= (double)count_axis_sizes(timings, count, axis, scratch);
-    if (cells <= FREE_GRID_CELLS || cells <= GRID_CELLS_PER_POINT * (double)most_points)
+    if (hwpick__is_grid(cells, most_points))
         return HWPICK_OK;
     return HWPICK__FAIL(HWPICK_ERR_INVALID,
                         "the sizes do not form a grid: at most %zu of their %.0f combinations are "

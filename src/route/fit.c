@@ -17,14 +17,39 @@
 /* The space between two measured rows is cut into at most so many bands, none narrower than this.
  */
 #define BAND_OCTAVES 0.25
-enum { MAX_BANDS = 4 };
+enum { MAX_BANDS = 4, SCATTERED_SIZES = 4 };
 /* The most that rounding a threshold may lose, at the worst size that it moves. */
 #define ROUNDING_LOSS 0.08
+
+/* An import refuses scattered sizes, but a profile may hold them. They get only a few bands. */
+static hwpick_status choose_band_sizes(struct hwpick__fit *fit)
+{
+    struct hwpick__model *model = &fit->model;
+    size_t points = 0;
+    for (size_t i = 0; i < model->variant_count; i++)
+        points += model->curves[i].series ? model->curves[i].series->points.count : 0;
+    double cells = 1;
+    for (size_t axis = 0; axis < HWPICK_MAX_DIMS; axis++)
+        cells *= (double)model->axes[axis].count;
+    for (size_t axis = 1; axis < HWPICK_MAX_DIMS; axis++) {
+        struct hwpick__sizes all = fit->band_sizes[axis] = model->axes[axis];
+        if (all.count <= SCATTERED_SIZES || hwpick__is_grid(cells, points))
+            continue;
+        uint64_t *few = hwpick__arena_alloc(&model->arena, SCATTERED_SIZES, sizeof *few);
+        if (!few)
+            return HWPICK_ERR_NO_MEMORY;
+        for (size_t i = 0; i < SCATTERED_SIZES; i++)
+            few[i] = all.sizes[i * (all.count - 1) / (SCATTERED_SIZES - 1)];
+        fit->band_sizes[axis] = (struct hwpick__sizes){few, SCATTERED_SIZES, 0};
+    }
+    return HWPICK_OK;
+}
 
 hwpick_status hwpick__fit_init(struct hwpick__fit *fit, const hwpick_op *op)
 {
     *fit = (struct hwpick__fit){0};
-    return hwpick__model_init(&fit->model, op);
+    hwpick_status status = hwpick__model_init(&fit->model, op);
+    return status == HWPICK_OK ? choose_band_sizes(fit) : status;
 }
 
 void hwpick__fit_release(struct hwpick__fit *fit)
@@ -246,7 +271,7 @@ hwpick_status hwpick__fit_winner(struct hwpick__fit *fit, const uint64_t *dims, 
 {
     uint64_t centre[HWPICK_MAX_DIMS] = {0};
     for (size_t axis = 1; axis < HWPICK_MAX_DIMS; axis++)
-        centre[axis] = find_band(&fit->model.axes[axis], dims[axis], &last[axis]);
+        centre[axis] = find_band(&fit->band_sizes[axis], dims[axis], &last[axis]);
     if (!fit->range_count || memcmp(centre, fit->band_centre, sizeof centre) != 0) {
         memcpy(fit->band_centre, centre, sizeof centre);
         fit->range_count = 0;

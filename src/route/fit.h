@@ -8,11 +8,19 @@
  * first. The latest is kept, since a table is built band by band. */
 struct hwpick__fit {
     struct hwpick__model model;
+    struct hwpick__sizes band_sizes[HWPICK_MAX_DIMS]; /* Those that the bands lie around. */
     uint64_t band_centre[HWPICK_MAX_DIMS];
     struct hwpick__range *ranges; /* `first` is the variant. */
     size_t range_count;
     size_t range_capacity;
 };
+
+/* Fitting visits every combination of the sizes, at each start of the program, so there may be only
+ * so many of those cells, or so many for each point that was timed. */
+static inline bool hwpick__is_grid(double cells, size_t points)
+{
+    return cells <= 65536 || cells <= 256 * (double)points;
+}
 
 /* Release the fit whatever the result. */
 hwpick_status hwpick__fit_init(struct hwpick__fit *fit, const hwpick_op *op);

@@ -1,6 +1,7 @@
 /* From imported timings to routes. */
 #include "support/rig.h"
 
+#include "base/buffer.h"
 #include "stats/random.h"
 
 #include <math.h>
@@ -274,6 +275,36 @@ static void equal_times_go_to_the_earlier_variant_whoever_wins_around_them(void 
     assert_least_wins(sizes, (double[][2]){{20, 10}, {30, 30}, {80, 40}}, 3);
 }
 
+static void scattered_sizes_in_a_profile_get_few_bands(void **state)
+{
+    (void)state;
+    struct rig rig = {0};
+    rig_open(&rig, OP_WITH("m,n,k"));
+    struct hwpick__buffer text = {0};
+    hwpick__buffer_printf(&text, "hwpick-profile 1\nmachine %s\nop op dims=m,n,k\n",
+                          hwpick_profile_machine(rig.context));
+    for (int variant = 0; variant < 3; variant++) {
+        hwpick__buffer_printf(&text, " variant %c\n series %c\n", 'a' + variant, 'a' + variant);
+        for (int size = 1; size <= 60; size++)
+            hwpick__buffer_printf(&text, "  at %d %d %d %d 0 1\n", size, size, size,
+                                  size % 3 == variant ? 100 : 900);
+    }
+    hwpick__buffer_puts(&text, "end\n");
+    assert_ok(hwpick_profile_load_text(rig.context, text.text, text.len));
+    hwpick__buffer_release(&text);
+
+    const struct hwpick_routes *routes;
+    assert_ok(hwpick_routes_create(rig.op, &routes));
+    size_t bands = 1;
+    for (size_t i = 1; i < routes->route_count; i++)
+        bands += routes->routes[i]->min[2] != routes->routes[i - 1]->min[2];
+    assert_in_range(bands, 2, 13);
+    assert_int_equal(hwpick_pick_n(rig.op, (uint64_t[]){1, 1, 1}, 3), 1);
+    assert_int_equal(hwpick_pick_n(rig.op, (uint64_t[]){60, 60, 60}, 3), 0);
+    hwpick_routes_destroy(routes);
+    rig_close(&rig);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -283,6 +314,7 @@ int main(void)
         scratch_test(a_lone_stall_is_ignored_but_a_repeated_one_is_believed),
         scratch_test(a_variant_is_not_chosen_where_only_others_were_timed),
         scratch_test(a_grid_in_two_dimensions_is_interpolated_between_its_rows),
+        scratch_test(scattered_sizes_in_a_profile_get_few_bands),
         scratch_test(extreme_sizes_and_times_are_routed),
         scratch_test(bad_timings_are_refused_and_change_nothing),
         scratch_test(each_variant_may_be_timed_at_sizes_of_its_own),
