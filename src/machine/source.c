@@ -149,7 +149,8 @@ static bool source_read(struct hwpick__source *source, const char *name, struct 
     }
     if (!found)
         *out = hwpick__span_of(NULL);
-    else if (source->record)
+    /* A replay would refuse a damaged line of a dump, which means no more than an absent one. */
+    else if (source->record && !raw_fact_fault(&(struct hwpick__raw_fact){name, *out, 0}))
         hwpick__capture_add(source->record, name, *out);
     return found;
 }
