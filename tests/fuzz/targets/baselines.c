@@ -1,5 +1,6 @@
 /* A folder of baselines: HARDWARE.toml, BENCH.toml and recorded runs.
- * Parts: a result to check; the files below; "record", to record it first; options of `gate check`.
+ * Parts: a result to check; the files below; "record", to record it first; "report", to draw the
+ * folder; options of `gate check`.
  */
 #include "command.h"
 #include "gate/store.h"
@@ -38,7 +39,11 @@ void fuzz_baselines(struct hwpick__span input)
     for (size_t i = 0; i < HWPICK__COUNT(files); i++)
         part_save(input, files[i]);
     require_sound_limits("d/h100/s/BENCH.toml");
-    line_run(&gate_command, line_of(input.len % 2 ? "list --dir=d" : "list --dir=d --json"));
+    struct line list = line_of("list --dir=d");
+    line_add_options(&list, input, "json");
+    line_run(&gate_command, list);
+    if (part_of(input, "report").at)
+        line_run(&report_command, line_of("--dir=d"));
 
     save_file("new", part_of(input, ""));
     if (!part_of(input, "record").at) {

@@ -1,10 +1,12 @@
 /* Profiles: reading, routing, borrowing, merging, and the policy tables in them.
  * Parts: a profile; "other", to merge it with; "gpu", the name of one to have; HWPICK_CORE;
- * options of `explain` or, with "kernel" or "export", of `policy`. */
+ * options of `explain` or, with "kernel" or "export", of `policy`; "report", to draw it; "large",
+ * to pad it. */
+#include "base/buffer.h"
 #include "command.h"
 #include "routing.h"
 
-enum { MAX_OPERATIONS = 3 };
+enum { MAX_OPERATIONS = 3, PADDING_BYTES = 24 << 10 };
 
 /* x86_64-intel-6-143-8, whose features the real machine may lack. */
 static const char machine[] = "hwpick-capture 1\nos/arch x86_64\nos/affinity 0-7\nos/xcr0 0xe7\n"
@@ -66,7 +68,9 @@ static void run_commands(struct hwpick__span input)
 {
     struct line line = line_of("--profile=p");
     line_add_options(&line, input, "op app calls json");
-    if (part_of(input, "kernel").at || part_of(input, "export").at) {
+    if (part_of(input, "report").at) {
+        line_run(&report_command, line_of("--profile=p"));
+    } else if (part_of(input, "kernel").at || part_of(input, "export").at) {
         line_add_options(&line, input, "kernel export device rows size element-bytes operation");
         line_run(&policy_command, line);
     } else if (line.count > 1) {
@@ -75,16 +79,41 @@ static void run_commands(struct hwpick__span input)
     }
 }
 
+/* A large file is searched by bisection, so each section gets a long comment. */
+static void save_padded(const char *path, struct hwpick__span rest)
+{
+    struct hwpick__buffer out = {0};
+    hwpick__buffer_puts(&out, "");
+    for (struct hwpick__span line; hwpick__span_next(&rest, '\n', &line);) {
+        hwpick__buffer_printf(&out, "%.*s\n", (int)line.len, line.at);
+        if (hwpick__span_skip(&line, "machine ") && out.len < 4 * PADDING_BYTES)
+            hwpick__buffer_printf(&out, "#%*s\n", PADDING_BYTES, "");
+    }
+    save_file(path, hwpick__span_of(out.text));
+    hwpick__buffer_release(&out);
+}
+
+static void require_safe_profile(const char *path, struct hwpick__span other)
+{
+    hwpick_context *context = open_profile(path, 0);
+    if (other.len)
+        accepted(hwpick_profile_load_text(context, other.at, other.len));
+    require_safe_routes(context, real_machine());
+    hwpick_close(context);
+}
+
 void fuzz_profile(struct hwpick__span input)
 {
     save_file("machine", hwpick__span_of(machine));
     set_variable("HWPICK_MACHINE", "machine");
     set_variable("HWPICK_CORE", part_text(input, "HWPICK_CORE"));
+    if (part_of(input, "large").at) {
+        save_padded("p", part_of(input, ""));
+        require_safe_profile("p", part_of(input, "other"));
+        return;
+    }
     save_file("p", part_of(input, ""));
-
-    hwpick_context *context = open_profile("p", 0);
-    require_safe_routes(context, real_machine());
-    hwpick_close(context);
+    require_safe_profile("p", part_of(input, "other"));
     require_rewriting_changes_nothing(input);
     run_commands(input);
 }

@@ -1,6 +1,6 @@
 /* Tuning: ranges of values, constraints, tables of candidates, warm starts and journals.
  * Parts: the command; options of `tune`; the files "candidates", "warm" and "journal"; "output",
- * what the command prints; "resume", to run it twice. */
+ * what the command prints; "resume", to run it twice; "report", to draw its journal. */
 #include "command.h"
 
 static struct ending search(struct hwpick__span input)
@@ -32,6 +32,8 @@ void fuzz_tune(struct hwpick__span input)
     if (load_file("p"))
         REQUIRE_OK(hwpick_profile_index_create(&index, "p"));
     hwpick_profile_index_destroy(index);
+    if (part_of(input, "report").at)
+        REQUIRE(line_run(&report_command, line_of("--journal=journal")).status == EXIT_FINE);
     if (part_of(input, "resume").at)
         REQUIRE(search(input).status != EXIT_BAD_INPUT);
 }
