@@ -2,7 +2,7 @@
 #include "base/buffer.h"
 #include "commands.h"
 #include "common/jsonl.h"
-#include "common/report.h"
+#include "common/message.h"
 
 #include <hwpick.h>
 

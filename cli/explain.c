@@ -1,7 +1,7 @@
 /* hwpick explain: why a call goes where it does, from a profile and without the program. */
 #include "commands.h"
 #include "common/jsonl.h"
-#include "common/report.h"
+#include "common/message.h"
 #include "common/route_table.h"
 #include "common/stored.h"
 

@@ -3,7 +3,7 @@
 #include "base/env.h"
 #include "commands.h"
 #include "common/identity.h"
-#include "common/report.h"
+#include "common/message.h"
 #include "common/text_file.h"
 
 #include <errno.h>

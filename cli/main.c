@@ -1,7 +1,7 @@
 /* The hwpick command. */
 #include "commands.h"
 #include "common/interrupt.h"
-#include "common/report.h"
+#include "common/message.h"
 
 #include <errno.h>
 #include <fcntl.h>

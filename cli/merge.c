@@ -1,7 +1,7 @@
 /* hwpick merge: many machines' profiles into one to ship. */
 #include "base/file.h"
 #include "commands.h"
-#include "common/report.h"
+#include "common/message.h"
 
 #include <hwpick/profile.h>
 

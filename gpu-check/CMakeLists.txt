@@ -11,7 +11,7 @@ set(cli ${PROJECT_SOURCE_DIR}/cli)
 file(GLOB measure_sources CONFIGURE_DEPENDS ${cli}/measure/*.c)
 list(REMOVE_ITEM measure_sources ${cli}/measure/command.c ${cli}/measure/json.c)
 add_executable(gpu_check_measure measure.c ${measure_sources} ${cli}/common/interrupt.c
-               ${cli}/common/process.c ${cli}/common/progress.c ${cli}/common/report.c)
+               ${cli}/common/process.c ${cli}/common/progress.c ${cli}/common/message.c)
 target_include_directories(gpu_check_measure PRIVATE ${cli})
 target_link_libraries(gpu_check_measure PRIVATE hwpick_internal ${CMAKE_DL_LIBS})
 set_target_properties(gpu_check_measure PROPERTIES OUTPUT_NAME measure-gpus)

@@ -3,7 +3,7 @@
  * measured, its memory can be no faster than it is rated, and a program that asks no driver must
  * get the costs. */
 #include "measure/measure.h"
-#include "common/report.h"
+#include "common/message.h"
 
 #include <hwpick.h>
 

@@ -2,7 +2,7 @@
 #include "calibrate.h"
 #include "commands.h"
 #include "common/csv_number.h"
-#include "common/report.h"
+#include "common/message.h"
 
 #define FIELD(name) offsetof(struct calibrate_settings, name)
 

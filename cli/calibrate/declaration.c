@@ -1,6 +1,6 @@
 /* Declaring an operation from options. The library checks the names and the expressions. */
 #include "calibrate.h"
-#include "common/report.h"
+#include "common/message.h"
 
 #include <string.h>
 

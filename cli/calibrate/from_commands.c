@@ -1,8 +1,8 @@
 /* hwpick calibrate --variant: each variant is a command. */
 #include "base/hash.h"
 #include "calibrate.h"
+#include "common/message.h"
 #include "common/process.h"
-#include "common/report.h"
 #include "common/turn.h"
 #include "common/words.h"
 

@@ -1,7 +1,7 @@
 /* hwpick calibrate --from: timings taken by other means. */
 #include "calibrate.h"
 #include "common/csv_number.h"
-#include "common/report.h"
+#include "common/message.h"
 
 /* Past these, a time is a slip of the unit or a marker for "failed". */
 #define LEAST_TIME_NS 1e-3

@@ -2,9 +2,9 @@
 #include "base/buffer.h"
 #include "base/clock.h"
 #include "common/interrupt.h"
+#include "common/message.h"
 #include "common/process.h"
 #include "common/progress.h"
-#include "common/report.h"
 #include "common/stored.h"
 #include "plugin.h"
 

@@ -2,8 +2,8 @@
 #include "base/file.h"
 #include "calibrate.h"
 #include "common/interrupt.h"
+#include "common/message.h"
 #include "common/progress.h"
-#include "common/report.h"
 #include "common/stored.h"
 
 #include <inttypes.h>

@@ -1,5 +1,5 @@
 /* The child's side of hwpick calibrate --plugin. It exits soon after, so it unloads nothing. */
-#include "common/report.h"
+#include "common/message.h"
 #include "plugin.h"
 
 #include <dlfcn.h>

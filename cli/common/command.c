@@ -2,7 +2,7 @@
 
 #include "base/alloc.h"
 #include "base/text.h"
-#include "common/report.h"
+#include "common/message.h"
 
 #include <stdarg.h>
 #include <string.h>

@@ -1,7 +1,7 @@
 #include "common/identity.h"
 
 #include "base/buffer.h"
-#include "common/report.h"
+#include "common/message.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 #include "common/options.h"
 
 #include "base/text.h"
-#include "common/report.h"
+#include "common/message.h"
 
 #include <math.h>
 #include <string.h>

@@ -1,7 +1,7 @@
 #include "common/route_table.h"
 
 #include "common/jsonl.h"
-#include "common/report.h"
+#include "common/message.h"
 
 json_t *core_json(hwpick_core_order core)
 {

@@ -1,6 +1,6 @@
 #include "common/stored.h"
 
-#include "common/report.h"
+#include "common/message.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 #include "common/text_file.h"
 
 #include "base/file.h"
-#include "common/report.h"
+#include "common/message.h"
 
 #include <errno.h>
 #include <string.h>

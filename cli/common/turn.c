@@ -3,7 +3,7 @@
 #include "base/clock.h"
 #include "base/env.h"
 #include "common/interrupt.h"
-#include "common/report.h"
+#include "common/message.h"
 
 #include <hwpick.h>
 

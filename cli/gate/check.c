@@ -1,7 +1,7 @@
 /* hwpick gate check and hwpick gate record. Both judge new runs against their hardware's baseline;
  * the first fails on a bad verdict, and the second adds the runs to the baseline. */
 #include "base/buffer.h"
-#include "common/report.h"
+#include "common/message.h"
 #include "gate/conditions.h"
 #include "gate/formats/recorded.h"
 #include "gate/lookup.h"

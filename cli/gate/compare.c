@@ -1,5 +1,5 @@
 /* hwpick gate compare: verdicts from two results, with nothing recorded. */
-#include "common/report.h"
+#include "common/message.h"
 #include "gate/gate.h"
 #include "gate/hardware.h"
 

@@ -1,6 +1,6 @@
 #include "gate/folder.h"
 
-#include "common/report.h"
+#include "common/message.h"
 
 #include <dirent.h>
 #include <errno.h>

@@ -2,7 +2,7 @@
 #include "gate/gate.h"
 
 #include "commands.h"
-#include "common/report.h"
+#include "common/message.h"
 
 #include <string.h>
 

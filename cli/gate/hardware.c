@@ -1,6 +1,6 @@
 #include "gate/hardware.h"
 
-#include "common/report.h"
+#include "common/message.h"
 #include "gate/conditions.h"
 
 #include <string.h>

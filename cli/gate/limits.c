@@ -1,7 +1,7 @@
 /* A slip here would switch a limit off without a sign, so whatever looks like one is refused. */
 #include "gate/limits.h"
 
-#include "common/report.h"
+#include "common/message.h"
 #include "gate/toml.h"
 
 #include <errno.h>

@@ -1,7 +1,7 @@
 /* hwpick gate read: what the gate sees in a result. */
 #include "base/width.h"
 #include "common/jsonl.h"
-#include "common/report.h"
+#include "common/message.h"
 #include "gate/gate.h"
 
 #include <string.h>

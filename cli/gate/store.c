@@ -2,7 +2,7 @@
 
 #include "base/clock.h"
 #include "base/hash.h"
-#include "common/report.h"
+#include "common/message.h"
 #include "common/text_file.h"
 #include "gate/formats/recorded.h"
 #include "gate/toml.h"

@@ -2,7 +2,7 @@
 #include "base/env.h"
 #include "commands.h"
 #include "common/interrupt.h"
-#include "common/report.h"
+#include "common/message.h"
 #include "common/turn.h"
 #include "measure.h"
 

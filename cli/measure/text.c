@@ -1,6 +1,6 @@
 /* One device's costs, for a person. */
 #include "base/buffer.h"
-#include "common/report.h"
+#include "common/message.h"
 #include "measure.h"
 
 /* Three significant digits: "12.5 GB", with `per` after it. */

@@ -1,6 +1,6 @@
 /* hwpick policy: the row that a device gets, and tables and routes as source code. */
 #include "commands.h"
-#include "common/report.h"
+#include "common/message.h"
 #include "export.h"
 #include "show.h"
 

@@ -1,5 +1,5 @@
 /* An operation's routes as a C function that needs nothing. */
-#include "common/report.h"
+#include "common/message.h"
 #include "export.h"
 
 #include <inttypes.h>

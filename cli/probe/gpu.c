@@ -1,7 +1,7 @@
 /* The GPUs and their drivers, in both forms. */
 #include "base/buffer.h"
 #include "common/identity.h"
-#include "common/report.h"
+#include "common/message.h"
 #include "probe/show.h"
 
 #include <inttypes.h>

@@ -1,7 +1,7 @@
 /* hwpick probe: describes this machine, a copy of one's files, or a capture. */
 #include "base/file.h"
 #include "commands.h"
-#include "common/report.h"
+#include "common/message.h"
 #include "common/text_file.h"
 #include "probe/show.h"
 

@@ -1,5 +1,5 @@
 #include "base/buffer.h"
-#include "common/report.h"
+#include "common/message.h"
 #include "probe/show.h"
 
 #include <inttypes.h>

@@ -1,6 +1,6 @@
 /* hwpick report: which inputs the page is about, and where it goes. */
 #include "commands.h"
-#include "common/report.h"
+#include "common/message.h"
 #include "common/stored.h"
 #include "common/text_file.h"
 #include "gate/folder.h"

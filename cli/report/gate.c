@@ -1,5 +1,5 @@
 /* The gate's history: a section for each suite of each class of hardware. */
-#include "common/report.h"
+#include "common/message.h"
 #include "gate/outputs/output.h"
 #include "report/chart.h"
 #include "report/history.h"

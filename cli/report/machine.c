@@ -1,6 +1,6 @@
 /* The machine that the page was written on, in the words of `hwpick probe`. It leaves out what
  * would identify that one machine, such as a GPU's UUID. */
-#include "common/report.h"
+#include "common/message.h"
 #include "probe/show.h"
 #include "report/sections.h"
 

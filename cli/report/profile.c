@@ -1,5 +1,5 @@
 /* Which of a profile's entries are drawn, and a list of the rest. */
-#include "common/report.h"
+#include "common/message.h"
 #include "report/view.h"
 
 #include <string.h>

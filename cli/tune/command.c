@@ -2,7 +2,7 @@
 #include "commands.h"
 #include "common/csv_number.h"
 #include "common/interrupt.h"
-#include "common/report.h"
+#include "common/message.h"
 #include "run.h"
 
 #include <string.h>

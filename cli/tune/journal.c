@@ -4,7 +4,7 @@
 #include "base/hash.h"
 #include "base/saved.h"
 #include "common/jsonl.h"
-#include "common/report.h"
+#include "common/message.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -4,8 +4,8 @@
 #include "base/hash.h"
 #include "base/mutex.h"
 #include "common/interrupt.h"
+#include "common/message.h"
 #include "common/progress.h"
-#include "common/report.h"
 #include "journal.h"
 
 #include <inttypes.h>

@@ -1,6 +1,6 @@
 /* --save: the winner as a measured row of a policy. */
 #include "base/file.h"
-#include "common/report.h"
+#include "common/message.h"
 #include "tune.h"
 
 #include <unistd.h>

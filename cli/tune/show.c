@@ -1,7 +1,7 @@
 /* The result, for people and as JSON. */
 #include "base/buffer.h"
 #include "common/jsonl.h"
-#include "common/report.h"
+#include "common/message.h"
 #include "tune.h"
 
 #include <inttypes.h>

@@ -1,7 +1,7 @@
 /* From --param, --candidates, --where and --default to a tuner. */
 #include "base/buffer.h"
 #include "common/csv.h"
-#include "common/report.h"
+#include "common/message.h"
 #include "tune.h"
 
 #include <math.h>

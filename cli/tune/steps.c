@@ -3,7 +3,7 @@
 #include "base/file.h"
 #include "base/hash.h"
 #include "base/saved.h"
-#include "common/report.h"
+#include "common/message.h"
 #include "tune.h"
 
 #include <math.h>

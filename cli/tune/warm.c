@@ -1,6 +1,6 @@
 /* --warm: other devices' results, from journals or tables. */
 #include "common/csv_number.h"
-#include "common/report.h"
+#include "common/message.h"
 #include "common/text_file.h"
 #include "journal.h"
 

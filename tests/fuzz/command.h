@@ -4,7 +4,7 @@
 #define HWPICK_TESTS_FUZZ_COMMAND_H
 
 #include "commands.h"
-#include "common/report.h"
+#include "common/message.h"
 #include "harness.h"
 
 enum { MAX_WORDS = 64 };

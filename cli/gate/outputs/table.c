@@ -2,7 +2,7 @@
 #include "base/width.h"
 #include "gate/outputs/output.h"
 
-#include "common/report.h"
+#include "common/message.h"
 
 #include <string.h>
 

@@ -1,4 +1,4 @@
-#include "common/report.h"
+#include "common/message.h"
 
 #include "common/progress.h"
 

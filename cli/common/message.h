@@ -2,8 +2,8 @@
  *
  * Helpers fail as the library does, with HWPICK__FAIL(). A command turns that into a message and an
  * exit status once, with report_status(). */
-#ifndef HWPICK_CLI_COMMON_REPORT_H
-#define HWPICK_CLI_COMMON_REPORT_H
+#ifndef HWPICK_CLI_COMMON_MESSAGE_H
+#define HWPICK_CLI_COMMON_MESSAGE_H
 
 #include "base/text.h"
 
