@@ -127,3 +127,35 @@ fn the_crates_helper_asks_only_the_drivers_named() {
     );
     assert_eq!(hip, DriverStatus::NotAsked);
 }
+
+#[test]
+fn a_driver_may_be_asked_in_this_process() {
+    let context = isolated().open().unwrap();
+    // SAFETY: at worst it loads this machine's own NVML.
+    unsafe { context.ask_drivers_in_process(&[Api::Nvml]) }.unwrap();
+    let mut asked = context.drivers().unwrap();
+    asked.retain(|driver| driver.status != DriverStatus::NotAsked);
+    assert_eq!((asked.len(), asked[0].api), (1, Api::Nvml));
+}
+
+#[test]
+fn a_replayed_machines_devices_are_listed_and_bound() {
+    let capture = "hwpick-capture 1\ngpu/driver/cuda\n\
+                   | device 0 0\n| name Tesla T4\n| pci 0000:17:00.0\n\
+                   | device 0 1\n| name NVIDIA H100 80GB HBM3\n| shared_bytes 1234\n\
+                   | status ok\nend\n";
+    // SAFETY: no variant is run.
+    let builder = unsafe { isolated().machine_text(capture).dry_run() };
+    let context = builder.open().unwrap();
+    let best = context.gpu_in_use().unwrap().unwrap();
+    assert_eq!(
+        (best.links[0].api, best.links[0].ordinal),
+        (Api::Cuda, Some(1))
+    );
+    assert_eq!(best.identity.capability.shared_bytes, Some(1234));
+
+    context.bind_gpu(Some("cuda:0")).unwrap();
+    let bound = context.gpu_in_use().unwrap().unwrap();
+    assert_eq!(bound.pci_address.as_deref(), Some("0000:17:00.0"));
+    assert_eq!(context.gpus(), Ok(vec![bound, best]));
+}
