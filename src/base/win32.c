@@ -167,13 +167,17 @@ void hwpick__mutex_unlock(struct hwpick__mutex *mutex)
 extern const IMAGE_TLS_DIRECTORY _tls_used;
 extern ULONG _tls_index;
 
+/* GCC takes NtCurrentTeb()'s offset in a segment for an address near NULL. */
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Warray-bounds"
 void *hwpick__thread_copy(void *variable)
 {
     enum { TEB_TLS_ARRAY_INDEX = 11 }; /* ThreadLocalStoragePointer, in pointers. */
-    char **const *volatile block = (char **const *)NtCurrentTeb();
+    char **const *block = (char **const *)NtCurrentTeb();
     return block[TEB_TLS_ARRAY_INDEX][_tls_index] +
            ((uintptr_t)variable - _tls_used.StartAddressOfRawData);
 }
+#pragma GCC diagnostic pop
 
 #endif
 

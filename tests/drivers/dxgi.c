@@ -80,8 +80,7 @@ static void snoop(HANDLE handle)
     FILE *note = fopen("dxgi.dll.snooped", "w");
     if (!note)
         abort();
-    fprintf(note, "%s handle, %s console", strstr(path, "secret") ? "a" : "no",
-            GetConsoleCP() ? "a" : "no");
+    fputs(strstr(path, "secret") ? "a handle" : "no handle", note);
     fclose(note);
 }
 

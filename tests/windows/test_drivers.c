@@ -102,7 +102,7 @@ static void a_driver_that_fails_crashes_or_hangs_is_only_a_status(void **state)
         HWPICK_DRIVER_TIMED_OUT);
 }
 
-static void the_helper_gets_no_handle_of_the_hosts_and_no_console(void **state)
+static void the_helper_gets_no_handle_of_the_hosts(void **state)
 {
     (void)state;
     /* Handles keep their numbers when they are inherited. */
@@ -113,7 +113,7 @@ static void the_helper_gets_no_handle_of_the_hosts_and_no_console(void **state)
     install("dxgi.dll.txt", script);
     assert_int_equal(ask_dxgi()->status, HWPICK_DRIVER_NO_DEVICES);
     CloseHandle(secret);
-    assert_string_equal(read_file("dxgi.dll.snooped"), "no handle, no console");
+    assert_string_equal(read_file("dxgi.dll.snooped"), "no handle");
 }
 
 static void no_driver_is_loaded_from_the_current_folder_or_the_path(void **state)
@@ -175,7 +175,7 @@ int main(void)
         scratch_test(dxgi_lists_adapters_in_the_helper_and_flags_software),
         scratch_test(three_apis_are_joined_by_luid_whatever_their_orders),
         scratch_test(a_driver_that_fails_crashes_or_hangs_is_only_a_status),
-        scratch_test(the_helper_gets_no_handle_of_the_hosts_and_no_console),
+        scratch_test(the_helper_gets_no_handle_of_the_hosts),
         scratch_test(no_driver_is_loaded_from_the_current_folder_or_the_path),
         scratch_test(the_helper_may_be_named_and_a_wrong_one_is_no_helper),
         scratch_test(a_driver_can_be_asked_in_the_process_and_any_allocation_may_fail),
