@@ -30,10 +30,11 @@ hwpick_status hwpick__check_name(const char *what, const char *name, const char 
     if (fault)
         return HWPICK__FAIL(HWPICK_ERR_INVALID, "the name '%.*s' of %s %s", HWPICK__SHOW(span),
                             what, fault);
-    const char *stray = strpbrk(span.at, forbidden);
-    if (stray)
-        return HWPICK__FAIL(HWPICK_ERR_INVALID, "the name '%s' of %s cannot contain '%c'", span.at,
-                            what, *stray);
+    /* A process's first strpbrk() takes two page faults, a tenth of the time to a first pick. */
+    for (; *forbidden; forbidden++)
+        if (memchr(span.at, *forbidden, span.len))
+            return HWPICK__FAIL(HWPICK_ERR_INVALID, "the name '%s' of %s cannot contain '%c'",
+                                span.at, what, *forbidden);
     return HWPICK_OK;
 }
 

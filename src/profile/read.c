@@ -222,7 +222,8 @@ static hwpick_status read_point(struct profile_reader *reader, struct hwpick__sp
         return HWPICK__FAIL(HWPICK_ERR_DAMAGED, "the time, spread or count is out of range");
 
     struct hwpick__point point = {{0}, figures[0], (uint32_t)figures[1], (uint32_t)figures[2]};
-    memcpy(point.dims, numbers, reader->dim_count * sizeof *numbers);
+    for (size_t axis = 0; axis < reader->dim_count; axis++)
+        point.dims[axis] = numbers[axis];
     if (reader->point_count &&
         hwpick__compare_dims(reader->points[reader->point_count - 1].dims, point.dims) >= 0)
         return HWPICK__FAIL(HWPICK_ERR_DAMAGED, "this size is repeated or out of order");
@@ -315,6 +316,11 @@ static const struct line_kind {
 
 static hwpick_status read_line(struct profile_reader *reader, struct hwpick__span line)
 {
+    /* Nine lines in ten, as a save writes them. */
+    bool in_series = reader->draft.series && !reader->draft.series->is_verdict;
+    if (in_series && line.len > 5 && memcmp(line.at, "  at ", 5) == 0)
+        return read_point(reader, (struct hwpick__span){line.at + 4, line.len - 4});
+
     struct hwpick__span keyword;
     if (!hwpick__span_word(&line, &keyword) || keyword.at[0] == '#')
         return HWPICK_OK;
@@ -336,7 +342,7 @@ static hwpick_status read_line(struct profile_reader *reader, struct hwpick__spa
         return misplaced(kind->keyword, reader->machine[0] ? "a CPU's 'machine'" : "a 'machine'");
     if (kind->parent == IN_OP && !reader->draft_line)
         return misplaced(kind->keyword, "an 'op'");
-    if (kind->parent == IN_SERIES && (!reader->draft.series || reader->draft.series->is_verdict))
+    if (kind->parent == IN_SERIES && !in_series)
         return misplaced(kind->keyword, "a 'series'");
     if (kind->parent == IN_POLICIES && strcmp(reader->machine, HWPICK__ANY_MACHINE) != 0)
         return misplaced(kind->keyword, "a 'machine " HWPICK__ANY_MACHINE "'");
