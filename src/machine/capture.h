@@ -1,4 +1,4 @@
-/* A set of raw facts, and the text file that holds one. docs/hardware.md describes the format. */
+/* A set of raw facts, and the text file that holds one. docs/replay.md describes the format. */
 #ifndef HWPICK_MACHINE_CAPTURE_H
 #define HWPICK_MACHINE_CAPTURE_H
 

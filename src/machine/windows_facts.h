@@ -1,4 +1,4 @@
-/* Making sense of the raw facts under windows/, on any system. docs/hardware.md has their forms.
+/* Making sense of the raw facts under windows/, on any system. docs/replay.md has their forms.
  * Without those facts, each call here finds nothing and changes nothing. */
 #ifndef HWPICK_MACHINE_WINDOWS_FACTS_H
 #define HWPICK_MACHINE_WINDOWS_FACTS_H

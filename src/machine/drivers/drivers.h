@@ -1,6 +1,5 @@
 /* Asking a GPU driver what it sees. Like the gatherers, a back end draws no conclusions: it writes
- * a report of "key value" lines, which a capture keeps and machine/gpu/reports.c reads.
- * docs/gpu-discovery.md lists the keys. */
+ * a report of "key value" lines, which a capture keeps and machine/gpu/reports.c reads. */
 #ifndef HWPICK_MACHINE_DRIVERS_DRIVERS_H
 #define HWPICK_MACHINE_DRIVERS_DRIVERS_H
 

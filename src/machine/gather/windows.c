@@ -1,4 +1,4 @@
-/* What Windows says of its processors and of this process. docs/hardware.md lists the facts. */
+/* What Windows says of its processors and of this process. docs/replay.md lists the facts. */
 #include "machine/gather/gather.h"
 
 #if defined(_WIN32)
