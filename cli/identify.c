@@ -42,7 +42,7 @@ static hwpick_status list_tiers(bool json)
     hwpick_status status = HWPICK_OK;
     if (!json)
         print_line(stdout, "tier  min_bytes  solo_bytes  pattern_breakeven  description");
-    const struct hwpick_tier_profile *tier;
+    const struct hwpick_tier_thresholds *tier;
     for (size_t i = 0; status == HWPICK_OK && (tier = hwpick_tier_at(i)); i++) {
         if (json)
             status = jsonl_print(json_pack(

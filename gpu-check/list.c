@@ -51,8 +51,8 @@ int main(int count, char **words)
     hwpick_status status =
         hwpick_open(&context, HWPICK_PARAMS(.log = print_message, .log_level = HWPICK_LOG_INFO));
     if (status == HWPICK_OK && strcmp(words[1], "kernel") != 0)
-        status =
-            hwpick_gpu_ask_drivers(context, HWPICK_ASK(.apis = apis, .wait_ns = 60000 * HWPICK_MS));
+        status = hwpick_gpu_ask_drivers(context,
+                                        HWPICK_ASK(.apis = apis, .timeout_ns = 60000 * HWPICK_MS));
     if (status == HWPICK_OK)
         status = hwpick_gpu_list(context, &gpus);
     if (status != HWPICK_OK)

@@ -8,7 +8,7 @@
 
 json_t *identity_json(const char *name, const struct hwpick_identity *identity)
 {
-    const struct hwpick_tier_profile *tier = identity->tier;
+    const struct hwpick_tier_thresholds *tier = identity->tier;
     /* clang-format off */
     return json_pack("{so ss? ss? ss? ss? ss? ss ss s{sI sI sI} sb sb}",
         "name", jsonl_text(name),
@@ -48,7 +48,7 @@ hwpick_status identity_print_json(const char *name, const struct hwpick_identity
 {
     if (!needs_no_escapes(name))
         return jsonl_print(identity_json(name, identity));
-    const struct hwpick_tier_profile *tier = identity->tier;
+    const struct hwpick_tier_thresholds *tier = identity->tier;
     print_plain_field("{\"name\": ", name);
     print_plain_field(", \"vendor\": ", hwpick_vendor_name(identity->vendor));
     print_plain_field(", \"kind\": ", hwpick_gpu_kind_name(identity->kind));
@@ -88,7 +88,7 @@ static void print_field(const char *label, const char *text)
 
 void identity_print(const struct hwpick_identity *identity)
 {
-    const struct hwpick_tier_profile *tier = identity->tier;
+    const struct hwpick_tier_thresholds *tier = identity->tier;
     print_field("vendor", hwpick_vendor_name(identity->vendor));
     print_field("kind", hwpick_gpu_kind_name(identity->kind));
     print_field("arch", identity->arch);

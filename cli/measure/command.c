@@ -11,7 +11,7 @@
 struct settings {
     const char *profile;
     const char *app;
-    const char *device;
+    const char *gpu;
     unsigned api;
     struct option_count bytes;
     struct option_count cpu_speed;
@@ -23,7 +23,7 @@ static const struct option_spec options[] = {
     {"profile", OPTION_TEXT, offsetof(struct settings, profile), "FILE",
      "Where to store the costs; else HWPICK_PROFILE, else the app's own"},
     {"app", OPTION_TEXT, offsetof(struct settings, app), "NAME", "The program whose profile it is"},
-    {"device", OPTION_TEXT, offsetof(struct settings, device), "WHICH",
+    {"gpu", OPTION_TEXT, offsetof(struct settings, gpu), "WHICH",
      "Only this one: its index, PCI address or UUID, or cuda:1"},
     {"api", OPTION_CHOICE, offsetof(struct settings, api), "all|cuda|opencl", "Only this API"},
     {"bytes", OPTION_COUNT, offsetof(struct settings, bytes), "SIZE",
@@ -120,7 +120,7 @@ static hwpick_status measure_devices(struct survey *survey)
     for (size_t i = 0; status == HWPICK_OK && i < survey->gpus->device_count; i++) {
         if (survey->gpus->devices[i] == survey->in_use)
             last = i;
-        else if (!survey->settings->device)
+        else if (!survey->settings->gpu)
             status = measure_device(survey, i);
     }
     return status == HWPICK_OK && survey->in_use ? measure_device(survey, last) : status;
@@ -131,8 +131,8 @@ static hwpick_status measure_devices(struct survey *survey)
 static hwpick_status find_devices(struct survey *survey)
 {
     hwpick_status status = hwpick_gpu_ask_drivers(survey->context, NULL);
-    if (status == HWPICK_OK && survey->settings->device) {
-        status = hwpick_gpu_bind(survey->context, survey->settings->device);
+    if (status == HWPICK_OK && survey->settings->gpu) {
+        status = hwpick_gpu_bind(survey->context, survey->settings->gpu);
         status = status == HWPICK_ERR_UNAVAILABLE ? HWPICK_ERR_INVALID : status;
     }
     if (status == HWPICK_OK)

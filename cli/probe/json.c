@@ -50,8 +50,8 @@ static json_t *caches_json(const struct hwpick_cpu *cpu)
 static json_t *nodes_json(const struct hwpick_cpu *cpu)
 {
     json_t *array = json_array();
-    for (size_t i = 0; i < cpu->node_count; i++) {
-        const struct hwpick_numa_node *node = cpu->nodes[i];
+    for (size_t i = 0; i < cpu->numa_node_count; i++) {
+        const struct hwpick_numa_node *node = cpu->numa_nodes[i];
         jsonl_append(&array, json_pack("{so so so}", "id", json_integer(node->id), "memory_bytes",
                                        number_json(node->memory_bytes), "cpus",
                                        cpus_json(node->cpus, node->cpu_count)));

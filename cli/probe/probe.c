@@ -12,7 +12,7 @@
 struct probe_settings {
     const char *root;
     const char *capture;
-    uint64_t wait_ns;
+    uint64_t timeout_ns;
     bool drivers;
     bool facts;
     bool json;
@@ -23,7 +23,7 @@ static const struct option_spec probe_options[] = {
      "Read a copied sys/ and proc/ in DIR, in place of this machine's"},
     {"drivers", OPTION_FLAG, offsetof(struct probe_settings, drivers), NULL,
      "Also ask the GPU drivers, each in a process of its own"},
-    {"timeout", OPTION_DURATION, offsetof(struct probe_settings, wait_ns), "TIME",
+    {"timeout", OPTION_DURATION, offsetof(struct probe_settings, timeout_ns), "TIME",
      "How long the drivers may take (10s)"},
     {"capture", OPTION_TEXT, offsetof(struct probe_settings, capture), "FILE",
      "Also write the raw facts to FILE, for HWPICK_MACHINE; - prints only them"},
@@ -101,7 +101,7 @@ static int run_probe(const void *given, const struct operands *operands)
     bool only_capture = settings->capture && strcmp(settings->capture, "-") == 0;
     if (only_capture && (settings->json || settings->facts))
         return command_misused("--capture - leaves no room on stdout for --json or --facts");
-    if (settings->wait_ns && !settings->drivers)
+    if (settings->timeout_ns && !settings->drivers)
         return command_misused("--timeout is for --drivers");
 
     hwpick_context *context = NULL;
@@ -113,7 +113,7 @@ static int run_probe(const void *given, const struct operands *operands)
                                            .machine_path = settings->root, .log = report_log));
     status = as_input(status);
     if (status == HWPICK_OK && settings->drivers)
-        status = hwpick_gpu_ask_drivers(context, HWPICK_ASK(.wait_ns = settings->wait_ns));
+        status = hwpick_gpu_ask_drivers(context, HWPICK_ASK(.timeout_ns = settings->timeout_ns));
     if (status == HWPICK_OK && settings->capture)
         status = write_capture(context, only_capture ? NULL : settings->capture);
     if (status == HWPICK_OK && !only_capture)

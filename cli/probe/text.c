@@ -95,12 +95,12 @@ static void add_memory(struct hwpick__buffer *page, const struct hwpick_cpu *cpu
         hwpick__buffer_puts(page, ", limited to ");
         add_bytes(page, cpu->memory_limit_bytes);
     }
-    for (size_t i = 0; cpu->node_count > 1 && i < cpu->node_count; i++) {
+    for (size_t i = 0; cpu->numa_node_count > 1 && i < cpu->numa_node_count; i++) {
         start_row(page, "");
-        hwpick__buffer_printf(page, "node %u: ", cpu->nodes[i]->id);
-        add_bytes(page, cpu->nodes[i]->memory_bytes);
+        hwpick__buffer_printf(page, "node %u: ", cpu->numa_nodes[i]->id);
+        add_bytes(page, cpu->numa_nodes[i]->memory_bytes);
         hwpick__buffer_puts(page, ", ");
-        add_cpus(page, cpu->nodes[i]->cpus, cpu->nodes[i]->cpu_count);
+        add_cpus(page, cpu->numa_nodes[i]->cpus, cpu->numa_nodes[i]->cpu_count);
     }
 }
 

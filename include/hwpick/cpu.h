@@ -79,8 +79,8 @@ struct hwpick_cpu {
     size_t kind_count;
     const struct hwpick_cache *const *caches; /* By level. */
     size_t cache_count;
-    const struct hwpick_numa_node *const *nodes; /* None if the OS shows none. */
-    size_t node_count;
+    const struct hwpick_numa_node *const *numa_nodes; /* None if the OS shows none. */
+    size_t numa_node_count;
 
     int64_t memory_bytes;
     int64_t memory_limit_bytes; /* The control group's. HWPICK_UNKNOWN if it has none. */

@@ -29,7 +29,7 @@ typedef enum hwpick_tier {
 
 /* Cautious defaults, until there are measurements. One dispatch is worth offloading when
  * bytes >= solo_bytes || (bytes >= min_bytes && patterns >= pattern_breakeven). */
-struct hwpick_tier_profile {
+struct hwpick_tier_thresholds {
     hwpick_tier tier;
     const char *name; /* "high", "mid", "low" */
     const char *description;
@@ -38,8 +38,8 @@ struct hwpick_tier_profile {
     uint64_t pattern_breakeven;
 };
 
-/* Each profile in turn, from high to low, or NULL past the last. Static. */
-HWPICK_API const struct hwpick_tier_profile *hwpick_tier_at(size_t index);
+/* Each tier in turn, from high to low, or NULL past the last. Static. */
+HWPICK_API const struct hwpick_tier_thresholds *hwpick_tier_at(size_t index);
 
 /* "discrete". NULL for unknown. Static. */
 HWPICK_API const char *hwpick_gpu_kind_name(hwpick_gpu_kind kind);
@@ -91,7 +91,7 @@ struct hwpick_identity {
      * changes. "unknown" if the name has nothing to go on. Never NULL. */
     const char *key;
     bool is_slice;
-    const struct hwpick_tier_profile *tier;     /* Never NULL. */
+    const struct hwpick_tier_thresholds *tier;  /* Never NULL. */
     const struct hwpick_capability *capability; /* Never NULL. */
 };
 

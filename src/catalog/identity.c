@@ -63,7 +63,7 @@ hwpick_status hwpick__catalog_identify(struct hwpick__catalog *catalog,
         .class_id = filing.class_id,
         .key = filing.key,
         .is_slice = filing.is_slice,
-        .tier = hwpick__tier_profile(tier_of_verdict(&verdict, filing.is_slice)),
+        .tier = hwpick__tier_thresholds(tier_of_verdict(&verdict, filing.is_slice)),
         .capability = capability,
     };
     return arena->failed ? HWPICK_ERR_NO_MEMORY : HWPICK_OK;

@@ -3,7 +3,7 @@
 #include "base/status.h"
 
 /* The figures are those published by the keyhog scanner. */
-static const struct hwpick_tier_profile tier_profiles[] = {
+static const struct hwpick_tier_thresholds tiers[] = {
     {HWPICK_TIER_HIGH, "high",
      "RTX 40 and 50, A100, H100, H200 and their successors and peers, RX 7900 XT and XTX, Apple "
      "Max and Ultra",
@@ -16,14 +16,14 @@ static const struct hwpick_tier_profile tier_profiles[] = {
      1 << 30, 2000},
 };
 
-const struct hwpick_tier_profile *hwpick_tier_at(size_t index)
+const struct hwpick_tier_thresholds *hwpick_tier_at(size_t index)
 {
-    return index < HWPICK__COUNT(tier_profiles) ? &tier_profiles[index] : NULL;
+    return index < HWPICK__COUNT(tiers) ? &tiers[index] : NULL;
 }
 
-const struct hwpick_tier_profile *hwpick__tier_profile(hwpick_tier tier)
+const struct hwpick_tier_thresholds *hwpick__tier_thresholds(hwpick_tier tier)
 {
-    return &tier_profiles[HWPICK_TIER_HIGH - tier];
+    return &tiers[HWPICK_TIER_HIGH - tier];
 }
 
 const char *hwpick_gpu_kind_name(hwpick_gpu_kind kind)

@@ -4,6 +4,6 @@
 
 #include <hwpick/identify.h>
 
-const struct hwpick_tier_profile *hwpick__tier_profile(hwpick_tier tier);
+const struct hwpick_tier_thresholds *hwpick__tier_thresholds(hwpick_tier tier);
 
 #endif

@@ -5,8 +5,8 @@
 #include "machine/gpu/gpu.h"
 #include "machine/gpu/helper.h"
 
-#define DEFAULT_DRIVER_WAIT_NS (10000 * HWPICK_MS)
-#define MAX_DRIVER_WAIT_NS (3600000 * HWPICK_MS)
+#define DEFAULT_DRIVER_TIMEOUT_NS (10000 * HWPICK_MS)
+#define MAX_DRIVER_TIMEOUT_NS (3600000 * HWPICK_MS)
 
 static hwpick_status read_ask_params(const hwpick_context *context,
                                      struct hwpick_ask_params *params,
@@ -24,8 +24,9 @@ static hwpick_status read_ask_params(const hwpick_context *context,
     if (!params->helper_path && variable && *variable)
         params->helper_path = variable;
     params->apis = params->apis ? params->apis : UINT32_MAX;
-    params->wait_ns = params->wait_ns ? params->wait_ns : DEFAULT_DRIVER_WAIT_NS;
-    params->wait_ns = params->wait_ns < MAX_DRIVER_WAIT_NS ? params->wait_ns : MAX_DRIVER_WAIT_NS;
+    params->timeout_ns = params->timeout_ns ? params->timeout_ns : DEFAULT_DRIVER_TIMEOUT_NS;
+    params->timeout_ns =
+        params->timeout_ns < MAX_DRIVER_TIMEOUT_NS ? params->timeout_ns : MAX_DRIVER_TIMEOUT_NS;
     return HWPICK_OK;
 }
 
@@ -82,7 +83,7 @@ hwpick_status hwpick_gpu_ask_drivers(hwpick_context *context,
 
     struct hwpick__buffer reports[HWPICK__API_COUNT] = {0};
     if (!(ask.flags & HWPICK_ASK_IN_PROCESS))
-        hwpick__helper_ask(ask.helper_path, apis, ask.wait_ns, reports);
+        hwpick__helper_ask(ask.helper_path, apis, ask.timeout_ns, reports);
     for (hwpick_api api = 0; (unsigned)api < HWPICK__API_COUNT; api++)
         if (ask.flags & HWPICK_ASK_IN_PROCESS && apis & HWPICK_API_BIT(api))
             hwpick__driver_ask(api, context->env.values[HWPICK__ENV_LD_LIBRARY_PATH],

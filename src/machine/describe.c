@@ -34,11 +34,11 @@ static void describe_topology(struct hwpick__machine *machine, struct hwpick_cpu
         kinds[cpu->kind_count] = &topology->kinds[cpu->kind_count].shown;
     for (; cpu->cache_count < topology->cache_count; cpu->cache_count++)
         caches[cpu->cache_count] = &topology->caches[cpu->cache_count];
-    for (; cpu->node_count < topology->node_count; cpu->node_count++)
-        nodes[cpu->node_count] = &topology->nodes[cpu->node_count];
+    for (; cpu->numa_node_count < topology->node_count; cpu->numa_node_count++)
+        nodes[cpu->numa_node_count] = &topology->nodes[cpu->numa_node_count];
     cpu->kinds = kinds;
     cpu->caches = caches;
-    cpu->nodes = nodes;
+    cpu->numa_nodes = nodes;
     cpu->logical = topology->logical ? (int64_t)topology->logical : HWPICK_UNKNOWN;
     cpu->cores = topology->cores;
 }

@@ -18,7 +18,7 @@ static const char *hoped_fact_name(const void *user, size_t index, enum hwpick__
 static struct hwpick__value hoped_fact_value(void *user, size_t index)
 {
     const struct hwpick__scope *facts = user;
-    const struct hwpick_tier_profile *best = hwpick__tier_profile(HWPICK_TIER_HIGH);
+    const struct hwpick_tier_thresholds *best = hwpick__tier_thresholds(HWPICK_TIER_HIGH);
     enum hwpick__type type;
     const char *name = hoped_fact_name(user, index, &type);
     if (strcmp(name, "gpu.min_bytes") == 0)

@@ -93,7 +93,7 @@ static void write_tier_figures(const struct offload_case *call, const char *rule
 {
     if (!call->in_use || !rule || !strstr(rule, "gpu.solo_bytes"))
         return;
-    const struct hwpick_tier_profile *tier = call->in_use->identity->tier;
+    const struct hwpick_tier_thresholds *tier = call->in_use->identity->tier;
     hwpick__buffer_printf(call->words, "; the %s tier starts at %s", tier->name,
                           hwpick__size_text(tier->solo_bytes).text);
     if (call->op->dim_count > 1 && strstr(rule, "gpu.pattern_breakeven"))

@@ -75,12 +75,12 @@ def test_replay_is_compared_at_each_number_of_launches_and_a_tie_is_called_one()
     [("1G", 23467, 128_023_467), ("8G", 352_000, 1_920_352_000), ("16G", None, None)],
 )
 def test_the_floor_is_where_the_fixed_costs_are_earned_back(speed, floor, cold_floor):
-    row = measure("--cpu-speed", speed, "--device", "cuda:1")[0]["4090"]
+    row = measure("--cpu-speed", speed, "--gpu", "cuda:1")[0]["4090"]
     assert (row["floor_bytes"], row["cold_floor_bytes"]) == (floor, cold_floor)
 
 
 def test_the_text_names_the_floor_and_says_when_nothing_is_stored():
-    done = hwpick("measure", "--device", "cuda:1", env=stand_in())
+    done = hwpick("measure", "--gpu", "cuda:1", env=stand_in())
     assert "at 1 GB/s, offload cannot win under 23.5 kB, or 128 MB with start-up" in done.stdout
     assert "3060" not in done.stdout and "chatter" not in done.stdout
     assert "nothing is stored" in done.stderr
@@ -112,7 +112,7 @@ def test_an_apps_own_profile_is_found_and_keeps_its_operations():
     ],
 )
 def test_a_failing_device_keeps_its_old_costs_and_spares_the_other(fault, status, message):
-    measure("--device", "cuda:0")
+    measure("--gpu", "cuda:0")
     before = stored("3060")
     limit = "2" if fault.startswith("hang") else "60"
     rows, errors = measure("--timeout", limit, "--bytes", "64Ki", status=status, fault=fault)
@@ -160,7 +160,7 @@ def test_it_waits_for_a_calibration_and_stops_at_ctrl_c():
         (["--bytes", "1"], "--bytes must be"),
         (["--bytes", "2Gi"], "--bytes must be"),
         (["--cpu-speed", "0"], "--cpu-speed must be"),
-        (["--device", "cuda:7"], "no GPU answers to 'cuda:7'"),
+        (["--gpu", "cuda:7"], "no GPU answers to 'cuda:7'"),
     ],
 )
 def test_bad_usage_measures_nothing(arguments, message):
@@ -233,7 +233,7 @@ def test_the_embedded_kernel_assembles():
     ptxas = shutil.which("ptxas")
     if not ptxas:
         pytest.skip("no ptxas")
-    measure("--device", "cuda:1", env={"TIMED_CUDA_PTX": "kernel.ptx"})
+    measure("--gpu", "cuda:1", env={"TIMED_CUDA_PTX": "kernel.ptx"})
     run(ptxas, "--gpu-name", "sm_75", "--warning-as-error", "kernel.ptx", "-o", "kernel.cubin")
 
 

@@ -24,7 +24,7 @@ static hwpick_status take_step(hwpick_context *context, const char *step)
     struct hwpick_ask_params ask = {.struct_size = sizeof ask,
                                     .apis = HWPICK_API_BIT(HWPICK_API_CUDA)};
     ask.flags = strcmp(step, "ask-here") == 0 ? HWPICK_ASK_IN_PROCESS : 0;
-    ask.wait_ns = strcmp(step, "ask-briefly") == 0 ? 200 * HWPICK_MS : 60000 * HWPICK_MS;
+    ask.timeout_ns = strcmp(step, "ask-briefly") == 0 ? 200 * HWPICK_MS : 60000 * HWPICK_MS;
     if (strncmp(step, "ask", 3) == 0)
         return hwpick_gpu_ask_drivers(context, &ask);
     if (strcmp(step, "cuda") == 0)

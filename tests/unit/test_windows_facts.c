@@ -73,10 +73,10 @@ static void processor_groups_reach_past_64_cpus(void **state)
     const struct hwpick_cpu *cpu = describe(context);
     assert_int_equal(cpu->logical, 96);
     assert_int_equal(cpu->threads, 48);
-    assert_int_equal(cpu->node_count, 3);
-    assert_int_equal(cpu->nodes[1]->id, 1);
-    assert_int_equal(cpu->nodes[1]->cpus[47], 111);
-    assert_int_equal(cpu->nodes[2]->cpu_count, 0);
+    assert_int_equal(cpu->numa_node_count, 3);
+    assert_int_equal(cpu->numa_nodes[1]->id, 1);
+    assert_int_equal(cpu->numa_nodes[1]->cpus[47], 111);
+    assert_int_equal(cpu->numa_nodes[2]->cpu_count, 0);
     hwpick_close(context);
 }
 

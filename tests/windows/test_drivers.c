@@ -36,7 +36,7 @@ static const struct hwpick_driver *ask(const struct hwpick_ask_params *params, h
 
 static const struct hwpick_driver *ask_dxgi(void)
 {
-    return ask(HWPICK_ASK(.apis = DXGI, .wait_ns = PATIENCE_NS), HWPICK_API_DXGI);
+    return ask(HWPICK_ASK(.apis = DXGI, .timeout_ns = PATIENCE_NS), HWPICK_API_DXGI);
 }
 
 static void dxgi_lists_adapters_in_the_helper_and_flags_software(void **state)
@@ -68,7 +68,7 @@ static void three_apis_are_joined_by_luid_whatever_their_orders(void **state)
     install("vulkan-1.dll.txt", "\n" RTX "\tluid=5\n" RTX "\tluid=6\n");
     install("opencl.dll.txt", "\n" RTX "\tluid=6\textensions=cl_khr_device_uuid\n" RTX
                               "\tluid=5\textensions=cl_khr_device_uuid\n");
-    assert_int_equal(ask(HWPICK_ASK(.wait_ns = PATIENCE_NS), HWPICK_API_CUDA)->status,
+    assert_int_equal(ask(HWPICK_ASK(.timeout_ns = PATIENCE_NS), HWPICK_API_CUDA)->status,
                      HWPICK_DRIVER_NOT_INSTALLED);
     assert_int_equal(gpus->device_count, 2);
     assert_int_equal(gpus->devices[0]->apis, DXGI | VULKAN | OPENCL);
@@ -98,7 +98,7 @@ static void a_driver_that_fails_crashes_or_hangs_is_only_a_status(void **state)
     }
     install("dxgi.dll.txt", "fault=hang\n");
     assert_int_equal(
-        ask(HWPICK_ASK(.apis = DXGI, .wait_ns = 300 * HWPICK_MS), HWPICK_API_DXGI)->status,
+        ask(HWPICK_ASK(.apis = DXGI, .timeout_ns = 300 * HWPICK_MS), HWPICK_API_DXGI)->status,
         HWPICK_DRIVER_TIMED_OUT);
 }
 
@@ -124,10 +124,10 @@ static void no_driver_is_loaded_from_the_current_folder_or_the_path(void **state
     setenv("PATH", ".", 1);
     setenv("LD_LIBRARY_PATH", ".", 1);
     for (uint32_t flags = 0; flags <= HWPICK_ASK_IN_PROCESS; flags++)
-        assert_int_equal(
-            ask(HWPICK_ASK(.apis = CUDA, .flags = flags, .wait_ns = PATIENCE_NS), HWPICK_API_CUDA)
-                ->status,
-            HWPICK_DRIVER_NOT_INSTALLED);
+        assert_int_equal(ask(HWPICK_ASK(.apis = CUDA, .flags = flags, .timeout_ns = PATIENCE_NS),
+                             HWPICK_API_CUDA)
+                             ->status,
+                         HWPICK_DRIVER_NOT_INSTALLED);
 }
 
 static void the_helper_may_be_named_and_a_wrong_one_is_no_helper(void **state)
@@ -151,8 +151,8 @@ static hwpick_status ask_afresh(void *flags)
     hwpick_context *fresh;
     hwpick_status status = hwpick_open(&fresh, HWPICK_PARAMS(.flags = HWPICK_OPEN_NO_ENVIRONMENT));
     if (status == HWPICK_OK)
-        status = hwpick_gpu_ask_drivers(
-            fresh, HWPICK_ASK(.apis = DXGI, .flags = *(uint32_t *)flags, .wait_ns = PATIENCE_NS));
+        status = hwpick_gpu_ask_drivers(fresh, HWPICK_ASK(.apis = DXGI, .flags = *(uint32_t *)flags,
+                                                          .timeout_ns = PATIENCE_NS));
     hwpick_close(fresh);
     return status;
 }

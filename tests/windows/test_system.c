@@ -17,7 +17,7 @@ static void the_description_agrees_with_windows_and_replays(void **state)
     assert_int_equal(cpu->logical, GetActiveProcessorCount(ALL_PROCESSOR_GROUPS));
     assert_in_range(cpu->cores, 1, (uint64_t)cpu->logical);
     assert_in_range(cpu->packages, 1, (uint64_t)cpu->cores);
-    assert_true(cpu->node_count >= 1 && cpu->memory_bytes > 0);
+    assert_true(cpu->numa_node_count >= 1 && cpu->memory_bytes > 0);
     assert_int_equal(fact_number(context, "cpu.sse3"),
                      IsProcessorFeaturePresent(PF_SSE3_INSTRUCTIONS_AVAILABLE));
 

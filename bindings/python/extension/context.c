@@ -97,7 +97,7 @@ static PyObject *context_ask_drivers(PyObject *self, PyObject *args)
 {
     struct hwpick_ask_params params = {.struct_size = sizeof params};
     PyObject *helper = NULL;
-    if (!PyArg_ParseTuple(args, "O&O&", to_u64, &params.wait_ns, to_path, &helper))
+    if (!PyArg_ParseTuple(args, "O&O&", to_u64, &params.timeout_ns, to_path, &helper))
         return NULL;
     params.helper_path = path_text(helper);
     PyThreadState *thread = PyEval_SaveThread();

@@ -37,7 +37,7 @@ static PyObject *cache_at(const void *cpu, size_t index)
 
 static PyObject *node_at(const void *cpu, size_t index)
 {
-    const struct hwpick_numa_node *node = ((const struct hwpick_cpu *)cpu)->nodes[index];
+    const struct hwpick_numa_node *node = ((const struct hwpick_cpu *)cpu)->numa_nodes[index];
     return record("NumaNode", "{sI sN sN}",
                   "id", node->id,
                   "memory_bytes", from_number(node->memory_bytes),
@@ -60,7 +60,7 @@ static PyObject *from_cpu(const struct hwpick_cpu *cpu)
                   "features", from_texts(cpu->features, cpu->feature_count),
                   "kinds", tuple_of(kind_at, cpu, cpu->kind_count),
                   "caches", tuple_of(cache_at, cpu, cpu->cache_count),
-                  "numa_nodes", tuple_of(node_at, cpu, cpu->node_count));
+                  "numa_nodes", tuple_of(node_at, cpu, cpu->numa_node_count));
 }
 
 static PyObject *figure_at(const void *capability, size_t limit)
@@ -75,7 +75,7 @@ static PyObject *figure_at(const void *capability, size_t limit)
 
 static PyObject *from_identity(const char *name, const struct hwpick_identity *identity)
 {
-    const struct hwpick_tier_profile *tier = identity->tier;
+    const struct hwpick_tier_thresholds *tier = identity->tier;
     return record("Identity", "{sN sz sz sN sN sN sN ss sN sN sN sN}",
                   "name", from_text(name),
                   "vendor", hwpick_vendor_name(identity->vendor),

@@ -117,10 +117,12 @@ class Context:
         with logged(), _without_gil:
             self._open.save_profile(path)
 
-    def ask_drivers(self, *, wait_s: float | None = None, helper_path: Path | None = None) -> None:
+    def ask_drivers(
+        self, *, timeout_s: float | None = None, helper_path: Path | None = None
+    ) -> None:
         """Asks the GPU drivers, each in a process of its own, and reroutes every operation."""
         with logged(), _without_gil:
-            self._open.ask_drivers(nanoseconds("wait_s", wait_s), helper_path)
+            self._open.ask_drivers(nanoseconds("timeout_s", timeout_s), helper_path)
 
     def probe(self) -> Machine:
         """What is known of the machine so far. Starts no driver."""

@@ -46,7 +46,7 @@ pub struct Cpu {
     /// By level.
     pub caches: Vec<Cache>,
     /// None if the OS shows none.
-    pub nodes: Vec<NumaNode>,
+    pub numa_nodes: Vec<NumaNode>,
     /// The machine's memory.
     pub memory_bytes: Option<u64>,
     /// The control group's limit.
@@ -199,7 +199,7 @@ impl Cpu {
                 in_order: (kind.in_order >= 0).then_some(kind.in_order > 0),
                 efficiency: kind.efficiency,
             });
-            let nodes = list(raw.nodes, raw.node_count).map(|node| NumaNode {
+            let nodes = list(raw.numa_nodes, raw.numa_node_count).map(|node| NumaNode {
                 id: node.id,
                 cpus: array(node.cpus, node.cpu_count).into(),
                 memory_bytes: known(node.memory_bytes),
@@ -221,7 +221,7 @@ impl Cpu {
                 caches: list(raw.caches, raw.cache_count)
                     .map(Cache::from_c)
                     .collect(),
-                nodes: nodes.collect(),
+                numa_nodes: nodes.collect(),
                 memory_bytes: known(raw.memory_bytes),
                 memory_limit_bytes: known(raw.memory_limit_bytes),
             }

@@ -94,7 +94,7 @@ pub struct Driver {
 #[must_use]
 pub struct AskOptions {
     apis: Option<u32>,
-    wait: Option<Duration>,
+    timeout: Option<Duration>,
     helper_path: Option<PathBuf>,
 }
 
@@ -110,9 +110,9 @@ impl AskOptions {
         self
     }
 
-    /// How long to wait for all of them together.
-    pub fn wait(mut self, wait: Duration) -> Self {
-        self.wait = Some(wait);
+    /// The most time for all of them together.
+    pub fn timeout(mut self, timeout: Duration) -> Self {
+        self.timeout = Some(timeout);
         self
     }
 
@@ -228,7 +228,7 @@ impl Context {
             struct_size: mem::size_of::<sys::hwpick_ask_params>(),
             apis: options.apis.unwrap_or(0),
             flags,
-            wait_ns: options.wait.map_or(0, nanoseconds),
+            timeout_ns: options.timeout.map_or(0, nanoseconds),
             helper_path: strings.optional_path(&options.helper_path)?,
         };
         // SAFETY: the context is open, and `strings` outlives the call.

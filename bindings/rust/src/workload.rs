@@ -71,7 +71,7 @@ impl<'a, S> Workload<'a, S> {
     }
 
     /// Tries only multiples of these, in each dimension.
-    pub fn multiples(mut self, multiples: impl IntoIterator<Item = usize>) -> Self {
+    pub fn multiple(mut self, multiples: impl IntoIterator<Item = usize>) -> Self {
         self.multiples = multiples.into_iter().collect();
         self
     }

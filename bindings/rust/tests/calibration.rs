@@ -88,7 +88,7 @@ fn outputs_are_typed_sized_and_compared() {
 fn steps_share_a_state_and_see_only_the_multiples() {
     let mut started = Vec::new();
     let workload = Workload::with_state([0..=1000], Vec::new())
-        .multiples([8])
+        .multiple([8])
         .setup(|trial| started.push(trial.variant))
         .prepare(|trial| {
             assert!(trial.output.as_mut_slice::<u64>().is_empty());

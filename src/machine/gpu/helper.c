@@ -61,14 +61,14 @@ static void take_helper_report(const struct hwpick__helper_run *run, const char 
     hwpick__capture_release(&capture);
 }
 
-void hwpick__helper_ask(const char *path, uint32_t apis, uint64_t wait_ns,
+void hwpick__helper_ask(const char *path, uint32_t apis, uint64_t timeout_ns,
                         struct hwpick__buffer reports[HWPICK__API_COUNT])
 {
     char found[HWPICK__PATH_BYTES];
     hwpick_status finding = path ? HWPICK_OK : hwpick__helper_find(found);
     path = path ? path : found;
     char wait_ms[24];
-    snprintf(wait_ms, sizeof wait_ms, "%" PRIu64, (wait_ns + HWPICK_MS - 1) / HWPICK_MS);
+    snprintf(wait_ms, sizeof wait_ms, "%" PRIu64, (timeout_ns + HWPICK_MS - 1) / HWPICK_MS);
     struct hwpick__helper_run runs[HWPICK__API_COUNT];
     for (hwpick_api api = 0; (unsigned)api < HWPICK__API_COUNT; api++) {
         runs[api] = (struct hwpick__helper_run){.fd = -1};
@@ -82,7 +82,7 @@ void hwpick__helper_ask(const char *path, uint32_t apis, uint64_t wait_ns,
         if (status != HWPICK_OK)
             hwpick__report_trouble(&reports[api], HWPICK_DRIVER_NO_HELPER, hwpick_last_error());
     }
-    hwpick__helpers_read(runs, hwpick__now_ns() + wait_ns + HELPER_GRACE_NS);
+    hwpick__helpers_read(runs, hwpick__now_ns() + timeout_ns + HELPER_GRACE_NS);
     uint64_t deadline_ns = hwpick__now_ns() + HELPER_GRACE_NS;
     for (hwpick_api api = 0; (unsigned)api < HWPICK__API_COUNT; api++) {
         if (!runs[api].started)

@@ -6,8 +6,8 @@
 #include "machine/gpu/api.h"
 
 /* Appends a report for each of `apis` to its buffer, whatever happens. A NULL `path` looks beside
- * the library. It returns within `wait_ns` and a second, and touches no machine. */
-void hwpick__helper_ask(const char *path, uint32_t apis, uint64_t wait_ns,
+ * the library. It returns within `timeout_ns` and a second, and touches no machine. */
+void hwpick__helper_ask(const char *path, uint32_t apis, uint64_t timeout_ns,
                         struct hwpick__buffer reports[HWPICK__API_COUNT]);
 
 /* A helper that is about to load the driver into itself prints this comment first. If nothing

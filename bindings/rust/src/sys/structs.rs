@@ -238,8 +238,8 @@ c_structs! {
         kind_count: usize,
         caches: List<hwpick_cache>,
         cache_count: usize,
-        nodes: List<hwpick_numa_node>,
-        node_count: usize,
+        numa_nodes: List<hwpick_numa_node>,
+        numa_node_count: usize,
         memory_bytes: i64,
         memory_limit_bytes: i64,
         key: Text,
@@ -261,7 +261,7 @@ c_structs! {
         compute_units: i64,
     }
 
-    hwpick_tier_profile {
+    hwpick_tier_thresholds {
         tier: u32,
         name: Text,
         description: Text,
@@ -289,7 +289,7 @@ c_structs! {
         class_id: Text,
         key: Text,
         is_slice: bool,
-        tier: *const hwpick_tier_profile,
+        tier: *const hwpick_tier_thresholds,
         capability: *const hwpick_capability,
     }
 
@@ -331,7 +331,7 @@ c_structs! {
         struct_size: usize,
         apis: u32,
         flags: u32,
-        wait_ns: u64,
+        timeout_ns: u64,
         helper_path: Text,
     }
 
