@@ -285,8 +285,8 @@ struct hwpick_cpu {
     size_t kind_count;
     const struct hwpick_cache *const *caches;
     size_t cache_count;
-    const struct hwpick_numa_node *const *nodes;
-    size_t node_count;
+    const struct hwpick_numa_node *const *numa_nodes;
+    size_t numa_node_count;
     int64_t memory_bytes;
     int64_t memory_limit_bytes;
     const char *key;
@@ -543,7 +543,7 @@ typedef enum hwpick_tier {
     HWPICK_TIER_MID = 1,
     HWPICK_TIER_HIGH = 2
 } hwpick_tier;
-struct hwpick_tier_profile {
+struct hwpick_tier_thresholds {
     hwpick_tier tier;
     const char *name;
     const char *description;
@@ -551,7 +551,7 @@ struct hwpick_tier_profile {
     uint64_t solo_bytes;
     uint64_t pattern_breakeven;
 };
-HWPICK_API const struct hwpick_tier_profile *hwpick_tier_at(size_t index);
+HWPICK_API const struct hwpick_tier_thresholds *hwpick_tier_at(size_t index);
 HWPICK_API const char *hwpick_gpu_kind_name(hwpick_gpu_kind kind);
 struct hwpick_class {
     char id[16];
@@ -583,7 +583,7 @@ struct hwpick_identity {
     const char *class_id;
     const char *key;
     bool is_slice;
-    const struct hwpick_tier_profile *tier;
+    const struct hwpick_tier_thresholds *tier;
     const struct hwpick_capability *capability;
 };
 HWPICK_API hwpick_status hwpick_identify(hwpick_context *context,
@@ -604,7 +604,8 @@ typedef enum hwpick_api {
     HWPICK_API_LEVEL_ZERO = 3,
     HWPICK_API_OPENCL = 4,
     HWPICK_API_VULKAN = 5,
-    HWPICK_API_METAL = 6
+    HWPICK_API_METAL = 6,
+    HWPICK_API_DXGI = 7
 } hwpick_api;
 #define HWPICK_API_BIT(api) ((uint32_t)1 << (api))
 typedef enum hwpick_driver_status {
@@ -661,7 +662,7 @@ struct hwpick_ask_params {
     size_t struct_size;
     uint32_t apis;
     uint32_t flags;
-    uint64_t wait_ns;
+    uint64_t timeout_ns;
     const char *helper_path;
 };
 #define HWPICK_ASK(...)                                                                            \
@@ -737,6 +738,7 @@ struct hwpick_candidate {
     double setup_ns;
     bool eligible;
     bool rejected;
+    uint64_t measured_unix_us;
 };
 struct hwpick_explanation {
     unsigned variant;
@@ -832,6 +834,9 @@ static inline uint64_t hwpick_area(uint64_t width, uint64_t height)
 #endif
 #ifndef HWPICK_PICK_H
 #define HWPICK_PICK_H
+#if (defined(_M_ARM64) || defined(_M_ARM64EC)) && !defined(__GNUC__) && !defined(__clang__)
+#include <intrin.h>
+#endif
 #ifdef __cplusplus
 extern "C" {
 #endif
@@ -844,7 +849,7 @@ struct hwpick_private_row {
 struct hwpick_private_index {
     uint16_t row_offset[64];
 };
-#if defined(__GNUC__)
+#if defined(__GNUC__) || defined(__clang__)
 #define HWPICK_PRIVATE_COLD __attribute__((cold))
 #define HWPICK_PRIVATE_RARELY(condition) __builtin_expect(condition, 0)
 #define HWPICK_PRIVATE_INDEX(op)                                                                   \
@@ -853,7 +858,15 @@ struct hwpick_private_index {
 #else
 #define HWPICK_PRIVATE_COLD
 #define HWPICK_PRIVATE_RARELY(condition) (condition)
-#if defined(_M_X64) || defined(_M_IX86)
+#if defined(_M_ARM64) || defined(_M_ARM64EC)
+static inline const struct hwpick_private_index *hwpick_private_acquire(const hwpick_op *op)
+{
+    int64_t address = __iso_volatile_load64((const volatile int64_t *)(const void *)op);
+    __dmb(9);
+    return (const struct hwpick_private_index *)address;
+}
+#define HWPICK_PRIVATE_INDEX(op) hwpick_private_acquire(op)
+#elif defined(_M_X64) || defined(_M_IX86)
 #define HWPICK_PRIVATE_INDEX(op)                                                                   \
     (*(const struct hwpick_private_index *const volatile *)(const void *)(op))
 #endif
@@ -1123,17 +1136,42 @@ HWPICK_API hwpick_status hwpick_profile_load_text(hwpick_context *context, const
 HWPICK_API hwpick_status hwpick_profile_save(hwpick_context *context, const char *path);
 HWPICK_API hwpick_status hwpick_profile_merge(const char *path, const char *const *inputs,
                                               size_t input_count);
+struct hwpick_profile_point {
+    uint64_t dims[HWPICK_MAX_DIMS];
+    double time_ns;
+    double spread;
+    uint64_t samples;
+};
+struct hwpick_profile_series {
+    const char *variant;
+    uint64_t version;
+    uint64_t idle_ns;
+    const char *const *fact_names;
+    const char *const *fact_values;
+    size_t fact_count;
+    uint64_t updated_unix_us;
+    const char *rejection;
+    const struct hwpick_profile_point *const *points;
+    size_t point_count;
+    double setup_ns;
+    uint64_t budget_ns;
+    bool disturbed;
+};
 struct hwpick_profile_entry {
     const char *machine;
     const char *app;
     const struct hwpick_op_params *params;
     uint64_t updated_unix_us;
+    const struct hwpick_profile_series *const *series;
+    size_t series_count;
 };
 struct hwpick_profile_kernel {
     const char *app;
     const char *name;
     uint64_t version;
     uint64_t updated_unix_us;
+    const struct hwpick_policy_row *const *tuned;
+    size_t tuned_count;
 };
 struct hwpick_profile_index {
     const struct hwpick_profile_entry *const *entries;
