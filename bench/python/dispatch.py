@@ -34,7 +34,7 @@ def wrapper(data: Sized) -> int:
 
 dispatched = context.dispatch()(small)
 dispatched.variant(when="n >= 100")(large)
-passed_on = functools.partial(large)  # The least that any callable written in C adds.
+passed_on = functools.partial(large)  # Passes a call on from C, and picks nothing.
 by_lambda = context.dispatch(size=lambda data: len(data))(small)
 by_lambda.variant(when="n >= 100")(large)
 

@@ -6,6 +6,7 @@ import difflib
 import functools
 import sys
 import threading
+import types
 from typing import (
     TYPE_CHECKING, Any, Callable, Generic, Iterable, NamedTuple, Sequence, TypeVar, Union,
     overload,
@@ -84,6 +85,10 @@ class Dispatcher(_native.Function, Generic[P, R]):
         self._forced: int | None = None
         self._disabled: set[int] = set()
         self._add(reference, function)
+
+    if sys.version_info < (3, 10):
+        # There, Generic refuses the `...` or list in Dispatcher[..., int].
+        __class_getitem__ = classmethod(types.GenericAlias)
 
     if TYPE_CHECKING:
         def __call__(self, /, *args: P.args, **kwargs: P.kwargs) -> R: ...

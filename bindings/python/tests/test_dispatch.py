@@ -108,6 +108,7 @@ def test_it_looks_like_the_function():
     assert (documented.__name__, documented.__doc__) == ("documented", "Says what it does.")
     assert str(inspect.signature(documented)) == "(data: bytes, scale: int = 1) -> int"
     assert weakref.ref(documented)() is documented
+    assert hwpick.Dispatcher[..., int].__origin__ is type(documented)
     for function in (documented, Shelf.put):
         assert pickle.loads(pickle.dumps(function)) is function
         assert copy.deepcopy(function) is function
