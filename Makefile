@@ -16,8 +16,8 @@ define build
 	@cmake --build "$(BUILD)" --parallel $(JOBS)
 endef
 
-.PHONY: gpu-check gpu-check-programs all demo test cross-test bench lint install clean
-.PHONY: single-file dist deb package-check c-package-test
+.PHONY: all demo install clean single-file dist deb bench lint fuzz gpu-check gpu-check-programs
+.PHONY: test cross-test platform-test windows-test package-check c-package-test python-test rust-test
 .NOTPARALLEL:
 
 all:
@@ -37,24 +37,20 @@ cross-test:
 	@scripts/need-packages.sh build test cross
 	@scripts/cross-test.sh "$(BUILD)"
 
-.PHONY: python-test
 python-test:
 	@scripts/need-packages.sh build python
 	@scripts/python-test.sh
 
-.PHONY: rust-test
 rust-test:
 	@scripts/need-packages.sh build rust
 	@cmake -S . -B "$(BUILD)" --log-level=WARNING $(CMAKE_FLAGS)
 	@cmake --build "$(BUILD)" --parallel $(JOBS) --target hwpick_cli
 	@scripts/rust-test.sh "$(BUILD)"
 
-.PHONY: platform-test
 platform-test:
 	@scripts/need-packages.sh build platforms
 	@scripts/platform-test.sh "$(BUILD)-platforms"
 
-.PHONY: windows-test
 windows-test:
 	@scripts/need-packages.sh windows
 	@scripts/windows-test.sh "$(BUILD)"
@@ -64,7 +60,6 @@ bench:
 	$(call build,ON,OFF,ON)
 	@bench/run.sh "$(BUILD)" $(ONLY)
 
-.PHONY: fuzz
 fuzz:
 	@scripts/need-packages.sh build test fuzz
 	@scripts/fuzz.sh "$(BUILD)-fuzz" $(or $(SECONDS_EACH),60) $(ONLY)
