@@ -53,7 +53,7 @@ static void print_text(const struct route_table *table, const struct hwpick_rout
     for (size_t i = 0; i < explanation->candidate_count; i++) {
         const struct hwpick_candidate *candidate = explanation->candidates[i];
         if (!candidate->eligible)
-            print_line(stdout, "excluded: %s: %s", candidate->name, candidate->reason);
+            print_line(stdout, "excluded: %s %s", candidate->name, candidate->reason);
     }
     for (size_t i = 0; i < explanation->note_count; i++)
         print_line(stdout, "note: %s", explanation->notes[i]);

@@ -62,8 +62,8 @@ struct hwpick_workload {
      * takes beyond the later ones, is stored as set-up cost. A failure leaves the variant
      * unmeasured and disables it in this process only. */
     hwpick_trial_fn *setup;
-    /* Whether `actual` is an acceptable answer, as for floating point. NULL: the results must be
-     * equal and the outputs identical. */
+    /* Whether `actual` is an acceptable answer, as for floating point or a compressor. NULL: the
+     * results must be equal and the outputs identical. */
     bool (*agree)(const struct hwpick_trial *reference, const struct hwpick_trial *actual);
 };
 
@@ -112,8 +112,9 @@ struct hwpick_calibrate_params {
  * picking. Saves nothing: see hwpick_profile_save(). `params` may be NULL.
  *
  * A variant that disagrees with the reference is rejected with a warning, and the status is still
- * HWPICK_OK. After HWPICK_ERR_CANCELLED what was finished is in use and can be saved. After any
- * other failure the measurements are as they were. */
+ * HWPICK_OK. Later calibrations leave it out, unless they have HWPICK_CALIBRATE_RECHECK. After
+ * HWPICK_ERR_CANCELLED what was finished is in use and can be saved. After any other failure the
+ * measurements are as they were. */
 HWPICK_API hwpick_status hwpick_calibrate(hwpick_op *op, const struct hwpick_workload *workload,
                                           const struct hwpick_calibrate_params *params);
 

@@ -32,7 +32,8 @@ static void reject_answer(struct hwpick__session *session, const struct hwpick_t
         snprintf(detail, sizeof detail, "%" PRIu64 " instead of %" PRIu64, actual->result,
                  expected->result);
     else
-        snprintf(detail, sizeof detail, "the output differs from byte %zu", at);
+        snprintf(detail, sizeof detail,
+                 "the output differs from byte %zu, and the workload has no `agree`", at);
     hwpick__trial_reject(session, actual->variant,
                          actual->variant ? "gave a wrong answer" : "gave two different answers",
                          session->workload.agree ? NULL : detail);

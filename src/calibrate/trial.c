@@ -187,7 +187,9 @@ bool hwpick__trial_answer(struct hwpick__session *session, unsigned variant,
     session->has_answered |=
         trial->result != poisoned || session->prepared.output_bytes || session->workload.agree;
     if (overran(session, answer))
-        hwpick__trial_reject(session, variant, "wrote past the end of its output", NULL);
+        hwpick__trial_reject(session, variant, "wrote past the end of its output",
+                             session->prepared.output_bytes ? NULL
+                                                            : "the workload's output_bytes is 0");
     return contestant->running;
 }
 

@@ -261,7 +261,10 @@ struct hwpick__match hwpick__store_match(const struct hwpick__store *store,
     }
     struct hwpick__match match = {.timings = local.series};
     if (shipped.series && shipped.series->points.count && local.list != FRESH)
-        match = (struct hwpick__match){.timings = shipped.series, .shipped = true};
+        match = (struct hwpick__match){
+            .timings = shipped.series,
+            .shipped = true,
+            .hides_newer = local.series && local.series->updated_us > shipped.series->updated_us};
     if (store->lender)
         match = lent_match(store, store->lender, op, variant);
     /* The first variant is what the others are checked against. */

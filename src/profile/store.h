@@ -32,7 +32,8 @@ struct hwpick__match {
     const struct hwpick__series *timings; /* NULL: none holds. It may have no points. */
     const char *rejection;
     bool shipped;
-    bool borrowed; /* The timings, and any rejection, are the lender's. */
+    bool hides_newer; /* They are shipped, and the file has later ones. */
+    bool borrowed;    /* The timings, and any rejection, are the lender's. */
 };
 
 /* The nearest machine's entry for an operation that this machine has never timed, or NULL.

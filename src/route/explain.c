@@ -242,6 +242,24 @@ static void write_timings_note(struct explainer *explainer, size_t variant)
     }
 }
 
+/* Either makes a new calibration seem to have done nothing. */
+static void add_calibration_notes(struct explainer *explainer, const char **notes)
+{
+    const hwpick_op *op = explainer->op;
+    bool rejected = false, hidden = false;
+    for (size_t i = 0; i < op->declaration.variant_count; i++) {
+        const struct hwpick__match *match = &op->variants[i].match;
+        rejected |= match->rejection && !match->borrowed;
+        hidden |= match->hides_newer;
+    }
+    if (rejected)
+        notes[explainer->out->note_count++] =
+            "a rejection lasts until the variant's version changes or a calibration rechecks it";
+    if (hidden)
+        notes[explainer->out->note_count++] =
+            "the measurements shipped in the program come before the newer ones in its file";
+}
+
 static size_t count_overrides(const struct hwpick__settings *settings)
 {
     size_t count = 0;
@@ -250,12 +268,28 @@ static size_t count_overrides(const struct hwpick__settings *settings)
     return count;
 }
 
+/* With no log callback, this is the only sign of them. */
+static void add_malformed_overrides(struct explainer *explainer, const char **notes)
+{
+    const struct hwpick__settings *settings = &explainer->op->router->settings;
+    for (const struct hwpick__setting *setting = settings->list; setting; setting = setting->next) {
+        for (size_t i = 0; i < setting->override_count; i++) {
+            if (setting->overrides[i].op)
+                continue;
+            hwpick__buffer_printf(&explainer->phrase, HWPICK__MALFORMED_OVERRIDE, setting->name,
+                                  setting->overrides[i].text);
+            notes[explainer->out->note_count++] = finish_phrase(explainer);
+        }
+    }
+}
+
 static void list_notes(struct explainer *explainer)
 {
     const hwpick_op *op = explainer->op;
     struct hwpick_explanation *out = explainer->out;
-    const char **notes = hwpick__arena_alloc(
-        explainer->arena, 2 + op->pins.count + op->declaration.variant_count, sizeof *notes);
+    size_t room =
+        4 + op->pins.count + count_overrides(&op->router->settings) + op->declaration.variant_count;
+    const char **notes = hwpick__arena_alloc(explainer->arena, room, sizeof *notes);
     if (!notes)
         return;
     out->notes = notes;
@@ -274,6 +308,8 @@ static void list_notes(struct explainer *explainer)
         hwpick__pin_describe(op, &op->pins.pins[i], &explainer->phrase);
         notes[out->note_count++] = finish_phrase(explainer);
     }
+    add_malformed_overrides(explainer, notes);
+    add_calibration_notes(explainer, notes);
     for (size_t i = 0; i < op->declaration.variant_count; i++) {
         if (hwpick__op_eligible(op, i))
             write_timings_note(explainer, i);

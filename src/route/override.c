@@ -81,9 +81,8 @@ static bool setting_parse_overrides(struct hwpick__router *router, struct hwpick
     setting->override_count = count;
     for (size_t i = 0; i < count; i++)
         if (!overrides[i].op)
-            hwpick__log(router->log, HWPICK_LOG_WARNING,
-                        "%s entry '%.200s' is ignored: the form is OPERATION:VARIANT",
-                        setting->name, overrides[i].text);
+            hwpick__log(router->log, HWPICK_LOG_WARNING, HWPICK__MALFORMED_OVERRIDE, setting->name,
+                        overrides[i].text);
     return true;
 }
 

@@ -8,6 +8,9 @@
 
 #include <hwpick/explain.h>
 
+/* Takes the variable's name and the entry's text. */
+#define HWPICK__MALFORMED_OVERRIDE "%s entry '%.200s' is ignored: the form is OPERATION:VARIANT"
+
 /* One "op:variant" of an override variable. */
 struct hwpick__override {
     const char *text;

@@ -69,6 +69,7 @@ static void a_rejection_lasts_until_a_recheck_or_a_new_version(void **state)
     assert_ok(hwpick_calibrate(rig.op, WORKLOAD(&rig, .run = rig_run), NULL));
     rig_import(&rig, MIB, 7);
     assert_contains(fast_rejection(&rig), "4 instead of 3");
+    assert_contains(rig_explain(&rig, 5000)->text, "note: a rejection lasts until");
     assert_true(rig.spent_ns[2] == 0);
     assert_status(hwpick_op_force(rig.op, 2), HWPICK_ERR_UNAVAILABLE);
 
@@ -84,6 +85,7 @@ static void a_rejection_lasts_until_a_recheck_or_a_new_version(void **state)
     rig_close(&rig);
     rig_open(&rig, WORK_OP);
     assert_true(hwpick_op_eligible(rig.op, 2));
+    assert_int_equal(rig_explain(&rig, 5000)->note_count, 0);
     rig_close(&rig);
 }
 
@@ -140,7 +142,7 @@ static void outputs_are_poisoned_so_that_no_variant_passes_on_anothers(void **st
 {
     (void)state;
     static const char *const reasons[] = {
-        [SKIPS_TAIL] = "at n=1: the output differs from byte 0",
+        [SKIPS_TAIL] = "at n=1: the output differs from byte 0, and the workload has no `agree`",
         [OVERRUNS] = "wrote past the end of its output at n=1",
         [SHORT_OUTPUT] = "gave a wrong answer at n=1",
         [FAILS] = "failed at n=0: the device is lost",
@@ -153,6 +155,22 @@ static void outputs_are_poisoned_so_that_no_variant_passes_on_anothers(void **st
         assert_contains(fast_rejection(&rig), reasons[fault]);
         rig_close(&rig);
     }
+}
+
+static int write_one_byte(struct hwpick_trial *trial)
+{
+    *(char *)trial->output = 0;
+    return 0;
+}
+
+static void a_forgotten_output_size_is_named(void **state)
+{
+    (void)state;
+    struct rig rig = {.cost_ns = graded_cost};
+    rig_open(&rig, WORK_OP);
+    assert_fails(hwpick_calibrate(rig.op, WORKLOAD(&rig, .run = write_one_byte), NULL),
+                 HWPICK_ERR_WORKLOAD, "the workload's output_bytes is 0");
+    rig_close(&rig);
 }
 
 static bool within_one(const struct hwpick_trial *reference, const struct hwpick_trial *actual)
@@ -434,6 +452,7 @@ int main(void)
         scratch_test(a_rejection_lasts_until_a_recheck_or_a_new_version),
         scratch_test(the_reference_settles_a_dispute_at_a_size_it_had_skipped),
         scratch_test(outputs_are_poisoned_so_that_no_variant_passes_on_anothers),
+        scratch_test(a_forgotten_output_size_is_named),
         scratch_test(a_workload_may_allow_a_tolerance),
         scratch_test(inputs_are_reset_before_every_call_and_that_is_not_timed),
         scratch_test(a_faulty_workload_is_blamed_and_changes_nothing),

@@ -133,6 +133,7 @@ static void a_bad_override_warns_once_by_name_and_the_next_rung_answers(void **s
         assert_route(&rig, 100, VECTOR, HWPICK_SOURCE_RULE);
         assert_int_equal(rig.log.warnings, 1);
         assert_contains(rig.log.text, cases[i][1]);
+        assert_contains(rig_explain(&rig, 100)->text, cases[i][1]);
         rig_close(&rig);
     }
     setenv("HWPICK_DISPATCH", "count:missing,count:scalar", 1);

@@ -268,6 +268,23 @@ static void memory_comes_before_a_path_then_the_variable_then_the_cache(void **s
     hwpick_close(context);
 }
 
+static void shipped_timings_that_hide_newer_ones_say_so(void **state)
+{
+    (void)state;
+    struct hwpick_params open = {.app = "rig", .profile_path = "rig.profile"};
+    save_with(open, 1);
+    open.profile_text = read_file("rig.profile");
+    struct rig rig = {0};
+    assert_ok(rig_try_open(&rig, open, PLAIN_OP));
+    assert_int_equal(rig_explain(&rig, 100)->note_count, 0);
+    rig_close(&rig);
+
+    save_with(open, 0);
+    assert_ok(rig_try_open(&rig, open, PLAIN_OP));
+    assert_contains(rig_explain(&rig, 100)->text, "come before the newer ones in its file");
+    rig_close(&rig);
+}
+
 static void an_entry_with_no_app_serves_any_that_has_none_of_its_own(void **state)
 {
     (void)state;
@@ -489,6 +506,7 @@ int main(void)
         scratch_test(a_pipe_or_folder_in_the_profiles_place_is_a_miss),
         scratch_test(staleness_names_the_field_and_both_values_and_spares_the_rest),
         scratch_test(memory_comes_before_a_path_then_the_variable_then_the_cache),
+        scratch_test(shipped_timings_that_hide_newer_ones_say_so),
         scratch_test(an_entry_with_no_app_serves_any_that_has_none_of_its_own),
         scratch_test(a_new_measurement_beats_one_dated_in_the_future),
         scratch_test(saving_keeps_other_entries_the_mode_and_a_link),
