@@ -3,10 +3,25 @@
 #include "common/message.h"
 #include "tune.h"
 
+#include <string.h>
 #include <unistd.h>
 
+/* A kernel needs no table before it is tuned, so a new name is no error. */
+static void warn_of_misspelling(const struct hwpick_profile_index *index, const char *kernel)
+{
+    struct hwpick__nearest nearest = {.typed = hwpick__span_of(kernel)};
+    for (size_t i = 0; i < index->kernel_count; i++) {
+        if (strcmp(index->kernels[i]->name, kernel) == 0)
+            return;
+        hwpick__nearest_offer(&nearest, index->kernels[i]->name);
+    }
+    struct suggestion suggestion = suggest(&nearest, "");
+    if (*suggestion.text)
+        report_warning("--save: '%s' will be a new kernel%s", kernel, suggestion.text);
+}
+
 /* A search may take hours, so a file that cannot take its result is refused first. */
-static hwpick_status check_profile(const char *path)
+static hwpick_status check_profile(const char *path, const char *kernel)
 {
     struct hwpick__update update;
     hwpick_status status = hwpick__update_begin(&update, path, 0);
@@ -18,6 +33,8 @@ static hwpick_status check_profile(const char *path)
         return HWPICK_OK;
     const struct hwpick_profile_index *index = NULL;
     status = as_input(hwpick_profile_index_create(&index, path));
+    if (status == HWPICK_OK)
+        warn_of_misspelling(index, kernel);
     hwpick_profile_index_destroy(index);
     return status;
 }
@@ -51,7 +68,8 @@ hwpick_status save_winner(const struct tune *tune, const struct hwpick_tuning *r
     hwpick_status status = hwpick_policy_record(tune->context, &winner);
     if (status != HWPICK_OK)
         return HWPICK__FAIL(status, "--save: %s", hwpick_last_error());
-    status = result ? hwpick_profile_save(tune->context, NULL) : check_profile(path);
+    status =
+        result ? hwpick_profile_save(tune->context, NULL) : check_profile(path, settings->save);
     if (status == HWPICK_OK && result && !settings->quiet)
         report_note("saved as a row of '%s' in %s", settings->save, path);
     return status;

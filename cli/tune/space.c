@@ -52,6 +52,18 @@ static hwpick_status add_param(struct tune *tune, struct space *space, struct hw
     return copy ? HWPICK_OK : HWPICK_ERR_NO_MEMORY;
 }
 
+/* "1..8" and "1-8" are values like any other, but alone they are surely meant as ranges. */
+static void warn_of_false_range(const char *param, const char *values)
+{
+    struct hwpick__span low = {values, strcspn(values, ".-")};
+    struct hwpick__span high = hwpick__span_of(values + low.len);
+    uint64_t size;
+    if ((hwpick__span_skip(&high, "..") || hwpick__span_skip(&high, "-")) &&
+        hwpick__parse_size(low, &size) && hwpick__parse_size(high, &size))
+        report_warning("--param %s is one value; a range is written %.*s:%.*s", param,
+                       HWPICK__SHOW(low), HWPICK__SHOW(high));
+}
+
 static hwpick_status read_params(struct tune *tune, struct space *space)
 {
     hwpick_status status = HWPICK_OK;
@@ -61,6 +73,7 @@ static hwpick_status read_params(struct tune *tune, struct space *space)
         if (!equals)
             return HWPICK__FAIL(HWPICK_ERR_INVALID, "--param takes NAME=VALUES, not '%.200s'",
                                 text);
+        warn_of_false_range(text, equals + 1);
         status = add_param(tune, space, (struct hwpick__span){text, (size_t)(equals - text)},
                            equals + 1);
     }

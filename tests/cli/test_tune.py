@@ -209,6 +209,22 @@ def test_a_profile_that_cannot_take_the_winner_is_refused_before_the_search(text
     assert pathlib.Path("p").read_text() == text
 
 
+def test_a_kernel_that_is_nearly_a_stored_one_gets_a_warning():
+    def save(kernel):
+        return hwpick("tune", *GRID, "--budget", 1, "--save", kernel, "--profile", "p", *shell())
+
+    assert not any("warning" in save(kernel).stderr for kernel in ("bowl", "bowl", "saucer"))
+    assert "'bowls' will be a new kernel; did you mean 'bowl'?" in save("bowls").stderr
+
+
+@pytest.mark.parametrize(
+    "values, warns", [("1..1Ki", True), ("1-1Ki", True), ("1.5", False), ("1-2,3-4", False)]
+)
+def test_a_range_in_another_notation_gets_a_warning(values, warns):
+    done = hwpick("tune", "--param", f"x={values}", "--", "true", "{x}")
+    assert ("a range is written" in done.stderr) == ("written 1:1Ki" in done.stderr) == warns
+
+
 def test_an_empty_file_can_take_the_winner():
     pathlib.Path("p").touch()
     tune(*GRID, "--budget", 2, "--save", "bowl", "--profile", "p", *shell())
