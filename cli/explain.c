@@ -278,7 +278,9 @@ static int run(const void *parsed, const struct operands *sizes)
 {
     const struct settings *settings = parsed;
     if (!settings->op && sizes->count)
-        return command_misused("a size needs --op NAME");
+        return command_misused("'%s' is taken for a size, which needs --op NAME; a profile is "
+                               "named by --profile FILE or --app NAME",
+                               sizes->items[0]);
     struct stored stored;
     hwpick_status status = stored_open(&stored, settings->profile, settings->app);
     if (status == HWPICK_OK)

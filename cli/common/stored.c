@@ -1,8 +1,11 @@
 #include "common/stored.h"
 
+#include "base/buffer.h"
 #include "common/message.h"
 
 #include <string.h>
+
+#define PROFILE_SUFFIX ".profile"
 
 hwpick_status stored_path(struct hwpick__arena *arena, const char *given, const char *app,
                           const char **out)
@@ -18,7 +21,45 @@ hwpick_status stored_path(struct hwpick__arena *arena, const char *given, const 
     hwpick_close(context);
     if (arena->failed)
         return HWPICK_ERR_NO_MEMORY;
-    return *out ? HWPICK_OK : HWPICK__FAIL(HWPICK_ERR_INVALID, "no profile: give --profile FILE");
+    return *out ? HWPICK_OK
+                : HWPICK__FAIL(HWPICK_ERR_INVALID, "no profile: give --profile FILE or --app NAME");
+}
+
+hwpick_status stored_defaults(struct hwpick__arena *arena, const char **folder, struct names *out)
+{
+    *out = (struct names){0};
+    const char *any;
+    hwpick_status status = stored_path(arena, NULL, "any", &any);
+    if (status != HWPICK_OK)
+        return status == HWPICK_ERR_INVALID ? HWPICK_OK : status;
+    /* Under HWPICK_PROFILE no program has a file of its own. */
+    const char *name = strrchr(any, '/');
+    if (hwpick__compare_strings(name, "/any" PROFILE_SUFFIX) != 0)
+        return HWPICK_OK;
+    *folder = hwpick__arena_strndup(arena, any, (size_t)(name - any));
+    struct names files;
+    status = *folder ? folder_list(arena, *folder, false, &files) : HWPICK_ERR_NO_MEMORY;
+    for (size_t i = 0; status == HWPICK_OK && i < files.count; i++)
+        if (hwpick__compare_strings(strrchr(files.items[i], '.'), PROFILE_SUFFIX) == 0)
+            names_add(arena, out, files.items[i]);
+    return arena->failed ? HWPICK_ERR_NO_MEMORY : status;
+}
+
+/* Adds to the last error the names that --app would find. */
+static void offer_apps(struct hwpick__arena *arena)
+{
+    struct hwpick__buffer message = {0};
+    hwpick__buffer_puts(&message, hwpick_last_error());
+    const char *folder;
+    struct names files;
+    hwpick_status status = stored_defaults(arena, &folder, &files);
+    for (size_t i = 0; status == HWPICK_OK && i < files.count; i++)
+        hwpick__buffer_printf(&message, "%s %.*s", i ? "," : "; apps with a profile:",
+                              (int)(strlen(files.items[i]) - strlen(PROFILE_SUFFIX)),
+                              files.items[i]);
+    if (!message.failed)
+        hwpick__set_error("%s", message.text);
+    hwpick__buffer_release(&message);
 }
 
 static hwpick_status learn_machine(struct stored *stored)
@@ -39,6 +80,8 @@ hwpick_status stored_open(struct stored *stored, const char *given_path, const c
     hwpick_status status = stored_path(&stored->arena, given_path, app, &stored->path);
     if (status == HWPICK_OK)
         status = as_input(hwpick_profile_index_create(&stored->index, stored->path));
+    if (!given_path && (!stored->path || status == HWPICK_ERR_NOT_FOUND))
+        offer_apps(&stored->arena);
     return status == HWPICK_OK ? learn_machine(stored) : status;
 }
 

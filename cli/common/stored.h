@@ -2,13 +2,16 @@
 #ifndef HWPICK_CLI_COMMON_STORED_H
 #define HWPICK_CLI_COMMON_STORED_H
 
-#include "base/alloc.h"
+#include "common/folder.h"
 
 #include <hwpick.h>
 
 /* `given` if it is not NULL, else the file that a program called `app` would use. */
 hwpick_status stored_path(struct hwpick__arena *arena, const char *given, const char *app,
                           const char **out);
+
+/* The names of every program's default profile. `folder` is set if there are any. */
+hwpick_status stored_defaults(struct hwpick__arena *arena, const char **folder, struct names *out);
 
 struct stored {
     const char *path;

@@ -66,8 +66,27 @@ static void describe_record_command(const struct job *job, struct hwpick__buffer
         add_word(command, "", job->operands->items[i]);
 }
 
+/* Under --allow-no-baseline a misspelt suite would pass for ever. */
+static void note_unknown_suite(struct job *job)
+{
+    const struct store *store = &job->lookup.store;
+    struct hwpick__nearest nearest = {.typed = hwpick__span_of(job->settings->suite)};
+    for (size_t i = 0; i < store->class_count; i++) {
+        const struct names *suites = &store->classes[i].suites;
+        if (names_include(suites, job->settings->suite))
+            return;
+        for (size_t at = 0; at < suites->count; at++)
+            hwpick__nearest_offer(&nearest, suites->items[at]);
+    }
+    struct suggestion suggestion = suggest(&nearest, "");
+    if (*suggestion.text)
+        comparison_note(&job->comparison, "No class has had a suite '%s'%s", job->settings->suite,
+                        suggestion.text);
+}
+
 static hwpick_status find_refusal(struct job *job)
 {
+    note_unknown_suite(job);
     struct hwpick__buffer command = {0};
     describe_record_command(job, &command);
     hwpick_status status = command.failed
@@ -131,12 +150,12 @@ static hwpick_status open_job(struct job *job)
             gate_read_runs(settings, job->operands->items, job->operands->count, &lookup->runs);
     if (status == HWPICK_OK)
         status = lookup_open(lookup);
-    if (status == HWPICK_OK)
-        note_hardware(job);
-    for (size_t i = 0; status == HWPICK_OK && i < lookup->runs.count; i++) {
-        hardware_note_disturbance(&job->comparison, &lookup->runs.items[i]);
+    if (status != HWPICK_OK)
+        return status;
+    note_hardware(job);
+    hardware_note_disturbance(&job->comparison, &lookup->runs);
+    for (size_t i = 0; status == HWPICK_OK && i < lookup->runs.count; i++)
         status = comparison_add_new(&job->comparison, &lookup->runs.items[i]);
-    }
     if (status == HWPICK_OK && !settings->reset)
         status = lookup_add_baseline(lookup, &job->comparison);
     if (status == HWPICK_OK && !job->comparison.old_runs && !lookup->shelf.limits.count)

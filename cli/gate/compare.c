@@ -62,11 +62,12 @@ static hwpick_status compare(struct job *job, const char *const *operands)
         status = gate_read_runs(job->settings, &operands[1], 1, &job->new_runs);
     for (size_t i = 0; status == HWPICK_OK && i < job->new_runs.count; i++) {
         check_hardware(job, &job->new_runs.items[i]);
-        hardware_note_disturbance(&job->comparison, &job->new_runs.items[i]);
         status = comparison_add_new(&job->comparison, &job->new_runs.items[i]);
     }
-    if (status == HWPICK_OK)
-        status = add_old_runs(job, operands[0]);
+    if (status != HWPICK_OK)
+        return status;
+    hardware_note_disturbance(&job->comparison, &job->new_runs);
+    status = add_old_runs(job, operands[0]);
     if (status != HWPICK_OK || job->is_refused)
         return status;
     const char *title =
@@ -78,7 +79,7 @@ static hwpick_status compare(struct job *job, const char *const *operands)
 static int run(const void *parsed, const struct operands *operands)
 {
     if (operands->count != 2)
-        return command_misused("give the old result and the new one");
+        return command_misused("give the old result and the new one; several runs go in a folder");
     struct job job = {.settings = parsed};
     int exit_status = report_status(compare(&job, operands->items));
     if (exit_status == EXIT_FINE && job.is_refused)

@@ -3,8 +3,8 @@
 #define HWPICK_CLI_GATE_GATE_H
 
 #include "common/command.h"
+#include "common/folder.h"
 #include "gate/comparison.h"
-#include "gate/folder.h"
 #include "gate/outputs/output.h"
 
 extern const struct command gate_check_command;

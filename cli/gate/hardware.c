@@ -241,16 +241,53 @@ void hardware_note_changes(struct comparison *comparison, const struct fingerpri
     note_count(comparison, "number of usable threads", before->threads, after->threads);
 }
 
-void hardware_note_disturbance(struct comparison *comparison, const struct result *run)
+static bool was_busy(const struct fingerprint *signs)
 {
-    const struct fingerprint *signs = &run->fingerprint;
-    if (signs->online_cpus && signs->load > BUSY_LOAD_PER_CPU * (double)signs->online_cpus)
+    return signs->online_cpus && signs->load > BUSY_LOAD_PER_CPU * (double)signs->online_cpus;
+}
+
+static bool was_stolen_from(const struct fingerprint *signs)
+{
+    return signs->steal > BUSY_SHARE;
+}
+
+static bool was_throttled(const struct fingerprint *signs)
+{
+    return signs->throttled > BUSY_SHARE;
+}
+
+/* The signs of the first run that passes `test`, or NULL. `which` names it and counts the rest. */
+static const struct fingerprint *find_disturbed(const struct runs *runs,
+                                                bool (*test)(const struct fingerprint *signs),
+                                                char which[HWPICK__MESSAGE_BYTES])
+{
+    const struct result *first = NULL;
+    size_t count = 0;
+    for (size_t i = 0; i < runs->count; i++)
+        if (test(&runs->items[i].fingerprint) && !count++)
+            first = &runs->items[i];
+    if (!first)
+        return NULL;
+    if (count > 1)
+        snprintf(which, HWPICK__MESSAGE_BYTES, "%s and %zu more", first->path, count - 1);
+    else
+        snprintf(which, HWPICK__MESSAGE_BYTES, "%s", first->path);
+    return &first->fingerprint;
+}
+
+void hardware_note_disturbance(struct comparison *comparison, const struct runs *runs)
+{
+    char which[HWPICK__MESSAGE_BYTES];
+    const struct fingerprint *signs = find_disturbed(runs, was_busy, which);
+    if (signs)
         comparison_note(comparison, "%s: the machine was busy, with a load of %.1f on %zu CPUs.",
-                        run->path, signs->load, signs->online_cpus);
-    if (signs->steal > BUSY_SHARE)
-        comparison_note(comparison, "%s: the hypervisor has taken %.0f%% of the CPUs' time.",
-                        run->path, 100 * signs->steal);
-    if (signs->throttled > BUSY_SHARE)
-        comparison_note(comparison, "%s: a CPU quota has throttled %.0f%% of periods.", run->path,
+                        which, signs->load, signs->online_cpus);
+    signs = find_disturbed(runs, was_stolen_from, which);
+    if (signs)
+        comparison_note(comparison, "%s: the hypervisor has taken %.0f%% of the CPUs' time.", which,
+                        100 * signs->steal);
+    signs = find_disturbed(runs, was_throttled, which);
+    if (signs)
+        comparison_note(comparison, "%s: a CPU quota has throttled %.0f%% of periods.", which,
                         100 * signs->throttled);
 }

@@ -2,7 +2,7 @@
 #ifndef HWPICK_CLI_GATE_HARDWARE_H
 #define HWPICK_CLI_GATE_HARDWARE_H
 
-#include "gate/comparison.h"
+#include "gate/gate.h"
 
 #include <hwpick.h>
 
@@ -44,6 +44,7 @@ const char *hardware_text(struct hardware *hardware, const struct fingerprint *f
 /* Notes a changed driver, GPU count and so on. */
 void hardware_note_changes(struct comparison *comparison, const struct fingerprint *before,
                            const struct fingerprint *after);
-void hardware_note_disturbance(struct comparison *comparison, const struct result *run);
+/* A note for each kind of disturbance, however many runs met it. */
+void hardware_note_disturbance(struct comparison *comparison, const struct runs *runs);
 
 #endif

@@ -2,6 +2,7 @@
 
 #include "common/message.h"
 
+#include <math.h>
 #include <string.h>
 
 static const struct fingerprint *first_fingerprint(const struct lookup *lookup)
@@ -223,12 +224,44 @@ static bool is_other_hardware(struct lookup *lookup, const struct fingerprint *r
     return lookup->filing == FILING_CPU && hardware_shapes_differ(recorded, fingerprint);
 }
 
+/* Counts and sizes may well repeat exactly, but times do not. */
+static bool repeats_times(const struct result *a, const struct result *b)
+{
+    bool has_time = false;
+    for (size_t i = 0; a->count == b->count && i < a->count; i++) {
+        const struct benchmark *first = a->benchmarks[i], *second = b->benchmarks[i];
+        if (strcmp(first->name, second->name) != 0 || first->outcome != second->outcome)
+            return false;
+        if (first->outcome != OUTCOME_MEASURED)
+            continue;
+        /* A recorded run keeps nine digits. */
+        if (fabs(first->summary.value - second->summary.value) > 1e-8 * first->summary.value)
+            return false;
+        has_time |= hwpick__compare_strings(first->unit, "ns") == 0;
+    }
+    return has_time;
+}
+
+/* A stale file passes any check, and one recorded twice understates the noise. */
+static bool note_repeat(const struct lookup *lookup, struct comparison *comparison,
+                        const struct result *recorded)
+{
+    for (size_t i = 0; i < lookup->runs.count; i++) {
+        if (repeats_times(&lookup->runs.items[i], recorded)) {
+            comparison_note(comparison, "%s has exactly the times of %s: is it an old result?",
+                            lookup->runs.items[i].path, recorded->path);
+            return true;
+        }
+    }
+    return false;
+}
+
 hwpick_status lookup_add_baseline(struct lookup *lookup, struct comparison *comparison)
 {
     const struct names *paths = &lookup->shelf.runs;
     hwpick_status status = HWPICK_OK;
     size_t others = 0;
-    bool is_done = false;
+    bool is_done = false, is_repeat = false;
     for (size_t i = paths->count; status == HWPICK_OK && !is_done && i-- > 0;) {
         struct result run;
         status = result_read(&run, paths->items[i], CSV_DECIMAL_AUTO);
@@ -237,6 +270,7 @@ hwpick_status lookup_add_baseline(struct lookup *lookup, struct comparison *comp
         } else if (status == HWPICK_OK) {
             if (!comparison->old_runs)
                 hardware_note_changes(comparison, &run.fingerprint, first_fingerprint(lookup));
+            is_repeat = is_repeat || note_repeat(lookup, comparison, &run);
             status = comparison_add_old(comparison, &run);
             is_done = run.is_reset || comparison->old_runs == LOOKUP_MOST_RUNS;
         }

@@ -3,7 +3,7 @@
 #ifndef HWPICK_CLI_GATE_STORE_H
 #define HWPICK_CLI_GATE_STORE_H
 
-#include "gate/folder.h"
+#include "common/folder.h"
 #include "gate/limits.h"
 #include "gate/result.h"
 

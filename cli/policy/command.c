@@ -59,8 +59,10 @@ static const char *misuse_in(const struct settings *settings)
     const char *language = settings->language;
     if (language && strcmp(language, "c") != 0 && strcmp(language, "c++") != 0)
         return "--export takes c or c++";
-    if (settings->op && (settings->kernel || !language || language[1]))
-        return "--op goes with --export c, and not with --kernel";
+    if (settings->op && settings->kernel)
+        return "--op exports routes, not a kernel; a kernel's workload takes --operation";
+    if (settings->op && (!language || language[1]))
+        return "--op goes with --export c; a policy table is named by --kernel";
     if (!settings->kernel && (names_device || has_workload || settings->all || settings->rows ||
                               settings->version.given || (language && !settings->op)))
         return "this needs --kernel NAME";

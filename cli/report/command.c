@@ -1,9 +1,9 @@
 /* hwpick report: which inputs the page is about, and where it goes. */
 #include "commands.h"
+#include "common/folder.h"
 #include "common/message.h"
 #include "common/stored.h"
 #include "common/text_file.h"
-#include "gate/folder.h"
 #include "report/sections.h"
 
 #include <string.h>
@@ -66,17 +66,10 @@ static hwpick_status excuse(struct page *page, hwpick_status status, const char 
 
 static hwpick_status add_cached_profiles(struct page *page, const struct report_settings *settings)
 {
-    const char *any;
-    hwpick_status status = stored_path(&page->arena, NULL, "any", &any);
-    if (status != HWPICK_OK)
-        return status == HWPICK_ERR_INVALID ? HWPICK_OK : status;
-    const char *folder =
-        hwpick__arena_strndup(&page->arena, any, (size_t)(page_file_name(any) - any));
+    const char *folder;
     struct names files;
-    status = folder ? folder_list(&page->arena, folder, false, &files) : HWPICK_ERR_NO_MEMORY;
+    hwpick_status status = stored_defaults(&page->arena, &folder, &files);
     for (size_t i = 0; status == HWPICK_OK && i < files.count; i++) {
-        if (hwpick__compare_strings(strrchr(files.items[i], '.'), ".profile") != 0)
-            continue;
         const char *path = path_join(&page->arena, folder, files.items[i]);
         status = check_not_output(path, settings->output);
         if (status == HWPICK_OK)

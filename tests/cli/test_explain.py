@@ -112,3 +112,14 @@ def test_quotes_let_an_override_name_a_variant_with_a_comma(dispatch, variant, w
     done = hwpick(*command, env={"HWPICK_DISPATCH": dispatch})
     assert [(each["variant"], each["source"]) for each in objects(done)] == [(variant, "override")]
     assert done.stderr.count("warning") == warnings
+
+
+def test_a_missing_profile_is_answered_with_the_apps_that_have_one():
+    assert hwpick("explain", status=2).stderr.endswith("or --app NAME\n")
+    for app in ("pack", "my.tool"):
+        hwpick("calibrate", "--app", app, "--op", "sum", "--from", "-", stdin=table())
+    for command in (["explain"], ["explain", "--app", "pak"], ["policy"]):
+        assert "; apps with a profile: my.tool, pack\n" in hwpick(*command, status=2).stderr
+    assert "apps" not in hwpick("explain", "--profile", "none", status=2).stderr
+    assert "apps" not in hwpick("explain", env={"HWPICK_PROFILE": "./none"}, status=2).stderr
+    assert "'pack' is taken for a size" in hwpick("explain", "pack", status=2).stderr

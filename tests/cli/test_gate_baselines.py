@@ -146,6 +146,27 @@ def test_a_changed_driver_or_gpu_count_and_a_busy_machine_are_reported():
     assert "from 550.1 to 580.2" in notes and "from 8 to 4" in notes and "busy" in notes
 
 
+def test_runs_on_a_busy_machine_share_one_note():
+    notes = record(folder_of("runs", SUITE, gpu=H100, load=30, online_cpus=4)).stderr
+    assert notes.count("busy") == 1 and "runs/0.json and 4 more: the machine was busy" in notes
+
+
+def test_a_misspelt_suite_is_pointed_out_even_where_it_passes():
+    gate("record", "--suite", "kernels", result(gpu=H100))
+    done = gate("check", "--suite", "kernel", "--allow-no-baseline", result(gpu=H100))
+    assert "No class has had a suite 'kernel'; did you mean 'kernels'?" in done.stderr
+    assert "mean" not in gate("check", "--suite", "kernels", result(gpu=RTX), status=4).stderr
+    assert "mean" not in gate("check", "--suite", "parser", result(gpu=H100), status=4).stderr
+
+
+@pytest.mark.parametrize("unit, is_noted", [("ms", True), ("B", False)])
+def test_times_that_were_already_recorded_are_pointed_out(unit, is_noted):
+    record(folder_of("runs", SUITE, gpu=H100, unit=unit))
+    assert "exactly" not in check(result(gpu=H100, unit=unit)).stderr
+    for act in (check, record):
+        assert ("runs/2.json has exactly the times of" in act("runs/2.json").stderr) == is_noted
+
+
 def test_reset_accepts_a_change_and_deletes_nothing():
     record(folder_of("runs", SUITE))
     record("--reset", folder_of("runs", {"a": 200}))

@@ -98,6 +98,7 @@ def test_a_winner_saved_with_no_app_suits_the_apps_table():
         (f"--kernel reduce --export c --output ./{PROFILE}", "would overwrite the profile"),
         ("--kernel reduce --gpu cuda:7", "cuda:7"),
         ("--op sum", "goes with --export c"),
+        ("--kernel reduce --op sum", "takes --operation"),
         ("--op sum --export c", "has no operation 'sum'"),
     ],
 )

@@ -1,4 +1,4 @@
-#include "gate/folder.h"
+#include "common/folder.h"
 
 #include "common/message.h"
 

@@ -1,6 +1,6 @@
 /* Listing folders. */
-#ifndef HWPICK_CLI_GATE_FOLDER_H
-#define HWPICK_CLI_GATE_FOLDER_H
+#ifndef HWPICK_CLI_COMMON_FOLDER_H
+#define HWPICK_CLI_COMMON_FOLDER_H
 
 #include "base/alloc.h"
 
