@@ -74,7 +74,9 @@ if(HWPICK_BUILD_CLI AND HWPICK_BUILD_EXAMPLES)
                  ${PROJECT_BINARY_DIR})
         add_test(NAME releases COMMAND ${PYTEST} -q -rs -p no:cacheprovider
                  ${CMAKE_CURRENT_SOURCE_DIR}/compat)
-        set_tests_properties(releases PROPERTIES
+        add_test(NAME manual COMMAND ${PYTEST} -q -rs -p no:cacheprovider
+                 ${CMAKE_CURRENT_SOURCE_DIR}/docs)
+        set_tests_properties(releases manual PROPERTIES
                              ENVIRONMENT "${test_environment};PYTHONDONTWRITEBYTECODE=1")
     endif()
 endif()

@@ -1,0 +1,30 @@
+#include "program.h"
+
+static count_fn *const count_impl[] = {count_scalar, count_avx2};
+static char data[256];
+
+#include "calibration.block"
+
+/* Each reading takes ten microseconds, so a busy machine cannot use the budget up. */
+static uint64_t now_ns(void *clock_ns)
+{
+    return *(uint64_t *)clock_ns += 10000;
+}
+
+static void sleep_ns(void *clock_ns, uint64_t duration_ns)
+{
+    *(uint64_t *)clock_ns += duration_ns;
+}
+
+int main(void)
+{
+    static const struct hwpick_variant variants[] = {{.name = "scalar"}, {.name = "avx2"}};
+    uint64_t clock_ns = 0;
+    hwpick_op *count;
+    hwpick_open(&hw, HWPICK_PARAMS(.app = "mytool", .now_ns = now_ns, .sleep_ns = sleep_ns,
+                                   .clock_user = &clock_ns));
+    hwpick_op_create(hw, &count,
+                     HWPICK_OP(.name = "count", .dims = "bytes", HWPICK_VARIANTS(variants)));
+#include "calibration-2.block"
+    assert(explain(count, 100, 0)->source == HWPICK_SOURCE_MEASURED);
+}

@@ -1,0 +1,19 @@
+# shellcheck shell=bash disable=SC2016
+before() {
+    cp "$BUILD/tests/cli/mock_plugin.so" libapp-calibrate.so
+    timings >timings.csv
+    stand_in sort 'case $1 in --quick) sleep 0.02 ;; esac'
+    printf '%s\n' size,patterns,variant,time_ns 1,1,scalar,10 |
+        hwpick calibrate --profile app.profile --op scan --dims size,patterns --from -
+    stand_in_nvcc
+}
+
+# Without MPI, one rank runs.
+mpirun() {
+    if type -P mpirun && [ -e "$BUILD/hwpick-mpi.so" ]; then
+        OMPI_MCA_btl=self,vader \
+            command mpirun --allow-run-as-root --oversubscribe --bind-to none "$@"
+    else
+        "${@:3}"
+    fi
+}

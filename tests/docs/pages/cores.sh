@@ -1,0 +1,4 @@
+# shellcheck shell=bash
+before() {
+    HWPICK_CORE=in-order run_program cores.c
+}

@@ -1,0 +1,4 @@
+# shellcheck shell=bash
+before() {
+    run_program cpp.cpp
+}

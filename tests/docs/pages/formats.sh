@@ -1,0 +1,14 @@
+# shellcheck shell=bash
+before() {
+    block profiles >timings.profile
+    hwpick merge --output again.profile timings.profile
+    diff timings.profile <(grep -v '^#' again.profile)
+    replay_zen2
+    [[ $(hwpick explain --profile timings.profile --op count 1Mi) == *'threads (measured)'* ]]
+
+    { echo hwpick-profile 1 && block policies && echo end; } >policy.profile
+    [[ $(hwpick policy --profile policy.profile --kernel reduce --device l4) == *items=32* ]]
+
+    block tuning-journals >journal
+    [[ $(hwpick report --journal journal) == *'timed out after 60.0 s'* ]]
+}

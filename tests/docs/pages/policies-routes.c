@@ -1,0 +1,10 @@
+#include "count.h"
+
+#include <stdio.h>
+
+int main(void)
+{
+    size_t len = 4096;
+    int have_avx2 = 0;
+#include "exporting-routes-2.block"
+}

@@ -1,0 +1,16 @@
+#include "program.h"
+
+int main(void)
+{
+    hwpick_op *count, *switched;
+    const char *data = "one\ntwo\n";
+    size_t len = strlen(data);
+#include "routing.block"
+    assert(count);
+#include "routing-2.block"
+    assert(lines == 2);
+#include "switches.block"
+    assert(hwpick_op_create(hw, &switched,
+                            HWPICK_OP(.name = "hash", .dims = "bytes", HWPICK_VARIANTS(variants),
+                                      HWPICK_SWITCHES(switches))) == HWPICK_OK);
+}
