@@ -1,9 +1,16 @@
 #include "program.h"
 
 static count_fn *const count_impl[] = {count_scalar, count_avx2};
-static char data[256];
+static char data[256], scratch[256];
+
+static size_t decompress(void *out, size_t room, const void *in, size_t bytes)
+{
+    memcpy(out, in, bytes);
+    return bytes;
+}
 
 #include "calibration.block"
+#include "workloads.block"
 
 /* Each reading takes ten microseconds, so a busy machine cannot use the budget up. */
 static uint64_t now_ns(void *clock_ns)
@@ -27,4 +34,8 @@ int main(void)
                      HWPICK_OP(.name = "count", .dims = "bytes", HWPICK_VARIANTS(variants)));
 #include "calibration-2.block"
     assert(explain(count, 100, 0)->source == HWPICK_SOURCE_MEASURED);
+
+    struct hwpick_trial right = {.dims = {2}, .output = data, .output_bytes = 2};
+    struct hwpick_trial wrong = {.dims = {2}, .output = "no", .output_bytes = 2};
+    assert(agree(&right, &right) && !agree(&right, &wrong));
 }

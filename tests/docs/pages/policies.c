@@ -30,7 +30,6 @@ static void explain_a_choice(void)
 int main(void)
 {
     hwpick_policy *policy;
-    const struct hwpick_policy_choice *choice;
     uint64_t n = 1 << 20;
     open_mytool();
 #include "policy-tables.block"

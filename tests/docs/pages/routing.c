@@ -1,5 +1,7 @@
 #include "program.h"
 
+#include "living-in-a-host.block"
+
 int main(void)
 {
     hwpick_op *count, *switched;
@@ -9,8 +11,10 @@ int main(void)
     assert(count);
 #include "routing-2.block"
     assert(lines == 2);
+#include "explanations-2.block"
 #include "switches.block"
     assert(hwpick_op_create(hw, &switched,
                             HWPICK_OP(.name = "hash", .dims = "bytes", HWPICK_VARIANTS(variants),
                                       HWPICK_SWITCHES(switches))) == HWPICK_OK);
+    assert(hwpick_open(&hw, HWPICK_PARAMS(.log = warn)) == HWPICK_OK);
 }
