@@ -12,10 +12,10 @@ static size_t decompress(void *out, size_t room, const void *in, size_t bytes)
 #include "calibration.block"
 #include "workloads.block"
 
-/* Each reading takes ten microseconds, so a busy machine cannot use the budget up. */
+/* Each reading takes 50 microseconds, so a busy machine cannot use the budget up. */
 static uint64_t now_ns(void *clock_ns)
 {
-    return *(uint64_t *)clock_ns += 10000;
+    return *(uint64_t *)clock_ns += 50000;
 }
 
 static void sleep_ns(void *clock_ns, uint64_t duration_ns)
