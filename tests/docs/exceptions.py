@@ -24,7 +24,6 @@ RUN_ELSEWHERE = {
     "packaging/meson": by(PACKAGE, "meson/meson.build", "dependency('hwpick'"),
     "cmake .*build-win": ("windows-test", "scripts/windows-test.sh", ["cmake/mingw-w64.cmake"]),
     "cmake .*build-macos": ("platform-test", "scripts/platform-test.sh", ["cmake/zig-macos.cmake"]),
-    "make python-test": ("python-test", "Makefile", ["scripts/python-test.sh"]),
     r"pip install \.": ("python-test", "scripts/python-test.sh", ["pip wheel", "pip install"]),
     "rust/rust": ("rust-test", "scripts/rust-test.sh", ["[dependencies]", "path = ", "git = "]),
     "hwpick measure": by(CLI, "test_measure.py", '"measure"', '"--app"'),

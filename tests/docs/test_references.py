@@ -95,12 +95,14 @@ def test_options_exist(page):
         assert options_in(code) - known == set(), code
 
 
-def test_make_targets_and_source_paths_exist(page):
-    targets = re.findall(r"^([\w-]+):", (SOURCE / "Makefile").read_text(), re.M)
+def test_make_targets_their_variables_and_source_paths_exist(page):
+    makefile = (SOURCE / "Makefile").read_text()
+    targets = re.findall(r"^([\w-]+):", makefile, re.M)
+    variables = re.findall(r"\$[({](\w+)", makefile + (SOURCE / "gpu-check/run.sh").read_text())
     folders = "bench|bindings|cli|cmake|data|examples|gpu-check|packaging|scripts|src|tests"
     for code in page.code():
         for target in re.findall(r"^make ([a-z][\w-]*)", code):
-            assert target in targets, code
+            assert target in targets and set(re.findall(r" (\w+)=", code)) <= set(variables), code
         for path in re.findall(rf"(?:^| )((?:{folders})/[\w./-]*)", code):
             if not NOT_IN_THE_SOURCE.search(path):
                 assert (SOURCE / path).exists() or (SOURCE / "tests" / path).exists(), code
