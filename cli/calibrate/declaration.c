@@ -63,6 +63,7 @@ hwpick_status declaration_variant(struct declaration *declaration, const char *n
 static struct hwpick_variant *assigned_variant(struct declaration *declaration, const char *option,
                                                const char *text, const char **value)
 {
+    *value = "";
     for (const char *equals = text; (equals = strchr(equals, '=')); equals++) {
         struct hwpick_variant *variant = find_variant(
             declaration, hwpick__span_trim((struct hwpick__span){text, (size_t)(equals - text)}));
