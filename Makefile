@@ -49,7 +49,7 @@ rust-test:
 
 platform-test:
 	@scripts/need-packages.sh build platforms
-	@scripts/platform-test.sh "$(BUILD)-platforms"
+	@scripts/platform-test.sh "$(BUILD)"
 
 windows-test:
 	@scripts/need-packages.sh windows

@@ -14,22 +14,20 @@ if [ "$(uname -sm)" != "Linux x86_64" ]; then
     exit 0
 fi
 
-# With lists and a cache of its own, apt leaves the system's architectures and packages alone.
+# With a status of its own, apt leaves the system's architectures and packages alone.
 apt_arm64() {
-    apt-get -qq -o APT::Architecture=arm64 -o APT::Architectures=arm64 \
-        -o Dir::State::Lists="$cmocka/apt/lists" -o Dir::State::status="$cmocka/apt/status" \
-        -o Dir::Cache="$cmocka/apt" -o APT::Sandbox::User="$(id -un)" \
-        -o Acquire::Languages=none "$@"
+    scripts/apt-aside.sh "$cmocka/apt" -o APT::Architecture=arm64 -o APT::Architectures=arm64 \
+        -o Dir::State::status="$cmocka/apt/status" "$@"
 }
 
 fetch_cmocka() {
     [ ! -f "$cmocka_lib/pkgconfig/cmocka.pc" ] || return 0
     case ${NO_INSTALL:-} in '' | 0) ;; *) return 1 ;; esac
-    mkdir -p "$cmocka/apt/lists/partial"
+    mkdir -p "$cmocka/apt"
     : >"$cmocka/apt/status"
     # One source without arm64 packages fails the update, though another may have them.
     apt_arm64 update || true
-    (cd "$cmocka/apt" && apt_arm64 download libcmocka0 libcmocka-dev) || return 1
+    apt_arm64 download libcmocka0 libcmocka-dev || return 1
     for package in "$cmocka"/apt/*.deb; do
         dpkg-deb -x "$package" "$cmocka" || return 1
     done

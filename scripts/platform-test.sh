@@ -1,12 +1,13 @@
 #!/bin/sh
-# Usage: platform-test.sh BUILD_DIR [STEP...]
-# Checks the platforms of docs/platforms.md that are neither glibc's Linux nor Windows. The steps are
-# musl, static, android, darwin, macos and others.
+# Usage: platform-test.sh BUILD_PREFIX [STEP...]
+# Checks the platforms of docs/platforms.md that have no script of their own, in
+# BUILD_PREFIX-platforms. The steps are musl, static, android, darwin, macos and others.
 set -eu
 cd "$(dirname "$0")/.."
 source=$PWD
-mkdir -p "$1"
-build=$(cd "$1" && pwd)
+case $1 in /*) prefix=$1 ;; *) prefix=$PWD/$1 ;; esac
+build=$prefix-platforms
+mkdir -p "$build"
 shift
 [ $# -gt 0 ] || set -- musl static android darwin macos others
 jobs=$(getconf _NPROCESSORS_ONLN)
@@ -24,10 +25,6 @@ fail() {
     exit 1
 }
 
-may_download() {
-    case ${NO_INSTALL:-} in '' | 0) ;; *) fail "NO_INSTALL=1 forbids the download of $1." ;; esac
-}
-
 # Usage: expect PATTERN TEXT
 expect() {
     echo "$2" | grep -Eq "$1" || fail "Expected '$1' in: $2"
@@ -42,48 +39,18 @@ compile() {
 need_zig() {
     tools=$build/zig-$zig_version
     if [ ! -x "$tools/ziglang/zig" ]; then
-        may_download zig
+        case ${NO_INSTALL:-} in '' | 0) ;; *) fail "NO_INSTALL=1 forbids downloading zig." ;; esac
         python3 -m pip install --quiet --no-compile --no-deps --upgrade --target "$tools" \
             "ziglang==$zig_version"
     fi
     export PATH="$tools/ziglang:$PATH" ZIG_GLOBAL_CACHE_DIR="$tools/cache"
 }
 
-# With sources and lists of its own, apt leaves the system's alone.
-fetch_cmocka_source() (
-    may_download "cmocka's source"
-    mkdir -p "$1/apt/lists/partial" "$1/apt/sources"
-    cd "$1/apt"
-    for list in /etc/apt/sources.list /etc/apt/sources.list.d/*; do
-        [ ! -f "$list" ] || sed 's/^deb /deb-src /; s/^Types:.*/Types: deb-src/' "$list" \
-            >"sources/${list##*/}"
-    done
-    set -- -qq -o Dir::Etc::SourceList=/dev/null -o Dir::Etc::SourceParts="$PWD/sources" \
-        -o Dir::State::Lists="$PWD/lists" -o Dir::Cache="$PWD" -o APT::Sandbox::User="$(id -un)"
-    # One repository without sources fails the update, though another may have them.
-    apt-get "$@" update || true
-    apt-get "$@" source --download-only cmocka
-    tar -xf cmocka_*.orig.tar.?z -C .. --strip-components=1
-    rm -rf "$PWD"
-)
-
-# Debian builds it for glibc alone.
-need_musl_cmocka() {
-    cmocka=$build/cmocka
-    [ ! -f "$cmocka/cmocka.pc" ] || return 0
-    fetch_cmocka_source "$cmocka"
-    musl-gcc -w -c -fPIC -DHAVE_SIGNAL_H -DHAVE_STRINGS_H -DHAVE_INTTYPES_H -DHAVE_SIGLONGJMP \
-        -I"$cmocka/include" "$cmocka/src/cmocka.c" -o "$cmocka/cmocka.o"
-    ar rcs "$cmocka/libcmocka.a" "$cmocka/cmocka.o"
-    printf 'Name: cmocka\nDescription:\nVersion: 1\nCflags: -I%s\nLibs: -L%s -lcmocka\n' \
-        "$cmocka/include" "$cmocka" >"$cmocka/cmocka.pc"
-}
-
 # Usage: test_on_musl LINKER_FLAGS TEST...
 # Naming the system keeps CMake from the host's libraries, which are glibc's.
 test_on_musl() {
-    need_musl_cmocka
-    PKG_CONFIG_LIBDIR=$cmocka cmake -S . -B "$build/musl" -G Ninja --log-level=WARNING \
+    scripts/build-cmocka.sh "$prefix" "$build/cmocka" ar musl-gcc -fPIC -DHAVE_SIGLONGJMP
+    PKG_CONFIG_LIBDIR=$build/cmocka cmake -S . -B "$build/musl" -G Ninja --log-level=WARNING \
         -DCMAKE_SYSTEM_NAME=Linux -DCMAKE_SYSTEM_PROCESSOR=x86_64 -DCMAKE_C_COMPILER=musl-gcc \
         -DCMAKE_BUILD_TYPE=None -DCMAKE_C_FLAGS=-Og -DCMAKE_EXE_LINKER_FLAGS="$1" \
         -DHWPICK_WERROR=ON -DHWPICK_BUILD_CLI=OFF -DHWPICK_BUILD_TESTS=ON
@@ -198,11 +165,13 @@ step_macos() {
             -Icli -DHWPICK_MODULE_DIR='"."'
 }
 
+# The single file, since it alone can be compiled at once beside the macros of <windows.h>.
 step_others() {
     need_zig
-    for target in x86-linux-musl arm-linux-gnueabihf riscv64-linux-gnu; do
-        compile zig cc -target $target -fno-sanitize=undefined -g0 -c "$build/all.c" \
-            -o "$build/$target.o"
+    packaging/single_file.py "$build/single-file"
+    for target in x86-linux-musl arm-linux-gnueabihf riscv64-linux-gnu aarch64-windows-gnu; do
+        compile zig cc -target $target -fno-sanitize=undefined -g0 -DHWPICK_HELPER_MAIN \
+            -c "$build/single-file/hwpick.c" -o "$build/$target.o"
     done
 }
 

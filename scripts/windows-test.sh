@@ -16,35 +16,10 @@ if [ "$(uname -sm)" != "Linux x86_64" ]; then
     exit 0
 fi
 
-# With lists and a cache of its own, apt leaves the system's sources alone.
-apt_sources() {
-    apt-get -qq -o Dir::Etc::SourceList="$cmocka/apt/sources.list" \
-        -o Dir::Etc::SourceParts="$cmocka/apt" -o Dir::State::Lists="$cmocka/apt/lists" \
-        -o Dir::Cache="$cmocka/apt" -o APT::Sandbox::User="$(id -un)" "$@"
-}
-
-# Debian has no cmocka for mingw-w64, so this builds its source package.
-build_cmocka() {
-    mkdir -p "$cmocka/apt/lists/partial"
-    for list in /etc/apt/sources.list /etc/apt/sources.list.d/debian.sources \
-        /etc/apt/sources.list.d/ubuntu.sources; do
-        [ ! -f "$list" ] ||
-            sed 's/^deb /deb-src /; s/^Types:.*/Types: deb-src/' "$list" >"$cmocka/apt/${list##*/}"
-    done
-    apt_sources update || true
-    (cd "$cmocka/apt" && apt_sources source --download-only cmocka)
-    tar -C "$cmocka" --strip-components=1 -xf "$cmocka"/apt/cmocka_*.orig.tar.?z
-    rm -rf "$cmocka/apt"
-    x86_64-w64-mingw32-gcc -w -c -o "$cmocka/cmocka.o" -I"$cmocka/include" -DHAVE_INTTYPES_H \
-        -DHAVE_MALLOC_H -DHAVE_SIGNAL_H -DHAVE_STRINGS_H "$cmocka/src/cmocka.c"
-    x86_64-w64-mingw32-ar rcs "$cmocka/libcmocka.a" "$cmocka/cmocka.o"
-    printf 'Name: cmocka\nDescription:\nVersion: 1\nCflags: -I"%s"\nLibs: -L"%s" -lcmocka\n' \
-        "$cmocka/include" "$cmocka" >"$cmocka/cmocka.pc"
-}
-
 tests=ON
-if [ ! -f "$cmocka/cmocka.pc" ]; then
-    case ${NO_INSTALL:-} in '' | 0) build_cmocka ;; *) tests=OFF ;; esac
+if ! scripts/build-cmocka.sh "$1" "$cmocka" x86_64-w64-mingw32-ar x86_64-w64-mingw32-gcc \
+    -DHAVE_MALLOC_H; then
+    case ${NO_INSTALL:-} in '' | 0) exit 1 ;; *) tests=OFF ;; esac
 fi
 
 # Khronos's headers suit any system, unlike the rest of /usr/include.
