@@ -7,6 +7,14 @@
 
 #if defined(_WIN32)
 
+/* Older toolchains, and projects that take in these sources, may target a system that lacks what is
+ * called here. <windows.h> would hide those functions. */
+#if defined(_WIN32_WINNT) && _WIN32_WINNT < 0x0A00
+#undef _WIN32_WINNT
+#undef WINVER
+#undef NTDDI_VERSION
+#define _WIN32_WINNT 0x0A00
+#endif
 #ifndef WIN32_LEAN_AND_MEAN
 #define WIN32_LEAN_AND_MEAN
 #endif

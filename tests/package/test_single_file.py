@@ -48,7 +48,8 @@ def test_mingw_builds_it_with_no_warning_and_no_other_library(copies):
     if not shutil.which(compiler):
         pytest.skip(f"{compiler} is not installed")
     source = copies[0] / "hwpick.c"
-    run(compiler, *STRICT, "-DHWPICK_HELPER_MAIN", source, "-o", "hwpick-probe.exe")
+    flags = ["-DHWPICK_HELPER_MAIN", "-D_WIN32_WINNT=0x0502"]  # The default of older toolchains.
+    run(compiler, *STRICT, *flags, source, "-o", "hwpick-probe.exe")
     listing = run("x86_64-w64-mingw32-nm", "--extern-only", "hwpick-probe.exe").stdout
     names = [name for name in listing.split() if "hwpick_" in name]
     assert "one_hwpick_open" in names
