@@ -98,8 +98,9 @@ hwpick_status hwpick_open(hwpick_context **out, const struct hwpick_params *para
 
 void hwpick_close(hwpick_context *context)
 {
-    if (!context)
+    if (!context || !hwpick__mutex_lock_to_free(&context->mutex))
         return;
+    hwpick__mutex_unlock(&context->mutex);
     while (context->router.ops)
         hwpick__op_destroy(context->router.ops);
     while (context->policies)

@@ -120,9 +120,8 @@ hwpick_status hwpick_policy_create(hwpick_context *context, hwpick_policy **out,
 
 void hwpick_policy_destroy(hwpick_policy *policy)
 {
-    if (!policy)
+    if (!policy || !hwpick__mutex_lock_to_free(&policy->context->mutex))
         return;
-    hwpick__mutex_lock(&policy->context->mutex);
     hwpick_policy **link = &policy->context->policies;
     while (*link != policy)
         link = &(*link)->next;

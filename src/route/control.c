@@ -23,10 +23,9 @@ hwpick_status hwpick__op_check_removable(const hwpick_op *op, size_t variant)
 
 void hwpick_op_destroy(hwpick_op *op)
 {
-    if (!op)
+    struct hwpick__mutex *mutex = op ? op->router->mutex : NULL;
+    if (!mutex || !hwpick__mutex_lock_to_free(mutex))
         return;
-    struct hwpick__mutex *mutex = op->router->mutex;
-    hwpick__mutex_lock(mutex);
     hwpick__op_destroy(op);
     hwpick__mutex_unlock(mutex);
 }

@@ -99,8 +99,9 @@ hwpick_status hwpick__tuner_create(const struct hwpick__scope *facts, hwpick_tun
 
 void hwpick_tuner_destroy(hwpick_tuner *tuner)
 {
-    if (!tuner)
+    if (!tuner || !hwpick__mutex_lock_to_free(&tuner->mutex))
         return;
+    hwpick__mutex_unlock(&tuner->mutex);
     hwpick__search_release(&tuner->search);
     hwpick__space_release(&tuner->space);
     hwpick__mutex_destroy(&tuner->mutex);

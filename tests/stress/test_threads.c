@@ -20,6 +20,7 @@ static const struct hwpick_variant variants[] = {
 
 static hwpick_context *context;
 static hwpick_op *op;
+static hwpick_policy *policy;
 static atomic_bool stopping;
 static atomic_uint_least64_t clock_ns;
 
@@ -184,9 +185,48 @@ static void picks_stay_eligible_through_every_change_and_fork(void **state)
     hwpick_close(context);
 }
 
+/* The log runs with the context locked, so this child is born with the lock held for good. */
+static void fork_and_tidy_up(void *status, hwpick_log_level level, const char *message)
+{
+    (void)level;
+    (void)message;
+    if (!op)
+        return;
+    pid_t child = fork();
+    if (child == 0) {
+        alarm(60);
+        bool eligible = picks_are_eligible();
+        hwpick_op_destroy(op);
+        hwpick_policy_destroy(policy);
+        hwpick_close(context);
+        _exit(eligible ? 0 : 1);
+    }
+    waitpid(child, status, 0);
+}
+
+static void a_child_forked_during_a_change_can_run_its_destructors(void **state)
+{
+    (void)state;
+    int status = -1;
+    hwpick_op *created;
+    op = NULL;
+    assert_ok(hwpick_open(&context, HWPICK_PARAMS(.log = fork_and_tidy_up, .log_user = &status,
+                                                  .log_level = HWPICK_LOG_INFO)));
+    assert_ok(
+        hwpick_policy_create(context, &policy, HWPICK_POLICY(.name = "k", .defaults = "a=1")));
+    assert_ok(hwpick_op_create(context, &created, SHARED_OP("op")));
+    assert_ok(hwpick_op_disable(created, RETIRED));
+    op = created;
+    assert_ok(hwpick_op_create(context, &created, SHARED_OP("logs its routes")));
+    assert_int_equal(status, 0);
+    hwpick_close(context);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        scratch_test(picks_stay_eligible_through_every_change_and_fork)};
+        scratch_test(picks_stay_eligible_through_every_change_and_fork),
+        scratch_test(a_child_forked_during_a_change_can_run_its_destructors),
+    };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
