@@ -35,9 +35,7 @@ static hwpick_status parse_header(struct journal *journal, json_t *object)
 {
     json_int_t version = json_integer_value(json_object_get(object, "hwpick_journal"));
     if (version > JOURNAL_VERSION)
-        return HWPICK__FAIL(HWPICK_ERR_TOO_NEW,
-                            "it is a journal of version %lld, and hwpick %s reads version %d",
-                            (long long)version, HWPICK_VERSION, JOURNAL_VERSION);
+        return hwpick__fail_newer(NULL, 0, "journal", (uint64_t)version, JOURNAL_VERSION);
     const char *hardware;
     const char *fingerprint;
     if (version < 1 ||

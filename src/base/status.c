@@ -73,6 +73,16 @@ hwpick_status hwpick__fail_errno(int error, const char *verb, const char *path)
     return error == ENOENT || error == ENOTDIR ? HWPICK_ERR_NOT_FOUND : HWPICK_ERR_IO;
 }
 
+hwpick_status hwpick__fail_newer(const char *place, size_t line, const char *format_name,
+                                 uint64_t version, unsigned known)
+{
+    hwpick__set_error("%s format %llu is newer than hwpick %s, which reads %u", format_name,
+                      (unsigned long long)version, HWPICK_VERSION, known);
+    if (place)
+        hwpick__set_error("%s:%zu: %s", place, line, hwpick_last_error());
+    return HWPICK_ERR_TOO_NEW;
+}
+
 hwpick_status hwpick__struct_copy(void *out, size_t out_size, const void *given, size_t given_size,
                                   const char *type_name)
 {

@@ -26,6 +26,11 @@ void hwpick__set_error(const char *format, ...) HWPICK__PRINTF(1, 2);
 /* Sets "cannot VERB PATH: cause" from an errno value, and returns the status that fits it. */
 hwpick_status hwpick__fail_errno(int error, const char *verb, const char *path);
 
+/* Sets the message for a stored file of a version above `known`, after "PLACE:LINE: " unless
+ * `place` is NULL. Returns HWPICK_ERR_TOO_NEW. */
+hwpick_status hwpick__fail_newer(const char *place, size_t line, const char *format_name,
+                                 uint64_t version, unsigned known);
+
 /* Copies a caller's struct of `given_size` bytes, zeroing the fields that it is too old to have.
  * Refuses one that sets fields we do not know. `given` may be NULL. */
 hwpick_status hwpick__struct_copy(void *out, size_t out_size, const void *given, size_t given_size,

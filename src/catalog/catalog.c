@@ -26,10 +26,7 @@ static hwpick_status read_extension_header(struct hwpick__span *text, const char
         return HWPICK__FAIL(HWPICK_ERR_DAMAGED, "%s:%zu: expected 'hwpick-catalog %d'", path,
                             *lines, EXTENSION_VERSION);
     if (version > EXTENSION_VERSION)
-        return HWPICK__FAIL(HWPICK_ERR_TOO_NEW,
-                            "%s:%zu: this is version %llu of the format, and hwpick %s reads %d",
-                            path, *lines, (unsigned long long)version, HWPICK_VERSION,
-                            EXTENSION_VERSION);
+        return hwpick__fail_newer(path, *lines, "catalogue", version, EXTENSION_VERSION);
     return HWPICK_OK;
 }
 

@@ -120,10 +120,7 @@ static hwpick_status capture_read_header(struct capture_reader *reader)
         !hwpick__parse_u64(hwpick__span_trim(line), &version) || version == 0)
         return capture_damaged(reader, "not a capture: expected 'hwpick-capture 1'");
     if (version > CAPTURE_VERSION)
-        return HWPICK__FAIL(HWPICK_ERR_TOO_NEW,
-                            "%s:%zu: capture format %llu needs a newer hwpick; this one reads %d",
-                            reader->place, reader->line, (unsigned long long)version,
-                            CAPTURE_VERSION);
+        return hwpick__fail_newer(reader->place, reader->line, "capture", version, CAPTURE_VERSION);
     return HWPICK_OK;
 }
 

@@ -282,9 +282,7 @@ static hwpick_status read_header(struct profile_reader *reader, struct hwpick__s
         return HWPICK__FAIL(HWPICK_ERR_DAMAGED, "not a profile: it should start with '%s %d'",
                             HWPICK__PROFILE_MAGIC, HWPICK__PROFILE_VERSION);
     if (version > HWPICK__PROFILE_VERSION)
-        return HWPICK__FAIL(HWPICK_ERR_TOO_NEW,
-                            "profile format %" PRIu64 " is newer than hwpick %s, which reads %d",
-                            version, HWPICK_VERSION, HWPICK__PROFILE_VERSION);
+        return hwpick__fail_newer(NULL, 0, "profile", version, HWPICK__PROFILE_VERSION);
     reader->started = true;
     return HWPICK_OK;
 }

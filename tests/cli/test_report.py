@@ -84,7 +84,7 @@ def test_the_page_never_replaces_an_input():
         ("--op lines", "give --profile"),
         ("--journal test.profile", "a profile"),
         ("--journal empty", "empty:1: this is not a journal"),
-        ("--journal newer", "journal of version 2"),
+        ("--journal newer", "journal format 2 is newer"),
         ("--journal no-config", "no-config:2: the entry has no configuration"),
         ("--dir missing", "no folder missing"),
         ("--dir bad", "run-0.json"),

@@ -170,7 +170,7 @@ def test_a_failure_in_the_finals_outlasts_a_resume():
     [
         (lambda text: text.replace('"hardware":"', '"hardware":"other'), "was measured on other"),
         (lambda text: text.replace('"commands":"', '"commands":"0'), "another command"),
-        (lambda text: text.replace('journal":1', 'journal":2'), "journal of version 2"),
+        (lambda text: text.replace('journal":1', 'journal":2'), "journal format 2 is newer"),
         (lambda text: text.replace('"cost"', "cost", 1), "j:2: "),
         (lambda text: text.replace("\n", "\r"), "end with a line feed"),
         (lambda text: "my notes", "is not a journal"),

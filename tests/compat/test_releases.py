@@ -163,6 +163,15 @@ def test_a_journal_resumes():
     assert (result["resumed"], result["best"]) == (2, {"threads": 128, "items": 8})
 
 
+FORMATS = {
+    ".profile": "profile",
+    ".capture": "capture",
+    ".catalog": "catalogue",
+    ".json": "recorded run",
+    ".journal": "journal",
+}
+
+
 @pytest.mark.parametrize(
     "pattern, version, command",
     [
@@ -183,5 +192,6 @@ def test_a_file_from_a_newer_version_is_refused_by_name_and_left_alone(pattern, 
     before = contents()
     live = {"HWPICK_MACHINE": ""} if command.startswith("calibrate") else {}
     message = hwpick(command, status=2, **live).stderr
-    assert path.name in message and "9999" in message and "reads" in message
+    wording = f"{FORMATS[path.suffix]} format 9999 is newer than hwpick [0-9.]+, which reads 1"
+    assert re.search(rf"{re.escape(path.name)}:\d+: {wording}", message), message
     assert contents() == before

@@ -374,7 +374,7 @@ static void a_missing_unmarked_or_newer_file_is_refused(void **state)
     write_file("extra.txt", "");
     assert_fails(hwpick_open(&context, params), HWPICK_ERR_DAMAGED, "extra.txt:1: expected");
     write_file("extra.txt", "hwpick-catalog 2\nanything\n");
-    assert_fails(hwpick_open(&context, params), HWPICK_ERR_TOO_NEW, "version 2");
+    assert_fails(hwpick_open(&context, params), HWPICK_ERR_TOO_NEW, "catalogue format 2 is newer");
     write_file("extra.txt", "hwpick-catalog 1\nname acme\n");
     assert_fails(hwpick_open(&context, params), HWPICK_ERR_DAMAGED, ":2: a 'vendor' row");
 }

@@ -134,12 +134,12 @@ static hwpick_status read_entry(struct result *result, const json_t *root, json_
 static hwpick_status read_documents(struct result *result, const struct documents *documents)
 {
     const json_t *root = documents->items[0].object;
-    size_t version = member_count(root, "hwpick_run");
-    if (version != RECORDED_VERSION)
-        return HWPICK__FAIL(version ? HWPICK_ERR_TOO_NEW : HWPICK_ERR_DAMAGED,
-                            "%s:%zu: a recorded run of version %zu; hwpick %s reads version %d",
-                            result->path, documents->items[0].line, version, HWPICK_VERSION,
-                            RECORDED_VERSION);
+    size_t line = documents->items[0].line, version = member_count(root, "hwpick_run");
+    if (!version)
+        return HWPICK__FAIL(HWPICK_ERR_DAMAGED, "%s:%zu: \"hwpick_run\" is not a version",
+                            result->path, line);
+    if (version > RECORDED_VERSION)
+        return hwpick__fail_newer(result->path, line, "recorded run", version, RECORDED_VERSION);
     for (enum filing filing = FILING_GPU; filing <= FILING_CPU; filing++)
         if (hwpick__compare_strings(member_text(root, "filed_by"), filing_name(filing)) == 0)
             result->filing = filing;
