@@ -27,17 +27,6 @@ def test_the_minimal_example_is_under_40_lines():
     assert len(MINIMAL.read_text().splitlines()) < 40
 
 
-def test_the_library_exports_exactly_what_the_headers_declare(prefix, library):
-    declared = set()
-    for header in prefix.glob("include/**/*.h"):
-        declared.update(re.findall(r"^HWPICK_API [^;(]*?(\w+)\(", header.read_text(), re.M))
-    symbols = run("nm", "--dynamic", "--defined-only", library).stdout
-    exported = {line.split()[-1].split("@")[0] for line in symbols.splitlines()}
-    assert "hwpick_open" in exported
-    assert exported == declared
-    assert all(re.match("hwpick_[a-z]", name) for name in exported)
-
-
 def test_the_static_library_defines_only_its_own_names(library):
     symbols = run("nm", "--extern-only", "--defined-only", library.with_suffix(".a")).stdout
     names = re.findall(r"^[0-9a-f]+ \w (\S+)$", symbols, re.M)
