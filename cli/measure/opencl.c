@@ -2,21 +2,22 @@
  * and 0 is success. */
 #include "backend.h"
 
-#include "base/alloc.h"
 #include "base/clock.h"
 
 #include <dlfcn.h>
 #include <string.h>
 
 #define OPENCL_DEVICE_TYPE_ALL UINT64_C(0xffffffff)
+#define OPENCL_VERSION(major, minor, patch) ((uint32_t)(major) << 22 | (minor) << 12 | (patch))
 
 enum {
-    OPENCL_DEVICE_EXTENSIONS = 0x1030,
+    OPENCL_DEVICE_EXTENSIONS_WITH_VERSION = 0x1060,
     OPENCL_MEM_READ_WRITE = 1 << 0,
     OPENCL_MEM_ALLOC_HOST_PTR = 1 << 4,
     OPENCL_MAP_READ_AND_WRITE = 1 << 0 | 1 << 1,
     OPENCL_INVALID_OPERATION = -59,
     MAX_LISTED = 256,
+    MAX_EXTENSIONS = 512,
     PENDING_TRIES = 20000,
     PENDING_PAUSE_NS = 50000
 };
@@ -56,7 +57,7 @@ static struct {
     int32_t (*clFinish)(void *queue);
     void *(*clGetExtensionFunctionAddressForPlatform)(void *platform, const char *name);
 
-    /* The extension is provisional, but these have kept their form in every revision. */
+    /* The extension is provisional. These have this form from 0.9.0 to 0.9.8. */
     void *(*clCreateCommandBufferKHR)(uint32_t count, void *const *queues,
                                       const uint64_t *properties, int32_t *code);
     int32_t (*clCommandNDRangeKernelKHR)(void *commands, void *queue, const uint64_t *properties,
@@ -219,24 +220,36 @@ static hwpick_status launch(size_t vectors)
                 NULL, NULL);
 }
 
+/* 0: it has none. Devices from before OpenCL 3.0 refuse the question. */
+static uint32_t command_buffer_version(void)
+{
+    struct {
+        uint32_t version;
+        char name[64];
+    } extensions[MAX_EXTENSIONS];
+    size_t bytes = 0;
+    if (CALL(clGetDeviceInfo, opencl.device, OPENCL_DEVICE_EXTENSIONS_WITH_VERSION,
+             sizeof extensions, extensions, &bytes) != HWPICK_OK)
+        return 0;
+    for (size_t i = 0; i < bytes / sizeof *extensions && i < MAX_EXTENSIONS; i++)
+        if (strcmp(extensions[i].name, "cl_khr_command_buffer") == 0)
+            return extensions[i].version;
+    return 0;
+}
+
 /* A platform may give the functions although this device lacks them. */
 static hwpick_status bind_command_buffers(void)
 {
-    size_t bytes = 0;
-    hwpick_status status =
-        CALL(clGetDeviceInfo, opencl.device, OPENCL_DEVICE_EXTENSIONS, 0, NULL, &bytes);
-    char *extensions = status == HWPICK_OK ? hwpick__alloc(bytes + 1, 1) : NULL;
-    if (!extensions)
-        return status == HWPICK_OK ? HWPICK_ERR_NO_MEMORY : status;
-    status =
-        CALL(clGetDeviceInfo, opencl.device, OPENCL_DEVICE_EXTENSIONS, bytes, extensions, NULL);
-    if (status == HWPICK_OK && !strstr(extensions, "cl_khr_command_buffer"))
-        status = HWPICK__FAIL(HWPICK_ERR_UNAVAILABLE, "the device has no cl_khr_command_buffer");
-    free(extensions);
-    return status == HWPICK_OK
-               ? bind_entry_points(opencl.clGetExtensionFunctionAddressForPlatform, opencl.platform,
-                                   graph_entries, HWPICK__COUNT(graph_entries))
-               : status;
+    unsigned version = command_buffer_version();
+    if (!version)
+        return HWPICK__FAIL(HWPICK_ERR_UNAVAILABLE, "the device has no cl_khr_command_buffer");
+    if (version < OPENCL_VERSION(0, 9, 0) || version > OPENCL_VERSION(0, 9, 8))
+        return HWPICK__FAIL(HWPICK_ERR_UNAVAILABLE,
+                            "the device has cl_khr_command_buffer %u.%u.%u, but only 0.9.0 to "
+                            "0.9.8 are known",
+                            version >> 22, version >> 12 & 0x3ff, version & 0xfff);
+    return bind_entry_points(opencl.clGetExtensionFunctionAddressForPlatform, opencl.platform,
+                             graph_entries, HWPICK__COUNT(graph_entries));
 }
 
 static hwpick_status record(size_t graph, unsigned launches)

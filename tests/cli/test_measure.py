@@ -10,6 +10,7 @@ import subprocess
 
 import pytest
 from conftest import BUILD, SOURCE, hwpick, run
+from example_devices import device
 
 STAND_IN = BUILD / "tests" / "cli" / "timed_cuda" / "libcuda.so.1"
 PROFILE = pathlib.Path("p")
@@ -248,3 +249,15 @@ def test_pocl_is_measured_only_when_software_devices_are_allowed():
     row = json.loads(hwpick(*command, env={**env, "HWPICK_SOFTWARE_GPU": "1"}).stdout)
     assert (row["api"], row["kind"], row["error"], row["notes"]) == ("opencl", "software", None, [])
     assert all(f" {name}={row[name]} " in PROFILE.read_text() for name in COSTS)
+
+
+@pytest.mark.parametrize(
+    "version, reason",
+    [(0, "has no cl_khr_command_buffer"), (9 << 12 | 9, "has cl_khr_command_buffer 0.9.9, but")],
+)
+def test_command_buffers_of_an_unknown_revision_are_not_called(version, reason):
+    env = {**device("opencl"), "COMMAND_BUFFER_VERSION": str(version)}
+    done = hwpick("measure", "--json", "--api", "opencl", "--bytes", "64Ki", env=env)
+    row = json.loads(done.stdout)
+    assert row["launch_ns"] and row["replay_ns"] is None
+    assert reason in " ".join(row["notes"])
