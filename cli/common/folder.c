@@ -30,10 +30,19 @@ bool names_include(const struct names *names, const char *name)
     return false;
 }
 
-bool is_folder(const char *path)
+hwpick_status path_examine(const char *path, enum path_kind *out)
 {
     struct stat info;
-    return stat(path, &info) == 0 && S_ISDIR(info.st_mode);
+    *out = PATH_ABSENT;
+    if (stat(path, &info) == 0)
+        *out = S_ISDIR(info.st_mode)   ? PATH_FOLDER
+               : S_ISREG(info.st_mode) ? PATH_FILE
+                                       : PATH_SPECIAL;
+    else if ((errno == ENOENT || errno == ELOOP) && lstat(path, &info) == 0)
+        *out = PATH_FILE;
+    else if (errno != ENOENT && errno != ENOTDIR)
+        return as_input(hwpick__fail_errno(errno, "open", path));
+    return HWPICK_OK;
 }
 
 const char *path_join(struct hwpick__arena *arena, const char *folder, const char *name)
@@ -48,6 +57,26 @@ static int compare_names(const void *a, const void *b)
     return strcmp(*(const char *const *)a, *(const char *const *)b);
 }
 
+static hwpick_status read_names(struct hwpick__arena *arena, DIR *folder, const char *path,
+                                enum path_kind wanted, struct names *out)
+{
+    hwpick_status status = HWPICK_OK;
+    while (status == HWPICK_OK) {
+        errno = 0;
+        const struct dirent *entry = readdir(folder);
+        if (!entry)
+            return errno ? as_input(hwpick__fail_errno(errno, "list", path)) : HWPICK_OK;
+        if (entry->d_name[0] == '.')
+            continue;
+        enum path_kind kind = PATH_FILE;
+        if (entry->d_type != DT_REG)
+            status = path_examine(path_join(arena, path, entry->d_name), &kind);
+        if (kind == wanted)
+            names_add(arena, out, hwpick__arena_strdup(arena, entry->d_name));
+    }
+    return status;
+}
+
 hwpick_status folder_list(struct hwpick__arena *arena, const char *path, bool folders,
                           struct names *out)
 {
@@ -55,15 +84,12 @@ hwpick_status folder_list(struct hwpick__arena *arena, const char *path, bool fo
     DIR *folder = opendir(path);
     if (!folder && errno != ENOENT && errno != ENOTDIR)
         return as_input(hwpick__fail_errno(errno, "list", path));
-    for (const struct dirent *entry; folder && (entry = readdir(folder));) {
-        struct stat info;
-        if (entry->d_name[0] != '.' && fstatat(dirfd(folder), entry->d_name, &info, 0) == 0 &&
-            (folders ? S_ISDIR(info.st_mode) : S_ISREG(info.st_mode)))
-            names_add(arena, out, hwpick__arena_strdup(arena, entry->d_name));
-    }
-    if (folder)
+    hwpick_status status = HWPICK_OK;
+    if (folder) {
+        status = read_names(arena, folder, path, folders ? PATH_FOLDER : PATH_FILE, out);
         closedir(folder);
+    }
     if (out->count)
         qsort(out->items, out->count, sizeof *out->items, compare_names);
-    return arena->failed ? HWPICK_ERR_NO_MEMORY : HWPICK_OK;
+    return arena->failed ? HWPICK_ERR_NO_MEMORY : status;
 }

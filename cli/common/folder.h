@@ -14,7 +14,11 @@ struct names {
 void names_add(struct hwpick__arena *arena, struct names *names, const char *name);
 bool names_include(const struct names *names, const char *name);
 
-bool is_folder(const char *path);
+enum path_kind { PATH_ABSENT, PATH_FILE, PATH_FOLDER, PATH_SPECIAL };
+
+/* Fails unless the system can tell: what cannot be examined must not pass for absent. A link that
+ * leads nowhere counts as a file, so that reading it says what is wrong. */
+hwpick_status path_examine(const char *path, enum path_kind *out);
 
 /* The sorted names of the folders in `path`, or else of its files, without hidden ones. A path that
  * is no folder has none. */

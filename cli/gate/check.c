@@ -160,7 +160,7 @@ static hwpick_status open_job(struct job *job)
         status = lookup_add_baseline(lookup, &job->comparison);
     if (status == HWPICK_OK && !job->comparison.old_runs && !lookup->shelf.limits.count)
         status = find_refusal(job);
-    return status;
+    return lookup->hardware.arena.failed ? HWPICK_ERR_NO_MEMORY : status;
 }
 
 static hwpick_status print_verdicts(struct job *job)
@@ -189,8 +189,9 @@ static hwpick_status check(struct job *job)
 static hwpick_status prepare_runs(struct job *job)
 {
     struct lookup *lookup = &job->lookup;
-    const char *commit = conditions_commit(&lookup->store.arena);
-    for (size_t i = 0; i < lookup->runs.count; i++) {
+    const char *commit;
+    hwpick_status status = conditions_commit(&lookup->store.arena, &commit);
+    for (size_t i = 0; status == HWPICK_OK && i < lookup->runs.count; i++) {
         struct result *run = &lookup->runs.items[i];
         if (!result_measured_count(run))
             return HWPICK__FAIL(HWPICK_ERR_DAMAGED, "%s:1: no benchmark has a value to record",
@@ -201,7 +202,7 @@ static hwpick_status prepare_runs(struct job *job)
         if (!run->fingerprint.commit)
             run->fingerprint.commit = commit;
     }
-    return HWPICK_OK;
+    return status;
 }
 
 static void note_recording(struct comparison *comparison)

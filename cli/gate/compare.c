@@ -68,10 +68,14 @@ static hwpick_status compare(struct job *job, const char *const *operands)
         return status;
     hardware_note_disturbance(&job->comparison, &job->new_runs);
     status = add_old_runs(job, operands[0]);
+    if (job->hardware.arena.failed)
+        return HWPICK_ERR_NO_MEMORY;
     if (status != HWPICK_OK || job->is_refused)
         return status;
     const char *title =
         hwpick__arena_printf(&job->comparison.arena, "%s against %s", operands[1], operands[0]);
+    if (!title)
+        return HWPICK_ERR_NO_MEMORY;
     status = gate_judge(job->settings, &job->comparison, &(struct limits){0});
     return status == HWPICK_OK ? gate_print(job->settings, &job->comparison, title) : status;
 }

@@ -75,15 +75,20 @@ void conditions_read(struct fingerprint *fingerprint)
         fingerprint->throttled = read_throttled("/sys/fs/cgroup/cpu/cpu.stat");
 }
 
-const char *conditions_commit(struct hwpick__arena *arena)
+hwpick_status conditions_commit(struct hwpick__arena *arena, const char **out)
 {
+    *out = NULL;
     struct process *git = hwpick__arena_alloc(arena, 1, sizeof *git);
     if (!git)
-        return NULL;
+        return HWPICK_ERR_NO_MEMORY;
     git->argv = (const char *const[]){"git", "rev-parse", "--verify", "HEAD", NULL};
     git->timeout_ns = 5000 * HWPICK_MS;
-    if (process_run(git) != HWPICK_OK)
-        return NULL;
+    hwpick_status status = process_run(git);
+    if (status == HWPICK_ERR_WORKLOAD)
+        return HWPICK_OK;
+    if (status != HWPICK_OK)
+        return HWPICK__FAIL(status, "git %s", hwpick_last_error());
     struct hwpick__span id = hwpick__span_trim((struct hwpick__span){git->out.tail, git->out.len});
-    return hwpick__arena_strndup(arena, id.at, id.len);
+    *out = hwpick__arena_strndup(arena, id.at, id.len);
+    return *out ? HWPICK_OK : HWPICK_ERR_NO_MEMORY;
 }

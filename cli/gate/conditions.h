@@ -7,7 +7,7 @@
 /* Fills the signs that are unknown, where the system shows them. */
 void conditions_read(struct fingerprint *fingerprint);
 
-/* The current folder's HEAD, or NULL. */
-const char *conditions_commit(struct hwpick__arena *arena);
+/* The current folder's HEAD, or NULL if git is missing or finds none. */
+hwpick_status conditions_commit(struct hwpick__arena *arena, const char **out);
 
 #endif

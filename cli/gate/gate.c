@@ -1,6 +1,7 @@
 /* hwpick gate: benchmark baselines, kept apart by hardware. */
 #include "gate/gate.h"
 
+#include "base/file.h"
 #include "commands.h"
 #include "common/message.h"
 
@@ -11,15 +12,16 @@ static bool is_beside_runs(const char *name)
 {
     const char *extension = strrchr(name, '.');
     return extension && (strcmp(extension, ".toml") == 0 || strcmp(extension, ".md") == 0 ||
-                         strcmp(extension, ".hwpick-new") == 0);
+                         strcmp(extension, HWPICK__UPDATE_SUFFIX) == 0);
 }
 
 hwpick_status gate_expand(struct hwpick__arena *arena, const char *path, struct names *paths)
 {
     size_t before = paths->count;
     struct names files = {0};
-    hwpick_status status = HWPICK_OK;
-    if (strcmp(path, "-") != 0 && is_folder(path))
+    enum path_kind kind = PATH_SPECIAL;
+    hwpick_status status = strcmp(path, "-") == 0 ? HWPICK_OK : path_examine(path, &kind);
+    if (kind == PATH_FOLDER)
         status = folder_list(arena, path, false, &files);
     else
         names_add(arena, paths, path);

@@ -69,7 +69,8 @@ bool hardware_may_be_here(const struct hardware *hardware, const struct fingerpr
 bool hardware_has_gpu(struct hardware *hardware, hwpick_gpu_kind *kind)
 {
     const struct hwpick_gpu *gpu;
-    if (hwpick_gpu_in_use(hardware->context, &gpu) != HWPICK_OK || !gpu)
+    hardware->arena.failed |= hwpick_gpu_in_use(hardware->context, &gpu) != HWPICK_OK;
+    if (hardware->arena.failed || !gpu)
         return false;
     *kind = gpu->identity->kind;
     return *kind != HWPICK_GPU_KIND_SOFTWARE;

@@ -1,13 +1,12 @@
 /* A slip here would switch a limit off without a sign, so whatever looks like one is refused. */
 #include "gate/limits.h"
 
+#include "common/folder.h"
 #include "common/message.h"
 #include "gate/toml.h"
 
-#include <errno.h>
 #include <math.h>
 #include <string.h>
-#include <sys/stat.h>
 
 static const char *const bound_names[] = {"min", "max", "noise"};
 
@@ -112,11 +111,12 @@ static hwpick_status read_entries(struct hwpick__arena *arena, const struct toml
 hwpick_status limits_read(struct hwpick__arena *arena, const char *path, struct limits *out)
 {
     *out = (struct limits){0};
-    struct stat info;
-    if (lstat(path, &info) != 0 && (errno == ENOENT || errno == ENOTDIR))
-        return HWPICK_OK;
+    enum path_kind kind;
+    hwpick_status status = path_examine(path, &kind);
+    if (kind == PATH_ABSENT)
+        return status;
     struct toml_node root;
-    hwpick_status status = toml_read(arena, path, &root);
+    status = toml_read(arena, path, &root);
     if (status != HWPICK_OK)
         return status;
     for (size_t i = 0; i < root.child_count; i++) {

@@ -70,7 +70,7 @@ static bool could_be_key(const char *key)
 static const char *problem_of(struct listing *listing, const struct class_folder *folder)
 {
     struct store *store = &listing->store;
-    if (!store_knows(store, folder))
+    if (!folder->is_known)
         return "unreachable: it is no built-in class, and has no HARDWARE.toml or recorded run";
     for (size_t i = 0; i < folder->matches.count; i++) {
         const char *key = folder->matches.items[i];
@@ -101,7 +101,7 @@ static hwpick_status print_json(struct listing *listing, size_t row)
         "name", jsonl_text(folder->name),
         "matches", jsonl_texts(folder->matches.items, folder->matches.count),
         "suites", suites,
-        "reachable", store_knows(&listing->store, folder),
+        "reachable", folder->is_known,
         "problem", jsonl_text(problem_of(listing, folder))));
     /* clang-format on */
 }

@@ -169,8 +169,8 @@ static hwpick_status find_shelf(struct lookup *lookup)
     hwpick_status status = store_shelf(store, lookup->key, suite, &lookup->shelf);
     /* By the listing, since a file system may take "H100" for h100. */
     const struct class_folder *exact = store_class(store, lookup->key);
-    bool is_exact = exact && strcmp(lookup->key, "unknown") != 0 &&
-                    (lookup->is_detected || store_knows(store, exact));
+    bool is_exact =
+        exact && strcmp(lookup->key, "unknown") != 0 && (lookup->is_detected || exact->is_known);
     if (!is_exact)
         lookup->shelf = (struct shelf){lookup->key, .path = lookup->shelf.path};
     if (status != HWPICK_OK || shelf_has_baseline(&lookup->shelf))
@@ -287,14 +287,13 @@ static void list_classes(struct lookup *lookup, struct names *registered, struct
     struct store *store = &lookup->store;
     for (size_t i = 0; i < store->class_count; i++) {
         const struct class_folder *folder = &store->classes[i];
-        if (store_knows(store, folder))
+        if (folder->is_known)
             names_add(&store->arena, registered, folder->id);
         for (size_t at = 0; at < folder->matches.count; at++)
             names_add(&store->arena, registered, folder->matches.items[at]);
         /* Another class's damaged file is not this one's concern. */
         struct shelf shelf;
-        if (has_suite(lookup, folder) && strcmp(folder->id, lookup->key) != 0 &&
-            store_knows(store, folder) &&
+        if (has_suite(lookup, folder) && strcmp(folder->id, lookup->key) != 0 && folder->is_known &&
             store_shelf(store, folder->id, lookup->settings->suite, &shelf) == HWPICK_OK &&
             shelf_has_baseline(&shelf))
             names_add(&store->arena, recorded, folder->id);

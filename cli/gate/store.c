@@ -1,6 +1,7 @@
 #include "gate/store.h"
 
 #include "base/clock.h"
+#include "base/file.h"
 #include "base/hash.h"
 #include "common/message.h"
 #include "common/text_file.h"
@@ -9,10 +10,10 @@
 
 #include <hwpick/identify.h>
 
+#include <errno.h>
 #include <limits.h>
 #include <string.h>
 #include <strings.h>
-#include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -37,7 +38,6 @@ static hwpick_status read_hardware(struct store *store, const char *path,
     hwpick_status status = toml_read(&store->arena, path, &root);
     if (status != HWPICK_OK)
         return status;
-    folder->is_registered = true;
     const struct toml_node *hardware = toml_find(&root, "hardware");
     const struct toml_node *stray = toml_find(&root, "matches");
     if (stray && stray->type != TOML_TYPE_TABLE)
@@ -65,19 +65,33 @@ static hwpick_status read_class(struct store *store, struct class_folder *folder
     const char *path = path_join(&store->arena, store->dir, folder->id);
     const char *hardware_path = path_join(&store->arena, path, "HARDWARE.toml");
     hwpick_status status = folder_list(&store->arena, path, true, &folder->suites);
-    struct stat info;
-    if (status == HWPICK_OK && lstat(hardware_path, &info) == 0)
+    enum path_kind kind = PATH_ABSENT;
+    if (status == HWPICK_OK)
+        status = path_examine(hardware_path, &kind);
+    if (kind != PATH_ABSENT)
         status = read_hardware(store, hardware_path, folder);
+    if (strcmp(folder->id, "unknown") == 0)
+        return status;
+    folder->is_known = kind != PATH_ABSENT || hwpick_class_find(folder->id);
+    for (size_t i = 0; status == HWPICK_OK && !folder->is_known && i < folder->suites.count; i++) {
+        struct names runs;
+        status = store_runs(store, folder->id, folder->suites.items[i], &runs);
+        folder->is_known = runs.count > 0;
+    }
     return status;
 }
 
 hwpick_status store_open(struct store *store, const char *dir)
 {
     *store = (struct store){.dir = dir ? dir : STORE_DEFAULT_DIR};
-    if (access(store->dir, F_OK) == 0 && !is_folder(store->dir))
+    enum path_kind kind;
+    hwpick_status status = path_examine(store->dir, &kind);
+    store->exists = kind == PATH_FOLDER;
+    if (!store->exists && kind != PATH_ABSENT)
         return HWPICK__FAIL(HWPICK_ERR_INVALID, "%s is not a folder", store->dir);
     struct names ids;
-    hwpick_status status = folder_list(&store->arena, store->dir, true, &ids);
+    if (status == HWPICK_OK)
+        status = folder_list(&store->arena, store->dir, true, &ids);
     if (status != HWPICK_OK)
         return status;
     store->classes = hwpick__arena_alloc(&store->arena, ids.count, sizeof *store->classes);
@@ -133,27 +147,14 @@ hwpick_status store_runs(struct store *store, const char *class_id, const char *
     return store->arena.failed ? HWPICK_ERR_NO_MEMORY : status;
 }
 
-bool store_knows(struct store *store, const struct class_folder *folder)
-{
-    if (strcmp(folder->id, "unknown") == 0)
-        return false;
-    if (folder->is_registered || hwpick_class_find(folder->id))
-        return true;
-    for (size_t i = 0; i < folder->suites.count; i++) {
-        struct names runs;
-        if (store_runs(store, folder->id, folder->suites.items[i], &runs) == HWPICK_OK &&
-            runs.count)
-            return true;
-    }
-    return false;
-}
-
 /* A path that does not exist yet leads nowhere. */
 static hwpick_status check_inside(const struct store *store, const char *path)
 {
     char root[PATH_MAX], real[PATH_MAX];
     if (!realpath(store->dir, root) || !realpath(path, real))
-        return HWPICK_OK;
+        return errno == ENOENT || errno == ENOTDIR
+                   ? HWPICK_OK
+                   : as_input(hwpick__fail_errno(errno, "open", path));
     size_t len = strlen(root);
     if (strncmp(root, real, len) == 0 && (real[len] == '/' || len == 1))
         return HWPICK_OK;
@@ -178,9 +179,14 @@ hwpick_status store_shelf(struct store *store, const char *class_id, const char 
     return store->arena.failed ? HWPICK_ERR_NO_MEMORY : status;
 }
 
+struct run_file {
+    const char *path;
+    struct hwpick__buffer text;
+};
+
 /* Names sort by time. The hash keeps apart those that were made in the same microsecond. */
-static hwpick_status write_run(struct store *store, const struct shelf *shelf,
-                               const struct result *run, uint64_t unix_us, struct names *written)
+static hwpick_status compose_run(struct store *store, const struct shelf *shelf,
+                                 const struct result *run, uint64_t unix_us, struct run_file *out)
 {
     time_t seconds = (time_t)(unix_us / 1000000);
     struct tm parts = {0};
@@ -189,33 +195,64 @@ static hwpick_status write_run(struct store *store, const struct shelf *shelf,
     strftime(compact, sizeof compact, "%Y%m%dT%H%M%S", &parts);
     strftime(iso, sizeof iso, "%Y-%m-%dT%H:%M:%SZ", &parts);
 
-    struct hwpick__buffer text = {0};
-    hwpick_status status = recorded_write(run, iso, &text);
-    uint64_t hash = hwpick__hash_add(HWPICK__HASH_START + (uint64_t)getpid(), text.text, text.len);
+    hwpick_status status = recorded_write(run, iso, &out->text);
+    uint64_t hash =
+        hwpick__hash_add(HWPICK__HASH_START + (uint64_t)getpid(), out->text.text, out->text.len);
     snprintf(name, sizeof name, "run-%s.%06uZ-%08x.json", compact, (unsigned)(unix_us % 1000000),
              (unsigned)(hash >> 32));
-    const char *path = path_join(&store->arena, shelf->path, name);
-    names_add(&store->arena, written, path);
-    if (status == HWPICK_OK)
-        status =
-            store->arena.failed ? HWPICK_ERR_NO_MEMORY : text_file_write(path, text.text, text.len);
-    hwpick__buffer_release(&text);
+    out->path = path_join(&store->arena, shelf->path, name);
+    return store->arena.failed ? HWPICK_ERR_NO_MEMORY : status;
+}
+
+/* No later recording has the name of one that was killed, and so none would reuse its temporary
+ * file. Beginning and ending an update removes that, unless its writer is still alive. */
+static void remove_leftovers(struct store *store, const struct shelf *shelf)
+{
+    struct names files;
+    folder_list(&store->arena, shelf->path, false, &files);
+    for (size_t i = 0; i < files.count; i++) {
+        const char *name = files.items[i], *suffix = strrchr(name, '.');
+        if (hwpick__compare_strings(suffix, HWPICK__UPDATE_SUFFIX) != 0)
+            continue;
+        const char *path =
+            hwpick__arena_printf(&store->arena, "%s/%.*s", shelf->path, (int)(suffix - name), name);
+        if (!path)
+            return;
+        struct hwpick__update update;
+        hwpick__update_begin(&update, path, 0);
+        hwpick__update_end(&update);
+    }
+}
+
+static hwpick_status write_runs(const struct run_file *files, size_t count)
+{
+    hwpick_status status = HWPICK_OK;
+    size_t tried = 0;
+    for (; status == HWPICK_OK && tried < count; tried++)
+        status = text_file_write(files[tried].path, files[tried].text.text, files[tried].text.len);
+    for (size_t i = 0; i < tried; i++) {
+        if (status == HWPICK_OK)
+            report_note("recorded %s", files[i].path);
+        else
+            unlink(files[i].path);
+    }
     return status;
 }
 
 hwpick_status store_record(struct store *store, const struct shelf *shelf,
                            const struct result *runs, size_t count)
 {
-    struct names written = {0};
+    remove_leftovers(store, shelf);
+    struct run_file *files = hwpick__arena_alloc(&store->arena, count, sizeof *files);
+    if (!files)
+        return HWPICK_ERR_NO_MEMORY;
     hwpick_status status = HWPICK_OK;
     uint64_t unix_us = hwpick__unix_us();
     for (size_t i = 0; status == HWPICK_OK && i < count; i++)
-        status = write_run(store, shelf, &runs[i], unix_us + i, &written);
-    for (size_t i = 0; i < written.count; i++) {
-        if (status == HWPICK_OK)
-            report_note("recorded %s", written.items[i]);
-        else
-            unlink(written.items[i]);
-    }
+        status = compose_run(store, shelf, &runs[i], unix_us + i, &files[i]);
+    if (status == HWPICK_OK)
+        status = write_runs(files, count);
+    for (size_t i = 0; i < count; i++)
+        hwpick__buffer_release(&files[i].text);
     return status;
 }

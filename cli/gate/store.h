@@ -11,14 +11,15 @@
 
 struct class_folder {
     const char *id;
-    bool is_registered; /* It has a HARDWARE.toml. */
-    const char *name;   /* From there. May be NULL. */
+    bool is_known;    /* It is a built-in class, has a HARDWARE.toml, or has been recorded into. */
+    const char *name; /* From its HARDWARE.toml. May be NULL. */
     struct names matches;
     struct names suites;
 };
 
 struct store {
     const char *dir;
+    bool exists;
     struct class_folder *classes;
     size_t class_count;
     struct hwpick__arena arena; /* Holds all that the functions here give out. */
@@ -43,8 +44,6 @@ const struct class_folder *store_class(const struct store *store, const char *id
 /* The paths of a suite's recorded runs, oldest first. */
 hwpick_status store_runs(struct store *store, const char *class_id, const char *suite,
                          struct names *out);
-/* Whether it is a built-in class, is registered, or has been recorded into. */
-bool store_knows(struct store *store, const struct class_folder *folder);
 
 /* Also refuses a shelf that a symbolic link takes outside the store. */
 hwpick_status store_shelf(struct store *store, const char *class_id, const char *suite,

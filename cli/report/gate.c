@@ -212,7 +212,7 @@ static hwpick_status check_found(const struct survey *survey)
     const char *dir = survey->store.dir;
     if (survey->shown)
         return HWPICK_OK;
-    if (settings->dir && !is_folder(dir))
+    if (settings->dir && !survey->store.exists)
         return HWPICK__FAIL(HWPICK_ERR_NOT_FOUND, "there is no folder %s", dir);
     if (settings->benchmark && survey->found)
         return HWPICK__FAIL(HWPICK_ERR_NOT_FOUND, "%s has no benchmark with '%s' in its name", dir,
