@@ -1,5 +1,4 @@
 /* The steps that every calibration takes: open, measure, save and summarise. */
-#include "base/file.h"
 #include "calibrate.h"
 #include "common/interrupt.h"
 #include "common/message.h"
@@ -18,35 +17,16 @@ struct dims_text dims_text(const uint64_t *dims, const char *names)
     return out;
 }
 
-static hwpick_status check_readable(const char *path)
-{
-    const struct hwpick_profile_index *index;
-    hwpick_status status = hwpick_profile_index_create(&index, path);
-    hwpick_profile_index_destroy(index);
-    return status == HWPICK_ERR_NOT_FOUND ? HWPICK_OK : as_input(status);
-}
-
-static hwpick_status check_writable(const char *path)
-{
-    struct hwpick__update update;
-    hwpick_status status = hwpick__update_begin(&update, path, 0);
-    hwpick__update_end(&update);
-    /* To find it locked, we had to be allowed to write it. */
-    return status == HWPICK_ERR_BUSY ? HWPICK_OK : status;
-}
-
 hwpick_status job_open(struct job *job)
 {
     hwpick_status status = stored_path(&job->arena, job->settings->profile, job->app, &job->path);
     if (status == HWPICK_OK)
-        status = check_readable(job->path);
+        status = stored_check_target(job->path);
     if (status == HWPICK_OK)
         status = hwpick_open(&job->context,
                              HWPICK_PARAMS(.app = job->app, .profile_path = job->path,
                                            .flags = HWPICK_OPEN_REQUEST_AMX, .log = report_log));
-    if (status == HWPICK_OK)
-        status = hwpick_op_create(job->context, &job->op, job->params);
-    return status == HWPICK_OK ? check_writable(job->path) : status;
+    return status == HWPICK_OK ? hwpick_op_create(job->context, &job->op, job->params) : status;
 }
 
 static bool on_progress(void *user, const struct hwpick_progress *progress)

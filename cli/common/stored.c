@@ -1,6 +1,7 @@
 #include "common/stored.h"
 
 #include "base/buffer.h"
+#include "base/file.h"
 #include "common/message.h"
 
 #include <string.h>
@@ -60,6 +61,20 @@ static void offer_apps(struct hwpick__arena *arena)
     if (!message.failed)
         hwpick__set_error("%s", message.text);
     hwpick__buffer_release(&message);
+}
+
+hwpick_status stored_check_target(const char *path)
+{
+    const struct hwpick_profile_index *index;
+    hwpick_status status = hwpick_profile_index_create(&index, path);
+    hwpick_profile_index_destroy(index);
+    if (status != HWPICK_OK && status != HWPICK_ERR_NOT_FOUND)
+        return as_input(status);
+    struct hwpick__update update;
+    status = hwpick__update_begin(&update, path, 0);
+    hwpick__update_end(&update);
+    /* To find it locked, we had to be allowed to write it. */
+    return status == HWPICK_ERR_BUSY ? HWPICK_OK : status;
 }
 
 static hwpick_status learn_machine(struct stored *stored)
@@ -154,15 +169,22 @@ static void log_unless_silent(void *user, hwpick_log_level level, const char *me
         report_log(NULL, level, message);
 }
 
-static hwpick_status create_selected(struct stored *stored)
+hwpick_status stored_open_context(struct stored *stored, uint64_t flags)
 {
     hwpick_close(stored->context);
+    flags |= HWPICK_OPEN_DRY_RUN | HWPICK_OPEN_NO_DEFAULT_PROFILE;
     hwpick_status status =
-        hwpick_open(&stored->context,
-                    HWPICK_PARAMS(.app = stored->app, .profile_path = stored->path,
-                                  .flags = HWPICK_OPEN_DRY_RUN | HWPICK_OPEN_REQUEST_AMX |
-                                           (stored->nearest ? HWPICK_OPEN_NEAREST_MACHINE : 0),
-                                  .log = log_unless_silent, .log_user = stored));
+        hwpick_open(&stored->context, HWPICK_PARAMS(.app = stored->app, .flags = flags,
+                                                    .log = log_unless_silent, .log_user = stored));
+    if (status == HWPICK_OK)
+        status = hwpick_profile_load(stored->context, stored->path);
+    return as_input(status);
+}
+
+static hwpick_status create_selected(struct stored *stored)
+{
+    hwpick_status status = stored_open_context(
+        stored, HWPICK_OPEN_REQUEST_AMX | (stored->nearest ? HWPICK_OPEN_NEAREST_MACHINE : 0));
     return status == HWPICK_OK
                ? hwpick_op_create(stored->context, &stored->op, stored->entry->params)
                : status;

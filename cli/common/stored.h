@@ -13,6 +13,9 @@ hwpick_status stored_path(struct hwpick__arena *arena, const char *given, const 
 /* The names of every program's default profile. `folder` is set if there are any. */
 hwpick_status stored_defaults(struct hwpick__arena *arena, const char **folder, struct names *out);
 
+/* Measuring may take hours, so a file that could not take the result is refused first. */
+hwpick_status stored_check_target(const char *path);
+
 struct stored {
     const char *path;
     const struct hwpick_profile_index *index;
@@ -34,6 +37,10 @@ struct stored {
 /* Takes the path as stored_path() does. Call stored_close() after any result. */
 hwpick_status stored_open(struct stored *stored, const char *given_path, const char *app);
 void stored_close(struct stored *stored);
+
+/* Opens `context` for `app`, as a dry run. Unlike a program, it fails if the profile cannot be
+ * read. */
+hwpick_status stored_open_context(struct stored *stored, uint64_t flags);
 
 /* Creates the operation called `name` or "app.name", in a context of its own. `app` may be NULL.
  * This machine's entries come first, then the app's own, then the newest. */

@@ -3,6 +3,7 @@
 #include "commands.h"
 #include "common/interrupt.h"
 #include "common/message.h"
+#include "common/stored.h"
 #include "common/turn.h"
 #include "measure.h"
 
@@ -152,11 +153,7 @@ static hwpick_status open_context(struct survey *survey, const struct hwpick__en
         HWPICK_PARAMS(.app = settings->app, .profile_path = settings->profile, .log = report_log)));
     if (status != HWPICK_OK || !hwpick_profile_path(survey->context))
         return status;
-    /* A profile that cannot be added to should say so before the timing, not after. */
-    const struct hwpick_profile_index *index;
-    status = as_input(hwpick_profile_index_create(&index, hwpick_profile_path(survey->context)));
-    hwpick_profile_index_destroy(index);
-    return status == HWPICK_ERR_NOT_FOUND ? HWPICK_OK : status;
+    return stored_check_target(hwpick_profile_path(survey->context));
 }
 
 static int conclude(const struct survey *survey)

@@ -126,9 +126,7 @@ static hwpick_status open_policy(struct job *job)
     struct stored *stored = &job->stored;
     hwpick_status status = find_app(job, &stored->app);
     if (status == HWPICK_OK)
-        status = hwpick_open(&stored->context,
-                             HWPICK_PARAMS(.app = stored->app, .profile_path = stored->path,
-                                           .flags = HWPICK_OPEN_DRY_RUN, .log = report_log));
+        status = stored_open_context(stored, 0);
     if (status != HWPICK_OK)
         return status;
     status = hwpick_policy_create(

@@ -1,10 +1,9 @@
 /* --save: the winner as a measured row of a policy. */
-#include "base/file.h"
 #include "common/message.h"
+#include "common/stored.h"
 #include "tune.h"
 
 #include <string.h>
-#include <unistd.h>
 
 /* A kernel needs no table before it is tuned, so a new name is no error. */
 static void warn_of_misspelling(const struct hwpick_profile_index *index, const char *kernel)
@@ -20,20 +19,11 @@ static void warn_of_misspelling(const struct hwpick_profile_index *index, const 
         report_warning("--save: '%s' will be a new kernel%s", kernel, suggestion.text);
 }
 
-/* A search may take hours, so a file that cannot take its result is refused first. */
 static hwpick_status check_profile(const char *path, const char *kernel)
 {
-    struct hwpick__update update;
-    hwpick_status status = hwpick__update_begin(&update, path, 0);
-    hwpick__update_end(&update);
-    /* Whoever is writing it now will have finished by then. */
-    if (status != HWPICK_OK && status != HWPICK_ERR_BUSY)
-        return status;
-    if (access(path, F_OK) != 0)
-        return HWPICK_OK;
     const struct hwpick_profile_index *index = NULL;
-    status = as_input(hwpick_profile_index_create(&index, path));
-    if (status == HWPICK_OK)
+    hwpick_status status = stored_check_target(path);
+    if (status == HWPICK_OK && hwpick_profile_index_create(&index, path) == HWPICK_OK)
         warn_of_misspelling(index, kernel);
     hwpick_profile_index_destroy(index);
     return status;
