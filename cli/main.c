@@ -1,9 +1,9 @@
 /* The hwpick command. */
 #include "commands.h"
 #include "common/interrupt.h"
+#include "common/jsonl.h"
 #include "common/message.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
 #include <string.h>
@@ -34,14 +34,21 @@ static void repair_inherited_state(void)
     signal(SIGCHLD, SIG_DFL);
 }
 
+static void do_nothing(int number)
+{
+    (void)number;
+}
+
 int main(int argc, char **argv)
 {
     repair_inherited_state();
+    /* Writing past `ulimit -f` then fails as on a full disk. Children do not inherit a handler. */
+    signal(SIGXFSZ, do_nothing);
+    jsonl_set_allocator();
     int status = command_run(&hwpick, argc > 0 ? (size_t)argc - 1 : 0, argv + 1);
-    errno = 0;
-    if (fflush(stdout) != 0 || ferror(stdout))
-        status = report_error(EXIT_SYSTEM, "cannot write to standard output: %s",
-                              strerror(errno ? errno : EIO));
+    int error = output_flush();
+    if (error)
+        status = report_error(EXIT_SYSTEM, "cannot write to standard output: %s", strerror(error));
     interrupt_resume();
     return status;
 }

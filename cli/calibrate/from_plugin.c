@@ -76,7 +76,7 @@ static hwpick_status run_child(plugin_child_fn *work, const struct plugin_task *
 {
     task->watch->phase = PLUGIN_LOADING;
     task->watch->variant = HWPICK_NO_VARIANT;
-    fflush(stdout);
+    output_flush();
     pid_t pid = fork();
     if (pid < 0)
         return HWPICK__FAIL(HWPICK_ERR_IO, "cannot start a process: %s", strerror(errno));

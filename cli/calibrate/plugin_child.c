@@ -3,6 +3,7 @@
 #include "plugin.h"
 
 #include <dlfcn.h>
+#include <errno.h>
 #include <string.h>
 
 /* Callbacks must get the plug-in's own `user`, which leaves these no other way to travel. */
@@ -77,7 +78,13 @@ static hwpick_status open_library(const char *path, void **library)
         return HWPICK_ERR_NO_MEMORY;
     *library = dlopen(file, RTLD_NOW | RTLD_LOCAL);
     hwpick__arena_release(&arena);
-    return *library ? HWPICK_OK : HWPICK__FAIL(HWPICK_ERR_INVALID, "cannot load it: %s", dlerror());
+    if (*library)
+        return HWPICK_OK;
+    /* The loader gives its cause only as text. */
+    const char *cause = dlerror();
+    bool lacks_memory = strstr(cause, strerror(ENOMEM)) || strcmp(cause, "out of memory") == 0;
+    return HWPICK__FAIL(lacks_memory ? HWPICK_ERR_NO_MEMORY : HWPICK_ERR_INVALID,
+                        "cannot load it: %s", cause);
 }
 
 static hwpick_status load(const char *path, struct hwpick_plugin *plugin)

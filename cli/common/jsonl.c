@@ -2,6 +2,7 @@
 
 #include "base/buffer.h"
 #include "base/text.h"
+#include "common/message.h"
 #include "common/progress.h"
 
 #include <inttypes.h>
@@ -12,6 +13,19 @@
 /* jansson's integers are signed. A larger one travels as a string that starts with a NUL, which no
  * other string here can hold, and loses its quotes on the way out. */
 #define LARGE_INTEGER_MARK "\"\\u0000"
+
+static void *allocate_or_exit(size_t bytes)
+{
+    void *block = malloc(bytes);
+    if (!block)
+        exit_out_of_memory();
+    return block;
+}
+
+void jsonl_set_allocator(void)
+{
+    json_set_alloc_funcs(allocate_or_exit, free);
+}
 
 json_t *jsonl_text(const char *text)
 {

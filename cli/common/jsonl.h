@@ -7,6 +7,10 @@
 
 #include <jansson.h>
 
+/* From now on the program exits if jansson runs out of memory. Its parser would drop characters
+ * and go on, or blame the file. */
+void jsonl_set_allocator(void);
+
 /* Any bytes: those that are not UTF-8 become U+FFFD. NULL gives null. */
 json_t *jsonl_text(const char *text);
 json_t *jsonl_texts(const char *const *texts, size_t count);

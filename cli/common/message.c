@@ -2,9 +2,19 @@
 
 #include "common/progress.h"
 
+#include <errno.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
+
+int output_flush(void)
+{
+    /* A stream remembers that it failed, but not why. */
+    static int error;
+    if (fflush(stdout) != 0 || (ferror(stdout) && !error))
+        error = errno ? errno : EIO;
+    return error;
+}
 
 HWPICK__PRINTF(3, 0)
 static void print_labelled(FILE *stream, const char *label, const char *format, va_list args)
@@ -24,7 +34,7 @@ static void print_labelled(FILE *stream, const char *label, const char *format, 
     progress_clear();
     /* Keeps the order when both streams go to one file. */
     if (stream == stderr)
-        fflush(stdout);
+        output_flush();
     fprintf(stream, "%s%s\n", label, line);
     free(large);
 }
@@ -86,6 +96,11 @@ int report_status(hwpick_status status)
     default:
         return report_error(EXIT_SYSTEM, "%s", hwpick_last_error());
     }
+}
+
+void exit_out_of_memory(void)
+{
+    _Exit(report_error(EXIT_SYSTEM, "out of memory"));
 }
 
 hwpick_status as_input(hwpick_status status)

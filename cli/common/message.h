@@ -33,6 +33,13 @@ void report_note(const char *format, ...) HWPICK__PRINTF(1, 2);
 /* Prints hwpick_last_error() unless `status` is HWPICK_OK, and returns the exit status for it. */
 int report_status(hwpick_status status);
 
+/* For jansson and toml++, which misread or abort when an allocation fails. They are never called
+ * while a file is half written or a child runs. */
+void exit_out_of_memory(void) __attribute__((noreturn));
+
+/* Flushes stdout. Returns the errno value with which it has failed, now or earlier, or 0. */
+int output_flush(void);
+
 /* Wraps the reading of a file that the user named. If the system refuses, that is bad input and
  * not a system failure. */
 hwpick_status as_input(hwpick_status status);

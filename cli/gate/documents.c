@@ -93,8 +93,6 @@ static uint64_t parsed_bytes_of(struct hwpick__span json)
 static hwpick_status fail_malformed(const struct scanner *scanner, struct hwpick__span json,
                                     const json_error_t *error)
 {
-    if (json_error_code(error) == json_error_out_of_memory)
-        return HWPICK__FAIL(HWPICK_ERR_NO_MEMORY, "out of memory");
     size_t below = error->line > 1 ? (size_t)error->line - 1 : 0;
     ptrdiff_t indent = below ? 0 : scanner->at - scanner->line_start;
     return HWPICK__FAIL(HWPICK_ERR_DAMAGED, "%s:%zu:%td: malformed JSON: %s%s", scanner->path,

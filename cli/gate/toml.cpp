@@ -1,6 +1,7 @@
 #include "gate/toml.h"
 
 extern "C" {
+#include "common/message.h"
 #include "common/text_file.h"
 }
 
@@ -37,10 +38,10 @@ hwpick_status check_size(const char *path, std::string_view text)
     return HWPICK_OK;
 }
 
-template <typename T> T *or_throw(T *allocated)
+template <typename T> T *or_exit(T *allocated)
 {
     if (!allocated)
-        throw std::bad_alloc();
+        exit_out_of_memory();
     return allocated;
 }
 
@@ -51,11 +52,11 @@ toml_node convert(hwpick__arena *arena, const char *path, std::string_view key,
     node.path = path;
     node.line = from.source().begin.line;
     node.column = from.source().begin.column;
-    node.key = or_throw(hwpick__arena_strndup(arena, key.data(), key.size()));
+    node.key = or_exit(hwpick__arena_strndup(arena, key.data(), key.size()));
     node.type = TOML_TYPE_OTHER;
     const auto make_children = [&](size_t count) {
         auto *children =
-            static_cast<toml_node *>(or_throw(hwpick__arena_alloc(arena, count, sizeof node)));
+            static_cast<toml_node *>(or_exit(hwpick__arena_alloc(arena, count, sizeof node)));
         node.children = children;
         node.child_count = count;
         return children;
@@ -72,7 +73,7 @@ toml_node convert(hwpick__arena *arena, const char *path, std::string_view key,
             *next++ = convert(arena, path, "", child);
     } else if (const auto *text = from.as_string()) {
         node.type = TOML_TYPE_STRING;
-        node.text = or_throw(hwpick__arena_strdup(arena, text->get().c_str()));
+        node.text = or_exit(hwpick__arena_strdup(arena, text->get().c_str()));
     } else if (const auto *integer = from.as_integer()) {
         node.type = TOML_TYPE_NUMBER;
         node.number = static_cast<double>(integer->get());
@@ -85,16 +86,16 @@ toml_node convert(hwpick__arena *arena, const char *path, std::string_view key,
 
 hwpick_status parse(hwpick__arena *arena, const char *path, std::string_view text, toml_node *out)
 {
+    /* toml++ allocates in functions that may not throw. */
+    std::set_new_handler(exit_out_of_memory);
     try {
-        *out = convert(arena, or_throw(hwpick__arena_strdup(arena, path)), "", toml::parse(text));
+        *out = convert(arena, or_exit(hwpick__arena_strdup(arena, path)), "", toml::parse(text));
         return HWPICK_OK;
     } catch (const toml::parse_error &error) {
         return HWPICK__FAIL(
             HWPICK_ERR_DAMAGED, "%s:%u:%u: %s%s", path, error.source().begin.line,
             error.source().begin.column, error.what(),
             hwpick__saved_hint({text.data(), text.size()}, error.source().begin.line));
-    } catch (const std::bad_alloc &) {
-        return HWPICK__FAIL(HWPICK_ERR_NO_MEMORY, "out of memory");
     }
 }
 

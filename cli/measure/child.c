@@ -2,6 +2,7 @@
 #include "base/buffer.h"
 #include "base/clock.h"
 #include "common/interrupt.h"
+#include "common/message.h"
 #include "common/process.h"
 #include "measure.h"
 #include "stats/robust.h"
@@ -64,7 +65,7 @@ static hwpick_status run_child(timing_fn *work, const struct subject *subject,
                                struct findings *shared)
 {
     *shared = (struct findings){0};
-    fflush(stdout);
+    output_flush();
     pid_t pid = fork();
     if (pid < 0)
         return HWPICK__FAIL(HWPICK_ERR_IO, "cannot start a process: %s", strerror(errno));

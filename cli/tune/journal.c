@@ -166,6 +166,15 @@ hwpick_status journal_scan(struct journal *journal, const char *path, struct hwp
     return HWPICK_OK;
 }
 
+static hwpick_status take_back(const struct journal *journal, size_t written, int error)
+{
+    off_t end = lseek(journal->fd, 0, SEEK_END);
+    int failed = ftruncate(journal->fd, end - (off_t)written);
+    (void)failed; /* Resuming drops a cut line too. */
+    return hwpick__fail_errno(error, "write", journal->path);
+}
+
+/* All or nothing, so that a full disk leaves whole lines. */
 static hwpick_status write_bytes(const struct journal *journal, const char *bytes, size_t len)
 {
     for (size_t done = 0; done < len;) {
@@ -173,7 +182,7 @@ static hwpick_status write_bytes(const struct journal *journal, const char *byte
         if (written >= 0)
             done += (size_t)written;
         else if (errno != EINTR)
-            return hwpick__fail_errno(errno, "write", journal->path);
+            return take_back(journal, done, errno);
     }
     return HWPICK_OK;
 }
@@ -266,7 +275,7 @@ hwpick_status journal_open(struct journal *journal, const struct tune *tune, con
 {
     journal->path = path;
     struct hwpick__buffer text = {0};
-    hwpick_status status = as_input(claim(journal));
+    hwpick_status status = claim(journal);
     if (status == HWPICK_OK)
         status = as_input(hwpick__file_read(path, JOURNAL_MAX_BYTES, &text));
     if (status == HWPICK_OK)

@@ -5,6 +5,7 @@
 #include "base/clock.h"
 #include "base/hash.h"
 #include "common/interrupt.h"
+#include "common/message.h"
 
 #include <dlfcn.h>
 #include <limits.h>
@@ -104,7 +105,7 @@ hwpick_status ranks_join(struct ranks *ranks, struct tune *tune)
 void ranks_leave(struct ranks *ranks)
 {
     /* A launcher may end every rank as soon as one exits with a failure. */
-    fflush(stdout);
+    output_flush();
     if (ranks->mpi)
         ranks->mpi->leave();
 }

@@ -134,21 +134,23 @@ static char *join(const char *head, size_t len, const char *tail)
 }
 
 /* Unlike realpath(), this also follows a link to a file that does not exist yet. */
-static char *follow_links(const char *path)
+static hwpick_status follow_links(const char *path, char **out)
 {
-    char *current = hwpick__strdup(path);
-    for (int i = 0; current && i < MAX_LINKS; i++) {
+    *out = hwpick__strdup(path);
+    for (int i = 0; *out && i < MAX_LINKS; i++) {
         char target[LINK_BYTES];
-        ssize_t len = readlink(current, target, sizeof target - 1);
+        ssize_t len = readlink(*out, target, sizeof target - 1);
+        if (len < 0 && errno != EINVAL && errno != ENOENT)
+            return fail_write(errno, "write", path);
         if (len <= 0)
             break;
         target[len] = '\0';
-        const char *slash = target[0] == '/' ? NULL : strrchr(current, '/');
-        char *next = join(current, slash ? (size_t)(slash + 1 - current) : 0, target);
-        free(current);
-        current = next;
+        const char *slash = target[0] == '/' ? NULL : strrchr(*out, '/');
+        char *next = join(*out, slash ? (size_t)(slash + 1 - *out) : 0, target);
+        free(*out);
+        *out = next;
     }
-    return current;
+    return *out ? HWPICK_OK : HWPICK_ERR_NO_MEMORY;
 }
 
 static bool names_same_file(int fd, const char *path)
@@ -181,9 +183,11 @@ static hwpick_status update_try_lock(struct hwpick__update *update)
 hwpick_status hwpick__update_begin(struct hwpick__update *update, const char *path,
                                    uint64_t wait_ns)
 {
-    *update = (struct hwpick__update){.path = follow_links(path), .fd = -1};
-    if (update->path)
-        update->temp_path = join(update->path, strlen(update->path), HWPICK__UPDATE_SUFFIX);
+    *update = (struct hwpick__update){.fd = -1};
+    hwpick_status status = follow_links(path, &update->path);
+    if (status != HWPICK_OK)
+        return status;
+    update->temp_path = join(update->path, strlen(update->path), HWPICK__UPDATE_SUFFIX);
     if (!update->temp_path)
         return HWPICK_ERR_NO_MEMORY;
     struct stat info;
@@ -194,7 +198,7 @@ hwpick_status hwpick__update_begin(struct hwpick__update *update, const char *pa
     if (access(update->path, W_OK) != 0 && errno != ENOENT)
         return fail_write(errno, "write", path);
 
-    hwpick_status status = hwpick__file_make_parents(update->path);
+    status = hwpick__file_make_parents(update->path);
     if (status != HWPICK_OK)
         return status;
     uint64_t start_ns = hwpick__now_ns();
