@@ -76,15 +76,15 @@ static hwpick_status open_library(const char *path, void **library)
     const char *file = hwpick__arena_printf(&arena, "%s%s", strchr(path, '/') ? "" : "./", path);
     if (!file)
         return HWPICK_ERR_NO_MEMORY;
+    errno = 0;
     *library = dlopen(file, RTLD_NOW | RTLD_LOCAL);
+    hwpick_status failure = errno == ENOMEM ? HWPICK_ERR_NO_MEMORY : HWPICK_ERR_INVALID;
     hwpick__arena_release(&arena);
     if (*library)
         return HWPICK_OK;
-    /* The loader gives its cause only as text. */
-    const char *cause = dlerror();
-    bool lacks_memory = strstr(cause, strerror(ENOMEM)) || strcmp(cause, "out of memory") == 0;
-    return HWPICK__FAIL(lacks_memory ? HWPICK_ERR_NO_MEMORY : HWPICK_ERR_INVALID,
-                        "cannot load it: %s", cause);
+    /* Short of memory, glibc's loader may say that the file is missing. */
+    return HWPICK__FAIL(failure, "cannot load it: %s",
+                        failure == HWPICK_ERR_NO_MEMORY ? "out of memory" : dlerror());
 }
 
 static hwpick_status load(const char *path, struct hwpick_plugin *plugin)

@@ -153,12 +153,14 @@ static hwpick_status follow_links(const char *path, char **out)
     return *out ? HWPICK_OK : HWPICK_ERR_NO_MEMORY;
 }
 
-static bool names_same_file(int fd, const char *path)
+/* Returns an errno value: EWOULDBLOCK if `path` is no longer the file that is open. */
+static int check_same_file(int fd, const char *path)
 {
     struct stat held;
     struct stat named;
-    return fstat(fd, &held) == 0 && lstat(path, &named) == 0 && held.st_dev == named.st_dev &&
-           held.st_ino == named.st_ino;
+    if (fstat(fd, &held) != 0 || lstat(path, &named) != 0)
+        return errno == ENOENT || errno == ESTALE ? EWOULDBLOCK : errno;
+    return held.st_dev == named.st_dev && held.st_ino == named.st_ino ? 0 : EWOULDBLOCK;
 }
 
 /* The temporary file doubles as the lock, so a finished update leaves nothing behind and a killed
@@ -169,13 +171,13 @@ static hwpick_status update_try_lock(struct hwpick__update *update)
     int fd = open(update->temp_path, O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK, 0666);
     if (fd < 0)
         return fail_write(errno, "write", update->temp_path);
-    int error = flock(fd, LOCK_EX | LOCK_NB) == 0 ? 0 : errno;
-    if (!error && names_same_file(fd, update->temp_path)) {
+    int error = flock(fd, LOCK_EX | LOCK_NB) == 0 ? check_same_file(fd, update->temp_path) : errno;
+    if (!error) {
         update->fd = fd;
         return HWPICK_OK;
     }
     close(fd);
-    if (error && error != EWOULDBLOCK && error != EINTR)
+    if (error != EWOULDBLOCK && error != EINTR)
         return fail_write(error, "lock", update->temp_path);
     return HWPICK__FAIL(HWPICK_ERR_BUSY, "another process is writing %s", update->path);
 }
