@@ -14,9 +14,6 @@
 #include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
-#ifdef __linux__
-#include <sys/prctl.h>
-#endif
 
 #define DEFAULT_TIMEOUT_NS (20000 * HWPICK_MS)
 /* After Ctrl-C, a call that takes longer than this is given up along with its operation. */
@@ -30,11 +27,7 @@ struct outcome {
 
 _Noreturn static void be_child(plugin_child_fn *work, const struct plugin_task *task)
 {
-#ifdef __linux__
-    prctl(PR_SET_PDEATHSIG, SIGKILL);
-#endif
-    /* Standard output is for results. Unbuffered, a plug-in's last words survive its crash. */
-    dup2(STDERR_FILENO, STDOUT_FILENO);
+    /* Unbuffered, a plug-in's last words survive its crash. */
     setvbuf(stdout, NULL, _IONBF, 0);
     task->watch->exit_status = work(task);
     task->watch->phase = PLUGIN_FINISHED;
@@ -76,10 +69,10 @@ static hwpick_status run_child(plugin_child_fn *work, const struct plugin_task *
 {
     task->watch->phase = PLUGIN_LOADING;
     task->watch->variant = HWPICK_NO_VARIANT;
-    output_flush();
-    pid_t pid = fork();
-    if (pid < 0)
-        return HWPICK__FAIL(HWPICK_ERR_IO, "cannot start a process: %s", strerror(errno));
+    pid_t pid;
+    hwpick_status status = process_fork(&pid);
+    if (status != HWPICK_OK)
+        return status;
     if (pid == 0)
         be_child(work, task);
     int wait_status = 0;

@@ -45,6 +45,13 @@ hwpick_status path_examine(const char *path, enum path_kind *out)
     return HWPICK_OK;
 }
 
+bool paths_are_same(const char *a, const char *b)
+{
+    struct stat first, second;
+    return a && b && stat(a, &first) == 0 && stat(b, &second) == 0 &&
+           first.st_dev == second.st_dev && first.st_ino == second.st_ino;
+}
+
 const char *path_join(struct hwpick__arena *arena, const char *folder, const char *name)
 {
     bool has_slash = *folder && folder[strlen(folder) - 1] == '/';

@@ -20,6 +20,9 @@ enum path_kind { PATH_ABSENT, PATH_FILE, PATH_FOLDER, PATH_SPECIAL };
  * leads nowhere counts as a file, so that reading it says what is wrong. */
 hwpick_status path_examine(const char *path, enum path_kind *out);
 
+/* Whether both exist and are one file, by whatever links. NULL is no file. */
+bool paths_are_same(const char *a, const char *b);
+
 /* The sorted names of the folders in `path`, or else of its files, without hidden ones. A path that
  * is no folder has none. */
 hwpick_status folder_list(struct hwpick__arena *arena, const char *path, bool folders,

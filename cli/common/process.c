@@ -4,6 +4,7 @@
 #include "base/clock.h"
 #include "base/hash.h"
 #include "common/interrupt.h"
+#include "common/message.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -16,6 +17,9 @@
 #include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
+#ifdef __linux__
+#include <sys/prctl.h>
+#endif
 
 /* How long a command has to clean up between SIGTERM and SIGKILL. */
 #define GRACE_NS (300 * HWPICK_MS)
@@ -269,6 +273,21 @@ uint64_t process_output_hash(const struct process *process, bool without_cost)
     const struct process_output *output = &process->out;
     size_t len = without_cost ? (size_t)(last_line(output).at - output->tail) : output->len;
     return hwpick__hash_add(output->dropped_hash, output->tail, len);
+}
+
+hwpick_status process_fork(pid_t *pid)
+{
+    output_flush();
+    *pid = fork();
+    if (*pid < 0)
+        return HWPICK__FAIL(HWPICK_ERR_IO, "cannot start a process: %s", strerror(errno));
+    if (*pid > 0)
+        return HWPICK_OK;
+#ifdef __linux__
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+#endif
+    dup2(STDERR_FILENO, STDOUT_FILENO);
+    return HWPICK_OK;
 }
 
 struct process_end_text process_end_text(int wait_status)

@@ -5,6 +5,8 @@
 
 #include "base/text.h"
 
+#include <sys/types.h>
+
 enum { PROCESS_KEPT_BYTES = 32768 };
 
 /* The end of a stream: all of it, or at least PROCESS_KEPT_BYTES. */
@@ -37,6 +39,10 @@ hwpick_status process_cost(const struct process *process, double *out);
 
 /* Of all the output, or of what comes before the line with the cost. */
 uint64_t process_output_hash(const struct process *process, bool without_cost);
+
+/* Forks a child for other people's code. It dies with us, and its stdout is our stderr, since ours
+ * is for results. `*pid` is 0 in the child. */
+hwpick_status process_fork(pid_t *pid);
 
 struct process_end_text {
     char text[96];

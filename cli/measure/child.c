@@ -2,21 +2,15 @@
 #include "base/buffer.h"
 #include "base/clock.h"
 #include "common/interrupt.h"
-#include "common/message.h"
 #include "common/process.h"
 #include "measure.h"
 #include "stats/robust.h"
 
-#include <errno.h>
 #include <signal.h>
 #include <stdio.h>
-#include <string.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
-#ifdef __linux__
-#include <sys/prctl.h>
-#endif
 
 #define POLL_NS (5 * HWPICK_MS)
 /* A process that is stuck in a kernel driver may never die, and is then left behind. */
@@ -27,11 +21,6 @@ enum { STARTS = 3 };
 _Noreturn static void be_child(timing_fn *work, const struct subject *subject,
                                struct findings *findings)
 {
-#ifdef __linux__
-    prctl(PR_SET_PDEATHSIG, SIGKILL);
-#endif
-    /* Standard output is for results, not for a driver's remarks. */
-    dup2(STDERR_FILENO, STDOUT_FILENO);
     findings->status = work(subject, findings);
     snprintf(findings->error, sizeof findings->error, "%s", hwpick_last_error());
     findings->finished = true;
@@ -65,10 +54,10 @@ static hwpick_status run_child(timing_fn *work, const struct subject *subject,
                                struct findings *shared)
 {
     *shared = (struct findings){0};
-    output_flush();
-    pid_t pid = fork();
-    if (pid < 0)
-        return HWPICK__FAIL(HWPICK_ERR_IO, "cannot start a process: %s", strerror(errno));
+    pid_t pid;
+    hwpick_status status = process_fork(&pid);
+    if (status != HWPICK_OK)
+        return status;
     if (pid == 0)
         be_child(work, subject, shared);
 

@@ -6,7 +6,6 @@
 
 #include <inttypes.h>
 #include <string.h>
-#include <sys/stat.h>
 
 struct settings {
     const char *profile, *app, *kernel, *op;
@@ -247,9 +246,7 @@ static hwpick_status serve_kernel(struct job *job)
 
 static hwpick_status check_output(const char *output, const char *profile)
 {
-    struct stat a, b;
-    if (output && stat(output, &a) == 0 && stat(profile, &b) == 0 && a.st_dev == b.st_dev &&
-        a.st_ino == b.st_ino)
+    if (paths_are_same(output, profile))
         return HWPICK__FAIL(HWPICK_ERR_INVALID, "--output would overwrite the profile, %s",
                             profile);
     return HWPICK_OK;

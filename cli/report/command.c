@@ -7,7 +7,6 @@
 #include "report/sections.h"
 
 #include <string.h>
-#include <sys/stat.h>
 
 #define FIELD(name) offsetof(struct report_settings, name)
 
@@ -46,9 +45,7 @@ static bool is_bare(const struct report_settings *settings)
 
 static hwpick_status check_not_output(const char *input, const char *output)
 {
-    struct stat read, written;
-    if (output && stat(input, &read) == 0 && stat(output, &written) == 0 &&
-        read.st_dev == written.st_dev && read.st_ino == written.st_ino)
+    if (paths_are_same(input, output))
         return HWPICK__FAIL(HWPICK_ERR_INVALID, "%s is an input, and the page would replace it",
                             output);
     return HWPICK_OK;
