@@ -165,7 +165,7 @@ def test_interrupt_keeps_what_was_finished_and_leaves_no_orphan(number):
         "echo answer $1; echo $((18100 + 2 * $1))"
     )
     running = subprocess.Popen(
-        [BUILD / "hwpick", *arguments(SMALL, "large=sh large.sh {size}")],
+        [BUILD / "hwpick", *arguments(SMALL, "large=sh large.sh {size}"), *NO_HURRY],
         preexec_fn=lambda: signal.signal(number, signal.SIG_DFL),
     )
     pid = read_pid()
