@@ -13,6 +13,12 @@ add_library(mock_plugin MODULE mock_plugin.c)
 target_include_directories(mock_plugin PRIVATE ${PROJECT_SOURCE_DIR}/include)
 set_target_properties(mock_plugin PROPERTIES PREFIX "")
 
+if(HAVE_RECENT_GLIBC AND NOT HWPICK_SANITIZE)
+    add_library(faulty_system MODULE faulty_system.c)
+    set_target_properties(faulty_system PROPERTIES PREFIX "")
+    target_compile_options(faulty_system PRIVATE -U_FORTIFY_SOURCE)
+endif()
+
 # It is preloaded, and so comes before any sanitizer's run-time library.
 add_library(timed_cuda SHARED timed_cuda.c)
 set_target_properties(timed_cuda PROPERTIES OUTPUT_NAME cuda SOVERSION 1

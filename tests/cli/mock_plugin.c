@@ -2,6 +2,7 @@
  * operations "before" and "after" always work. */
 #include <hwpick/plugin.h>
 
+#include <locale.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -76,6 +77,8 @@ const struct hwpick_plugin *hwpick_plugin_v1(void)
     static const struct hwpick_plugin plugin = {sizeof plugin, "mock", HWPICK_PLUGIN_OPS(ops)};
 
     puts("chatter from the plug-in");
+    if (fault_is("locale") && setlocale(LC_ALL, ""))
+        printf("a half is %.1f\n", 0.5);
     if (fault_is("load"))
         abort();
     if (fault_is("rule"))
