@@ -3,6 +3,7 @@
 #define HWPICK_BASE_BUFFER_H
 
 #include "base/status.h"
+#include "base/text.h"
 
 /* A growing NUL-terminated string. A zeroed one is empty. `failed` is sticky, so a writer appends
  * freely and checks once. */
@@ -30,5 +31,10 @@ struct hwpick__number_text hwpick__size_text(uint64_t size);
 struct hwpick__number_text hwpick__duration_text(double ns);
 /* At most six decimals: "1.25". */
 struct hwpick__number_text hwpick__decimal_text(double value, unsigned decimals);
+
+static inline struct hwpick__span hwpick__text_of(const struct hwpick__buffer *buffer)
+{
+    return (struct hwpick__span){buffer->text ? buffer->text : "", buffer->len};
+}
 
 #endif

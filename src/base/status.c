@@ -4,6 +4,7 @@
 #include "base/thread_local.h"
 
 #include <errno.h>
+#include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
@@ -50,6 +51,18 @@ void hwpick__set_error(const char *format, ...)
     va_end(args);
     hwpick__make_printable(message);
     memcpy(hwpick__thread_copy(last_error), message, strlen(message) + 1);
+}
+
+hwpick_status hwpick__within(hwpick_status status, const char *format, ...)
+{
+    if (status == HWPICK_OK || status == HWPICK_ERR_NO_MEMORY)
+        return status;
+    char place[sizeof last_error];
+    va_list args;
+    va_start(args, format);
+    vsnprintf(place, sizeof place, format, args);
+    va_end(args);
+    return HWPICK__FAIL(status, "%s: %s", place, hwpick_last_error());
 }
 
 /* strerror() is not thread-safe everywhere, and strerror_r() comes in two incompatible forms. */
@@ -104,4 +117,12 @@ hwpick_status hwpick__params_copy(void *out, size_t out_size, const void *given,
                                   const char *type_name)
 {
     return hwpick__struct_copy(out, out_size, given, given ? *(const size_t *)given : 0, type_name);
+}
+
+hwpick_status hwpick__check_flags(uint64_t given, uint64_t known, const char *type_name)
+{
+    if (!(given & ~known))
+        return HWPICK_OK;
+    return HWPICK__FAIL(HWPICK_ERR_TOO_NEW, "the flag 0x%" PRIx64 " of %s is unknown to hwpick %s",
+                        given & ~known, type_name, HWPICK_VERSION);
 }

@@ -17,11 +17,15 @@
 
 enum { HWPICK__MESSAGE_BYTES = 1024 };
 
-/* The arguments may include hwpick_last_error(), to put a place in front of a cause. */
+/* The arguments may include hwpick_last_error(). */
 void hwpick__set_error(const char *format, ...) HWPICK__PRINTF(1, 2);
 
 /* A macro, so that compilers and analysers see which status comes back. */
 #define HWPICK__FAIL(status, ...) (hwpick__set_error(__VA_ARGS__), (status))
+
+/* Returns `status`. If that is a failure, other than for lack of memory, first puts a place and a
+ * colon in front of its message. */
+hwpick_status hwpick__within(hwpick_status status, const char *format, ...) HWPICK__PRINTF(2, 3);
 
 /* Sets "cannot VERB PATH: cause" from an errno value, and returns the status that fits it. */
 hwpick_status hwpick__fail_errno(int error, const char *verb, const char *path);
@@ -39,5 +43,8 @@ hwpick_status hwpick__struct_copy(void *out, size_t out_size, const void *given,
 /* The same for a struct that starts with its own size. */
 hwpick_status hwpick__params_copy(void *out, size_t out_size, const void *given,
                                   const char *type_name);
+
+/* Refuses a flag of a later version, in the struct of that name. */
+hwpick_status hwpick__check_flags(uint64_t given, uint64_t known, const char *type_name);
 
 #endif

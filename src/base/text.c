@@ -34,6 +34,27 @@ bool hwpick__span_is_nocase(struct hwpick__span span, const char *string)
     return !string[span.len];
 }
 
+bool hwpick__span_starts_nocase(struct hwpick__span span, const char *prefix)
+{
+    size_t i = 0;
+    while (prefix[i] && i < span.len && hwpick__lower(span.at[i]) == hwpick__lower(prefix[i]))
+        i++;
+    return !prefix[i];
+}
+
+size_t hwpick__leading_digits(struct hwpick__span span)
+{
+    size_t len = 0;
+    while (len < span.len && hwpick__is_digit(span.at[len]))
+        len++;
+    return len;
+}
+
+bool hwpick__is_blank(const char *string)
+{
+    return !hwpick__span_trim(hwpick__span_of(string)).len;
+}
+
 bool hwpick__span_equals(struct hwpick__span a, struct hwpick__span b)
 {
     return a.at && a.len == b.len && memcmp(a.at, b.at, a.len) == 0;
@@ -75,6 +96,25 @@ bool hwpick__span_word(struct hwpick__span *rest, struct hwpick__span *word)
     rest->at += end;
     rest->len -= end;
     return word->len > 0;
+}
+
+bool hwpick__split_field(struct hwpick__span line, struct hwpick__span *key,
+                         struct hwpick__span *value)
+{
+    size_t len = line.len;
+    if (!hwpick__span_next(&line, ':', key) || key->len == len)
+        return false;
+    *key = hwpick__span_trim(*key);
+    *value = hwpick__span_trim(line);
+    return true;
+}
+
+bool hwpick__list_has(struct hwpick__span list, char separator, const char *item)
+{
+    for (struct hwpick__span piece; hwpick__span_next(&list, separator, &piece);)
+        if (hwpick__span_is(piece, item))
+            return true;
+    return false;
 }
 
 bool hwpick__parse_u64(struct hwpick__span span, uint64_t *out)

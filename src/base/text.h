@@ -23,6 +23,11 @@ static inline bool hwpick__is_letter(char c)
     return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z');
 }
 
+static inline bool hwpick__is_alphanumeric(char c)
+{
+    return hwpick__is_letter(c) || hwpick__is_digit(c);
+}
+
 static inline bool hwpick__is_space(char c)
 {
     return c == ' ' || (c >= '\t' && c <= '\r');
@@ -38,6 +43,10 @@ struct hwpick__span hwpick__span_of(const char *string);
 struct hwpick__span hwpick__span_trim(struct hwpick__span span);
 bool hwpick__span_is(struct hwpick__span span, const char *string);
 bool hwpick__span_is_nocase(struct hwpick__span span, const char *string);
+bool hwpick__span_starts_nocase(struct hwpick__span span, const char *prefix);
+size_t hwpick__leading_digits(struct hwpick__span span);
+/* NULL, empty or all white space. */
+bool hwpick__is_blank(const char *string);
 /* `b` must not be a zeroed span. A zeroed `a` equals nothing. */
 bool hwpick__span_equals(struct hwpick__span a, struct hwpick__span b);
 /* Removes `prefix` if the span starts with it. */
@@ -46,6 +55,11 @@ bool hwpick__span_skip(struct hwpick__span *span, const char *prefix);
 bool hwpick__span_next(struct hwpick__span *rest, char separator, struct hwpick__span *piece);
 /* Takes the next run of non-space bytes. */
 bool hwpick__span_word(struct hwpick__span *rest, struct hwpick__span *word);
+/* Splits "key : value" at the first colon, and trims both. */
+bool hwpick__split_field(struct hwpick__span line, struct hwpick__span *key,
+                         struct hwpick__span *value);
+/* Whether `list`, split at `separator`, has `item`. */
+bool hwpick__list_has(struct hwpick__span list, char separator, const char *item);
 
 /* These take the whole span, and refuse signs, spaces and overflow. */
 bool hwpick__parse_u64(struct hwpick__span span, uint64_t *out);

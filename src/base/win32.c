@@ -4,7 +4,6 @@
 
 #include "base/alloc.h"
 #include "base/mutex.h"
-#include "base/text.h"
 #include "base/thread_local.h"
 
 #include <errno.h>

@@ -144,8 +144,7 @@ hwpick_status hwpick_op_import(hwpick_op *op, const struct hwpick_timing *timing
                                 timing_size, "hwpick_timing");
         if (status == HWPICK_OK)
             status = check_timing(op, &copies[i]);
-        if (status != HWPICK_OK)
-            hwpick__set_error("timing %zu: %s", i, hwpick_last_error());
+        status = hwpick__within(status, "timing %zu", i);
     }
     if (status == HWPICK_OK) {
         qsort(copies, timing_count, sizeof *copies, compare_timings);

@@ -108,8 +108,8 @@ static hwpick_status run_pass(struct calibration_pass *pass)
     if (pass->group->needs_pinning) {
         hwpick_status status = hwpick__run_pinned(&pass->group->cpus, 0, run_pass_pinned, pass);
         if (status != HWPICK_OK)
-            return HWPICK__FAIL(status, "cannot calibrate on the %s cores: %s",
-                                hwpick_core_order_name(pass->group->order), hwpick_last_error());
+            return hwpick__within(status, "cannot calibrate on the %s cores",
+                                  hwpick_core_order_name(pass->group->order));
         hwpick__set_error("%s", pass->message);
     } else {
         hwpick__session_run(session);

@@ -7,7 +7,6 @@
 #include "route/curve.h"
 
 #include <math.h>
-#include <string.h>
 
 /* A step must prevent this much slowdown, in log cost times octaves, */
 #define LEAST_GAIN 1e-3

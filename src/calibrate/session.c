@@ -55,8 +55,9 @@ hwpick_status hwpick__session_init(struct hwpick__session *session, const hwpick
                                      "hwpick_calibrate_params");
     if (status == HWPICK_OK && !session->workload.run)
         status = HWPICK__FAIL(HWPICK_ERR_INVALID, "the workload has no run function");
-    if (status == HWPICK_OK && session->params.flags & ~(uint64_t)HWPICK_CALIBRATE_RECHECK)
-        status = HWPICK__FAIL(HWPICK_ERR_TOO_NEW, "a flag is unknown to hwpick %s", HWPICK_VERSION);
+    if (status == HWPICK_OK)
+        status = hwpick__check_flags(session->params.flags, HWPICK_CALIBRATE_RECHECK,
+                                     "hwpick_calibrate_params");
     for (size_t axis = 0; status == HWPICK_OK && axis < HWPICK_MAX_DIMS; axis++)
         status = settle_axis(&session->workload, op, axis);
     if (status != HWPICK_OK)

@@ -193,13 +193,11 @@ static bool site_prepare(struct hwpick__session *session, struct hwpick__site *s
     return ready;
 }
 
-bool hwpick__site_repeat(struct hwpick__session *session, struct hwpick__site *site,
+void hwpick__site_repeat(struct hwpick__session *session, struct hwpick__site *site,
                          const bool *wanted)
 {
-    if (!site_prepare(session, site))
-        return false;
-    sample_round(session, site, wanted);
-    return hwpick__session_proceed(session, HWPICK_NO_VARIANT);
+    if (site_prepare(session, site))
+        sample_round(session, site, wanted);
 }
 
 /* Who runs at a new site, as far as can be told before anyone has. */

@@ -38,7 +38,7 @@ bool hwpick__site_catch_up(struct hwpick__session *session, struct hwpick__row *
                            double allowance_ns);
 
 /* Takes more samples of the variants marked in `wanted`, interleaved. */
-bool hwpick__site_repeat(struct hwpick__session *session, struct hwpick__site *site,
+void hwpick__site_repeat(struct hwpick__session *session, struct hwpick__site *site,
                          const bool *wanted);
 
 /* Whether a row ends in one sample, far slower than forecast, that there was no time to repeat. It

@@ -112,10 +112,11 @@ static hwpick_status read_baseline_query(struct hwpick_baseline_query *copy,
                                          const struct hwpick_baseline_query *given)
 {
     hwpick_status status = hwpick__params_copy(copy, sizeof *copy, given, "hwpick_baseline_query");
+    if (status == HWPICK_OK)
+        status =
+            hwpick__check_flags(copy->flags, HWPICK_BASELINE_DETECTED, "hwpick_baseline_query");
     if (status != HWPICK_OK)
         return status;
-    if (copy->flags & ~(uint64_t)HWPICK_BASELINE_DETECTED)
-        return HWPICK__FAIL(HWPICK_ERR_TOO_NEW, "a flag is unknown to hwpick %s", HWPICK_VERSION);
     if (!copy->id || !ids_are_valid(copy->registered, copy->registered_count) ||
         !ids_are_valid(copy->recorded, copy->recorded_count))
         return HWPICK__FAIL(HWPICK_ERR_INVALID, "the id or a listed class is NULL");

@@ -11,4 +11,9 @@ const struct hwpick_capability *hwpick__target_of_product(const char *product);
 void hwpick__capability_fill(struct hwpick_capability *capability,
                              const struct hwpick_capability *from);
 
+/* Sets a figure and its origin; one below 1 changes nothing. Leave the version alone: it comes from
+ * `evidence->target`, which the catalogue knows when not to believe. */
+void hwpick__capability_set(struct hwpick_capability *capability, hwpick_limit limit, int64_t value,
+                            hwpick_origin origin);
+
 #endif

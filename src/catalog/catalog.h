@@ -40,9 +40,4 @@ hwpick_status hwpick__catalog_identify(struct hwpick__catalog *catalog,
                                        struct hwpick__arena *arena, struct hwpick_identity *out,
                                        struct hwpick_capability *capability);
 
-/* Sets a figure and its origin; one below 1 changes nothing. Leave the version alone: it comes from
- * `evidence->target`, which the catalogue knows when not to believe. */
-void hwpick__capability_set(struct hwpick_capability *capability, hwpick_limit limit, int64_t value,
-                            hwpick_origin origin);
-
 #endif

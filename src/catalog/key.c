@@ -33,11 +33,6 @@ const struct hwpick_class *hwpick_class_find(const char *id)
     return NULL;
 }
 
-static bool is_key_byte(char c)
-{
-    return hwpick__is_letter(c) || hwpick__is_digit(c);
-}
-
 static const char *class_of_word(struct hwpick__span word)
 {
     for (size_t i = 0; i < HWPICK__COUNT(registered_classes); i++) {
@@ -52,9 +47,7 @@ static const char *class_of_word(struct hwpick__span word)
 /* NVIDIA ends a vGPU's name with its gigabytes and its series: "A100-4C", "L40S-12Q". */
 static bool is_vgpu_profile(struct hwpick__span word, char before)
 {
-    size_t digits = 0;
-    while (digits < word.len && hwpick__is_digit(word.at[digits]))
-        digits++;
+    size_t digits = hwpick__leading_digits(word);
     return (before == '-' || before == '_') && digits >= 1 && digits <= 3 &&
            word.len == digits + 1 && strchr("abcq", hwpick__lower(word.at[digits]));
 }
@@ -89,7 +82,7 @@ static const char *key_without_class(struct hwpick__span name, struct hwpick__ar
         key[i] = hwpick__lower(name.at[i]);
     size_t len = remove_every(key, remove_every(key, name.len, "nvidia"), "amd"), kept = 0;
     for (size_t i = 0; i < len; i++)
-        if (is_key_byte(key[i]))
+        if (hwpick__is_alphanumeric(key[i]))
             key[kept++] = key[i];
     key[kept] = '\0';
     return kept ? key : "unknown";
@@ -102,7 +95,7 @@ struct hwpick__filing hwpick__filing_of(struct hwpick__span name, bool is_slice,
     bool is_named_slice = false;
     for (size_t at = 0; at < name.len && !is_named_slice; at++) {
         struct hwpick__span word = {name.at + at, 0};
-        while (at + word.len < name.len && is_key_byte(word.at[word.len]))
+        while (at + word.len < name.len && hwpick__is_alphanumeric(word.at[word.len]))
             word.len++;
         if (!word.len)
             continue;

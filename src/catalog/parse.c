@@ -77,7 +77,7 @@ static hwpick_status check_plain_value(struct hwpick__span value)
 {
     bool plain = value.len <= MAX_RULE_VALUE_BYTES;
     for (size_t i = 0; plain && i < value.len; i++)
-        plain = hwpick__is_letter(value.at[i]) || hwpick__is_digit(value.at[i]) ||
+        plain = hwpick__is_alphanumeric(value.at[i]) ||
                 (i && i + 1 < value.len && (value.at[i] == '-' || value.at[i] == '.'));
     return plain ? HWPICK_OK
                  : BAD_ROW("'%.*s' is not up to 64 letters and digits, with '-' or '.' between",

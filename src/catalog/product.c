@@ -20,14 +20,6 @@ static void add_product_word(struct product_words *words, struct hwpick__span wo
     memset(words->text + words->len, 0, 4);
 }
 
-static size_t leading_digits(struct hwpick__span word)
-{
-    size_t len = 0;
-    while (len < word.len && hwpick__is_digit(word.at[len]))
-        len++;
-    return len;
-}
-
 /* The "rtx" of "rtx4090" and of "rtxa5000". */
 static size_t glued_brand_len(struct hwpick__span word)
 {
@@ -38,7 +30,7 @@ static size_t glued_brand_len(struct hwpick__span word)
             continue;
         size_t len = word.len - rest.len;
         hwpick__span_skip(&rest, "a");
-        if (leading_digits(rest))
+        if (hwpick__leading_digits(rest))
             return len;
     }
     return 0;
@@ -59,7 +51,7 @@ static void add_unglued(struct product_words *words, struct hwpick__span word)
     size_t brand_len = glued_brand_len(word);
     add_product_word(words, (struct hwpick__span){word.at, brand_len});
     word = (struct hwpick__span){word.at + brand_len, word.len - brand_len};
-    size_t digits = leading_digits(word);
+    size_t digits = hwpick__leading_digits(word);
     struct hwpick__span suffix = {word.at + digits, word.len - digits};
     if (digits < 3 || !is_glued_suffix(suffix))
         suffix.len = 0;
@@ -69,7 +61,7 @@ static void add_unglued(struct product_words *words, struct hwpick__span word)
 
 static bool is_memory_size(struct hwpick__span word)
 {
-    size_t digits = leading_digits(word);
+    size_t digits = hwpick__leading_digits(word);
     return digits && word.len == digits + 2 && memcmp(word.at + digits, "gb", 2) == 0;
 }
 

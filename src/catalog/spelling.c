@@ -7,19 +7,6 @@ static struct hwpick__span span_from(struct hwpick__span span, size_t start)
     return (struct hwpick__span){span.at + start, span.len - start};
 }
 
-static bool starts_nocase(struct hwpick__span span, const char *prefix)
-{
-    size_t i = 0;
-    while (prefix[i] && i < span.len && hwpick__lower(span.at[i]) == prefix[i])
-        i++;
-    return !prefix[i];
-}
-
-static bool is_name_byte(char c)
-{
-    return hwpick__is_letter(c) || hwpick__is_digit(c);
-}
-
 static bool is_readable_name(struct hwpick__span name)
 {
     if (name.len > HWPICK_MAX_GPU_NAME_BYTES)
@@ -77,7 +64,7 @@ static bool is_wrapper(struct hwpick__span text)
         "vortek",     "wrapper",
     };
     for (size_t i = 0; i < HWPICK__COUNT(wrappers); i++)
-        if (starts_nocase(text, wrappers[i]))
+        if (hwpick__span_starts_nocase(text, wrappers[i]))
             return true;
     return false;
 }
@@ -105,7 +92,7 @@ static struct hwpick__span unwrapped(struct hwpick__span text)
         if (open == text.len)
             return text;
         struct hwpick__span inner = bracketed(text, open);
-        text = starts_nocase(text, "angle") ? angle_renderer(inner) : inner;
+        text = hwpick__span_starts_nocase(text, "angle") ? angle_renderer(inner) : inner;
     }
 }
 
@@ -122,7 +109,7 @@ static bool parse_quoted_id(struct hwpick__span text, uint32_t *out)
 static bool read_quoted_ids(struct hwpick__span text, struct hwpick__spelling *out)
 {
     uint32_t vendor;
-    if (starts_nocase(text, "0x"))
+    if (hwpick__span_starts_nocase(text, "0x"))
         return parse_quoted_id(text, &out->pci_device);
     if (text.len != 9 || text.at[4] != ':' ||
         !parse_quoted_id((struct hwpick__span){text.at, 4}, &vendor) ||
@@ -147,7 +134,7 @@ static void find_quoted_ids(struct hwpick__span name, struct hwpick__spelling *o
 /* Not "[AMD/ATI]", "[ZLUDA]" or an id. */
 static bool is_listed_model(struct hwpick__span text)
 {
-    if (starts_nocase(text, "0x") || memchr(text.at, ':', text.len))
+    if (hwpick__span_starts_nocase(text, "0x") || memchr(text.at, ':', text.len))
         return false;
     for (size_t i = 0; i < text.len; i++)
         if (text.at[i] == ' ' || hwpick__is_digit(text.at[i]))
@@ -171,7 +158,7 @@ static bool narrow_to_listed(struct hwpick__span *text)
 
 static bool is_trademark(struct hwpick__span text)
 {
-    return starts_nocase(text, "(tm)") || starts_nocase(text, "(r)");
+    return hwpick__span_starts_nocase(text, "(tm)") || hwpick__span_starts_nocase(text, "(r)");
 }
 
 static void write_words(char *out, struct hwpick__span text, bool with_remarks)
@@ -180,8 +167,8 @@ static void write_words(char *out, struct hwpick__span text, bool with_remarks)
     bool in_word = false;
     for (size_t at = 0; at < text.len && len + 12 < HWPICK__WORDS_BYTES; at++) {
         char c = text.at[at];
-        bool is_plus = c == '+' && in_word, continues = in_word && is_name_byte(c);
-        in_word = is_name_byte(c);
+        bool is_plus = c == '+' && in_word, continues = in_word && hwpick__is_alphanumeric(c);
+        in_word = hwpick__is_alphanumeric(c);
         if ((c == '(' || c == '[') && (!with_remarks || is_trademark(span_from(text, at))))
             at += bracketed(text, at).len + 1;
         if (!in_word && !is_plus && c != '/')
@@ -203,8 +190,9 @@ void hwpick__spelling_read(struct hwpick__spelling *out, struct hwpick__span nam
     name = is_readable_name(name) ? hwpick__span_trim(name) : hwpick__span_of("");
     struct hwpick__span model = unwrapped(name);
     out->is_listed = narrow_to_listed(&model);
-    out->is_disguised = name.len >= sizeof disguise &&
-                        starts_nocase(span_from(name, name.len + 1 - sizeof disguise), disguise);
+    out->is_disguised =
+        name.len >= sizeof disguise &&
+        hwpick__span_starts_nocase(span_from(name, name.len + 1 - sizeof disguise), disguise);
     write_words(out->whole, name, true);
     write_words(out->model, model, false);
     out->pci_vendor = out->pci_device = 0;

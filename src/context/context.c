@@ -22,8 +22,9 @@ static hwpick_status check_open_params(const struct hwpick_params *params)
     const uint64_t known_flags = HWPICK_OPEN_NO_ENVIRONMENT | HWPICK_OPEN_NO_DEFAULT_PROFILE |
                                  HWPICK_OPEN_DRY_RUN | HWPICK_OPEN_REQUEST_AMX |
                                  HWPICK_OPEN_SOFTWARE_GPU | HWPICK_OPEN_NEAREST_MACHINE;
-    if (params->flags & ~known_flags)
-        return HWPICK__FAIL(HWPICK_ERR_TOO_NEW, "a flag is unknown to hwpick %s", HWPICK_VERSION);
+    hwpick_status status = hwpick__check_flags(params->flags, known_flags, "hwpick_params");
+    if (status != HWPICK_OK)
+        return status;
     if (params->app && !hwpick__is_plain_name(params->app))
         return HWPICK__FAIL(HWPICK_ERR_INVALID,
                             "'%.200s' cannot name an app: use letters, digits and \"_-.+\"",

@@ -13,11 +13,12 @@ static hwpick_status read_ask_params(const hwpick_context *context,
                                      const struct hwpick_ask_params *given)
 {
     hwpick_status status = hwpick__params_copy(params, sizeof *params, given, "hwpick_ask_params");
+    if (status == HWPICK_OK)
+        status = hwpick__check_flags(params->flags, HWPICK_ASK_IN_PROCESS, "hwpick_ask_params");
     if (status != HWPICK_OK)
         return status;
-    if (params->flags & ~(uint32_t)HWPICK_ASK_IN_PROCESS || params->apis >> HWPICK__API_COUNT)
-        return HWPICK__FAIL(HWPICK_ERR_TOO_NEW, "a flag or an API is unknown to hwpick %s",
-                            HWPICK_VERSION);
+    if (params->apis >> HWPICK__API_COUNT)
+        return HWPICK__FAIL(HWPICK_ERR_TOO_NEW, "an API is unknown to hwpick %s", HWPICK_VERSION);
     if (params->flags & HWPICK_ASK_IN_PROCESS && !params->apis)
         return HWPICK__FAIL(HWPICK_ERR_INVALID, "name the APIs to load into this process");
     const char *variable = context->env.values[HWPICK__ENV_HELPER];

@@ -11,10 +11,10 @@ hwpick_status hwpick__evidence_copy(struct hwpick_evidence *copy,
                                     const struct hwpick_evidence *given)
 {
     hwpick_status status = hwpick__params_copy(copy, sizeof *copy, given, "hwpick_evidence");
+    if (status == HWPICK_OK)
+        status = hwpick__check_flags(copy->flags, HWPICK_EVIDENCE_SLICE, "hwpick_evidence");
     if (status != HWPICK_OK)
         return status;
-    if (copy->flags & ~(uint32_t)HWPICK_EVIDENCE_SLICE)
-        return HWPICK__FAIL(HWPICK_ERR_TOO_NEW, "a flag is unknown to hwpick %s", HWPICK_VERSION);
     if (copy->kind > HWPICK_GPU_KIND_SOFTWARE)
         return HWPICK__FAIL(HWPICK_ERR_INVALID, "kind is not a hwpick_gpu_kind");
     return HWPICK_OK;

@@ -139,10 +139,10 @@ hwpick_status hwpick_policy_select(hwpick_policy *policy, const struct hwpick_po
         return HWPICK__FAIL(HWPICK_ERR_INVALID, "the policy or output pointer is NULL");
     struct hwpick_policy_query copy;
     hwpick_status status = hwpick__params_copy(&copy, sizeof copy, query, "hwpick_policy_query");
+    if (status == HWPICK_OK)
+        status = hwpick__check_flags(copy.flags, HWPICK_QUERY_ALLOW_NONE, "hwpick_policy_query");
     if (status != HWPICK_OK)
         return status;
-    if (copy.flags & ~(uint64_t)HWPICK_QUERY_ALLOW_NONE)
-        return HWPICK__FAIL(HWPICK_ERR_TOO_NEW, "a flag is unknown to hwpick %s", HWPICK_VERSION);
     hwpick__mutex_lock(&policy->context->mutex);
     status = replan(policy);
     if (status == HWPICK_OK)

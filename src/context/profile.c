@@ -232,9 +232,9 @@ hwpick_status hwpick_profile_save(hwpick_context *context, const char *path)
     hwpick__profile_write(context->router.store.fresh, &text);
     hwpick__mutex_unlock(&context->mutex);
     struct hwpick__profile copy;
-    status = text.failed ? HWPICK_ERR_NO_MEMORY
-                         : hwpick__profile_parse(&copy, (struct hwpick__span){text.text, text.len},
-                                                 NULL, "new measurements");
+    status = text.failed
+                 ? HWPICK_ERR_NO_MEMORY
+                 : hwpick__profile_parse(&copy, hwpick__text_of(&text), NULL, "new measurements");
     hwpick__buffer_release(&text);
     return status == HWPICK_OK ? hwpick__profile_save(copy.entries, path) : status;
 }

@@ -235,10 +235,7 @@ static hwpick_status measure_pinned(struct hwpick__cores *cores, unsigned cpu, d
 
 hwpick_status hwpick__cores_measure(struct hwpick__cores *cores, unsigned cpu, double *ratio)
 {
-    hwpick_status status = measure_pinned(cores, cpu, ratio);
-    if (status == HWPICK_OK || status == HWPICK_ERR_NO_MEMORY)
-        return status;
-    return HWPICK__FAIL(status, "cannot measure CPU %u: %s", cpu, hwpick_last_error());
+    return hwpick__within(measure_pinned(cores, cpu, ratio), "cannot measure CPU %u", cpu);
 }
 
 /* The verdict whatever the setting. A CPU that is out of reach has the default one, for now. */

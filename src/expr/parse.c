@@ -90,8 +90,7 @@ static struct hwpick__expr *literal_create(struct expr_parser *parser, uint16_t 
 static struct hwpick__span take_word(struct expr_parser *parser)
 {
     const char *start = parser->at;
-    while (hwpick__is_letter(*parser->at) || hwpick__is_digit(*parser->at) || *parser->at == '_' ||
-           *parser->at == '.')
+    while (hwpick__is_alphanumeric(*parser->at) || *parser->at == '_' || *parser->at == '.')
         parser->at++;
     return (struct hwpick__span){start, (size_t)(parser->at - start)};
 }

@@ -154,7 +154,7 @@ static hwpick_status capture_read_fact(struct hwpick__capture *capture,
     if (value.failed)
         capture->arena.failed = true;
     else
-        capture_append(capture, name, (struct hwpick__span){value.text, value.len}, first_line);
+        capture_append(capture, name, hwpick__text_of(&value), first_line);
     hwpick__buffer_release(&value);
     return capture->arena.failed ? HWPICK_ERR_NO_MEMORY : HWPICK_OK;
 }
@@ -210,7 +210,7 @@ hwpick_status hwpick__capture_parse(struct hwpick__capture *capture, struct hwpi
     hwpick_status status =
         copy.failed ? HWPICK_ERR_NO_MEMORY : hwpick__saved_accept(&copy, place, HWPICK__A_CAPTURE);
     if (status == HWPICK_OK)
-        status = capture_read(capture, (struct hwpick__span){copy.text, copy.len}, place);
+        status = capture_read(capture, hwpick__text_of(&copy), place);
     hwpick__buffer_release(&copy);
     return status;
 }

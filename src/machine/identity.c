@@ -166,7 +166,7 @@ static void id_add_name(char *id, struct hwpick__span name)
 {
     const char *lead = "-";
     for (size_t i = 0; i < name.len; i++) {
-        if (hwpick__is_letter(name.at[i]) || hwpick__is_digit(name.at[i])) {
+        if (hwpick__is_alphanumeric(name.at[i])) {
             id_add(id, "%s%c", lead, hwpick__lower(name.at[i]));
             lead = "";
         }

@@ -66,7 +66,7 @@ static void read_allowed(struct hwpick__machine *machine, struct hwpick__cpuset 
         *allowed = cpuset;
 }
 
-/* Each line is "QUOTA PERIOD", where a quota of "max" or -1 is none. */
+/* In whole CPUs, rounded up, or 0. Each line is "QUOTA PERIOD", where "max" or -1 is no quota. */
 static uint64_t read_quota(struct hwpick__source *source)
 {
     uint64_t least = 0;
@@ -92,12 +92,12 @@ const struct hwpick__limits *hwpick__machine_limits(struct hwpick__machine *mach
         return limits;
     read_allowed(machine, &limits->allowed);
     hwpick__windows_narrow(&machine->source, &limits->allowed);
-    limits->quota = read_quota(&machine->source);
-    if (!limits->quota)
-        limits->quota = hwpick__windows_quota(&machine->source);
+    uint64_t quota = read_quota(&machine->source);
+    if (!quota)
+        quota = hwpick__windows_quota(&machine->source);
     unsigned threads = hwpick__cpuset_count(&limits->allowed);
-    if (limits->quota && (!threads || limits->quota < threads))
-        threads = (unsigned)limits->quota;
+    if (quota && (!threads || quota < threads))
+        threads = (unsigned)quota;
     limits->threads = threads ? threads : 1;
     machine->known.limits = !machine->source.failed;
     return limits;
@@ -134,4 +134,11 @@ const struct hwpick__memory *hwpick__machine_memory(struct hwpick__machine *mach
     memory->limit_bytes = read_memory_limit(source);
     machine->known.memory = !source->failed;
     return memory;
+}
+
+const struct hwpick__cpuset *hwpick__machine_allowed(struct hwpick__machine *machine)
+{
+    const struct hwpick__limits *limits = hwpick__machine_limits(machine);
+    hwpick__machine_settle(machine);
+    return &limits->allowed;
 }

@@ -1,8 +1,6 @@
 /* What macOS's sysctl values say of the CPU, where they need more than reading. */
 #include "machine/state.h"
 
-#include <string.h>
-
 int64_t hwpick__machine_mac_cpus(struct hwpick__machine *machine)
 {
     int64_t count = hwpick__source_amount(&machine->source, "sysctl/hw.logicalcpu");

@@ -53,10 +53,8 @@ static hwpick_status open_replay(struct hwpick__source *source, const struct hwp
     if (params->machine_path)
         return hwpick__source_open(source, params->machine_path);
     const char *path = env->values[HWPICK__ENV_MACHINE];
-    hwpick_status status = path && *path ? hwpick__source_open(source, path) : HWPICK_OK;
-    if (status == HWPICK_OK || status == HWPICK_ERR_NO_MEMORY)
-        return status;
-    return HWPICK__FAIL(status, "HWPICK_MACHINE: %s", hwpick_last_error());
+    return path && *path ? hwpick__within(hwpick__source_open(source, path), "HWPICK_MACHINE")
+                         : HWPICK_OK;
 }
 
 static bool may_differ_from_real(const struct hwpick__machine *machine,

@@ -54,10 +54,3 @@ int64_t hwpick__machine_in_order(struct hwpick__machine *machine)
         machine->order_setting ? machine->order_setting : order_of_all(machine);
     return order ? order == HWPICK_CORE_IN_ORDER : HWPICK_UNKNOWN;
 }
-
-const struct hwpick__cpuset *hwpick__machine_allowed(struct hwpick__machine *machine)
-{
-    const struct hwpick__limits *limits = hwpick__machine_limits(machine);
-    hwpick__machine_settle(machine);
-    return &limits->allowed;
-}

@@ -231,9 +231,7 @@ int64_t hwpick__source_amount(struct hwpick__source *source, const char *format,
     va_start(args, format);
     source_read_formatted(source, &text, format, args);
     va_end(args);
-    struct hwpick__span digits = {text.at, 0};
-    while (digits.len < text.len && hwpick__is_digit(text.at[digits.len]))
-        digits.len++;
+    struct hwpick__span digits = {text.at, hwpick__leading_digits(text)};
     struct hwpick__span unit = {text.at + digits.len, text.len - digits.len};
     int shift = !unit.len                                                    ? 0
                 : hwpick__span_is(unit, "K") || hwpick__span_is(unit, " kB") ? 10
@@ -244,23 +242,4 @@ int64_t hwpick__source_amount(struct hwpick__source *source, const char *format,
         amount > (uint64_t)INT64_MAX >> shift)
         return HWPICK_UNKNOWN;
     return (int64_t)(amount << shift);
-}
-
-bool hwpick__split_field(struct hwpick__span line, struct hwpick__span *key,
-                         struct hwpick__span *value)
-{
-    size_t len = line.len;
-    if (!hwpick__span_next(&line, ':', key) || key->len == len)
-        return false;
-    *key = hwpick__span_trim(*key);
-    *value = hwpick__span_trim(line);
-    return true;
-}
-
-bool hwpick__list_has(struct hwpick__span list, char separator, const char *item)
-{
-    for (struct hwpick__span piece; hwpick__span_next(&list, separator, &piece);)
-        if (hwpick__span_is(piece, item))
-            return true;
-    return false;
 }

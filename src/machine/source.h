@@ -69,10 +69,5 @@ struct hwpick__cpuid hwpick__source_cpuid(struct hwpick__source *source, unsigne
 
 /* Decimal, or hexadecimal after "0x". */
 bool hwpick__parse_raw_number(struct hwpick__span text, uint64_t *out);
-/* Splits "key : value" at the first colon, and trims both. */
-bool hwpick__split_field(struct hwpick__span line, struct hwpick__span *key,
-                         struct hwpick__span *value);
-/* Whether `list`, split at `separator`, has `item`. */
-bool hwpick__list_has(struct hwpick__span list, char separator, const char *item);
 
 #endif

@@ -22,7 +22,6 @@ struct hwpick__arch {
 /* What this process may use. */
 struct hwpick__limits {
     struct hwpick__cpuset allowed; /* Empty: unknown. */
-    uint64_t quota;                /* In whole CPUs, rounded up. 0: none. */
     unsigned threads;              /* Never 0. */
 };
 

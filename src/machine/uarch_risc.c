@@ -271,8 +271,7 @@ struct hwpick__design hwpick__power_design(struct hwpick__span cpu)
     static const char *const names[] = {"power4", "power5", "power6",  "power7",
                                         "power8", "power9", "power10", "power11"};
     for (size_t i = 0; i < HWPICK__COUNT(names); i++) {
-        struct hwpick__span start = {cpu.at, strlen(names[i])};
-        if (cpu.len >= start.len && hwpick__span_is_nocase(start, names[i]))
+        if (hwpick__span_starts_nocase(cpu, names[i]))
             return (struct hwpick__design){
                 names[i], strcmp(names[i], "power6") == 0 ? HWPICK__YES : HWPICK__NO,
                 HWPICK__UNSIZED, true};

@@ -1,7 +1,7 @@
 #include "policy/device.h"
 
 #include "base/text.h"
-#include "catalog/capability.h"
+#include "hwpick/targets.h"
 #include "machine/gpu/gpu.h"
 
 #include <string.h>
@@ -18,7 +18,7 @@ static const char *product_from_name(const char *name, struct hwpick__arena *are
     char product[HWPICK_MAX_GPU_NAME_BYTES + 1];
     size_t len = 0;
     for (const char *at = name; at && *at && len < HWPICK_MAX_GPU_NAME_BYTES; at++) {
-        if (hwpick__is_letter(*at) || hwpick__is_digit(*at) || (unsigned char)*at > 0x7f)
+        if (hwpick__is_alphanumeric(*at) || (unsigned char)*at > 0x7f)
             product[len++] = hwpick__lower(*at);
         else if (len && product[len - 1] != '-')
             product[len++] = '-';

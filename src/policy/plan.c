@@ -28,18 +28,11 @@ void hwpick__plan_scope(const struct hwpick__plan *plan, struct hwpick__policy_s
                               plan_is_cpu(plan) ? hwpick__machine_facts(plan->machine) : NULL);
 }
 
-/* Puts `place` in front of the latest error, if there was one. */
-static hwpick_status placed(hwpick_status status, const char *place)
-{
-    if (status == HWPICK_OK || status == HWPICK_ERR_NO_MEMORY)
-        return status;
-    return HWPICK__FAIL(status, "%s: %s", place, hwpick_last_error());
-}
-
 static hwpick_status parse_field(struct hwpick__plan *plan, const char *field, const char *text,
                                  const struct hwpick__scope *scope, const struct hwpick__expr **out)
 {
-    return text ? placed(hwpick__expr_parse(&plan->arena, text, scope, out), field) : HWPICK_OK;
+    return text ? hwpick__within(hwpick__expr_parse(&plan->arena, text, scope, out), "%s", field)
+                : HWPICK_OK;
 }
 
 static hwpick_status take_scaled_name(struct hwpick__plan *plan, const char **at, size_t *index)
@@ -86,12 +79,12 @@ static hwpick_status parse_head(struct hwpick__plan *plan)
     if (plan_is_cpu(plan) && (table->threads || table->shared_bytes || table->scaled))
         return HWPICK__FAIL(HWPICK_ERR_INVALID,
                             "threads, shared_bytes and scaled are for GPUs; a CPU kernel has fits");
-    hwpick_status status =
-        placed(hwpick__values_parse(&plan->arena, table->defaults, &plan->defaults), "defaults");
+    hwpick_status status = hwpick__within(
+        hwpick__values_parse(&plan->arena, table->defaults, &plan->defaults), "defaults");
     if (status == HWPICK_OK && !plan->defaults.count)
         status = HWPICK__FAIL(HWPICK_ERR_INVALID, "the defaults name no parameter");
     if (status == HWPICK_OK && table->scaled)
-        status = placed(parse_scaled(plan), "scaled");
+        status = hwpick__within(parse_scaled(plan), "scaled");
     struct hwpick__policy_scope scope;
     hwpick__plan_scope(plan, &scope);
     if (status == HWPICK_OK)
@@ -203,9 +196,9 @@ static hwpick_status add_written_rows(struct hwpick__plan *plan)
     for (size_t i = 0; i < plan->table.row_count; i++) {
         hwpick_status status = add_written_row(plan, &plan->table.rows[i]);
         if (status != HWPICK_OK)
-            return HWPICK__FAIL(status, "row %zu: %s", i + 1, hwpick_last_error());
+            return hwpick__within(status, "row %zu", i + 1);
     }
-    return placed(add_written_row(plan, &(struct hwpick_policy_row){0}), "defaults");
+    return hwpick__within(add_written_row(plan, &(struct hwpick_policy_row){0}), "defaults");
 }
 
 static hwpick_status add_tuned_row(struct hwpick__plan *plan, const struct hwpick__kernel *tuned)
@@ -341,11 +334,9 @@ hwpick_status hwpick__plan_build(struct hwpick__plan *plan, struct hwpick__machi
                                        from_profile ? &from_profile->table : table);
     if (status == HWPICK_OK)
         status = fill_plan(plan, &stored);
-    if (status == HWPICK_OK || status == HWPICK_ERR_NO_MEMORY)
-        return status;
-    return HWPICK__FAIL(status == HWPICK_ERR_INVALID && !table->defaults ? HWPICK_ERR_DAMAGED
-                                                                         : status,
-                        "kernel '%s': %s", table->name, hwpick_last_error());
+    if (status == HWPICK_ERR_INVALID && !table->defaults)
+        status = HWPICK_ERR_DAMAGED;
+    return hwpick__within(status, "kernel '%s'", table->name);
 }
 
 hwpick_status hwpick__plan_check_tuned(struct hwpick__machine *machine,

@@ -1,17 +1,15 @@
 #include "policy/stored.h"
 
-#include "base/clock.h"
-
 #include <string.h>
 
 /* Counts them, and lists them too unless `out` is NULL. */
 static size_t list_kernel_records(const struct hwpick__store *store, const char *name, bool any_app,
                                   const struct hwpick__kernel **out)
 {
-    const struct hwpick__entry *lists[] = {store->shipped, store->loaded, store->fresh};
     size_t count = 0;
-    for (size_t i = 0; i < sizeof lists / sizeof(void *); i++) {
-        for (const struct hwpick__entry *entry = lists[i]; entry; entry = entry->next) {
+    for (int list = 0; list < HWPICK__LIST_COUNT; list++) {
+        for (const struct hwpick__entry *entry = hwpick__store_list(store, list); entry;
+             entry = entry->next) {
             if (!entry->kernel || strcmp(entry->kernel->table.name, name) != 0 ||
                 (!any_app && entry->app && hwpick__compare_strings(entry->app, store->app) != 0))
                 continue;
@@ -92,9 +90,7 @@ hwpick_status hwpick__stored_kernel_add(struct hwpick__store *store, struct hwpi
     hwpick__arena_release(&scratch);
 
     kernel.app = store->app;
-    kernel.updated_us = hwpick__unix_us();
-    if (newest_us >= kernel.updated_us && newest_us < UINT64_MAX)
-        kernel.updated_us = newest_us + 1;
+    kernel.updated_us = hwpick__date_after(newest_us);
     struct hwpick__entry *entry;
     if (status == HWPICK_OK)
         status = hwpick__kernel_entry_create(&entry, &kernel);

@@ -1,6 +1,6 @@
 #include "policy/values.h"
 
-#include "profile/declaration.h"
+#include "expr/expr.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -38,7 +38,7 @@ static hwpick_status parse_value_text(struct hwpick__arena *arena, const char **
     bool quoted = **at == '\'' || **at == '"';
     *at = quoted ? take_quoted(*at, &unquoted) : *at + text.len;
     if (quoted)
-        text = (struct hwpick__span){unquoted.text ? unquoted.text : "", unquoted.len};
+        text = hwpick__text_of(&unquoted);
 
     const char *fault = NULL;
     if (!*at)

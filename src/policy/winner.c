@@ -59,7 +59,7 @@ static hwpick_status record_winner(struct hwpick__machine *machine, struct hwpic
         table = known->table;
 
     struct hwpick_policy_row row = {.note = winner->note};
-    if (hwpick__span_trim(hwpick__span_of(winner->when)).len)
+    if (!hwpick__is_blank(winner->when))
         row.when = winner->when;
     struct hwpick__policy_device device;
     status = join_values(winner, arena, &row.values);
@@ -83,9 +83,10 @@ static hwpick_status record_winner(struct hwpick__machine *machine, struct hwpic
 hwpick_status hwpick__policy_record(struct hwpick__machine *machine, struct hwpick__store *store,
                                     const struct hwpick_policy_winner *winner)
 {
-    if (winner->flags & ~(uint64_t)HWPICK_WINNER_CHECK_ONLY)
-        return HWPICK__FAIL(HWPICK_ERR_TOO_NEW, "a flag is unknown to hwpick %s", HWPICK_VERSION);
-    hwpick_status status = hwpick__check_name("a kernel", winner->kernel, "");
+    hwpick_status status =
+        hwpick__check_flags(winner->flags, HWPICK_WINNER_CHECK_ONLY, "hwpick_policy_winner");
+    if (status == HWPICK_OK)
+        status = hwpick__check_name("a kernel", winner->kernel, "");
     if (status == HWPICK_OK)
         status = hwpick__machine_check_measurable(machine);
     if (status != HWPICK_OK)
@@ -93,7 +94,5 @@ hwpick_status hwpick__policy_record(struct hwpick__machine *machine, struct hwpi
     struct hwpick__arena arena = {0};
     status = record_winner(machine, store, winner, &arena);
     hwpick__arena_release(&arena);
-    if (status == HWPICK_OK || status == HWPICK_ERR_NO_MEMORY)
-        return status;
-    return HWPICK__FAIL(status, "kernel '%s': %s", winner->kernel, hwpick_last_error());
+    return hwpick__within(status, "kernel '%s'", winner->kernel);
 }

@@ -1,6 +1,7 @@
 #include "profile/declaration.h"
 
 #include "base/hash.h"
+#include "expr/expr.h"
 
 #include <string.h>
 
@@ -9,8 +10,7 @@ enum { MAX_SWITCHES = 256 };
 bool hwpick__is_plain_name(const char *name)
 {
     size_t len = 0;
-    while (hwpick__is_letter(name[len]) || hwpick__is_digit(name[len]) ||
-           (name[len] && strchr("_-.+", name[len])))
+    while (hwpick__is_alphanumeric(name[len]) || (name[len] && strchr("_-.+", name[len])))
         len++;
     return len > 0 && len <= HWPICK_MAX_NAME_BYTES && !name[len];
 }
@@ -40,18 +40,7 @@ hwpick_status hwpick__check_name(const char *what, const char *name, const char 
 
 static const char *copy_unless_blank(struct hwpick__arena *arena, const char *string)
 {
-    bool blank = !hwpick__span_trim(hwpick__span_of(string)).len;
-    return blank ? NULL : hwpick__arena_strdup(arena, string);
-}
-
-bool hwpick__is_identifier(struct hwpick__span name)
-{
-    for (size_t i = 0; i < name.len; i++)
-        if (!hwpick__is_letter(name.at[i]) && name.at[i] != '_' &&
-            (i == 0 || !hwpick__is_digit(name.at[i])))
-            return false;
-    return name.len > 0 && name.len <= HWPICK_MAX_NAME_BYTES && !hwpick__span_is(name, "true") &&
-           !hwpick__span_is(name, "false");
+    return hwpick__is_blank(string) ? NULL : hwpick__arena_strdup(arena, string);
 }
 
 /* Commas, spaces or both separate the names. */
@@ -203,13 +192,11 @@ hwpick_status hwpick__declaration_copy(struct hwpick__arena *arena, struct hwpic
         status = link_variant(out, "the hint", &out->hint);
     if (status == HWPICK_OK)
         status = copy_switches(arena, out);
-    if (status == HWPICK_OK && out->flags & ~(uint64_t)(HWPICK_OP_BY_CORE | HWPICK_OP_ON_GPU))
-        status = HWPICK__FAIL(HWPICK_ERR_TOO_NEW, "a flag is unknown to hwpick %s", HWPICK_VERSION);
-    if (arena->failed)
-        return HWPICK_ERR_NO_MEMORY;
-    if (status != HWPICK_OK)
-        return HWPICK__FAIL(status, "operation '%s': %s", out->name, hwpick_last_error());
-    return HWPICK_OK;
+    if (status == HWPICK_OK)
+        status = hwpick__check_flags(out->flags, HWPICK_OP_BY_CORE | HWPICK_OP_ON_GPU,
+                                     "hwpick_op_params");
+    return arena->failed ? HWPICK_ERR_NO_MEMORY
+                         : hwpick__within(status, "operation '%s'", out->name);
 }
 
 size_t hwpick__declaration_dim_count(const struct hwpick_op_params *declaration)

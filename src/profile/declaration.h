@@ -27,8 +27,7 @@ int hwpick__declaration_compare(const struct hwpick_op_params *a, const struct h
 
 /* Whether it is fit to name an app or a machine, and so a file. */
 bool hwpick__is_plain_name(const char *name);
-/* Whether an expression could use it as a name. */
-bool hwpick__is_identifier(struct hwpick__span name);
+
 /* Checks the name of `what`, "an operation", which must have none of the bytes in `forbidden`. */
 hwpick_status hwpick__check_name(const char *what, const char *name, const char *forbidden);
 

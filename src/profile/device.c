@@ -1,6 +1,5 @@
 #include "profile/device.h"
 
-#include "base/clock.h"
 #include "machine/gpu/costs.h"
 
 #include <string.h>
@@ -163,11 +162,9 @@ hwpick_status hwpick__store_add_device(struct hwpick__store *store, const char *
         hwpick__entries_destroy(entry);
         return HWPICK_ERR_NO_MEMORY;
     }
-    /* Later than what it replaces, even if the clock was wrong then or is now. */
+
     const struct hwpick__device_costs *replaced = hwpick__store_device(store, device);
-    copy->updated_us = hwpick__unix_us();
-    if (replaced && replaced->updated_us >= copy->updated_us)
-        copy->updated_us = replaced->updated_us + (replaced->updated_us < UINT64_MAX);
+    copy->updated_us = hwpick__date_after(replaced ? replaced->updated_us : 0);
     store->fresh = hwpick__entries_merge(store->fresh, entry);
     return HWPICK_OK;
 }

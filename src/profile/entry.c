@@ -1,5 +1,6 @@
 #include "profile/entry.h"
 
+#include "base/clock.h"
 #include "base/text.h"
 #include "profile/declaration.h"
 #include "profile/device.h"
@@ -16,6 +17,12 @@ static int compare_u64(uint64_t a, uint64_t b)
 static int then(int order, int tie_break)
 {
     return order ? order : tie_break;
+}
+
+uint64_t hwpick__date_after(uint64_t replaced_us)
+{
+    uint64_t now_us = hwpick__unix_us();
+    return replaced_us < now_us ? now_us : replaced_us + (replaced_us < UINT64_MAX);
 }
 
 struct hwpick__series *hwpick__series_create(const char *variant, uint64_t version)

@@ -68,4 +68,7 @@ struct hwpick__series *hwpick__series_sort(struct hwpick__series *list);
 struct hwpick__entry *hwpick__entries_sort(struct hwpick__entry *list);
 struct hwpick__entry *hwpick__entries_merge(struct hwpick__entry *a, struct hwpick__entry *b);
 
+/* Now, but later than what it replaces, even if the clock was wrong then or is now. */
+uint64_t hwpick__date_after(uint64_t replaced_us);
+
 #endif

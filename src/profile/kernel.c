@@ -64,10 +64,11 @@ static void own_strings(struct hwpick__arena *arena, const struct hwpick__record
 static hwpick_status check_kernel_head(const struct hwpick_policy_params *table)
 {
     hwpick_status status = hwpick__check_name("a kernel", table->name, "");
+    if (status == HWPICK_OK)
+        status = hwpick__check_flags(table->flags, HWPICK_POLICY_CPU | HWPICK_POLICY_SHARED_OPTIN,
+                                     "hwpick_policy_params");
     if (status != HWPICK_OK)
         return status;
-    if (table->flags & ~(uint64_t)(HWPICK_POLICY_CPU | HWPICK_POLICY_SHARED_OPTIN))
-        return HWPICK__FAIL(HWPICK_ERR_TOO_NEW, "a flag is unknown to hwpick %s", HWPICK_VERSION);
     if (table->row_count > (table->rows ? HWPICK_MAX_POLICY_ROWS : 0))
         return HWPICK__FAIL(HWPICK_ERR_INVALID, "rows is NULL, or there are more than %d",
                             HWPICK_MAX_POLICY_ROWS);
@@ -162,20 +163,15 @@ int hwpick__kernel_compare(const struct hwpick__kernel *a, const struct hwpick__
     return order;
 }
 
-static bool is_blank(const char *text)
-{
-    return !hwpick__span_trim(hwpick__span_of(text)).len;
-}
-
 static hwpick_status check_kernel_line(const struct hwpick__record *record,
                                        const struct hwpick__kernel *kernel)
 {
     if (kernel->app && !hwpick__is_plain_name(kernel->app))
         return HWPICK__FAIL(HWPICK_ERR_DAMAGED, "'%.200s' is not an app's name", kernel->app);
-    if (record == &kernel_record && is_blank(kernel->table.defaults))
+    if (record == &kernel_record && hwpick__is_blank(kernel->table.defaults))
         return HWPICK__FAIL(HWPICK_ERR_DAMAGED, "'kernel' needs defaults");
     if (record == &tuned_record &&
-        (is_blank(kernel->tuned.product) || is_blank(kernel->tuned.values)))
+        (hwpick__is_blank(kernel->tuned.product) || hwpick__is_blank(kernel->tuned.values)))
         return HWPICK__FAIL(HWPICK_ERR_DAMAGED, "'tuned' needs a product and values");
     return HWPICK_OK;
 }

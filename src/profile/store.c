@@ -1,6 +1,5 @@
 #include "profile/store.h"
 
-#include "base/clock.h"
 #include "machine/gpu/gpu.h"
 #include "machine/machine.h"
 #include "profile/declaration.h"
@@ -311,17 +310,15 @@ void hwpick__store_add_condition(const struct hwpick__store *store, struct hwpic
     series->condition_count++;
 }
 
-/* Later than anything that it replaces, even if the clock was wrong then or is now. */
-static uint64_t next_date_us(const struct hwpick__store *store, const struct hwpick_op_params *op)
+static uint64_t latest_date_us(const struct hwpick__store *store, const struct hwpick_op_params *op)
 {
-    uint64_t date_us = hwpick__unix_us();
+    uint64_t date_us = 0;
     for (size_t variant = 0; variant < op->variant_count; variant++) {
         for (struct store_hit hit = {0}; next_hit(store, op, variant, &hit);) {
             uint64_t series_us = hit.series->updated_us;
             uint64_t seen_us =
                 hit.entry->updated_us > series_us ? hit.entry->updated_us : series_us;
-            if (seen_us >= date_us && seen_us < UINT64_MAX)
-                date_us = seen_us + 1;
+            date_us = seen_us > date_us ? seen_us : date_us;
         }
     }
     return date_us;
@@ -335,7 +332,7 @@ hwpick_status hwpick__store_add(struct hwpick__store *store, const char *machine
         hwpick__series_destroy(list);
         return HWPICK_ERR_NO_MEMORY;
     }
-    entry->updated_us = next_date_us(store, op);
+    entry->updated_us = hwpick__date_after(latest_date_us(store, op));
     for (struct hwpick__series *series = list; series; series = series->next)
         series->updated_us = entry->updated_us;
     entry->series = hwpick__series_sort(list);

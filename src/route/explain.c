@@ -8,7 +8,6 @@
 #include "route/standing.h"
 
 #include <math.h>
-#include <string.h>
 
 struct explanation_result {
     struct hwpick_explanation explanation; /* First, so that the two share an address. */

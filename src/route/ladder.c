@@ -4,7 +4,7 @@
 
 hwpick_status hwpick__ladder_init(struct hwpick__ladder *ladder, const hwpick_op *op)
 {
-    *ladder = (struct hwpick__ladder){.op = op};
+    *ladder = (struct hwpick__ladder){.op = op, .hint = HWPICK_NO_VARIANT};
     hwpick_status status = hwpick__fit_init(&ladder->fit, op);
     if (status != HWPICK_OK)
         return status;
@@ -13,6 +13,10 @@ hwpick_status hwpick__ladder_init(struct hwpick__ladder *ladder, const hwpick_op
         eligible += hwpick__op_eligible(op, i);
     size_t measured = ladder->fit.model.entrant_count;
     ladder->partial = measured && measured < eligible;
+    unsigned hint =
+        hwpick__declaration_find(&op->declaration, hwpick__span_of(op->declaration.hint));
+    if (hint != HWPICK_NO_VARIANT && hwpick__op_eligible(op, hint))
+        ladder->hint = hint;
     return HWPICK_OK;
 }
 
@@ -39,15 +43,12 @@ static bool decide_by_command(const hwpick_op *op, struct hwpick__decision *out)
 }
 
 /* The three rungs below them. */
-static struct hwpick__decision decide_by_guess(const hwpick_op *op, const uint64_t *dims,
-                                               uint64_t *last)
+static struct hwpick__decision decide_by_guess(const struct hwpick__ladder *ladder,
+                                               const uint64_t *dims, uint64_t *last)
 {
-    if (op->declaration.hint) {
-        unsigned hint =
-            hwpick__declaration_find(&op->declaration, hwpick__span_of(op->declaration.hint));
-        if (hwpick__op_eligible(op, hint))
-            return (struct hwpick__decision){hint, HWPICK_SOURCE_HINT};
-    }
+    if (ladder->hint != HWPICK_NO_VARIANT)
+        return (struct hwpick__decision){ladder->hint, HWPICK_SOURCE_HINT};
+    const hwpick_op *op = ladder->op;
     struct hwpick__call call;
     hwpick__call_init(&call, op, dims);
     for (unsigned i = (unsigned)op->declaration.variant_count; i-- > 0;) {
@@ -66,7 +67,7 @@ hwpick_status hwpick__ladder_decide(struct hwpick__ladder *ladder, const uint64_
         return HWPICK_OK;
     bool any_measured = ladder->fit.model.entrant_count > 0;
     if (!any_measured || ladder->partial) {
-        *out = decide_by_guess(ladder->op, dims, last);
+        *out = decide_by_guess(ladder, dims, last);
         /* Measurements say nothing against a variant that they leave out. */
         if (!any_measured ||
             (out->source != HWPICK_SOURCE_DEFAULT && !hwpick__op_timings(ladder->op, out->variant)))

@@ -14,6 +14,7 @@ struct hwpick__ladder {
     const hwpick_op *op;
     struct hwpick__fit fit;
     bool partial;
+    unsigned hint; /* HWPICK_NO_VARIANT unless there is one that is eligible. */
 };
 
 /* Release the ladder whatever the result. */

@@ -97,8 +97,7 @@ static enum override_reach override_reach(const hwpick_op *op, const char *targe
         return BY_WILDCARD;
     const char *app = op->router->store.app;
     size_t len = app ? strlen(app) : 0;
-    if (!app || span.len <= len || span.at[len] != '.' ||
-        !hwpick__span_is_nocase((struct hwpick__span){span.at, len}, app))
+    if (!app || span.len <= len || span.at[len] != '.' || !hwpick__span_starts_nocase(span, app))
         return NO_MATCH;
     span = hwpick__span_of(span.at + len + 1);
     if (hwpick__span_is_nocase(span, op->declaration.name))

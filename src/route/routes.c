@@ -7,8 +7,6 @@
 #include "route/ladder.h"
 #include "route/standing.h"
 
-#include <string.h>
-
 struct routes_result {
     struct hwpick_routes routes; /* First, so that the two share an address. */
     struct hwpick__arena arena;

@@ -28,6 +28,8 @@ static double parse_real_level(struct hwpick__span text)
     }
     int64_t exponent = 0;
     bool has_exponent = hwpick__span_skip(&text, "e") || hwpick__span_skip(&text, "E");
+    if (has_exponent)
+        hwpick__span_skip(&text, "+");
     if (!saw_digit || (has_exponent ? !hwpick__parse_signed_size(text, &exponent) : text.len > 0))
         return INFINITY;
     double real = sign * digits * pow(10, scale + (double)exponent);

@@ -72,15 +72,12 @@ hwpick_status hwpick__space_locate(const struct hwpick__space *space, const char
 
 static hwpick_status check_tunable_name(const struct hwpick__space *space, const char *name)
 {
-    bool valid =
-        name && *name && !hwpick__is_digit(*name) && strlen(name) <= MAX_TUNABLE_NAME_BYTES;
-    for (const char *at = name; valid && *at; at++)
-        valid = hwpick__is_letter(*at) || hwpick__is_digit(*at) || *at == '_';
-    if (!valid)
+    struct hwpick__span span = hwpick__span_of(name);
+    if (!hwpick__is_identifier(span) || span.len > MAX_TUNABLE_NAME_BYTES)
         return HWPICK__FAIL(HWPICK_ERR_INVALID,
                             "'%.200s' cannot name a parameter: use up to %d letters, digits and "
-                            "'_', with no digit first",
-                            name ? name : "", MAX_TUNABLE_NAME_BYTES);
+                            "'_', with no digit first, and not true or false",
+                            span.at, MAX_TUNABLE_NAME_BYTES);
     for (size_t i = 0; i < space->width; i++)
         if (strcmp(space->axes[i].name, name) == 0)
             return HWPICK__FAIL(HWPICK_ERR_INVALID, "two parameters are named '%s'", name);
@@ -122,9 +119,7 @@ static hwpick_status add_axis(struct hwpick__space *space, const struct hwpick_t
     else
         status = hwpick__axis_collect(axis, &space->arena, params->candidates + index,
                                       params->tunable_count, params->candidate_count, room);
-    if (status != HWPICK_OK)
-        hwpick__set_error("the parameter '%s': %s", axis->name, hwpick_last_error());
-    return status;
+    return hwpick__within(status, "the parameter '%s'", axis->name);
 }
 
 static void order_axis(struct hwpick__space *space, size_t *count, size_t index)
@@ -160,7 +155,7 @@ static hwpick_status parse_constraint(struct hwpick__space *space, const char *w
     struct hwpick__scope scope = {tunable_name, tunable_value, &cursor, facts};
     hwpick_status status = hwpick__expr_parse(&space->arena, where, &scope, &space->where);
     if (status != HWPICK_OK)
-        return HWPICK__FAIL(status, "the constraint '%.300s': %s", where, hwpick_last_error());
+        return hwpick__within(status, "the constraint '%.300s'", where);
     size_t fact_count = 0;
     for (enum hwpick__type type; facts && facts->name(facts->user, fact_count, &type);)
         fact_count++;

@@ -51,10 +51,10 @@ static hwpick_status set_up_tuner(hwpick_tuner *tuner, const struct hwpick_tuner
     if (params->finalists > HWPICK__MAX_FINALISTS || params->rounds > HWPICK__MAX_FINAL_ROUNDS)
         return HWPICK__FAIL(HWPICK_ERR_INVALID, "the finals take up to %d finalists and %d rounds",
                             HWPICK__MAX_FINALISTS, HWPICK__MAX_FINAL_ROUNDS);
-    if (params->flags & ~(uint64_t)HWPICK_TUNER_NO_FINALS)
-        return HWPICK__FAIL(HWPICK_ERR_TOO_NEW, "the tuner is given a flag that hwpick %s lacks",
-                            HWPICK_VERSION);
-    hwpick_status status = hwpick__space_init(&tuner->space, params, facts);
+    hwpick_status status =
+        hwpick__check_flags(params->flags, HWPICK_TUNER_NO_FINALS, "hwpick_tuner_params");
+    if (status == HWPICK_OK)
+        status = hwpick__space_init(&tuner->space, params, facts);
     if (status != HWPICK_OK)
         return status;
     if (params->defaults && locate_member(tuner, params->defaults, tuner->default_point))

@@ -2,8 +2,6 @@
  * those of Apple's metal-cpp. */
 #include "machine/drivers/drivers.h"
 
-#include <string.h>
-
 /* MTLGPUFamilyApple1 is 1001. A family that the system has not heard of is not supported. */
 enum { MTL_APPLE_FAMILY_BASE = 1000, MTL_MOST_APPLE_FAMILIES = 32 };
 

@@ -98,9 +98,4 @@ void hwpick__tree_list(struct hwpick__source *source, const char *folder,
                        struct hwpick__listing *listing);
 void hwpick__listing_release(struct hwpick__listing *listing);
 
-static inline struct hwpick__span hwpick__text_of(const struct hwpick__buffer *buffer)
-{
-    return (struct hwpick__span){buffer->text ? buffer->text : "", buffer->len};
-}
-
 #endif

@@ -2,8 +2,6 @@
 #include "machine/cpuinfo.h"
 #include "machine/gather/gather.h"
 
-#include <string.h>
-
 static void add_cpuinfo_line(struct hwpick__buffer *out, struct hwpick__span key,
                              struct hwpick__span value)
 {

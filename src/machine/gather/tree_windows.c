@@ -6,8 +6,6 @@
 #include "base/file.h"
 #include "base/win32.h"
 
-#include <string.h>
-
 static DWORD attributes_of(struct hwpick__source *source, const char *path)
 {
     wchar_t *wide = hwpick__widen_path(path);

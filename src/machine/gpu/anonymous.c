@@ -58,8 +58,7 @@ static bool is_system_path(const char *path)
     for (size_t i = 0; i < HWPICK__COUNT(folders); i++)
         if (strncmp(path, folders[i], strlen(folders[i])) == 0)
             return true;
-    struct hwpick__span start = {path, strnlen(path, strlen("c:\\windows\\"))};
-    return hwpick__span_is_nocase(start, "c:\\windows\\");
+    return hwpick__span_starts_nocase(hwpick__span_of(path), "c:\\windows\\");
 }
 
 /* The bytes up to the next colon that is not a drive's, or to the end of the line. */

@@ -18,16 +18,14 @@ static bool is_at_ordinal(const struct hwpick__device *device, struct hwpick__sp
 
 static bool answers_to(const struct hwpick__device *device, size_t index, const char *which)
 {
-    struct hwpick__span text = hwpick__span_of(which), uuid = hwpick__span_of(device->seen.uuid);
+    struct hwpick__span text = hwpick__span_of(which);
     char address[24];
     uint64_t number;
     if (hwpick__parse_u64(text, &number))
         return number == index;
     if (hwpick__pci_address_parse(text, address))
         return device->seen.pci && strcmp(device->seen.pci, address) == 0;
-    uuid.len = uuid.len < text.len ? uuid.len : text.len;
-    return !text.len || (text.len > strlen("GPU-") && hwpick__span_is_nocase(uuid, which)) ||
-           is_at_ordinal(device, text);
+    return !text.len || hwpick__uuid_starts_with(device, text) || is_at_ordinal(device, text);
 }
 
 /* Among equals, the one that a program gets when it asks its API for device 0. */

@@ -11,7 +11,7 @@ struct hwpick__sighting {
     const char *name, *label, *pci, *uuid, *target, *driver, *module;
     const char *node, *closed; /* Device files that can, and cannot, be opened. */
     uint64_t platform, ordinal, system_id;
-    uint64_t vendor_id, device_id, revision, class_code;
+    uint64_t vendor_id, device_id, revision;
     uint64_t software, integrated, discrete, kind;
     uint64_t slice, split, unavailable, apis;
     uint64_t cuda_major, cuda_minor, apple_family, memory_khz, memory_bus_bits, vram_bytes;
@@ -112,6 +112,9 @@ void hwpick__device_identify(struct hwpick__machine *machine, struct hwpick__dev
 bool hwpick__device_outranks(const struct hwpick__device *a, const struct hwpick__device *b);
 
 /* visible.c */
+
+/* In either case. "GPU-" alone is the start of none. */
+bool hwpick__uuid_starts_with(const struct hwpick__device *device, struct hwpick__span start);
 void hwpick__survey_visibility(struct hwpick__survey *survey);
 
 /* inventory.c */

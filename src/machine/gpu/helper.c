@@ -46,9 +46,7 @@ static void take_helper_report(const struct hwpick__helper_run *run, const char 
     char name[32];
     snprintf(name, sizeof name, "gpu/driver/%s", hwpick_api_name(api));
     struct hwpick__capture capture = {0};
-    hwpick_status status = hwpick__capture_parse(
-        &capture, (struct hwpick__span){run->output.len ? run->output.text : "", run->output.len},
-        path);
+    hwpick_status status = hwpick__capture_parse(&capture, hwpick__text_of(&run->output), path);
     const struct hwpick__raw_fact *fact =
         status == HWPICK_OK ? hwpick__capture_find(&capture, name) : NULL;
     report->failed |= run->output.failed || status == HWPICK_ERR_NO_MEMORY;

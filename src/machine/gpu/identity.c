@@ -1,4 +1,5 @@
 /* What a device is: the catalogue's answer, under the drivers' figures. */
+#include "catalog/capability.h"
 #include "machine/state.h"
 
 #include <stdio.h>

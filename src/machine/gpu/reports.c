@@ -35,7 +35,7 @@ static const struct sighting_field {
     SIGHTING_PLAIN(vendor_id),
     SIGHTING_PLAIN(device_id),
     SIGHTING_PLAIN(revision),
-    SIGHTING_NUMBER("class", class_code),
+
     SIGHTING_PLAIN(software),
     SIGHTING_PLAIN(integrated),
     SIGHTING_PLAIN(discrete),

@@ -27,16 +27,14 @@ static bool read_variable(struct lineup *lineup, const char *name, struct hwpick
     return hwpick__source_text(&lineup->survey->machine->source, value, "gpu/env/%s", name);
 }
 
-static bool uuid_starts_with(const struct hwpick__device *device, struct hwpick__span start)
+bool hwpick__uuid_starts_with(const struct hwpick__device *device, struct hwpick__span start)
 {
-    char room[64];
-    const char *uuid = device->seen.uuid;
-    if (!uuid || start.len <= strlen("GPU-") || start.len >= sizeof room ||
-        start.len > strlen(uuid))
-        return false;
-    memcpy(room, uuid, start.len);
-    room[start.len] = '\0';
-    return hwpick__span_is_nocase(start, room);
+    struct hwpick__span uuid = hwpick__span_of(device->seen.uuid);
+    size_t same = 0;
+    while (same < start.len && same < uuid.len &&
+           hwpick__lower(start.at[same]) == hwpick__lower(uuid.at[same]))
+        same++;
+    return same == start.len && same > strlen("GPU-");
 }
 
 /* NULL if none has it, or several do. */
@@ -45,7 +43,7 @@ static struct hwpick__device *only_with_uuid(const struct hwpick__inventory *inv
 {
     struct hwpick__device *found = NULL;
     for (size_t i = 0; i < inventory->count; i++) {
-        if (!uuid_starts_with(inventory->devices[i], start))
+        if (!hwpick__uuid_starts_with(inventory->devices[i], start))
             continue;
         if (found)
             return NULL;
