@@ -190,8 +190,11 @@ static hwpick_status load_and_reroute(hwpick_context *context, const char *path,
 {
     hwpick__mutex_lock(&context->mutex);
     hwpick_status status = load_into(context, &context->router.store.loaded, path, text, true);
-    if (status == HWPICK_OK)
-        status = hwpick__router_refresh(&context->router);
+    /* Memory may have run out after a merge, which frees entries that operations point to. */
+    if (status == HWPICK_OK || status == HWPICK_ERR_NO_MEMORY) {
+        hwpick_status routing = hwpick__router_refresh(&context->router);
+        status = status != HWPICK_OK ? status : routing;
+    }
     hwpick__mutex_unlock(&context->mutex);
     return status;
 }

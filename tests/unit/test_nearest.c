@@ -164,6 +164,40 @@ static void lack_of_memory_is_a_status(void **state)
     heap_fail_each(borrow_and_merge, NULL);
 }
 
+/* Loading a later copy frees the lender's entry that the routes were built from. */
+static hwpick_status load_a_newer_lender(void *user)
+{
+    struct rig rig;
+    hwpick_status status = open_borrower(&rig, HWPICK_OPEN_NEAREST_MACHINE);
+    if (status != HWPICK_OK) {
+        rig_close(&rig);
+        return status;
+    }
+    status = hwpick_profile_load_text(rig.context, user, 0);
+    if (status != HWPICK_OK) {
+        bool eligible = hwpick_op_eligible(rig.op, 2);
+        assert_ok(hwpick_core_set(rig.context, HWPICK_CORE_AUTO)); /* Routes afresh. */
+        assert_int_equal(hwpick_op_eligible(rig.op, 2), eligible);
+    }
+    rig_close(&rig);
+    return status;
+}
+
+static void a_load_that_runs_out_of_memory_leaves_no_route_on_freed_timings(void **state)
+{
+    (void)state;
+    struct rig rig;
+    assert_ok(open_borrower(&rig, 0));
+    char text[1024];
+    snprintf(
+        text, sizeof text,
+        "hwpick-profile 1\nmachine %s-kin\nop sum dims=n updated_us=5\n variant a\n variant b\n"
+        " variant c\n verdict c updated_us=5\nend\n",
+        hwpick_profile_machine(rig.context));
+    rig_close(&rig);
+    heap_fail_each(load_a_newer_lender, text);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -174,6 +208,7 @@ int main(void)
         scratch_test(interrupted_calibration_keeps_no_borrowed_point),
         scratch_test(the_index_survives_lack_of_memory),
         scratch_test(lack_of_memory_is_a_status),
+        scratch_test(a_load_that_runs_out_of_memory_leaves_no_route_on_freed_timings),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
