@@ -15,6 +15,22 @@ target_include_directories(hwpick_objects PRIVATE . ${PROJECT_SOURCE_DIR}/includ
 target_include_directories(hwpick_objects PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
 target_compile_definitions(hwpick_objects PRIVATE HWPICK_BUILDING)
 
+# Code that runs once, or waits on the system, is built for size. Picks, loading a profile, fitting,
+# naming a GPU, timing and the tuner's arithmetic are not among it.
+file(GLOB_RECURSE seldom_run machine/*.c policy/*.c context/*.c)
+list(FILTER seldom_run EXCLUDE REGEX "/cpuset\\.c$")
+list(APPEND seldom_run
+     base/file_posix.c base/file_windows.c catalog/baseline.c expr/parse.c
+     profile/alike.c profile/device.c profile/index.c profile/kernel.c profile/merge.c
+     route/control.c route/explain.c route/offload_possible.c route/offload_reason.c
+     route/override.c route/routes.c
+     calibrate/check.c calibrate/import.c calibrate/passes.c calibrate/result.c calibrate/session.c
+     tune/axis.c tune/finals.c tune/tuner.c)
+if(CMAKE_C_COMPILER_ID MATCHES "GNU|Clang" AND NOT MSVC)
+    set_source_files_properties(${seldom_run} PROPERTIES COMPILE_OPTIONS
+                                "$<$<OR:$<CONFIG:Release>,$<CONFIG:RelWithDebInfo>>:-Os>")
+endif()
+
 add_library(hwpick_shared SHARED $<TARGET_OBJECTS:hwpick_objects>)
 add_library(hwpick_static STATIC $<TARGET_OBJECTS:hwpick_objects>)
 set_target_properties(hwpick_shared PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)
