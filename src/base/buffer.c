@@ -57,7 +57,7 @@ void hwpick__buffer_release(struct hwpick__buffer *buffer)
 
 struct hwpick__number_text hwpick__size_text(uint64_t size)
 {
-    static const char *const suffixes[] = {"", "Ki", "Mi", "Gi", "Ti"};
+    static const char suffixes[][4] = {"", "Ki", "Mi", "Gi", "Ti"};
     size_t power = 0;
     for (; size && size % 1024 == 0 && power + 1 < HWPICK__COUNT(suffixes); power++)
         size /= 1024;
@@ -85,13 +85,13 @@ struct hwpick__number_text hwpick__decimal_text(double value, unsigned decimals)
 
 struct hwpick__number_text hwpick__duration_text(double ns)
 {
-    static const char *const units[] = {"ns", "us", "ms", "s"};
+    static const char units[][4] = {"ns", "us", "ms", "s"};
     size_t unit = 0;
     for (; ns >= 999.5 && unit + 1 < HWPICK__COUNT(units); unit++)
         ns /= 1000;
     unsigned decimals = ns < 9.995 ? 2 : ns < 99.95 ? 1 : 0;
     struct hwpick__number_text out;
-    snprintf(out.text, sizeof out.text, "%.24s %s", hwpick__decimal_text(ns, decimals).text,
+    snprintf(out.text, sizeof out.text, "%.24s %.2s", hwpick__decimal_text(ns, decimals).text,
              units[unit]);
     return out;
 }

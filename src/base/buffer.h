@@ -34,7 +34,8 @@ struct hwpick__number_text hwpick__decimal_text(double value, unsigned decimals)
 
 static inline struct hwpick__span hwpick__text_of(const struct hwpick__buffer *buffer)
 {
-    return (struct hwpick__span){buffer->text ? buffer->text : "", buffer->len};
+    struct hwpick__span text = {buffer->text ? buffer->text : "", buffer->len};
+    return text;
 }
 
 #endif

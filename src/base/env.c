@@ -11,7 +11,7 @@
 #include <unistd.h>
 #endif
 
-static const char *const variable_names[HWPICK__ENV_COUNT] = {
+static const char variable_names[HWPICK__ENV_COUNT][24] = {
     [HWPICK__ENV_DISPATCH] = "HWPICK_DISPATCH",
     [HWPICK__ENV_PROFILE] = "HWPICK_PROFILE",
     [HWPICK__ENV_DISABLE] = "HWPICK_DISABLE",

@@ -21,7 +21,7 @@ void hwpick__log(const struct hwpick__log *log, hwpick_log_level level, const ch
 void hwpick__log_configure(struct hwpick__log *log, const char *setting)
 {
     static const struct {
-        const char *name;
+        char name[8];
         hwpick_log_level level;
     } levels[] = {
         {"off", HWPICK_LOG_OFF},      {"0", HWPICK_LOG_OFF},     {"warning", HWPICK_LOG_WARNING},

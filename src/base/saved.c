@@ -147,7 +147,7 @@ hwpick_status hwpick__saved_decode(struct hwpick__buffer *text, const char *name
 
 /* Texts are in lower case and without white space, as neither counts. */
 static const struct {
-    const char *start, *what, *advice;
+    char start[24], what[36], advice[36];
 } signatures[] = {
     {"\x1f\x8b", "a gzip file", UNPACK_IT},
     {"\xfd\x37zxz", "an xz file", UNPACK_IT},

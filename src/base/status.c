@@ -21,7 +21,7 @@ const char *hwpick_version(void)
 
 const char *hwpick_status_name(hwpick_status status)
 {
-    static const char *const names[] = {
+    static const char names[][24] = {
         [HWPICK_OK] = "ok",
         [HWPICK_ERR_INVALID] = "invalid argument",
         [HWPICK_ERR_NO_MEMORY] = "out of memory",

@@ -151,7 +151,7 @@ bool hwpick__parse_hex(struct hwpick__span span, uint64_t *out)
 static uint64_t suffix_scale(struct hwpick__span suffix)
 {
     static const struct {
-        const char *suffix;
+        char suffix[4];
         uint64_t scale;
     } scales[] = {
         {"", 1},

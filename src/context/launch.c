@@ -12,7 +12,7 @@
 /* In the one spelling that profiles use, or NULL. */
 static const char *launch_api(const char *given)
 {
-    static const char *const apis[] = {"cuda", "hip", "sycl", "opencl", "vulkan"};
+    static const char apis[][8] = {"cuda", "hip", "sycl", "opencl", "vulkan"};
     for (size_t i = 0; i < HWPICK__COUNT(apis); i++)
         if (hwpick__span_is_nocase(hwpick__span_of(given), apis[i]))
             return apis[i];

@@ -71,7 +71,7 @@ void hwpick__cores_release(struct hwpick__cores *cores)
 
 const char *hwpick_core_order_name(hwpick_core_order order)
 {
-    static const char *const names[] = {"auto", "out-of-order", "in-order"};
+    static const char names[][16] = {"auto", "out-of-order", "in-order"};
     return (size_t)order < HWPICK__COUNT(names) ? names[order] : "unknown";
 }
 

@@ -1,6 +1,7 @@
 /* Questions about an expression's form: which names it uses, and how. */
 #include "expr/node.h"
-#include "hwpick/route.h"
+
+#include <hwpick/route.h>
 
 void hwpick__expr_each_name(const struct hwpick__expr *expr,
                             void (*visit)(void *user, const char *name, size_t depth, size_t index),

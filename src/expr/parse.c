@@ -16,7 +16,7 @@ struct expr_parser {
 
 /* Longer spellings come before their prefixes. */
 static const struct binary_operator {
-    const char *spelling;
+    char spelling[4];
     enum hwpick__node_kind kind;
     int precedence;
 } binary_operators[] = {

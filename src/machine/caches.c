@@ -91,7 +91,7 @@ static bool cache_from_sysctl(struct hwpick__machine *machine, unsigned cpu, uns
                               struct hwpick_cache *cache, struct hwpick__cpuset *users)
 {
     static const struct {
-        const char *name;
+        char name[4];
         int64_t level;
         hwpick_cache_type type;
     } caches[] = {{"l1d", 1, HWPICK_CACHE_DATA},

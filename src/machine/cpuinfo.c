@@ -1,7 +1,7 @@
 #include "machine/cpuinfo.h"
 
 static const struct {
-    const char *key;
+    char key[20];
     enum hwpick__info field;
 } cpuinfo_keys[] = {
     {"processor", HWPICK__INFO_PROCESSOR},

@@ -162,7 +162,7 @@ static int64_t fact_vector_bits(struct hwpick__machine *machine)
 
 /* Each has one of the two functions. The features follow these, and then the GPU's facts. */
 static const struct {
-    const char *name;
+    char name[20];
     int64_t (*number)(struct hwpick__machine *machine);
     const char *(*text)(struct hwpick__machine *machine);
 } machine_facts[] = {

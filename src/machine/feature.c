@@ -21,10 +21,11 @@ static enum hwpick__truth truth_of(bool holds)
     return holds ? HWPICK__YES : HWPICK__NO;
 }
 
+/* Empty if Linux does not show it. */
 static const char *kernel_flag(size_t index)
 {
-    const char *flag = hwpick__features[index].flag;
-    return flag ? flag : hwpick__feature_name(index);
+    const struct hwpick__feature *feature = &hwpick__features[index];
+    return feature->flag[0] || feature->unlisted ? feature->flag : hwpick__feature_name(index);
 }
 
 static bool flags_list(const struct hwpick__info_record *record, const char *flag)
@@ -245,7 +246,7 @@ static enum hwpick__truth feature_decide(struct hwpick__machine *machine, size_t
                                                              : riscv_reports(machine, index);
     if (machine->real && truth != HWPICK__NO && !real_cpu_has(machine, index))
         return HWPICK__NO;
-    struct hwpick__span needs = hwpick__span_of(hwpick__features[index].needs);
+    struct hwpick__span needs = hwpick__span_of(hwpick__feature_needs(index));
     for (struct hwpick__span name; truth != HWPICK__NO && hwpick__span_word(&needs, &name);) {
         size_t needed = hwpick__feature_find(name);
         if (hwpick__features[needed].families & arch->family) {

@@ -36,11 +36,14 @@ enum hwpick__feature_condition {
     HWPICK__ONLY_A_GROUP     /* It stands for its prerequisites. */
 };
 
+/* Holds no pointer, so that loading the library does not touch the table. */
 struct hwpick__feature {
-    char fact[28];      /* "cpu.avx2" */
-    const char *needs;  /* Features, split by spaces. Those of another family do not count. */
-    const char *flag;   /* In /proc/cpuinfo. NULL: the same name. "": Linux does not show it. */
-    const char *sysctl; /* After "hw.optional.". NULL: no Mac has it. */
+    char fact[24];      /* "cpu.avx2" */
+    char needs[16];     /* Read it through hwpick__feature_needs(). */
+    char flag[12];      /* In /proc/cpuinfo. Empty: the same name. */
+    char sysctl[20];    /* After "hw.optional.". Empty: no Mac has it. */
+    bool unlisted;      /* Linux does not show it. */
+    uint8_t long_needs; /* In place of `needs`: a row of feature_table.c's long lists. */
     uint8_t families;
     uint8_t word;      /* enum hwpick__cpuid_word */
     uint8_t bit;       /* In that word. */
@@ -57,6 +60,9 @@ static inline const char *hwpick__feature_name(size_t index)
 {
     return hwpick__features[index].fact + sizeof "cpu." - 1;
 }
+
+/* Features, split by spaces. Those of another family do not count. */
+const char *hwpick__feature_needs(size_t index);
 
 /* hwpick__feature_count if there is none of that name. */
 size_t hwpick__feature_find(struct hwpick__span name);

@@ -11,6 +11,16 @@
 #define RISCV(name) .fact = "cpu." name, .families = HWPICK__RISCV
 #define HWCAP_2(bit_) (64 + (bit_))
 
+enum { NEEDS_OF_AVX10_1 = 1, NEEDS_OF_X86_64_V2, NEEDS_OF_X86_64_V3, NEEDS_OF_X86_64_V4 };
+
+static const char long_needs[][112] = {
+    [NEEDS_OF_AVX10_1] = "x86_64_v4 avx512ifma avx512vbmi avx512_vbmi2 avx512_vnni avx512_bitalg "
+                         "avx512_vpopcntdq avx512_bf16 avx512_fp16",
+    [NEEDS_OF_X86_64_V2] = "sse4_2 popcnt cx16 lahf",
+    [NEEDS_OF_X86_64_V3] = "x86_64_v2 avx2 fma f16c bmi1 bmi2 lzcnt movbe",
+    [NEEDS_OF_X86_64_V4] = "x86_64_v3 avx512bw avx512cd avx512dq avx512vl",
+};
+
 /* clang-format off */
 const struct hwpick__feature hwpick__features[] = {
     {X86("sse", 1_0_EDX, 25)},
@@ -51,10 +61,10 @@ const struct hwpick__feature hwpick__features[] = {
     {X86("vaes", 7_0_ECX, 9), .needs = "avx2 aes"},
     {X86("vpclmulqdq", 7_0_ECX, 10), .needs = "avx pclmulqdq"},
     {X86("avx_vnni", 7_1_EAX, 4), .needs = "avx2"},
-    {X86("avx_vnni_int8", 7_1_EDX, 4), .needs = "avx2", .flag = ""},
-    {X86("avx_vnni_int16", 7_1_EDX, 10), .needs = "avx2", .flag = ""},
-    {X86("avx_ifma", 7_1_EAX, 23), .needs = "avx2", .flag = ""},
-    {X86("avx_ne_convert", 7_1_EDX, 5), .needs = "avx2", .flag = ""},
+    {X86("avx_vnni_int8", 7_1_EDX, 4), .needs = "avx2", .unlisted = true},
+    {X86("avx_vnni_int16", 7_1_EDX, 10), .needs = "avx2", .unlisted = true},
+    {X86("avx_ifma", 7_1_EAX, 23), .needs = "avx2", .unlisted = true},
+    {X86("avx_ne_convert", 7_1_EDX, 5), .needs = "avx2", .unlisted = true},
     {X86("avx512f", 7_0_EBX, 16), .needs = "avx2 fma f16c", .condition = HWPICK__OS_SAVES_ZMM},
     {X86("avx512cd", 7_0_EBX, 28), .needs = "avx512f"},
     {X86("avx512dq", 7_0_EBX, 17), .needs = "avx512f"},
@@ -69,21 +79,20 @@ const struct hwpick__feature hwpick__features[] = {
     {X86("avx512_vp2intersect", 7_0_EDX, 8), .needs = "avx512f"},
     {X86("avx512_bf16", 7_1_EAX, 5), .needs = "avx512bw"},
     {X86("avx512_fp16", 7_0_EDX, 23), .needs = "avx512bw"},
-    {X86("avx10_1", 7_1_EDX, 19), .flag = "",
-     .needs = "x86_64_v4 avx512ifma avx512vbmi avx512_vbmi2 avx512_vnni avx512_bitalg "
-              "avx512_vpopcntdq avx512_bf16 avx512_fp16"},
-    {X86("avx10_2", 7_1_EDX, 19), .needs = "avx10_1", .flag = "",
+    {X86("avx10_1", 7_1_EDX, 19), .unlisted = true,
+     .long_needs = NEEDS_OF_AVX10_1},
+    {X86("avx10_2", 7_1_EDX, 19), .needs = "avx10_1", .unlisted = true,
      .condition = HWPICK__AVX10_VERSION_2},
-    {X86("apx", 7_1_EDX, 21), .needs = "avx2", .flag = "", .condition = HWPICK__OS_SAVES_APX},
+    {X86("apx", 7_1_EDX, 21), .needs = "avx2", .unlisted = true, .condition = HWPICK__OS_SAVES_APX},
     {X86("amx_present", 7_0_EDX, 24), .flag = "amx_tile", .condition = HWPICK__OS_SAVES_TILES},
     {X86("amx_tile", 7_0_EDX, 24), .needs = "amx_present", .condition = HWPICK__AMX_PERMITTED},
     {X86("amx_int8", 7_0_EDX, 25), .needs = "amx_tile"},
     {X86("amx_bf16", 7_0_EDX, 22), .needs = "amx_tile"},
-    {X86("amx_fp16", 7_1_EAX, 21), .needs = "amx_tile", .flag = ""},
-    {X86("amx_complex", 7_1_EDX, 8), .needs = "amx_tile", .flag = ""},
-    {X86_LEVEL("x86_64_v2"), .needs = "sse4_2 popcnt cx16 lahf"},
-    {X86_LEVEL("x86_64_v3"), .needs = "x86_64_v2 avx2 fma f16c bmi1 bmi2 lzcnt movbe"},
-    {X86_LEVEL("x86_64_v4"), .needs = "x86_64_v3 avx512bw avx512cd avx512dq avx512vl"},
+    {X86("amx_fp16", 7_1_EAX, 21), .needs = "amx_tile", .unlisted = true},
+    {X86("amx_complex", 7_1_EDX, 8), .needs = "amx_tile", .unlisted = true},
+    {X86_LEVEL("x86_64_v2"), .long_needs = NEEDS_OF_X86_64_V2},
+    {X86_LEVEL("x86_64_v3"), .long_needs = NEEDS_OF_X86_64_V3},
+    {X86_LEVEL("x86_64_v4"), .long_needs = NEEDS_OF_X86_64_V4},
 
     {.fact = "cpu.aes", .families = HWPICK__X86 | HWPICK__ARM, .needs = "sse2 neon",
      .word = HWPICK__1_0_ECX, .bit = 25, .hwcap = 3, .sysctl = "arm.FEAT_AES"},
@@ -164,6 +173,12 @@ const struct hwpick__feature hwpick__features[] = {
 const size_t hwpick__feature_count = HWPICK__COUNT(hwpick__features);
 
 _Static_assert(HWPICK__COUNT(hwpick__features) <= HWPICK__MAX_FEATURES, "raise the limit");
+
+const char *hwpick__feature_needs(size_t index)
+{
+    const struct hwpick__feature *feature = &hwpick__features[index];
+    return feature->long_needs ? long_needs[feature->long_needs] : feature->needs;
+}
 
 size_t hwpick__feature_find(struct hwpick__span name)
 {

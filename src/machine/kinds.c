@@ -119,7 +119,7 @@ static bool find_small_cores(struct hwpick__machine *machine, const char *vendor
 {
     static const struct {
         void (*find)(struct hwpick__machine *machine, struct hwpick__cpuset *small);
-        const char *vendor;
+        char vendor[8];
         bool only_if_listed; /* Too weak a sign for a chip that is not known to mix its cores. */
     } finders[] = {
         {small_from_classes, "intel", false},  {small_from_classes, "amd", false},

@@ -66,7 +66,7 @@ enum hwpick__truth hwpick__machine_mac_feature(struct hwpick__machine *machine, 
 {
     const char *name = hwpick__features[index].sysctl;
     uint64_t value;
-    if (!name)
+    if (!name[0])
         return HWPICK__NO;
     if (hwpick__source_number(&machine->source, &value, "sysctl/hw.optional.%s", name))
         return value ? HWPICK__YES : HWPICK__NO;

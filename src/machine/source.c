@@ -12,7 +12,7 @@ enum { RAW_NAME_BYTES = 256 };
 
 /* A new source of facts is a file under gather/ and a row here. */
 static const struct {
-    const char *prefix;
+    char prefix[16];
     hwpick__gather_fn *gather;
 } gatherers[] = {
     {"os/", hwpick__gather_os},

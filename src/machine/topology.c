@@ -19,7 +19,7 @@ typedef bool label_fn(struct hwpick__machine *machine, enum grouping by, struct 
 static bool label_from_sysfs(struct hwpick__machine *machine, enum grouping by,
                              struct cpu_label *labels)
 {
-    static const char *const files[][3] = {
+    static const char files[][3][24] = {
         [BY_CORE] = {"thread_siblings_list", "thread_siblings", "core_cpus_list"},
         [BY_PACKAGE] = {"core_siblings_list", "core_siblings", "package_cpus_list"},
     };

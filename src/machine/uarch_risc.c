@@ -231,7 +231,7 @@ const char *hwpick__riscv_vendor(uint64_t mvendorid)
 {
     static const struct {
         uint16_t id;
-        const char *vendor;
+        char vendor[12];
     } vendors[] = {{0x31e, "andes"}, {0x489, "sifive"}, {0x5b7, "thead"}, {0x710, "spacemit"}};
     for (size_t i = 0; i < HWPICK__COUNT(vendors); i++)
         if (vendors[i].id == mvendorid)
@@ -268,8 +268,8 @@ struct hwpick__design hwpick__riscv_design(uint64_t mvendorid, uint64_t marchid,
 
 struct hwpick__design hwpick__power_design(struct hwpick__span cpu)
 {
-    static const char *const names[] = {"power4", "power5", "power6",  "power7",
-                                        "power8", "power9", "power10", "power11"};
+    static const char names[][8] = {"power4", "power5", "power6",  "power7",
+                                    "power8", "power9", "power10", "power11"};
     for (size_t i = 0; i < HWPICK__COUNT(names); i++) {
         if (hwpick__span_starts_nocase(cpu, names[i]))
             return (struct hwpick__design){

@@ -29,9 +29,9 @@ bool hwpick__windows_row_next(struct hwpick__span *lines, size_t number_count,
 const char *hwpick__windows_fault(struct hwpick__span name, struct hwpick__span value)
 {
     static const struct {
-        const char *name;
+        char name[20];
         size_t number_count;
-        const char *form;
+        char form[44];
     } forms[] = {
         {"cpu_sets", HWPICK__SET_NUMBERS, "lines of CLASS FLAGS CPUS"},
         {"default_cpu_sets", 0, "a list of CPUs below 8192"},

@@ -1,9 +1,9 @@
 #include "policy/device.h"
 
 #include "base/text.h"
-#include "hwpick/targets.h"
 #include "machine/gpu/gpu.h"
 
+#include <hwpick/targets.h>
 #include <string.h>
 
 hwpick_status hwpick__policy_cpu(struct hwpick__machine *machine, struct hwpick__policy_device *out)

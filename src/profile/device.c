@@ -7,7 +7,7 @@
 /* clang-format off */
 #define COST_FIELD(name) {#name, offsetof(struct hwpick__device_costs, costs.name), true},
 static const struct hwpick__field device_fields[] = {
-    {NULL, offsetof(struct hwpick__device_costs, card), false},
+    {"", offsetof(struct hwpick__device_costs, card), false},
     {"api", offsetof(struct hwpick__device_costs, api), false},
     {"driver", offsetof(struct hwpick__device_costs, driver), false},
     HWPICK__EACH_GPU_COST(COST_FIELD)

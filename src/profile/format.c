@@ -7,7 +7,7 @@
 /* clang-format on */
 
 static const struct hwpick__field op_fields[] = {
-    TEXT_FIELD(NULL, hwpick__entry, declaration.name),
+    TEXT_FIELD("", hwpick__entry, declaration.name),
     TEXT_FIELD("app", hwpick__entry, app),
     NUMBER_FIELD("version", hwpick__entry, declaration.version),
     TEXT_FIELD("dims", hwpick__entry, declaration.dims),
@@ -20,20 +20,20 @@ static const struct hwpick__field op_fields[] = {
     NUMBER_FIELD("updated_us", hwpick__entry, updated_us),
 };
 static const struct hwpick__field variant_fields[] = {
-    TEXT_FIELD(NULL, hwpick_variant, name),
+    TEXT_FIELD("", hwpick_variant, name),
     NUMBER_FIELD("version", hwpick_variant, version),
     TEXT_FIELD("needs", hwpick_variant, needs),
     TEXT_FIELD("when", hwpick_variant, when),
 };
 static const struct hwpick__field switch_fields[] = {
-    TEXT_FIELD(NULL, hwpick_switch, variable),
+    TEXT_FIELD("", hwpick_switch, variable),
     TEXT_FIELD("on", hwpick_switch, on),
     TEXT_FIELD("off", hwpick_switch, off),
     TEXT_FIELD("replaced_by", hwpick_switch, replaced_by),
     TEXT_FIELD("removed_in", hwpick_switch, removed_in),
 };
 static const struct hwpick__field series_fields[] = {
-    TEXT_FIELD(NULL, hwpick__series, variant),
+    TEXT_FIELD("", hwpick__series, variant),
     NUMBER_FIELD("version", hwpick__series, version),
     NUMBER_FIELD("idle_ns", hwpick__series, idle_ns),
     NUMBER_FIELD("setup_ps", hwpick__series, setup_ps),
@@ -41,13 +41,13 @@ static const struct hwpick__field series_fields[] = {
     NUMBER_FIELD("updated_us", hwpick__series, updated_us),
 };
 static const struct hwpick__field verdict_fields[] = {
-    TEXT_FIELD(NULL, hwpick__series, variant),
+    TEXT_FIELD("", hwpick__series, variant),
     NUMBER_FIELD("version", hwpick__series, version),
     TEXT_FIELD("rejected", hwpick__series, rejection),
     NUMBER_FIELD("updated_us", hwpick__series, updated_us),
 };
 static const struct hwpick__field fact_fields[] = {
-    TEXT_FIELD(NULL, hwpick__condition, name),
+    TEXT_FIELD("", hwpick__condition, name),
     TEXT_FIELD("value", hwpick__condition, value),
 };
 
@@ -60,6 +60,6 @@ const struct hwpick__record hwpick__fact_record = RECORD("fact", fact_fields);
 
 const char *hwpick__mark_name(unsigned bit)
 {
-    static const char *const names[] = {"short", "interrupted", "disturbed"};
+    static const char names[][12] = {"short", "interrupted", "disturbed"};
     return bit < HWPICK__COUNT(names) ? names[bit] : NULL;
 }

@@ -11,7 +11,7 @@
 /* clang-format on */
 
 static const struct hwpick__field kernel_fields[] = {
-    KERNEL_TEXT(NULL, table.name),
+    KERNEL_TEXT("", table.name),
     KERNEL_TEXT("app", app),
     KERNEL_NUMBER("version", table.version),
     KERNEL_NUMBER("flags", table.flags),
@@ -23,15 +23,20 @@ static const struct hwpick__field kernel_fields[] = {
     KERNEL_NUMBER("updated_us", updated_us),
 };
 static const struct hwpick__field tuned_fields[] = {
-    KERNEL_TEXT(NULL, table.name),           KERNEL_TEXT("app", app),
-    KERNEL_NUMBER("version", table.version), KERNEL_NUMBER("flags", table.flags),
-    KERNEL_TEXT("product", tuned.product),   KERNEL_TEXT("vendor", tuned.vendor),
-    KERNEL_NUMBER("arch", tuned.arch),       KERNEL_TEXT("when", tuned.when),
-    KERNEL_TEXT("values", tuned.values),     KERNEL_TEXT("note", tuned.note),
+    KERNEL_TEXT("", table.name),
+    KERNEL_TEXT("app", app),
+    KERNEL_NUMBER("version", table.version),
+    KERNEL_NUMBER("flags", table.flags),
+    KERNEL_TEXT("product", tuned.product),
+    KERNEL_TEXT("vendor", tuned.vendor),
+    KERNEL_NUMBER("arch", tuned.arch),
+    KERNEL_TEXT("when", tuned.when),
+    KERNEL_TEXT("values", tuned.values),
+    KERNEL_TEXT("note", tuned.note),
     KERNEL_NUMBER("updated_us", updated_us),
 };
 static const struct hwpick__field row_fields[] = {
-    ROW_TEXT(NULL, values),     ROW_TEXT("product", product),
+    ROW_TEXT("", values),       ROW_TEXT("product", product),
     ROW_TEXT("vendor", vendor), {"arch", offsetof(struct hwpick_policy_row, arch), true},
     ROW_TEXT("when", when),     ROW_TEXT("measured_on", measured_on),
     ROW_TEXT("note", note),

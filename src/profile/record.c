@@ -109,8 +109,7 @@ void hwpick__record_write(const struct hwpick__record *record, const void *sourc
         if (field->is_number && *(const uint64_t *)slot) {
             hwpick__buffer_printf(out, " %s=%" PRIu64, field->key, *(const uint64_t *)slot);
         } else if (!field->is_number && *(const char *const *)slot) {
-            hwpick__buffer_printf(out, " %s%s", field->key ? field->key : "",
-                                  field->key ? "=" : "");
+            hwpick__buffer_printf(out, " %s%s", field->key, i ? "=" : "");
             write_string(*(const char *const *)slot, out);
         }
     }

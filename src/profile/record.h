@@ -8,8 +8,8 @@
 #include "base/text.h"
 
 struct hwpick__field {
-    const char *key; /* NULL for the subject, which comes first and has no key. */
-    size_t offset;
+    char key[28]; /* Empty for the subject, which comes first. */
+    uint16_t offset;
     bool is_number; /* A uint64_t; otherwise a const char pointer. */
 };
 

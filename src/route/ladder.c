@@ -104,7 +104,7 @@ hwpick_status hwpick__ladder_map(const hwpick_op *op, bool by_source, struct hwp
 
 const char *hwpick_source_name(hwpick_source source)
 {
-    static const char *const names[] = {"forced", "override", "switch", "measured",
-                                        "hint",   "rule",     "default"};
+    static const char names[][12] = {"forced", "override", "switch", "measured",
+                                     "hint",   "rule",     "default"};
     return (size_t)source < HWPICK__COUNT(names) ? names[source] : "unknown";
 }

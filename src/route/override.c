@@ -137,8 +137,7 @@ static bool collect_overrides(hwpick_op *op, const char *variable)
 /* The variant that a switch's value asks for, or NULL. */
 static const char *switch_opinion(const struct hwpick_switch *toggle, const char *value)
 {
-    static const char *const words[][2] = {
-        {"1", "0"}, {"true", "false"}, {"on", "off"}, {"yes", "no"}};
+    static const char words[][2][8] = {{"1", "0"}, {"true", "false"}, {"on", "off"}, {"yes", "no"}};
     struct hwpick__span word = hwpick__span_trim(hwpick__span_of(value));
     for (size_t i = 0; i < HWPICK__COUNT(words); i++) {
         if (hwpick__span_is_nocase(word, words[i][0]))

@@ -9,9 +9,20 @@ static void every_prerequisite_is_a_feature_and_every_name_is_unique(void **stat
     (void)state;
     for (size_t i = 0; i < hwpick__feature_count; i++) {
         assert_int_equal(hwpick__feature_find(hwpick__span_of(hwpick__feature_name(i))), i);
-        struct hwpick__span needs = hwpick__span_of(hwpick__features[i].needs);
+        struct hwpick__span needs = hwpick__span_of(hwpick__feature_needs(i));
         for (struct hwpick__span name; hwpick__span_word(&needs, &name);)
             assert_true(hwpick__feature_find(name) < hwpick__feature_count);
+    }
+}
+
+/* C lets a string fill its array and lose its NUL. */
+static void every_text_of_the_table_has_room_to_end(void **state)
+{
+    (void)state;
+    for (size_t i = 0; i < hwpick__feature_count; i++) {
+        const struct hwpick__feature *row = &hwpick__features[i];
+        assert_false(row->fact[sizeof row->fact - 1] || row->needs[sizeof row->needs - 1] ||
+                     row->flag[sizeof row->flag - 1] || row->sysctl[sizeof row->sysctl - 1]);
     }
 }
 
@@ -198,9 +209,27 @@ static void disabling_a_feature_disables_its_dependants(void **state)
     hwpick_close(context);
 }
 
+static void a_feature_is_disabled_by_its_familys_name_or_the_kernels(void **state)
+{
+    (void)state;
+    static const char *const cases[][2] = {
+        {"AMX", "cpu.amx_present"}, {"pni", "cpu.sse3"}, {"abm", "cpu.lzcnt"}};
+    const char *sapphire = CAPTURE(SAPPHIRE SAVES_ALL);
+    for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
+        hwpick_context *context;
+        assert_ok(
+            hwpick_open(&context, HWPICK_PARAMS(.machine_text = sapphire, .disable = cases[i][0],
+                                                .flags = HWPICK_OPEN_DRY_RUN)));
+        assert_int_equal(number_on(sapphire, cases[i][1]), 1);
+        assert_int_equal(fact_number(context, cases[i][1]), 0);
+        hwpick_close(context);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(every_text_of_the_table_has_room_to_end),
         cmocka_unit_test(every_prerequisite_is_a_feature_and_every_name_is_unique),
         cmocka_unit_test(a_feature_counts_only_if_the_os_saves_its_registers),
         cmocka_unit_test(avx2_is_absent_when_xsave_is_off),
@@ -217,6 +246,7 @@ int main(void)
         cmocka_unit_test(a_32_bit_arm_process_lacks_what_only_aarch64_has),
         cmocka_unit_test(a_draft_vector_extension_is_not_rvv),
         cmocka_unit_test(another_architectures_feature_is_false_and_no_evidence_is_unknown),
+        cmocka_unit_test(a_feature_is_disabled_by_its_familys_name_or_the_kernels),
         scratch_test(disabling_a_feature_disables_its_dependants),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

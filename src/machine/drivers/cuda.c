@@ -31,7 +31,7 @@ static const struct hwpick__symbol cuda_symbols[] = {
 };
 
 static const struct {
-    const char *key;
+    char key[20];
     int attribute;
 } cuda_limits[] = {
     {"warp_size", HWPICK__CU_WARP_SIZE},

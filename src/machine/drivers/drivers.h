@@ -27,8 +27,8 @@ void hwpick__driver_ask(hwpick_api api, const char *search, struct hwpick__buffe
 
 /* Where a function goes in a back end's struct of pointers. */
 struct hwpick__symbol {
-    const char *name;
-    size_t offset;
+    char name[38];
+    uint8_t offset;
     bool optional;
 };
 

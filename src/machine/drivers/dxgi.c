@@ -4,6 +4,8 @@
 
 #include <stdio.h>
 
+#if defined(_WIN32)
+
 /* A COM object starts with a pointer to its table of methods. */
 struct dxgi_factory {
     const struct hwpick__dxgi_factory_calls *calls;
@@ -98,3 +100,5 @@ hwpick_driver_status hwpick__ask_dxgi(struct hwpick__inquiry *inquiry)
     factory->calls->release(factory);
     return HWPICK_DRIVER_OK;
 }
+
+#endif

@@ -31,7 +31,7 @@ static const struct hwpick__symbol hip_symbols[] = {
 };
 
 static const struct {
-    const char *key;
+    char key[16];
     int attribute;
 } hip_limits[] = {
     {"warp_size", HWPICK__HIP_WARP_SIZE},

@@ -8,11 +8,18 @@
 
 enum { MAX_LIBRARIES_TRIED = 8 };
 
+/* An API that this system lacks has no library to try either. */
 static hwpick__backend_fn *const backends[HWPICK__API_COUNT] = {
     [HWPICK_API_NVML] = hwpick__ask_nvml,     [HWPICK_API_CUDA] = hwpick__ask_cuda,
     [HWPICK_API_HIP] = hwpick__ask_hip,       [HWPICK_API_LEVEL_ZERO] = hwpick__ask_level_zero,
     [HWPICK_API_OPENCL] = hwpick__ask_opencl, [HWPICK_API_VULKAN] = hwpick__ask_vulkan,
-    [HWPICK_API_METAL] = hwpick__ask_metal,   [HWPICK_API_DXGI] = hwpick__ask_dxgi,
+
+#if defined(__APPLE__)
+    [HWPICK_API_METAL] = hwpick__ask_metal,
+#elif defined(_WIN32)
+    [HWPICK_API_DXGI] = hwpick__ask_dxgi,
+#endif
+
 };
 
 struct library_search {

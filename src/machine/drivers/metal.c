@@ -2,6 +2,8 @@
  * those of Apple's metal-cpp. */
 #include "machine/drivers/drivers.h"
 
+#if defined(__APPLE__)
+
 /* MTLGPUFamilyApple1 is 1001. A family that the system has not heard of is not supported. */
 enum { MTL_APPLE_FAMILY_BASE = 1000, MTL_MOST_APPLE_FAMILIES = 32 };
 
@@ -119,3 +121,5 @@ hwpick_driver_status hwpick__ask_metal(struct hwpick__inquiry *inquiry)
     mtl.pop_pool(pool);
     return HWPICK_DRIVER_OK;
 }
+
+#endif

@@ -216,8 +216,8 @@ static void cgroup_read_quota(struct hwpick__source *source, struct cgroup_place
 static void cgroup_read_cpuset(struct hwpick__source *source, struct cgroup_place *place,
                                struct hwpick__buffer *out)
 {
-    static const char *const files[] = {"cpuset.cpus.effective", "cpuset.cpus",
-                                        "cpuset.effective_cpus", "cpus"};
+    static const char files[][24] = {"cpuset.cpus.effective", "cpuset.cpus",
+                                     "cpuset.effective_cpus", "cpus"};
     /* The nearest list already reflects the ancestors', which may have lent these CPUs away. */
     for (size_t i = 0; i < HWPICK__COUNT(files) && !out->len; i++)
         cgroup_read(source, place, files[i], "\n", out);

@@ -72,11 +72,11 @@ static unsigned first_numbered(struct gpu_files *files, const char *below, const
 
 static void report_pci_function(struct gpu_files *files, const char *address)
 {
-    static const char *const copied[][2] = {{"vendor_id", "vendor"},
-                                            {"device_id", "device"},
-                                            {"revision", "revision"},
-                                            {"label", "product_name"},
-                                            {"vram_bytes", "mem_info_vram_total"}};
+    static const char copied[][2][20] = {{"vendor_id", "vendor"},
+                                         {"device_id", "device"},
+                                         {"revision", "revision"},
+                                         {"label", "product_name"},
+                                         {"vram_bytes", "mem_info_vram_total"}};
     uint64_t class_code;
     if (!hwpick__parse_hex(gpu_file(files, "class"), &class_code) ||
         (class_code >> 16 != PCI_CLASS_DISPLAY && class_code >> 16 != PCI_CLASS_ACCELERATOR))

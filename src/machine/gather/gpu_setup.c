@@ -51,10 +51,10 @@ bool hwpick__gather_library(struct hwpick__source *source, const char *name,
 bool hwpick__gather_manifests(struct hwpick__source *source, const char *name,
                               struct hwpick__buffer *out)
 {
-    static const char *const folders[][2] = {{"opencl", "etc/OpenCL/vendors"},
-                                             {"vulkan", "etc/vulkan/icd.d"},
-                                             {"vulkan", "usr/share/vulkan/icd.d"},
-                                             {"vulkan", "usr/local/share/vulkan/icd.d"}};
+    static const char folders[][2][32] = {{"opencl", "etc/OpenCL/vendors"},
+                                          {"vulkan", "etc/vulkan/icd.d"},
+                                          {"vulkan", "usr/share/vulkan/icd.d"},
+                                          {"vulkan", "usr/local/share/vulkan/icd.d"}};
     struct hwpick__listing listing = {0};
     for (size_t i = 0; i < HWPICK__COUNT(folders); i++)
         if (strcmp(name, folders[i][0]) == 0)
@@ -135,8 +135,8 @@ static void find_listed_name(struct hwpick__span list, const char *ids, struct h
 bool hwpick__gather_pci_name(struct hwpick__source *source, const char *name,
                              struct hwpick__buffer *out)
 {
-    static const char *const paths[] = {"usr/share/misc/pci.ids", "usr/share/hwdata/pci.ids",
-                                        "usr/share/pci.ids"};
+    static const char paths[][28] = {"usr/share/misc/pci.ids", "usr/share/hwdata/pci.ids",
+                                     "usr/share/pci.ids"};
     struct hwpick__buffer list = {0};
     for (size_t i = 0; !list.len && i < HWPICK__COUNT(paths); i++)
         hwpick__tree_read(source, paths[i], &list);

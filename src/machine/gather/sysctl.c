@@ -96,7 +96,7 @@ bool hwpick__sysctl_cpuid(struct hwpick__source *source, uint64_t leaf, uint64_t
     static const struct {
         uint32_t leaf;
         uint8_t first, second;
-        const char *name;
+        char name[36];
     } values[] = {
         {0, SYSCTL_EAX, SYSCTL_UNUSED, "machdep.cpu.max_basic"},
         {1, SYSCTL_EAX, SYSCTL_UNUSED, "machdep.cpu.signature"},

@@ -53,8 +53,8 @@ static void replace_uuids(struct uuid_trie *trie, char *text)
 
 static bool is_system_path(const char *path)
 {
-    static const char *const folders[] = {"/usr/", "/lib/",       "/lib64/",
-                                          "/opt/", "/run/opengl", "/System/"};
+    static const char folders[][12] = {"/usr/", "/lib/",       "/lib64/",
+                                       "/opt/", "/run/opengl", "/System/"};
     for (size_t i = 0; i < HWPICK__COUNT(folders); i++)
         if (strncmp(path, folders[i], strlen(folders[i])) == 0)
             return true;

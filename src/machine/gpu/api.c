@@ -78,7 +78,7 @@ bool hwpick__api_parse(struct hwpick__span name, hwpick_api *out)
 
 const char *hwpick_driver_status_name(hwpick_driver_status status)
 {
-    static const char *const names[] = {
+    static const char names[][16] = {
         [HWPICK_DRIVER_NOT_ASKED] = "not asked",
         [HWPICK_DRIVER_OK] = "ok",
         [HWPICK_DRIVER_NO_DEVICES] = "no devices",
@@ -109,7 +109,7 @@ bool hwpick__library_next(struct hwpick__library_walk *walk)
 
 #else
 
-static const char *const driver_folders[] = {
+static const char driver_folders[][36] = {
     "/usr/lib/wsl/lib",
 #if defined(__x86_64__)
     "/usr/lib/x86_64-linux-gnu",
