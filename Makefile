@@ -16,7 +16,7 @@ define build
 	@cmake --build "$(BUILD)" --parallel $(JOBS)
 endef
 
-.PHONY: all demo install clean single-file dist deb bench lint fuzz gpu-check gpu-check-programs
+.PHONY: all demo install clean single-file dist deb bench lint fuzz coverage gpu-check gpu-check-programs
 .PHONY: test cross-test platform-test windows-test package-check c-package-test python-test rust-test
 .NOTPARALLEL:
 
@@ -32,6 +32,10 @@ test:
 	@scripts/need-packages.sh build test
 	$(call build,ON,ON,OFF)
 	@cd "$(BUILD)" && ctest --output-on-failure --parallel $(JOBS)
+
+coverage:
+	@scripts/need-packages.sh build test coverage
+	@scripts/coverage.sh "$(BUILD)-coverage"
 
 cross-test:
 	@scripts/need-packages.sh build test cross
