@@ -9,6 +9,7 @@ import shutil
 import pytest
 from conftest import BUILD, SANITIZED, SOURCE, hwpick, run
 from gpus import ARC, H100, RADEON, T4, add_amd, add_nvidia, add_pci, from_driver, in_use, install
+from gpus import LIBRARIES
 from gpus import machine, only_stand_ins, ordinals, probe, script, statuses, write  # noqa: F401
 
 HELPER = BUILD / "hwpick-probe"
@@ -196,6 +197,33 @@ def test_a_driver_that_dies_or_hangs_loses_no_other_vendors_card(fault, status, 
         os.kill(int(pathlib.Path("lib/libOpenCL.so.1.started").read_text()), 0)
 
 
+@pytest.mark.parametrize(
+    "fault, wait_ms, detail, status",
+    [
+        ("crash", 60000, "the driver died of signal 6", "crashed"),
+        ("exit", 60000, "the driver exited with status 0", "crashed"),
+        ("hang", 50, "no answer in 50.0 ms", "timed out"),
+    ],
+)
+def test_the_helper_alone_says_how_a_driver_ended(fault, wait_ms, detail, status):
+    install("opencl", H100, fault=fault)
+    capture = run(HELPER, "opencl", wait_ms).stdout
+    assert f"| detail {detail}" in capture and capture.endswith(f"| status {status}\nend\n")
+
+
+@pytest.mark.parametrize("words", [[], ["glide"], ["cuda", "soon"], ["cuda", "3600001"]])
+def test_the_helper_explains_itself_to_whoever_runs_it_wrongly(words):
+    done = run(HELPER, *words, status=2)
+    assert done.stdout == "" and done.stderr.startswith("usage: hwpick-probe")
+
+
+def test_a_library_without_the_apis_calls_is_said_to_lack_them():
+    install("opencl", H100)
+    for api in ("nvml", "cuda", "hip", "level_zero", "vulkan"):
+        shutil.copy("lib/libOpenCL.so.1", f"lib/{LIBRARIES[api]}")
+        assert f"detail {LIBRARIES[api]}: it has no " in run(HELPER, api).stdout
+
+
 def test_a_time_out_is_not_no_device_and_is_asked_again():
     add_nvidia(H100, 0)
     install("cuda", H100, fault="hang")
@@ -260,7 +288,8 @@ def test_the_helper_is_found_in_a_moved_prefix_and_never_on_the_path(linking, fo
     library = next(pathlib.Path("moved").glob("**/libhwpick." + ("so", "a")[linking == "static"]))
     program = os.path.abspath(f"{folder}/host")
     source = SOURCE / "tests/drivers/host.c"
-    run("cc", "-Imoved/include", source, library, "-lm", "-ldl", "-pthread", "-o", program)
+    needed = ["-lm", "-ldl", "-pthread", *os.environ.get("LDFLAGS", "").split()]
+    run("cc", "-Imoved/include", source, library, *needed, "-o", program)
     env = dict(HWPICK_HELPER="", LD_LIBRARY_PATH=f"lib:{library.parent}", PATH=str(BUILD))
     assert host("ask", "cuda", program=program, **env) == ["ok, 1, not loaded"]
     shutil.rmtree(library.parent / "hwpick")

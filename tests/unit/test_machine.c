@@ -148,6 +148,22 @@ static void intel_kinds_are_found_from_whatever_evidence_there_is(void **state)
     assert_int_equal(number_on(all_48k, "cpu.kinds"), 1);
 }
 
+static void a_dump_tells_each_vendors_small_cores(void **state)
+{
+    (void)state;
+    assert_int_equal(
+        number_on(
+            CAPTURE(WIDE_X86("90672") "cpuid/cpus 0-2\ncpuid/1a.0/0 40000001 0 0 0\n"
+                                      "cpuid/1a.0/1 20000001 0 0 0\ncpuid/1a.0/2 20000001 0 0 0\n"),
+            "cpu.kinds"),
+        2);
+#define STRIX(second_ebx)                                                                          \
+    CAPTURE("cpuid/0.0 10 68747541 444d4163 69746e65\ncpuid/1.0 b20f40 0 0 0\ncpuid/cpus 0-1\n"    \
+            "cpuid/80000026.0/0 40000000 2 0 0\ncpuid/80000026.0/1 40000000 " second_ebx " 0 0\n")
+    assert_int_equal(number_on(STRIX("10000002"), "cpu.kinds"), 2);
+    assert_int_equal(number_on(STRIX("2"), "cpu.kinds"), 1);
+}
+
 static void repeated_core_ids_are_not_threads_where_the_counts_deny_it(void **state)
 {
     (void)state;
@@ -344,6 +360,7 @@ int main(void)
         cmocka_unit_test(fast_cores_leave_out_efficiency_cores_and_respect_limits),
         cmocka_unit_test(clock_rates_alone_make_no_kind),
         cmocka_unit_test(intel_kinds_are_found_from_whatever_evidence_there_is),
+        cmocka_unit_test(a_dump_tells_each_vendors_small_cores),
         cmocka_unit_test(repeated_core_ids_are_not_threads_where_the_counts_deny_it),
         cmocka_unit_test(one_trailing_part_is_doubted_if_the_clusters_differ),
         cmocka_unit_test(a_containers_renumbered_cpuinfo_yields_to_sysfs),

@@ -67,6 +67,21 @@ static void lists_and_ranges_give_their_values_once(void **state)
     }
 }
 
+static double same_for_all(const struct hwpick_config *config, void *user)
+{
+    (void)config, (void)user;
+    return 1;
+}
+
+static void a_tie_goes_to_the_lower_number_however_it_is_written(void **state)
+{
+    (void)state;
+    static const struct hwpick_tunable rates[] = {{"rate", "2e6,1e+06,3000000"}};
+    hwpick_tuner *tuner = create(HWPICK_TUNER(HWPICK_TUNABLES(rates)));
+    assert_string_equal(finish(tuner, same_for_all, NULL)->best->values[0], "1e+06");
+    hwpick_tuner_destroy(tuner);
+}
+
 static void costs_may_be_zero_negative_or_huge(void **state)
 {
     (void)state;
@@ -392,6 +407,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(lists_and_ranges_give_their_values_once),
+        cmocka_unit_test(a_tie_goes_to_the_lower_number_however_it_is_written),
         cmocka_unit_test(costs_may_be_zero_negative_or_huge),
         cmocka_unit_test(a_billion_combinations_are_searched_without_listing_them),
         cmocka_unit_test(long_ranges_are_refined_to_their_optimum),
