@@ -15,6 +15,14 @@ symbols() {
         awk '$NF ~ /^hwpick_/ { print $NF }' | sort -u
 }
 
+# Drops the includes of the command line's own headers: it has folders named as layers are.
+without_its_own() {
+    while IFS= read -r line; do
+        header=${line#*\"}
+        [ -f "cli/${header%%\"*}" ] || printf '%s\n' "$line"
+    done
+}
+
 status=0
 # Usage: refuse WHAT FINDINGS
 refuse() {
@@ -34,7 +42,7 @@ for layer in $later; do
     refuse "src/$layer includes" "$(grep -rnE "$includes" "src/$layer" || true)"
     refuse "src/$layer calls" "$(symbols -u "$objects/$layer" | grep -Fx "$forbidden" || true)"
     if [ "$layer" = stats ]; then
-        refuse "cli includes" "$(grep -rnE "$includes" cli || true)"
+        refuse "cli includes" "$(grep -rnE "$includes" cli | without_its_own || true)"
         refuse "cli calls" "$(symbols -u "$cli_objects" | grep -Fx "$forbidden" | grep __ || true)"
     fi
 done
