@@ -13,6 +13,7 @@ static const uint64_t timed_sizes[] = {1, 16, 256, 4096};
 
 unsigned random_below(struct random_op *op, size_t count)
 {
+    assert_true(count > 0);
     return (unsigned)(hwpick__random(&op->random) % count);
 }
 

@@ -8,7 +8,7 @@
 static const struct command *const commands[] = {
     &calibrate_command, &cores_command,   &explain_command, &gate_command,
     &identify_command,  &measure_command, &merge_command,   &policy_command,
-    &probe_command,     &report_command,  &tune_command,
+    &probe_command,     &report_command,  &tune_command,    NULL,
 };
 
 /* Only parses, since these words may name any file. */
@@ -81,7 +81,7 @@ void fuzz_arguments(struct hwpick__span input)
     struct hwpick__span rest = part_of(input, ""), word;
     while (hwpick__span_next(&rest, '\n', &word))
         line_add(&line, text_of(word));
-    for (size_t i = 0; i < HWPICK__COUNT(commands); i++)
+    for (size_t i = 0; commands[i]; i++)
         parse_options(commands[i], &line);
     if (part_of(input, "command").at)
         require_words_stay_whole(part_text(input, "command"));
