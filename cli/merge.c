@@ -4,6 +4,7 @@
 #include "common/message.h"
 
 #include <hwpick/profile.h>
+#include <string.h>
 
 struct settings {
     const char *output;
@@ -31,6 +32,8 @@ static int run(const void *parsed, const struct operands *inputs)
     const struct settings *settings = parsed;
     if (!settings->output || !inputs->count)
         return command_misused("give --output FILE and at least one profile");
+    if (strcmp(settings->output, "-") == 0)
+        return command_misused("--output takes a file: a profile is not written to stdout");
     hwpick_status status = check_readable(inputs);
     if (status == HWPICK_OK)
         status = hwpick_profile_merge(settings->output, inputs->items, inputs->count);

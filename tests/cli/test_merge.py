@@ -76,6 +76,12 @@ def test_inputs_that_are_no_files_are_bad_usage(inputs):
     assert not os.listdir()
 
 
+def test_a_dash_for_the_output_makes_no_file_of_that_name():
+    said = hwpick("merge", "-o", "-", write("good", every_record(1, 1)), status=2).stderr
+    assert "--output takes a file" in said
+    assert os.listdir() == ["good"]
+
+
 def test_a_thousand_inputs_all_arrive_in_order():
     text = merged(*[write(f"p{i}", f"machine m{i}\nop sum\n variant a\n") for i in range(1000)])
     machines = [line for line in text.splitlines() if line.startswith("machine")]
