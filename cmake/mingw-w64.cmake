@@ -1,4 +1,5 @@
-# Cross-builds for 64-bit Windows: cmake -B build-windows --toolchain cmake/mingw-w64.cmake
+# Cross-builds for 64-bit Windows:
+#   cmake -B build-windows -DCMAKE_TOOLCHAIN_FILE=cmake/mingw-w64.cmake
 set(CMAKE_SYSTEM_NAME Windows)
 set(CMAKE_SYSTEM_PROCESSOR x86_64)
 set(CMAKE_C_COMPILER x86_64-w64-mingw32-gcc)

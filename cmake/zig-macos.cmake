@@ -1,5 +1,5 @@
 # Cross-builds the library and its helper for macOS 11, with the zig that is on PATH:
-#   cmake -B build-macos --toolchain cmake/zig-macos.cmake -DHWPICK_BUILD_CLI=OFF
+#   cmake -B build-macos -DCMAKE_TOOLCHAIN_FILE=cmake/zig-macos.cmake -DHWPICK_BUILD_CLI=OFF
 # -DCMAKE_SYSTEM_PROCESSOR=x86_64 is for an Intel Mac.
 set(CMAKE_SYSTEM_NAME Darwin)
 set(CMAKE_SYSTEM_VERSION 20.0)
