@@ -63,7 +63,7 @@ static const struct hwpick_variant variants[] = {
 static int report_cost(struct hwpick_trial *trial)
 {
     static const double start_ns[] = {2, 20, 200, 20000};
-    trial->time_ns = start_ns[trial->variant] + (double)trial->dims[0] / (1 << trial->variant);
+    trial->time_ns = start_ns[trial->variant] + (double)trial->sizes[0] / (1 << trial->variant);
     return 0;
 }
 

@@ -38,7 +38,7 @@ try {
     work.min = {1};
     work.max = {data.size()};
     distinct.calibrate_if_needed(
-        work, [&](auto &variant, auto &trial) { return variant(data.data(), trial.dims[0]); },
+        work, [&](auto &variant, auto &trial) { return variant(data.data(), trial.sizes[0]); },
         std::chrono::milliseconds(50));
 
     for (size_t n = 4; n <= data.size(); n *= 4)

@@ -18,7 +18,7 @@ static const struct hwpick_variant ways[] = {
 static uint8_t data[1024], sorted[1024];
 
 static int run(struct hwpick_trial *trial) { /* One call, for hwpick to check and to time. */
-    sort[trial->variant](trial->output, data, trial->output_bytes = trial->dims[0]);
+    sort[trial->variant](trial->output, data, trial->output_bytes = trial->sizes[0]);
     return 0;
 }
 

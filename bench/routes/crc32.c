@@ -30,7 +30,7 @@ static hwpick_status start(hwpick_context *context)
 
 static int run(struct hwpick_trial *trial)
 {
-    size_t bytes = trial->dims[0];
+    size_t bytes = trial->sizes[0];
     if (trial->variant == ZLIB)
         trial->result = crc32_z(0, data, bytes);
     else if (trial->variant == LIBDEFLATE)

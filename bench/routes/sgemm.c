@@ -94,16 +94,16 @@ static hwpick_status start(hwpick_context *context)
 
 static int prepare(struct hwpick_trial *trial)
 {
-    trial->output_bytes = trial->dims[0] * trial->dims[0] * sizeof(float);
+    trial->output_bytes = trial->sizes[0] * trial->sizes[0] * sizeof(float);
     return 0;
 }
 
 static int run(struct hwpick_trial *trial)
 {
     if (trial->variant == SMALL)
-        multiply_small(trial->dims[0], trial->output);
+        multiply_small(trial->sizes[0], trial->output);
     else
-        multiply_by_openblas((int)trial->dims[0], trial->variant == OPENBLAS ? 1 : all_threads,
+        multiply_by_openblas((int)trial->sizes[0], trial->variant == OPENBLAS ? 1 : all_threads,
                              trial->output);
     return 0;
 }

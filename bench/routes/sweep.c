@@ -52,8 +52,8 @@ void sweeper_time(struct sweeper *sweeper, struct size size, unsigned repeats, u
                   double *time_ns)
 {
     hwpick_trial_fn *prepare = sweeper->subject->workload->prepare;
-    sweeper->trial.dims[0] = size.dims[0];
-    sweeper->trial.dims[1] = size.dims[1];
+    sweeper->trial.sizes[0] = size.dims[0];
+    sweeper->trial.sizes[1] = size.dims[1];
     require(!prepare || prepare(&sweeper->trial) == 0, "preparing the input");
     bench_compare(run_calls, sweeper, sweeper->variant_count, repeats, slice_ns, time_ns);
 }
@@ -103,7 +103,7 @@ void sweeper_fit(struct sweeper *sweeper, const struct effort *effort, hwpick_op
         double time_ns[BENCH_MAX_CONTENDERS];
         sweeper_time(sweeper, size, effort->repeats, effort->slice_ns, time_ns);
         for (unsigned i = 0; i < sweeper->variant_count; i++) {
-            timings[count++] = (struct hwpick_timing){.dims = {size.dims[0], size.dims[1]},
+            timings[count++] = (struct hwpick_timing){.sizes = {size.dims[0], size.dims[1]},
                                                       .time_ns = time_ns[i],
                                                       .variant = sweeper->variants[i]};
         }

@@ -24,7 +24,7 @@ static size_t timed_bit(const uint64_t *dims)
 
 static int watch_run(struct hwpick_trial *trial)
 {
-    size_t bit = timed_bit(trial->dims);
+    size_t bit = timed_bit(trial->sizes);
     if (!(timed[bit / 8] >> bit % 8 & 1) && !trial->checking)
         timed[bit / 8] |= (uint8_t)(1 << bit % 8);
     return watched_run(trial);

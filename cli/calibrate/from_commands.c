@@ -118,7 +118,7 @@ static hwpick_status run_command(struct commands *commands, const struct hwpick_
     char values[HWPICK_MAX_DIMS][24];
     struct placeholder placeholders[HWPICK_MAX_DIMS + 1];
     for (size_t dim = 0; dim < dim_count; dim++) {
-        snprintf(values[dim], sizeof values[dim], "%" PRIu64, trial->dims[dim]);
+        snprintf(values[dim], sizeof values[dim], "%" PRIu64, trial->sizes[dim]);
         placeholders[dim] = (struct placeholder){commands->declaration.dims[dim], values[dim]};
     }
     placeholders[dim_count] = (struct placeholder){"size", values[0]};
@@ -162,7 +162,7 @@ static int run_trial(struct hwpick_trial *trial)
         snprintf(
             commands->failure_text, sizeof commands->failure_text,
             "the variant '%s' at size %s %s%s", commands->declaration.variants[trial->variant].name,
-            dims_text(trial->dims, commands->declaration.params.dims).text, hwpick_last_error(),
+            dims_text(trial->sizes, commands->declaration.params.dims).text, hwpick_last_error(),
             commands->process.timed_out ? "; narrow --sizes or raise --timeout" : "");
         commands->failure = status;
     }

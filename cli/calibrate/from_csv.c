@@ -94,7 +94,7 @@ static hwpick_status read_row(struct import *import, const struct csv_row *row,
 {
     hwpick_status status = HWPICK_OK;
     for (size_t dim = 0; status == HWPICK_OK && dim < import->declaration.dim_count; dim++)
-        status = csv_size(&import->numbers, row, import->dim_columns[dim], &timing->dims[dim]);
+        status = csv_size(&import->numbers, row, import->dim_columns[dim], &timing->sizes[dim]);
     if (status == HWPICK_OK &&
         declaration_variant(&import->declaration, csv_cell(row, import->variant_column),
                             &timing->variant) != HWPICK_OK)

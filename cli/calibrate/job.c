@@ -43,7 +43,7 @@ static bool on_progress(void *user, const struct hwpick_progress *progress)
         progress_show((double)progress->spent_ns / ((double)progress->budget_ns + 1),
                       "%s: %s %s%s%s", job->params->name, stages[progress->stage],
                       variant ? variant : "", variant ? " at " : "",
-                      variant ? dims_text(progress->dims, job->params->dims).text : "");
+                      variant ? dims_text(progress->sizes, job->params->dims).text : "");
     }
     return !interrupted();
 }

@@ -25,7 +25,7 @@ static bool time_run(const struct job *job, const struct hwpick_workload *worklo
     if (!job->settings->quiet)
         progress_show(0, "%s: trying %s at %s", job->params->name,
                       hwpick_op_variant_name(job->op, trial->variant),
-                      dims_text(trial->dims, job->params->dims).text);
+                      dims_text(trial->sizes, job->params->dims).text);
     uint64_t start_ns = hwpick__now_ns();
     bool ran = workload->run(trial) == 0;
     climber->latest_ns = (double)(hwpick__now_ns() - start_ns + job->params->idle_ns);
@@ -38,7 +38,7 @@ static bool step_up(const struct hwpick_workload *workload, struct climber *clim
     uint64_t factor = climber->latest_ns > 2 * climber->first_ns ? 4 : 16;
     bool moved = false;
     for (size_t dim = 0; dim < HWPICK_MAX_DIMS; dim++) {
-        uint64_t *size = &climber->trial.dims[dim];
+        uint64_t *size = &climber->trial.sizes[dim];
         moved |= *size < workload->max[dim];
         *size = *size > workload->max[dim] / factor ? workload->max[dim] : *size * factor;
     }
@@ -67,7 +67,7 @@ uint64_t pilot_budget_ns(const struct job *job, const struct hwpick_workload *wo
     struct hwpick_trial bottom = {.user = workload->user};
     double dim_count = 0;
     for (size_t dim = 0; dim < HWPICK_MAX_DIMS && workload->max[dim]; dim++) {
-        bottom.dims[dim] = workload->min[dim] ? workload->min[dim] : workload->multiple[dim];
+        bottom.sizes[dim] = workload->min[dim] ? workload->min[dim] : workload->multiple[dim];
         dim_count++;
     }
     struct climber climbers[HWPICK_MAX_VARIANTS] = {0};

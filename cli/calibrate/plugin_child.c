@@ -14,7 +14,7 @@ static struct hwpick_workload wrapped;
 static void enter_call(enum plugin_phase phase, const struct hwpick_trial *trial)
 {
     watch->variant = trial->variant;
-    memcpy(watch->dims, trial->dims, sizeof watch->dims);
+    memcpy(watch->dims, trial->sizes, sizeof watch->dims);
     unsigned calls = atomic_load_explicit(&watch->calls, memory_order_relaxed);
     atomic_store_explicit(&watch->calls, calls + 1, memory_order_relaxed);
     atomic_store_explicit(&watch->phase, phase, memory_order_relaxed);

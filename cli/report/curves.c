@@ -33,7 +33,7 @@ static struct curve find_curve(const struct view_variant *variant, const uint64_
     struct curve curve = {.variant = variant};
     for (size_t i = 0; variant->series && i < variant->series->point_count; i++) {
         const struct hwpick_profile_point *const *point = &variant->series->points[i];
-        if ((*point)->dims[1] == dims[1] && (*point)->dims[2] == dims[2] && !curve.count++)
+        if ((*point)->sizes[1] == dims[1] && (*point)->sizes[2] == dims[2] && !curve.count++)
             curve.points = point;
     }
     return curve;
@@ -119,7 +119,7 @@ static void label_ranges(const struct curves *curves)
 static void add_point(const struct chart *chart, const char *command,
                       const struct hwpick_profile_point *point, int side)
 {
-    chart_add_to_path(chart, command, chart_x(chart, size_place(point->dims[0])),
+    chart_add_to_path(chart, command, chart_x(chart, size_place(point->sizes[0])),
                       chart_y(chart, point->time_ns * pow(1 + point->spread, side)));
 }
 
@@ -168,13 +168,13 @@ static void draw_curve(const struct curves *curves, const struct curve *curve)
     double last_x = -HUGE_VAL;
     for (size_t i = 0; i < curve->count && (style != STYLE_FAINT || curve->count == 1); i++) {
         const struct hwpick_profile_point *point = curve->points[i];
-        double x = chart_x(chart, size_place(point->dims[0]));
+        double x = chart_x(chart, size_place(point->sizes[0]));
         if (x - last_x < 100.0 / MOST_MARKERS && i + 1 < curve->count)
             continue;
         last_x = x;
         chart_draw_marker(chart, chart_shape(style), "marker", x, chart_y(chart, point->time_ns),
                           page_phrase(page, "%s at %s: %s", curve->variant->name,
-                                      hwpick__size_text(point->dims[0]).text,
+                                      hwpick__size_text(point->sizes[0]).text,
                                       point_text(page, point)));
     }
     page_printf(page, "</g>\n");
@@ -195,8 +195,8 @@ static void label_curves(const struct curves *curves)
         const char *text = view_variant_text(curves->view, variant, SIZE_MAX);
         labels[count++] = (struct end_label){
             hwpick__text_width(text) <= END_LABEL_COLUMNS ? text : variant->name,
-            variant->flaw ? STYLE_FAINT : variant->style, chart_x(chart, size_place(last->dims[0])),
-            chart_y(chart, last->time_ns)};
+            variant->flaw ? STYLE_FAINT : variant->style,
+            chart_x(chart, size_place(last->sizes[0])), chart_y(chart, last->time_ns)};
     }
     chart_label_ends(chart, labels, count);
 }
@@ -206,13 +206,13 @@ static bool add_table_row(struct page *page, struct curve *columns, size_t count
 {
     const uint64_t *size = NULL;
     for (size_t i = 0; i < count; i++)
-        if (columns[i].count && (!size || columns[i].points[0]->dims[0] < *size))
-            size = &columns[i].points[0]->dims[0];
+        if (columns[i].count && (!size || columns[i].points[0]->sizes[0] < *size))
+            size = &columns[i].points[0]->sizes[0];
     if (!size)
         return false;
     page_printf(page, "\n<tr><td class=\"n\">%s", hwpick__size_text(*size).text);
     for (size_t i = 0; i < count; i++) {
-        bool has_size = columns[i].count && columns[i].points[0]->dims[0] == *size;
+        bool has_size = columns[i].count && columns[i].points[0]->sizes[0] == *size;
         page_printf(page, "<td class=\"n\">%s",
                     has_size ? point_text(page, columns[i].points[0]) : "");
         columns[i].points += has_size;

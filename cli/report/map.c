@@ -72,7 +72,7 @@ static void draw_samples(const struct map *map)
         const struct view_variant *variant = &map->view->variants[i];
         for (size_t at = 0; variant->series && !variant->flaw && at < variant->series->point_count;
              at++) {
-            const uint64_t *dims = variant->series->points[at]->dims;
+            const uint64_t *dims = variant->series->points[at]->sizes;
             double x = chart_x(chart, size_place(dims[0])), y = chart_y(chart, size_place(dims[1]));
             bool *cell = &is_taken[(int)(y / ROW_HEIGHT)][(int)(x / 2)];
             if (dims[2] != map->dims[2] || *cell)

@@ -30,7 +30,7 @@ static struct rows list_rows(const struct view *view, size_t first_dim)
     for (size_t i = 0; i < view->variant_count; i++) {
         const struct hwpick_profile_series *series = view->variants[i].series;
         for (size_t at = 0; series && at < series->point_count; at++) {
-            const uint64_t *dims = series->points[at]->dims;
+            const uint64_t *dims = series->points[at]->sizes;
             struct row row = {{dims[0], first_dim > 1 ? 0 : dims[1], dims[2]}};
             if (rows.count && compare_rows(&row, &rows.items[rows.count - 1]) == 0)
                 rows.items[rows.count - 1] = row;
@@ -153,7 +153,7 @@ static const char *extrapolation_text(const struct view *view, const struct hwpi
     for (size_t dim = 0; dim < view->routes->dim_count; dim++) {
         uint64_t least = UINT64_MAX, most = 0;
         for (size_t i = 0; i < series->point_count; i++) {
-            uint64_t size = series->points[i]->dims[dim];
+            uint64_t size = series->points[i]->sizes[dim];
             least = size < least ? size : least;
             most = size > most ? size : most;
         }

@@ -20,7 +20,7 @@ static void write_series(struct hwpick__buffer *text, const char *name,
         const struct hwpick_profile_point *point = series->points[i];
         hwpick__buffer_puts(text, "at");
         for (size_t dim = 0; dim < dim_count; dim++)
-            hwpick__buffer_printf(text, " %" PRIu64, point->dims[dim]);
+            hwpick__buffer_printf(text, " %" PRIu64, point->sizes[dim]);
         hwpick__buffer_printf(text, " %" PRIu64 " %.0f %" PRIu64 "\n", picoseconds(point->time_ns),
                               point->spread * 1000, point->samples);
     }

@@ -124,9 +124,9 @@ static void measure_extents(struct view *view)
         for (size_t i = 0; i < view->variant_count; i++) {
             const struct hwpick_profile_series *series = view->variants[i].series;
             for (size_t at = 0; series && at < series->point_count; at++) {
-                extent_add(&view->drawn[dim], (double)series->points[at]->dims[dim]);
+                extent_add(&view->drawn[dim], (double)series->points[at]->sizes[dim]);
                 if (!view->variants[i].flaw)
-                    extent_add(&view->measured[dim], (double)series->points[at]->dims[dim]);
+                    extent_add(&view->measured[dim], (double)series->points[at]->sizes[dim]);
             }
         }
         for (size_t i = 0; i < view->routes->route_count; i++)

@@ -49,7 +49,7 @@ struct sample {
 static int prepare(struct hwpick_trial *trial)
 {
     const struct sample *sample = trial->user;
-    double scale = sqrt((double)trial->dims[0] / (double)area(sample->largest));
+    double scale = sqrt((double)trial->sizes[0] / (double)area(sample->largest));
     pipeline_plan(sample->pipeline,
                   (struct size){(uint32_t)lround(scale * sample->largest.width),
                                 (uint32_t)lround(scale * sample->largest.height)});

@@ -33,7 +33,7 @@ static void multiply(unsigned variant, size_t depth, int32_t *out)
 
 static int run_trial(struct hwpick_trial *trial)
 {
-    multiply(trial->variant, (size_t)trial->dims[0], trial->output);
+    multiply(trial->variant, (size_t)trial->sizes[0], trial->output);
     return 0;
 }
 

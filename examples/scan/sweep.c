@@ -43,7 +43,7 @@ static bool counts_agree(struct sweep *sweep, const struct race *race)
 
 static void print_choice(struct sweep *sweep, const struct race *race, const hwpick_op *op)
 {
-    unsigned variant = hwpick_pick_n(op, sweep->trial.dims, 2);
+    unsigned variant = hwpick_pick_n(op, sweep->trial.sizes, 2);
     struct score *score = op == sweep->rules ? &sweep->rules_score : &sweep->calibrated_score;
     printf("  %-14s %5.2f", hwpick_op_variant_name(op, variant), score_add(score, race, variant));
 }
@@ -51,7 +51,7 @@ static void print_choice(struct sweep *sweep, const struct race *race, const hwp
 static bool print_row(struct sweep *sweep, uint64_t bytes, uint64_t patterns)
 {
     struct hwpick_trial *trial = &sweep->trial;
-    *trial = (struct hwpick_trial){.user = scan_workload.user, .dims = {bytes, patterns}};
+    *trial = (struct hwpick_trial){.user = scan_workload.user, .sizes = {bytes, patterns}};
     struct race race = {.run = run_variant, .user = trial};
     for (unsigned variant = 0; hwpick_op_variant_name(sweep->calibrated, variant); variant++)
         race.entered[variant] = hwpick_op_eligible(sweep->calibrated, variant);

@@ -77,10 +77,10 @@ static bool extend_text(struct sample *sample, size_t bytes)
 static int prepare(struct hwpick_trial *trial)
 {
     struct sample *sample = trial->user;
-    bool has_text = extend_text(sample, PERIOD_BYTES + trial->dims[0]);
-    if (has_text && (!sample->matcher || sample->pattern_count != trial->dims[1])) {
+    bool has_text = extend_text(sample, PERIOD_BYTES + trial->sizes[0]);
+    if (has_text && (!sample->matcher || sample->pattern_count != trial->sizes[1])) {
         matcher_destroy(sample->matcher);
-        sample->pattern_count = trial->dims[1];
+        sample->pattern_count = trial->sizes[1];
         sample->matcher = matcher_create(sample->words, sample->pattern_count);
     }
     trial->error = has_text && sample->matcher ? NULL : "out of memory";
@@ -97,7 +97,7 @@ static int setup(struct hwpick_trial *trial)
 static int run(struct hwpick_trial *trial)
 {
     struct sample *sample = trial->user;
-    size_t bytes = trial->dims[0];
+    size_t bytes = trial->sizes[0];
     /* Timed calls move on through the text. Checked calls must all see the same part. */
     sample->offset = (sample->offset + bytes + 1) % PERIOD_BYTES;
     const uint8_t *text = sample->text + (trial->checking ? 0 : sample->offset);

@@ -127,8 +127,8 @@ template <void (*step)(Feature &, hwpick_trial &)> int guarded(hwpick_trial *tri
 
 void prepare(Feature &feature, hwpick_trial &trial)
 {
-    feature.resize(trial.dims[0]);
-    trial.output_bytes = trial.dims[0];
+    feature.resize(trial.sizes[0]);
+    trial.output_bytes = trial.sizes[0];
 }
 
 void run(Feature &feature, hwpick_trial &trial)

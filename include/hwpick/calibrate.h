@@ -11,7 +11,7 @@ extern "C" {
 /* What a workload's callback is asked to do, and where it answers. The library owns it. */
 struct hwpick_trial {
     void *user; /* The workload's. */
-    uint64_t dims[HWPICK_MAX_DIMS];
+    uint64_t sizes[HWPICK_MAX_DIMS];
     unsigned variant;
     bool checking; /* This call's result and output will be compared with the reference's. */
 
@@ -51,10 +51,10 @@ struct hwpick_workload {
     uint64_t multiple[HWPICK_MAX_DIMS]; /* Try only multiples of this. 0: any size. */
     size_t output_bytes;                /* The size of trial->output, unless `prepare` sets it. */
 
-    /* Required: one call of trial->variant at trial->dims. A failure rejects that variant, or ends
+    /* Required: one call of trial->variant at trial->sizes. A failure rejects that variant, or ends
      * the calibration if it is the reference. */
     hwpick_trial_fn *run;
-    /* Makes the input for trial->dims. Not timed. A failure ends the calibration. */
+    /* Makes the input for trial->sizes. Not timed. A failure ends the calibration. */
     hwpick_trial_fn *prepare;
     /* Restores an input that `run` changes, before every call. Not timed. */
     hwpick_trial_fn *reset;
@@ -82,7 +82,7 @@ struct hwpick_progress {
     hwpick_stage stage;
     uint64_t spent_ns;
     uint64_t budget_ns; /* It ends sooner when more measuring would change nothing. */
-    uint64_t dims[HWPICK_MAX_DIMS];
+    uint64_t sizes[HWPICK_MAX_DIMS];
     unsigned variant; /* About to run, or HWPICK_NO_VARIANT. */
 };
 
@@ -128,7 +128,7 @@ HWPICK_API hwpick_status hwpick_calibrate_if_needed(hwpick_op *op,
 
 /* One timing taken by other means. Repeats of a variant and size are combined by their median. */
 struct hwpick_timing {
-    uint64_t dims[HWPICK_MAX_DIMS];
+    uint64_t sizes[HWPICK_MAX_DIMS];
     double time_ns;  /* One steady call. Positive and finite. */
     double setup_ns; /* The variant's one-time cost, or 0. */
     size_t variant;

@@ -80,7 +80,7 @@ template <class Signature> class dispatcher : public operation
         return functions_[pick(dims...)];
     }
 
-    /* `run(const function &, trial &)` calls the function once, on input of the size trial.dims.
+    /* `run(const function &, trial &)` calls the function once, on input of the size trial.sizes.
      * An integer that it returns becomes trial.result. */
     template <class Run>
     void calibrate(const workload &work, Run run, const calibrate_params &settings = {})

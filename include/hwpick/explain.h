@@ -85,9 +85,9 @@ struct hwpick_explanation {
     const char *borrowed_from;
 };
 
-/* Takes `dims` as hwpick_pick_n() does. Release *out with hwpick_explanation_destroy(). */
+/* Takes `sizes` as hwpick_pick_n() does. Release *out with hwpick_explanation_destroy(). */
 HWPICK_API hwpick_status hwpick_explain(hwpick_op *op, const struct hwpick_explanation **out,
-                                        const uint64_t *dims, size_t dim_count);
+                                        const uint64_t *sizes, size_t size_count);
 HWPICK_API void hwpick_explanation_destroy(const struct hwpick_explanation *explanation);
 
 /* A box of sizes that goes to one variant for one reason. */

@@ -17,7 +17,7 @@ extern "C" {
 
 /* For any number of dimensions. Those left out count as 0, and extra ones are ignored. A NULL `op`
  * gives 0, the fallback variant. */
-HWPICK_API unsigned hwpick_pick_n(const hwpick_op *op, const uint64_t *dims, size_t dim_count);
+HWPICK_API unsigned hwpick_pick_n(const hwpick_op *op, const uint64_t *sizes, size_t size_count);
 
 /* What follows, up to the inline picks, is private to them, and frozen because they are compiled
  * into programs. A size that no range covers goes to the library, which is how any other layout is

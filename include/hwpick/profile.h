@@ -32,7 +32,7 @@ HWPICK_API hwpick_status hwpick_profile_merge(const char *path, const char *cons
                                               size_t input_count);
 
 struct hwpick_profile_point {
-    uint64_t dims[HWPICK_MAX_DIMS];
+    uint64_t sizes[HWPICK_MAX_DIMS];
     double time_ns; /* One steady call: the median of the samples. */
     double spread;  /* Their robust standard deviation, as a share of that. */
     uint64_t samples;

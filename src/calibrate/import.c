@@ -22,7 +22,7 @@ static hwpick_status check_timing(const hwpick_op *op, const struct hwpick_timin
     if (!(timing->setup_ns >= 0 && timing->setup_ns <= MOST_TIME_NS))
         return HWPICK__FAIL(HWPICK_ERR_INVALID, "setup_ns must be from 0 to 10^16");
     for (size_t axis = op->dim_count; axis < HWPICK_MAX_DIMS; axis++)
-        if (timing->dims[axis])
+        if (timing->sizes[axis])
             return HWPICK__FAIL(HWPICK_ERR_INVALID, "it has more dimensions than '%s'",
                                 op->declaration.name);
     return HWPICK_OK;
@@ -34,14 +34,14 @@ static int compare_timings(const void *left, const void *right)
     const struct hwpick_timing *b = right;
     if (a->variant != b->variant)
         return a->variant < b->variant ? -1 : 1;
-    return hwpick__compare_dims(a->dims, b->dims);
+    return hwpick__compare_dims(a->sizes, b->sizes);
 }
 
 static size_t count_axis_sizes(const struct hwpick_timing *timings, size_t count, size_t axis,
                                double *scratch)
 {
     for (size_t i = 0; i < count; i++)
-        scratch[i] = (double)timings[i].dims[axis];
+        scratch[i] = (double)timings[i].sizes[axis];
     hwpick__sort_doubles(scratch, count);
     size_t distinct = 1;
     for (size_t i = 1; i < count; i++)
@@ -83,7 +83,7 @@ static struct hwpick__point combine_repeats(const struct hwpick_timing *timings,
                                   hwpick__picoseconds(median_ns),
                                   (uint32_t)(spread * 1000 + 0.5),
                                   count < UINT32_MAX ? (uint32_t)count : UINT32_MAX};
-    memcpy(point.dims, timings->dims, sizeof point.dims);
+    memcpy(point.dims, timings->sizes, sizeof point.dims);
     return point;
 }
 

@@ -115,7 +115,7 @@ bool hwpick__session_proceed(struct hwpick__session *session, unsigned variant)
                                        .variant = variant};
     if (progress.spent_ns >= progress.budget_ns)
         return false;
-    memcpy(progress.dims, session->prepared.dims, sizeof progress.dims);
+    memcpy(progress.sizes, session->prepared.sizes, sizeof progress.sizes);
     if (session->params.progress &&
         !session->params.progress(session->params.progress_user, &progress))
         session->status = HWPICK__FAIL(HWPICK_ERR_CANCELLED, "the calibration of '%s' was stopped",

@@ -21,7 +21,7 @@ static struct place_text prepared_place(const struct hwpick__session *session)
     for (size_t axis = 0; axis < session->op->dim_count; axis++) {
         size_t len = strlen(place.text);
         snprintf(place.text + len, sizeof place.text - len, "%s %s=%" PRIu64, axis ? "" : " at",
-                 session->op->dim_names[axis], session->prepared.dims[axis]);
+                 session->op->dim_names[axis], session->prepared.sizes[axis]);
     }
     return place;
 }
@@ -57,18 +57,18 @@ void hwpick__trial_reject(struct hwpick__session *session, unsigned variant, con
 bool hwpick__trial_prepare(struct hwpick__session *session, const uint64_t *dims)
 {
     struct hwpick_trial *trial = &session->prepared;
-    if (session->is_prepared && memcmp(trial->dims, dims, sizeof trial->dims) == 0)
+    if (session->is_prepared && memcmp(trial->sizes, dims, sizeof trial->sizes) == 0)
         return hwpick__session_proceed(session, HWPICK_NO_VARIANT);
     *trial = (struct hwpick_trial){.user = session->workload.user,
                                    .output_bytes = session->workload.output_bytes};
-    memcpy(trial->dims, dims, sizeof trial->dims);
+    memcpy(trial->sizes, dims, sizeof trial->sizes);
     session->is_prepared = session->has_baseline = false;
     session->poison = session->poison == POISON_A ? POISON_B : POISON_A;
     if (!hwpick__session_proceed(session, HWPICK_NO_VARIANT))
         return false;
     if (session->workload.prepare && session->workload.prepare(trial) != 0)
         return workload_failed(session, "prepare", trial->error);
-    memcpy(trial->dims, dims, sizeof trial->dims);
+    memcpy(trial->sizes, dims, sizeof trial->sizes);
     return session->is_prepared = true;
 }
 

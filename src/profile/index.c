@@ -53,7 +53,7 @@ static const struct hwpick_profile_point *const *list_points(struct hwpick__aren
     const struct hwpick_profile_point **list = hwpick__arena_alloc(arena, count, sizeof(void *));
     struct hwpick__point point;
     for (size_t i = 0; all && list && hwpick__packed_next(&rest, &point); i++) {
-        memcpy(all[i].dims, point.dims, sizeof point.dims);
+        memcpy(all[i].sizes, point.dims, sizeof point.dims);
         all[i].time_ns = (double)point.time_ps / 1000;
         all[i].spread = (double)point.spread_permille / 1000;
         all[i].samples = point.samples;

@@ -408,7 +408,7 @@ static hwpick_status explain(struct explainer *explainer)
 }
 
 hwpick_status hwpick_explain(hwpick_op *op, const struct hwpick_explanation **out,
-                             const uint64_t *dims, size_t dim_count)
+                             const uint64_t *sizes, size_t size_count)
 {
     if (!out)
         return HWPICK__FAIL(HWPICK_ERR_INVALID, "the output pointer is NULL");
@@ -420,8 +420,8 @@ hwpick_status hwpick_explain(hwpick_op *op, const struct hwpick_explanation **ou
     if (!result)
         return HWPICK_ERR_NO_MEMORY;
     struct explainer explainer = {.op = op, .out = &result->explanation, .arena = &result->arena};
-    for (size_t axis = 0; dims && axis < dim_count && axis < op->dim_count; axis++)
-        explainer.dims[axis] = dims[axis];
+    for (size_t axis = 0; sizes && axis < size_count && axis < op->dim_count; axis++)
+        explainer.dims[axis] = sizes[axis];
 
     hwpick__mutex_lock(op->router->mutex);
     hwpick__op_focus(op, hwpick__cores_peek(op->router->cores));

@@ -163,13 +163,13 @@ unsigned hwpick_private_pick(const hwpick_op *op, uint64_t x, uint64_t y)
     return hwpick__map_find(&table->map, (const uint64_t[HWPICK_MAX_DIMS]){x, y});
 }
 
-unsigned hwpick_pick_n(const hwpick_op *op, const uint64_t *dims, size_t dim_count)
+unsigned hwpick_pick_n(const hwpick_op *op, const uint64_t *sizes, size_t size_count)
 {
     const struct hwpick__table *table = current_table(op);
     if (!table)
         return 0;
     uint64_t all[HWPICK_MAX_DIMS];
     for (size_t axis = 0; axis < HWPICK_MAX_DIMS; axis++)
-        all[axis] = dims && axis < dim_count ? dims[axis] : 0;
+        all[axis] = sizes && axis < size_count ? sizes[axis] : 0;
     return hwpick__map_find(&table->map, all);
 }

@@ -21,8 +21,8 @@ static int run_well(struct hwpick_trial *trial)
 {
     static const double fixed_ns[] = {[PLAIN] = 100, [WIDE] = 6100, [RISKY] = 156100};
     static const double each_ns[] = {[PLAIN] = 8, [WIDE] = 2, [RISKY] = 0.5};
-    trial->time_ns = fixed_ns[trial->variant] + each_ns[trial->variant] * (double)trial->dims[0];
-    trial->result = trial->dims[0] * 3;
+    trial->time_ns = fixed_ns[trial->variant] + each_ns[trial->variant] * (double)trial->sizes[0];
+    trial->result = trial->sizes[0] * 3;
     return 0;
 }
 
@@ -44,7 +44,7 @@ static void misbehave(struct hwpick_trial *trial)
 static int run_sum(struct hwpick_trial *trial)
 {
     run_well(trial);
-    if (trial->variant == RISKY && trial->dims[0] > 50000)
+    if (trial->variant == RISKY && trial->sizes[0] > 50000)
         misbehave(trial);
     if ((trial->variant == PLAIN && fault_is("reference")) ||
         (trial->variant == WIDE && fault_is("two")))
@@ -54,7 +54,7 @@ static int run_sum(struct hwpick_trial *trial)
 
 static int prepare_sum(struct hwpick_trial *trial)
 {
-    if (fault_is("prepare") && trial->dims[0] > 50000)
+    if (fault_is("prepare") && trial->sizes[0] > 50000)
         abort();
     return 0;
 }

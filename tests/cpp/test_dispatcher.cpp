@@ -43,7 +43,7 @@ uint64_t call(const counter &op, uint64_t n)
 }
 uint64_t run(const counter::function &code, hwpick::trial &trial)
 {
-    return code(trial.dims[0]);
+    return code(trial.sizes[0]);
 }
 
 counter pair_of(const hwpick::context &context, counter::function first, counter::function second)

@@ -11,10 +11,10 @@ static const struct hwpick_variant variants[] = {{.name = "linear"},
 
 static int run(struct hwpick_trial *trial)
 {
-    uint64_t steps = trial->variant == 0 ? trial->dims[0] : FLAT_STEPS;
+    uint64_t steps = trial->variant == 0 ? trial->sizes[0] : FLAT_STEPS;
     for (volatile uint64_t step = 0; step < steps; step++)
         continue;
-    trial->result = trial->dims[0];
+    trial->result = trial->sizes[0];
     return 0;
 }
 

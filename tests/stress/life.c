@@ -32,9 +32,9 @@ static void sleep_ns(void *life, uint64_t duration_ns)
 
 static int run_variant(struct hwpick_trial *trial)
 {
-    double size = (double)trial->dims[0];
+    double size = (double)trial->sizes[0];
     ((struct life *)trial->user)->now_ns += trial->variant ? 90000.5 + size : 30000 + 250.5 * size;
-    trial->result = trial->dims[0];
+    trial->result = trial->sizes[0];
     return 0;
 }
 

@@ -13,7 +13,7 @@ enum { WRITERS = 32, DOOMED = 12, SAVES = 4, MOST_SAVES = 2000, NAME_BYTES = 16 
 static hwpick_status save_entry(const char *name)
 {
     static const struct hwpick_variant variants[] = {{.name = "only"}};
-    static const struct hwpick_timing timing = {.dims = {1}, .time_ns = 5};
+    static const struct hwpick_timing timing = {.sizes = {1}, .time_ns = 5};
     hwpick_context *context;
     hwpick_op *op;
     hwpick_status status = hwpick_open(&context, HWPICK_PARAMS(.profile_path = "one.profile"));

@@ -176,8 +176,8 @@ static size_t time_variant(struct random_op *op, unsigned variant, struct hwpick
     for (size_t i = 0; i < count; i++) {
         timings[i] = (struct hwpick_timing){.variant = variant};
         for (size_t dim = 0, rest = i; dim < op->dim_count; dim++, rest /= side)
-            timings[i].dims[dim] = timed_sizes[rest % side];
-        timings[i].time_ns = random_op_time_ns(op, variant, timings[i].dims);
+            timings[i].sizes[dim] = timed_sizes[rest % side];
+        timings[i].time_ns = random_op_time_ns(op, variant, timings[i].sizes);
     }
     return count;
 }

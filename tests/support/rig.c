@@ -53,15 +53,16 @@ void rig_close(struct rig *rig)
 int rig_run(struct hwpick_trial *trial)
 {
     struct rig *rig = trial->user;
-    double ns = rig->cost_ns(rig, trial->variant, trial->dims) * rig->slowdown;
+    double ns = rig->cost_ns(rig, trial->variant, trial->sizes) * rig->slowdown;
     rig->last_call_ns = rig->now_ns += ns;
     rig->spent_ns[trial->variant] += ns;
     rig->calls++;
     if (ns > rig->longest_call_ns)
         rig->longest_call_ns = ns;
-    if (trial->dims[0] > rig->largest_size[trial->variant])
-        rig->largest_size[trial->variant] = trial->dims[0];
-    trial->result = trial->dims[0] + (rig->is_wrong && rig->is_wrong(trial->variant, trial->dims));
+    if (trial->sizes[0] > rig->largest_size[trial->variant])
+        rig->largest_size[trial->variant] = trial->sizes[0];
+    trial->result =
+        trial->sizes[0] + (rig->is_wrong && rig->is_wrong(trial->variant, trial->sizes));
     return 0;
 }
 
@@ -97,8 +98,8 @@ void rig_import(struct rig *rig, uint64_t max, unsigned variants)
     size_t count = 0;
     for (unsigned variant = 0; hwpick_op_variant_name(rig->op, variant); variant++) {
         for (uint64_t size = 1; variants >> variant & 1 && size <= max; size *= 2) {
-            timings[count] = (struct hwpick_timing){.dims = {size}, .variant = variant};
-            timings[count].time_ns = rig->cost_ns(rig, variant, timings[count].dims);
+            timings[count] = (struct hwpick_timing){.sizes = {size}, .variant = variant};
+            timings[count].time_ns = rig->cost_ns(rig, variant, timings[count].sizes);
             count++;
         }
     }

@@ -117,7 +117,7 @@ static enum { SKIPS_TAIL, OVERRUNS, SHORT_OUTPUT, FAILS, ROUNDS_OFF } fault;
 
 static int size_output(struct hwpick_trial *trial)
 {
-    trial->output_bytes = trial->dims[0] % 1000;
+    trial->output_bytes = trial->sizes[0] % 1000;
     return 0;
 }
 
@@ -228,7 +228,7 @@ static int answer_by_the_clock(struct hwpick_trial *trial)
 static int fail_when_large(struct hwpick_trial *trial)
 {
     trial->error = "no room";
-    return trial->dims[0] > 50000;
+    return trial->sizes[0] > 50000;
 }
 
 static int answer_nothing(struct hwpick_trial *trial)
@@ -288,7 +288,7 @@ static bool stop_at_large_sizes(void *user, const struct hwpick_progress *progre
 {
     (void)user;
     assert_true(progress->spent_ns < progress->budget_ns);
-    return progress->dims[0] < 20000;
+    return progress->sizes[0] < 20000;
 }
 
 static double reversed_cost(struct rig *rig, unsigned variant, const uint64_t *dims)

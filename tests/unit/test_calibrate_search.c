@@ -264,8 +264,8 @@ static void an_operation_with_no_dimensions_gets_one_winner(void **state)
 
 static int run_multiples_only(struct hwpick_trial *trial)
 {
-    assert_int_equal(trial->dims[0] % 48, 0);
-    assert_in_range(trial->dims[0], 100, 1000000);
+    assert_int_equal(trial->sizes[0] % 48, 0);
+    assert_in_range(trial->sizes[0], 100, 1000000);
     return rig_run(trial);
 }
 
@@ -357,7 +357,7 @@ static int report_time(struct hwpick_trial *trial)
 {
     struct rig *rig = trial->user;
     rig->now_ns += 2e6;
-    trial->time_ns = typical_cost(rig, trial->variant, trial->dims);
+    trial->time_ns = typical_cost(rig, trial->variant, trial->sizes);
     trial->result = 0;
     return 0;
 }
@@ -380,7 +380,7 @@ static int report_time_after_a_jittery_start(struct hwpick_trial *trial)
     struct rig *rig = trial->user;
     rig->now_ns += 1e6 * pow(20, pow(hwpick__random_unit(&rig->seed), 4));
     trial->time_ns =
-        trial->variant ? 18100 + 2 * (double)trial->dims[0] : 100 + 8 * (double)trial->dims[0];
+        trial->variant ? 18100 + 2 * (double)trial->sizes[0] : 100 + 8 * (double)trial->sizes[0];
     trial->result = 0;
     return 0;
 }

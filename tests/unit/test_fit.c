@@ -135,9 +135,9 @@ static void a_grid_in_two_dimensions_is_interpolated_between_its_rows(void **sta
     struct rig rig = {.cost_ns = area_cost};
     struct hwpick_timing timings[3 * 7 * 7];
     for (size_t i = 0; i < sizeof timings / sizeof *timings; i++) {
-        timings[i] = (struct hwpick_timing){.dims = {1u << 2 * (i % 7), 1u << 2 * (i / 7 % 7)},
+        timings[i] = (struct hwpick_timing){.sizes = {1u << 2 * (i % 7), 1u << 2 * (i / 7 % 7)},
                                             .variant = i / 49};
-        timings[i].time_ns = area_cost(&rig, (unsigned)(i / 49), timings[i].dims);
+        timings[i].time_ns = area_cost(&rig, (unsigned)(i / 49), timings[i].sizes);
     }
     rig_open(&rig, OP_WITH("x, y"));
     assert_ok(IMPORT(rig, timings));

@@ -491,7 +491,7 @@ static void the_index_lays_open_every_machines_timings_and_rejections(void **sta
     assert_string_equal(timings->fact_values[0], "1");
     assert_int_equal(timings->point_count, 2);
     const struct hwpick_profile_point *point = timings->points[0];
-    assert_true(point->dims[0] == 9 && point->dims[1] == 1 && point->samples == 3);
+    assert_true(point->sizes[0] == 9 && point->sizes[1] == 1 && point->samples == 3);
     assert_true(point->time_ns == 0.1 && point->spread == 0.005);
     assert_string_equal(index->entries[0]->series[1]->rejection, "it \\ failed");
     hwpick_profile_index_destroy(index);

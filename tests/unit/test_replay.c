@@ -233,7 +233,7 @@ static void nothing_is_calibrated_under_a_replay(void **state)
     unsigned calls = 0;
     const struct hwpick_workload *workload =
         HWPICK_WORKLOAD(.user = &calls, .max = {100}, .run = count_calls);
-    const struct hwpick_timing timing = {.dims = {1}, .time_ns = 1};
+    const struct hwpick_timing timing = {.sizes = {1}, .time_ns = 1};
     assert_ok(hwpick_calibrate_if_needed(op, workload, 0));
     assert_fails(hwpick_calibrate(op, workload, NULL), HWPICK_ERR_UNAVAILABLE, "replaying");
     assert_fails(hwpick_op_import(op, &timing, 1, sizeof timing), HWPICK_ERR_UNAVAILABLE,

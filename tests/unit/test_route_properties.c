@@ -238,7 +238,7 @@ static void import_awkward_timings(struct subject *subject)
     struct hwpick_timing timings[24] = {0};
     for (size_t i = 0; i < HWPICK__COUNT(timings); i++) {
         for (size_t dim = 0; dim < model->dim_count; dim++)
-            timings[i].dims[dim] = UINT64_C(1) << 12 * random_below(model, dim ? 2 : 4);
+            timings[i].sizes[dim] = UINT64_C(1) << 12 * random_below(model, dim ? 2 : 4);
         timings[i].variant =
             random_below(model, model->params.variant_count < 3 ? model->params.variant_count : 3);
         timings[i].time_ns = (1 + random_below(model, 100000)) / 7.0;

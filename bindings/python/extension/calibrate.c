@@ -48,7 +48,7 @@ static int prepare(struct hwpick_trial *trial)
     if (self->type)
         return -1;
     return settle(self, PyObject_CallMethod(self->workload, "prepare", "(N)",
-                                            from_sizes(trial->dims, self->op->dim_count)));
+                                            from_sizes(trial->sizes, self->op->dim_count)));
 }
 
 /* An exception here is left for run() to report, since only that can cancel. */
@@ -170,7 +170,7 @@ static bool report(void *user, const struct hwpick_progress *progress)
         "stage", stages[progress->stage],
         "spent_ns", (unsigned long long)progress->spent_ns,
         "budget_ns", (unsigned long long)progress->budget_ns,
-        "sizes", from_sizes(progress->dims, self->op->dim_count),
+        "sizes", from_sizes(progress->sizes, self->op->dim_count),
         "variant", from_text(hwpick_op_variant_name(self->op->handle, progress->variant)));
     /* clang-format on */
     return settle(self, PyObject_CallFunction(self->progress, "(N)", state)) == 0;

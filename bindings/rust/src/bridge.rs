@@ -57,7 +57,7 @@ impl Guard {
             false => unsafe { slice::from_raw_parts_mut(raw.output.cast(), raw.output_bytes) },
         };
         let mut trial = Trial {
-            sizes: raw.dims.map(convert::size),
+            sizes: raw.sizes.map(convert::size),
             variant: raw.variant as usize,
             checking: raw.checking,
             state,

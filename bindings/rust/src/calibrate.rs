@@ -83,7 +83,7 @@ impl Progress {
             stage: Stage::from_c(progress.stage),
             spent: Duration::from_nanos(progress.spent_ns),
             budget: Duration::from_nanos(progress.budget_ns),
-            sizes: progress.dims.map(convert::size),
+            sizes: progress.sizes.map(convert::size),
             variant: convert::variant(progress.variant),
         }
     }
@@ -178,7 +178,7 @@ impl<F> Operation<F> {
     pub fn import<'a>(&self, timings: impl IntoIterator<Item = Timing<'a>>) -> Result<()> {
         let to_c = |timing: Timing<'_>| {
             Ok(sys::hwpick_timing {
-                dims: timing.dims,
+                sizes: timing.dims,
                 time_ns: timing.time.as_nanos() as f64,
                 setup_ns: timing.setup.as_nanos() as f64,
                 variant: self.index_of(timing.variant)? as usize,

@@ -77,7 +77,7 @@ impl<'a> Answer<'a> {
     /// `trial` has been run, and its output does not change for `'a`.
     pub(crate) unsafe fn of(trial: &'a sys::hwpick_trial) -> Self {
         Self {
-            sizes: trial.dims.map(convert::size),
+            sizes: trial.sizes.map(convert::size),
             variant: trial.variant as usize,
             result: trial.result,
             // SAFETY: the library made the buffer at least that long.

@@ -37,8 +37,8 @@ static void sleep_ns(void *user, uint64_t duration_ns)
 
 static int run(struct hwpick_trial *trial)
 {
-    clock_ns += trial->variant ? 110000 : 10000 + 100 * trial->dims[0];
-    trial->result = trial->dims[0];
+    clock_ns += trial->variant ? 110000 : 10000 + 100 * trial->sizes[0];
+    trial->result = trial->sizes[0];
     memset(trial->output, 7, trial->output_bytes);
     return 0;
 }

@@ -35,7 +35,7 @@ int main(void)
 #include "calibration-2.block"
     assert(explain(count, 100, 0)->source == HWPICK_SOURCE_MEASURED);
 
-    struct hwpick_trial right = {.dims = {2}, .output = data, .output_bytes = 2};
-    struct hwpick_trial wrong = {.dims = {2}, .output = "no", .output_bytes = 2};
+    struct hwpick_trial right = {.sizes = {2}, .output = data, .output_bytes = 2};
+    struct hwpick_trial wrong = {.sizes = {2}, .output = "no", .output_bytes = 2};
     assert(agree(&right, &right) && !agree(&right, &wrong));
 }

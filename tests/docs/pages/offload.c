@@ -34,7 +34,7 @@ int main(void)
 #include "launch-strategy.block"
     assert(strcmp(*frame, "graph") == 0);
 
-    struct hwpick_timing timing = {.dims = {1, 1}, .time_ns = 1};
+    struct hwpick_timing timing = {.sizes = {1, 1}, .time_ns = 1};
     assert(hwpick_op_import(scan, &timing, 1, sizeof timing) == HWPICK_OK);
     assert(hwpick_profile_save(hw, NULL) == HWPICK_OK);
 }

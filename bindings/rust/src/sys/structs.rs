@@ -93,7 +93,7 @@ c_structs! {
 
     hwpick_trial {
         user: User,
-        dims: Dims,
+        sizes: Dims,
         variant: u32,
         checking: bool,
         result: u64,
@@ -122,7 +122,7 @@ c_structs! {
         stage: u32,
         spent_ns: u64,
         budget_ns: u64,
-        dims: Dims,
+        sizes: Dims,
         variant: u32,
     }
 
@@ -136,7 +136,7 @@ c_structs! {
     }
 
     hwpick_timing {
-        dims: Dims,
+        sizes: Dims,
         time_ns: f64,
         setup_ns: f64,
         variant: usize,
