@@ -24,8 +24,8 @@ list(APPEND seldom_run
      profile/alike.c profile/device.c profile/index.c profile/kernel.c profile/merge.c
      route/control.c route/explain.c route/offload_possible.c route/offload_reason.c
      route/override.c route/routes.c
-     calibrate/check.c calibrate/import.c calibrate/passes.c calibrate/result.c calibrate/session.c
-     tune/axis.c tune/finals.c tune/tuner.c)
+     calibrate/check.c calibrate/import.c calibrate/passes.c calibrate/result.c calibrate/series.c
+     calibrate/session.c tune/axis.c tune/finals.c tune/tuner.c)
 if(CMAKE_C_COMPILER_ID MATCHES "GNU|Clang" AND NOT MSVC)
     set_source_files_properties(${seldom_run} PROPERTIES COMPILE_OPTIONS
                                 "$<$<OR:$<CONFIG:Release>,$<CONFIG:RelWithDebInfo>>:-Os>")
@@ -70,7 +70,7 @@ set_target_properties(hwpick_helper PROPERTIES OUTPUT_NAME hwpick-probe
                       RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 set(helper_folder "${CMAKE_INSTALL_FULL_LIBDIR}/hwpick")
 file(RELATIVE_PATH helper_from_bin "${CMAKE_INSTALL_FULL_BINDIR}" "${helper_folder}")
-set_source_files_properties(machine/gpu/helper_posix.c PROPERTIES COMPILE_DEFINITIONS
+set_source_files_properties(machine/drivers/helper_posix.c PROPERTIES COMPILE_DEFINITIONS
     "HWPICK_HELPER_FOLDER=\"${helper_folder}\";HWPICK_HELPER_FROM_BIN=\"${helper_from_bin}\"")
 
 # Other projects use the same names whether hwpick is installed or built inside them.

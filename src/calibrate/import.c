@@ -1,4 +1,5 @@
 /* Timings and verdicts that the caller obtained by other means. */
+#include "calibrate/series.h"
 #include "route/control.h"
 #include "route/fit.h"
 #include "route/kind.h"

@@ -1,6 +1,7 @@
 #include "calibrate/result.h"
 
 #include "base/clock.h"
+#include "calibrate/series.h"
 #include "calibrate/site.h"
 #include "calibrate/sweep.h"
 

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "catalog/catalog.h"
 
+#include <hwpick/identify.h>
 #include <string.h>
 
 /* Arrays in place of pointers, here and below, leave the loader nothing to relocate. */
@@ -51,6 +52,17 @@ const char *hwpick_vendor_name(hwpick_vendor vendor)
         [HWPICK_VENDOR_MOORETHREADS] = "moorethreads",
     };
     return vendor && (size_t)vendor < HWPICK__COUNT(names) ? names[vendor] : NULL;
+}
+
+const char *hwpick_gpu_kind_name(hwpick_gpu_kind kind)
+{
+    static const char names[][12] = {
+        [HWPICK_GPU_KIND_DISCRETE] = "discrete",
+        [HWPICK_GPU_KIND_INTEGRATED] = "integrated",
+        [HWPICK_GPU_KIND_VIRTUAL] = "virtual",
+        [HWPICK_GPU_KIND_SOFTWARE] = "software",
+    };
+    return kind && (size_t)kind < HWPICK__COUNT(names) ? names[kind] : NULL;
 }
 
 const char *hwpick_limit_name(hwpick_limit limit)

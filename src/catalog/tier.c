@@ -25,14 +25,3 @@ const struct hwpick_tier_thresholds *hwpick__tier_thresholds(hwpick_tier tier)
 {
     return &tiers[HWPICK_TIER_HIGH - tier];
 }
-
-const char *hwpick_gpu_kind_name(hwpick_gpu_kind kind)
-{
-    static const char names[][12] = {
-        [HWPICK_GPU_KIND_DISCRETE] = "discrete",
-        [HWPICK_GPU_KIND_INTEGRATED] = "integrated",
-        [HWPICK_GPU_KIND_VIRTUAL] = "virtual",
-        [HWPICK_GPU_KIND_SOFTWARE] = "software",
-    };
-    return kind && (size_t)kind < HWPICK__COUNT(names) ? names[kind] : NULL;
-}

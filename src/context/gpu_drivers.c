@@ -2,8 +2,8 @@
  * dlopen() nor the back ends. */
 #include "context/context.h"
 #include "machine/drivers/drivers.h"
+#include "machine/drivers/helper.h"
 #include "machine/gpu/gpu.h"
-#include "machine/gpu/helper.h"
 
 #define DEFAULT_DRIVER_TIMEOUT_NS (10000 * HWPICK_MS)
 #define MAX_DRIVER_TIMEOUT_NS (3600000 * HWPICK_MS)

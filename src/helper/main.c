@@ -4,7 +4,7 @@
 #include "base/win32.h"
 #include "machine/capture.h"
 #include "machine/drivers/drivers.h"
-#include "machine/gpu/helper.h"
+#include "machine/drivers/helper.h"
 
 #include <stdio.h>
 #include <string.h>

@@ -1,8 +1,8 @@
 #include "machine/source.h"
 
 #include "base/file.h"
+#include "machine/cpu/windows_facts.h"
 #include "machine/gather/gather.h"
-#include "machine/windows_facts.h"
 
 #include <stdarg.h>
 #include <stdio.h>

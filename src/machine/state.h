@@ -6,11 +6,11 @@
 #ifndef HWPICK_MACHINE_STATE_H
 #define HWPICK_MACHINE_STATE_H
 
-#include "machine/cpuinfo.h"
+#include "machine/cpu/cpuinfo.h"
+#include "machine/cpu/topology.h"
+#include "machine/cpu/windows_facts.h"
 #include "machine/gpu/device.h"
 #include "machine/machine.h"
-#include "machine/topology.h"
-#include "machine/windows_facts.h"
 
 enum { HWPICK__ID_BYTES = 128, HWPICK__KEPT_LEAVES = 12 };
 
@@ -74,15 +74,17 @@ void *hwpick__machine_alloc(struct hwpick__machine *machine, size_t count, size_
 /* Ends a question from outside: whether its answer can be trusted. */
 bool hwpick__machine_settle(struct hwpick__machine *machine);
 
-/* identity.c */
+/* cpu/arch.c */
 const struct hwpick__arch *hwpick__machine_arch(struct hwpick__machine *machine);
+
+/* cpu/identity.c */
 struct hwpick__x86_signature hwpick__machine_x86(struct hwpick__machine *machine);
 /* HWPICK__ARM_CORE for a CPU, whose record may be NULL. */
 uint32_t hwpick__machine_arm_core(struct hwpick__machine *machine, unsigned cpu,
                                   const struct hwpick__info_record *record);
 const char *hwpick__machine_numbers(struct hwpick__machine *machine);
 
-/* mac.c */
+/* cpu/mac.c */
 bool hwpick__machine_is_mac(struct hwpick__machine *machine);
 int64_t hwpick__machine_mac_cpus(struct hwpick__machine *machine);
 /* 0 if it is absent. */
@@ -95,24 +97,24 @@ bool hwpick__machine_apple_chip(struct hwpick__machine *machine, struct hwpick__
 uint32_t hwpick__machine_apple_core(struct hwpick__machine *machine);
 enum hwpick__truth hwpick__machine_mac_feature(struct hwpick__machine *machine, size_t index);
 
-/* names.c. NULL is unknown. */
+/* cpu/names.c. NULL is unknown. */
 const char *hwpick__machine_vendor(struct hwpick__machine *machine);
 const char *hwpick__machine_model(struct hwpick__machine *machine);
 const char *hwpick__machine_uarch(struct hwpick__machine *machine);
 
-/* feature.c */
+/* cpu/feature.c */
 enum hwpick__truth hwpick__machine_feature(struct hwpick__machine *machine, size_t index);
 enum hwpick__truth hwpick__machine_has(struct hwpick__machine *machine, const char *feature);
 /* Before any question. If `word` is no feature, offers them all to `nearest` and returns false. */
 bool hwpick__feature_disable(struct hwpick__machine *machine, struct hwpick__span word,
                              struct hwpick__nearest *nearest);
 
-/* limits.c */
+/* cpu/limits.c */
 bool hwpick__machine_online(struct hwpick__machine *machine, struct hwpick__cpuset *online);
 const struct hwpick__limits *hwpick__machine_limits(struct hwpick__machine *machine);
 const struct hwpick__memory *hwpick__machine_memory(struct hwpick__machine *machine);
 
-/* order.c */
+/* cpu/order.c */
 int64_t hwpick__machine_in_order(struct hwpick__machine *machine);
 
 /* facts.c */

@@ -1,9 +1,7 @@
 /* An operation's life: from its declaration to published tables. */
 #include "route/op.h"
 
-#include "machine/gpu/gpu.h"
 #include "profile/declaration.h"
-#include "route/gpu_variant.h"
 #include "route/kind.h"
 #include "route/ladder.h"
 #include "route/routes.h"
@@ -235,76 +233,4 @@ void hwpick__op_destroy(hwpick_op *op)
     free(op->pins.pins);
     hwpick__arena_release(&op->arena);
     free(op);
-}
-
-struct condition_visit {
-    const struct hwpick__store *store;
-    struct hwpick__series *series;
-};
-
-static void note_condition(void *user, const char *name, size_t depth, size_t index)
-{
-    (void)depth;
-    (void)index;
-    const struct condition_visit *visit = user;
-    if (!hwpick__gpu_fact_follows_card(name))
-        hwpick__store_add_condition(visit->store, visit->series, name);
-}
-
-static struct hwpick__series *series_or_null(struct hwpick__series *series)
-{
-    if (!series->arena.failed)
-        return series;
-    hwpick__series_destroy(series);
-    return NULL;
-}
-
-struct hwpick__series *hwpick__op_new_series(const hwpick_op *op, size_t variant)
-{
-    const struct hwpick_variant *declared = &op->declaration.variants[variant];
-    struct hwpick__series *series = hwpick__series_create(declared->name, declared->version);
-    if (!series)
-        return NULL;
-    series->idle_ns = op->declaration.idle_ns;
-    struct hwpick__store store = hwpick__op_store(op);
-    hwpick__expr_each_name(op->variants[variant].needs, note_condition,
-                           &(struct condition_visit){&store, series});
-    if (op->declaration.flags & HWPICK_OP_ON_GPU ||
-        hwpick__needs_gpu(op->variants[variant].needs)) {
-        hwpick__store_add_condition(&store, series, HWPICK__GPU_CARD);
-        hwpick__store_add_condition(&store, series, HWPICK__GPU_DRIVER);
-    }
-    if (op->focus)
-        hwpick__store_add_condition(&store, series, HWPICK__IN_ORDER_FACT);
-    series->arena.failed |= hwpick__machine_take_error(op->router->machine) != HWPICK_OK;
-    return series_or_null(series);
-}
-
-struct hwpick__series *hwpick__op_new_verdict(const hwpick_op *op, size_t variant,
-                                              const char *reason)
-{
-    const struct hwpick_variant *declared = &op->declaration.variants[variant];
-    struct hwpick__series *series = hwpick__series_create(declared->name, declared->version);
-    if (!series)
-        return NULL;
-    series->is_verdict = true;
-    series->rejection = hwpick__arena_strdup(&series->arena, reason);
-    return series_or_null(series);
-}
-
-hwpick_status hwpick__op_commit(hwpick_op *op, struct hwpick__series *list)
-{
-    struct hwpick__router *router = op->router;
-    if (!list)
-        return HWPICK_OK;
-    const char *machine = hwpick__machine_id(router->machine);
-    hwpick_status status = hwpick__machine_take_error(router->machine);
-    if (status == HWPICK_OK)
-        status = hwpick__machine_check_measurable(router->machine);
-    if (status != HWPICK_OK) {
-        hwpick__series_destroy(list);
-        return status;
-    }
-    status = hwpick__store_add(&router->store, machine, &op->declaration, list);
-    return status == HWPICK_OK ? hwpick__router_refresh(router) : status;
 }

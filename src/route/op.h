@@ -94,12 +94,4 @@ hwpick_status hwpick__op_publish(hwpick_op *op);
 /* Must follow any change to the store or the facts: looks at them afresh for every operation. */
 hwpick_status hwpick__router_refresh(struct hwpick__router *router);
 
-/* An empty series for one variant, with the conditions that hold now. NULL: out of memory. */
-struct hwpick__series *hwpick__op_new_series(const hwpick_op *op, size_t variant);
-/* A verdict. A NULL `reason` lifts a rejection. */
-struct hwpick__series *hwpick__op_new_verdict(const hwpick_op *op, size_t variant,
-                                              const char *reason);
-/* Stores a list of those and routes by it. Takes the list over, whatever the result. */
-hwpick_status hwpick__op_commit(hwpick_op *op, struct hwpick__series *list);
-
 #endif

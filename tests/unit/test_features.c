@@ -1,4 +1,4 @@
-#include "machine/feature.h"
+#include "machine/cpu/feature.h"
 #include "support/machines.h"
 
 #define SAVES_ALL "os/xcr0 0x602e7\n"

@@ -1,5 +1,5 @@
 /* /proc/cpuinfo and /proc/meminfo. Only known lines pass, which keeps serial numbers out. */
-#include "machine/cpuinfo.h"
+#include "machine/cpu/cpuinfo.h"
 #include "machine/gather/gather.h"
 
 static void add_cpuinfo_line(struct hwpick__buffer *out, struct hwpick__span key,

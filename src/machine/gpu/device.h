@@ -112,7 +112,6 @@ void hwpick__device_identify(struct hwpick__machine *machine, struct hwpick__dev
 bool hwpick__device_outranks(const struct hwpick__device *a, const struct hwpick__device *b);
 
 /* visible.c */
-
 /* In either case. "GPU-" alone is the start of none. */
 bool hwpick__uuid_starts_with(const struct hwpick__device *device, struct hwpick__span start);
 void hwpick__survey_visibility(struct hwpick__survey *survey);

@@ -1,8 +1,8 @@
 /* Names for CPU designs, by the numbers that their makers give them. */
-#ifndef HWPICK_MACHINE_UARCH_H
-#define HWPICK_MACHINE_UARCH_H
+#ifndef HWPICK_MACHINE_CPU_UARCH_H
+#define HWPICK_MACHINE_CPU_UARCH_H
 
-#include "machine/feature.h"
+#include "machine/cpu/feature.h"
 
 /* A core's place in its maker's range. */
 enum hwpick__core_size { HWPICK__UNSIZED, HWPICK__LITTLE, HWPICK__MIDDLE, HWPICK__BIG };

@@ -1,7 +1,7 @@
 /* x86 bits follow the Intel SDM and Linux's cpufeatures.h, AArch64 bits Linux's <asm/hwcap.h>, and
  * the levels the x86-64 psABI. A prerequisite is what compilers assume when they target a feature.
  */
-#include "machine/feature.h"
+#include "machine/cpu/feature.h"
 
 #define X86(name, word_, bit_)                                                                     \
     .fact = "cpu." name, .families = HWPICK__X86, .word = HWPICK__##word_, .bit = (bit_)

@@ -1,4 +1,4 @@
-#include "machine/cpuinfo.h"
+#include "machine/cpu/cpuinfo.h"
 
 static const struct {
     char key[20];

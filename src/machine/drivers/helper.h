@@ -1,6 +1,6 @@
 /* Asking drivers in the hwpick-probe program, so that one which crashes or hangs harms nobody. */
-#ifndef HWPICK_MACHINE_GPU_HELPER_H
-#define HWPICK_MACHINE_GPU_HELPER_H
+#ifndef HWPICK_MACHINE_DRIVERS_HELPER_H
+#define HWPICK_MACHINE_DRIVERS_HELPER_H
 
 #include "base/buffer.h"
 #include "machine/gpu/api.h"

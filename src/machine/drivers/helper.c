@@ -1,9 +1,9 @@
-#include "machine/gpu/helper.h"
+#include "machine/drivers/helper.h"
 
 #include "base/clock.h"
 #include "machine/capture.h"
 #include "machine/drivers/drivers.h"
-#include "machine/gpu/helper_run.h"
+#include "machine/drivers/helper_run.h"
 
 #include <inttypes.h>
 #include <stdio.h>

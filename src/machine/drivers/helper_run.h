@@ -1,6 +1,6 @@
 /* One run of the helper, in helper_posix.c or helper_windows.c. */
-#ifndef HWPICK_MACHINE_GPU_HELPER_RUN_H
-#define HWPICK_MACHINE_GPU_HELPER_RUN_H
+#ifndef HWPICK_MACHINE_DRIVERS_HELPER_RUN_H
+#define HWPICK_MACHINE_DRIVERS_HELPER_RUN_H
 
 #include "base/file.h"
 #include "machine/gpu/api.h"

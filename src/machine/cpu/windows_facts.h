@@ -1,9 +1,9 @@
 /* Making sense of the raw facts under windows/, on any system. docs/replay.md has their forms.
  * Without those facts, each call here finds nothing and changes nothing. */
-#ifndef HWPICK_MACHINE_WINDOWS_FACTS_H
-#define HWPICK_MACHINE_WINDOWS_FACTS_H
+#ifndef HWPICK_MACHINE_CPU_WINDOWS_FACTS_H
+#define HWPICK_MACHINE_CPU_WINDOWS_FACTS_H
 
-#include "machine/feature.h"
+#include "machine/cpu/feature.h"
 #include "machine/source.h"
 
 /* MIDR_EL1, for a CPU. */

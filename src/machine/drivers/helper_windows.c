@@ -1,4 +1,4 @@
-#include "machine/gpu/helper_run.h"
+#include "machine/drivers/helper_run.h"
 
 #if defined(_WIN32)
 

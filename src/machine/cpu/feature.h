@@ -1,6 +1,6 @@
 /* Instruction set features: where each is reported, and what it depends on. */
-#ifndef HWPICK_MACHINE_FEATURE_H
-#define HWPICK_MACHINE_FEATURE_H
+#ifndef HWPICK_MACHINE_CPU_FEATURE_H
+#define HWPICK_MACHINE_CPU_FEATURE_H
 
 #include "base/text.h"
 

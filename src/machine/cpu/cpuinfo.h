@@ -1,6 +1,6 @@
 /* /proc/cpuinfo, which every architecture lays out in its own way, as one record for each CPU. */
-#ifndef HWPICK_MACHINE_CPUINFO_H
-#define HWPICK_MACHINE_CPUINFO_H
+#ifndef HWPICK_MACHINE_CPU_CPUINFO_H
+#define HWPICK_MACHINE_CPU_CPUINFO_H
 
 #include "machine/source.h"
 

@@ -1,6 +1,6 @@
 /* Arm, RISC-V, POWER and IBM Z cores. Arm part numbers follow Linux's cputype.h, util-linux's lscpu
  * and Asahi's m1n1, Apple's families <mach/machine.h>, and IBM Z's machine types LLVM. */
-#include "machine/uarch.h"
+#include "machine/cpu/uarch.h"
 
 #include <string.h>
 

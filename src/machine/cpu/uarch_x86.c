@@ -1,6 +1,6 @@
 /* Model numbers follow Linux's intel-family.h and amd.c. Names are spelt as GCC and archspec spell
  * them, where they have one. */
-#include "machine/uarch.h"
+#include "machine/cpu/uarch.h"
 
 #include <string.h>
 

@@ -2,8 +2,6 @@
  * cores and stacked caches do, are one kind. */
 #include "machine/state.h"
 
-#include <string.h>
-
 static void add_to_kind(struct hwpick__topology *topology, unsigned cpu, uint64_t type,
                         struct hwpick__design design)
 {
@@ -20,125 +18,10 @@ static void add_to_kind(struct hwpick__topology *topology, unsigned cpu, uint64_
     topology->cpus[cpu].kind = (uint8_t)i;
 }
 
-static int64_t top_khz(struct hwpick__machine *machine, unsigned cpu)
+int64_t hwpick__machine_top_khz(struct hwpick__machine *machine, unsigned cpu)
 {
     return hwpick__source_amount(&machine->source, HWPICK__SYS_CPU "cpu%u/cpufreq/cpuinfo_max_freq",
                                  cpu);
-}
-
-/* Each finder adds the efficiency cores of an x86 chip to the empty `small`. */
-
-static void small_from_dump(struct hwpick__machine *machine, struct hwpick__cpuset *small)
-{
-    enum { INTEL_ATOM = 0x20, AMD_MIXED_BIT = 30 };
-    if (!hwpick__machine_has_dump(machine))
-        return;
-    HWPICK__EACH_CPU (cpu, &machine->topology.online) {
-        struct hwpick__cpuid amd = hwpick__source_cpuid(&machine->source, cpu, 0x80000026, 0);
-        if (hwpick__source_cpuid(&machine->source, cpu, 0x1a, 0).eax >> 24 == INTEL_ATOM ||
-            ((amd.eax >> AMD_MIXED_BIT & 1) && amd.ebx >> 28 != 0))
-            hwpick__cpuset_add(small, cpu);
-    }
-}
-
-/* Linux gives each of Intel's kinds its own performance counters. */
-static void small_from_counters(struct hwpick__machine *machine, struct hwpick__cpuset *small)
-{
-    struct hwpick__cpuset big;
-    if (!hwpick__source_list(&machine->source, &big, "sys/devices/cpu_core/cpus"))
-        return;
-    HWPICK__EACH_CPU (cpu, &machine->topology.online)
-        if (!hwpick__cpuset_has(&big, cpu))
-            hwpick__cpuset_add(small, cpu);
-}
-
-static void small_from_classes(struct hwpick__machine *machine, struct hwpick__cpuset *small)
-{
-    const struct hwpick__topology *topology = &machine->topology;
-    uint8_t highest = 0;
-    HWPICK__EACH_CPU (cpu, &topology->online)
-        highest = topology->cpus[cpu].rank > highest ? topology->cpus[cpu].rank : highest;
-    HWPICK__EACH_CPU (cpu, &topology->online)
-        if (topology->cpus[cpu].rank && topology->cpus[cpu].rank < highest)
-            hwpick__cpuset_add(small, cpu);
-}
-
-/* Beside performance cores, which have 48 KiB or more, Intel's efficiency cores have 32. */
-static void small_from_caches(struct hwpick__machine *machine, struct hwpick__cpuset *small)
-{
-    const struct hwpick__topology *topology = hwpick__machine_caches(machine);
-    HWPICK__EACH_CPU (cpu, &topology->online)
-        if (topology->cpus[cpu].cache_bytes[1] == 32 << 10)
-            hwpick__cpuset_add(small, cpu);
-}
-
-static bool core_id_of(const struct hwpick__logical_cpu *cpu, uint64_t *id)
-{
-    return cpu->record && hwpick__parse_u64(cpu->record->fields[HWPICK__INFO_CORE], id);
-}
-
-/* For a bare /proc/cpuinfo. From Alder Lake on, a block of four core ids holds one performance core
- * or a cluster of efficiency cores. A hypervisor makes its ids up, and a chip with only performance
- * cores may number them closely. */
-static void small_from_core_ids(struct hwpick__machine *machine, struct hwpick__cpuset *small)
-{
-    const struct hwpick__topology *topology = &machine->topology;
-    if (hwpick__list_has(hwpick__cpuinfo_first(&machine->cpuinfo, HWPICK__INFO_FLAGS), ' ',
-                         "hypervisor"))
-        return;
-    if (hwpick__machine_caches(machine)->cache_count)
-        return;
-    struct hwpick__cpuset clusters = {0};
-    uint64_t id;
-    HWPICK__EACH_CPU (cpu, &topology->online)
-        if (core_id_of(&topology->cpus[cpu], &id) && id % 4)
-            hwpick__cpuset_add(&clusters, id / 4);
-    HWPICK__EACH_CPU (cpu, &topology->online)
-        if (core_id_of(&topology->cpus[cpu], &id) && hwpick__cpuset_has(&clusters, id / 4) &&
-            topology->cpus[cpu].core_threads == 1)
-            hwpick__cpuset_add(small, cpu);
-}
-
-/* AMD's dense cores reach about 70% of the others' rate. Favoured cores differ by a few percent. */
-static void small_from_clocks(struct hwpick__machine *machine, struct hwpick__cpuset *small)
-{
-    int64_t highest_khz = 0;
-    HWPICK__EACH_CPU (cpu, &machine->topology.online) {
-        int64_t khz = top_khz(machine, cpu);
-        highest_khz = khz > highest_khz ? khz : highest_khz;
-    }
-    HWPICK__EACH_CPU (cpu, &machine->topology.online) {
-        int64_t khz = top_khz(machine, cpu);
-        if (khz > 0 && khz < highest_khz / 5 * 4)
-            hwpick__cpuset_add(small, cpu);
-    }
-}
-
-static bool find_small_cores(struct hwpick__machine *machine, const char *vendor,
-                             const struct hwpick__x86_chip *chip, struct hwpick__cpuset *small)
-{
-    static const struct {
-        void (*find)(struct hwpick__machine *machine, struct hwpick__cpuset *small);
-        char vendor[8];
-        bool only_if_listed; /* Too weak a sign for a chip that is not known to mix its cores. */
-    } finders[] = {
-        {small_from_classes, "intel", false},  {small_from_classes, "amd", false},
-        {small_from_counters, "intel", false}, {small_from_dump, "intel", false},
-        {small_from_caches, "intel", false},   {small_from_core_ids, "intel", true},
-        {small_from_dump, "amd", false},       {small_from_clocks, "amd", true},
-    };
-    if (!vendor || (chip->name && !chip->efficiency))
-        return false;
-    for (size_t i = 0; i < HWPICK__COUNT(finders); i++) {
-        if (strcmp(vendor, finders[i].vendor) != 0 || (finders[i].only_if_listed && !chip->name))
-            continue;
-        *small = (struct hwpick__cpuset){0};
-        finders[i].find(machine, small);
-        unsigned count = hwpick__cpuset_count(small);
-        if (count && count < machine->topology.logical)
-            return true;
-    }
-    return false;
 }
 
 static void sort_x86_cpus(struct hwpick__machine *machine)
@@ -148,7 +31,7 @@ static void sort_x86_cpus(struct hwpick__machine *machine)
     struct hwpick__x86_signature signature = hwpick__machine_x86(machine);
     struct hwpick__x86_chip chip = hwpick__x86_chip(&signature);
     struct hwpick__cpuset small;
-    bool mixed = find_small_cores(machine, signature.vendor, &chip, &small);
+    bool mixed = hwpick__find_small_cores(machine, signature.vendor, &chip, &small);
     if (mixed)
         hwpick__machine_caches(machine);
     bool any_l3 = false;
@@ -189,10 +72,10 @@ static bool one_part_hides_clusters(struct hwpick__machine *machine)
     if (!hwpick__cpuinfo_has_one_part_for_all(&machine->cpuinfo))
         return false;
     const struct hwpick__topology *topology = &machine->topology;
-    int64_t first_khz = top_khz(machine, hwpick__cpuset_next(&topology->online, 0));
+    int64_t first_khz = hwpick__machine_top_khz(machine, hwpick__cpuset_next(&topology->online, 0));
     bool differ = false;
     HWPICK__EACH_CPU (cpu, &topology->online) {
-        int64_t khz = top_khz(machine, cpu);
+        int64_t khz = hwpick__machine_top_khz(machine, cpu);
         if (khz == HWPICK_UNKNOWN)
             return false;
         differ |= khz != first_khz;
@@ -204,7 +87,7 @@ static void sort_cpus_by_clock(struct hwpick__machine *machine)
 {
     HWPICK__EACH_CPU (cpu, &machine->topology.online) {
         /* The low half of a type still gives the vendor. */
-        uint64_t type = (uint64_t)top_khz(machine, cpu) << 32 |
+        uint64_t type = (uint64_t)hwpick__machine_top_khz(machine, cpu) << 32 |
                         hwpick__machine_arm_core(machine, cpu, machine->cpuinfo.records);
         add_to_kind(&machine->topology, cpu, type,
                     (struct hwpick__design){.in_order = HWPICK__MAYBE});
@@ -276,7 +159,7 @@ static void fill_in_kind(struct hwpick__machine *machine, size_t index)
     kind->strength =
         hwpick__source_amount(&machine->source, HWPICK__SYS_CPU "cpu%u/cpu_capacity", first);
     if (kind->strength == HWPICK_UNKNOWN)
-        kind->strength = top_khz(machine, first);
+        kind->strength = hwpick__machine_top_khz(machine, first);
     /* A class is only an order. As a strength, it makes the second of two a middle core. */
     if (kind->strength == HWPICK_UNKNOWN && topology->cpus[first].rank)
         kind->strength = 100 * topology->cpus[first].rank;

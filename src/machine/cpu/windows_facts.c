@@ -1,4 +1,4 @@
-#include "machine/windows_facts.h"
+#include "machine/cpu/windows_facts.h"
 
 #include <string.h>
 

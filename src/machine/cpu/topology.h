@@ -1,10 +1,10 @@
 /* How the online CPUs group into cores, packages, caches, kinds and NUMA nodes. Each of the four
  * calls below fills in one part, at a cost that is linear in the number of CPUs. */
-#ifndef HWPICK_MACHINE_TOPOLOGY_H
-#define HWPICK_MACHINE_TOPOLOGY_H
+#ifndef HWPICK_MACHINE_CPU_TOPOLOGY_H
+#define HWPICK_MACHINE_CPU_TOPOLOGY_H
 
-#include "machine/cpuinfo.h"
-#include "machine/uarch.h"
+#include "machine/cpu/cpuinfo.h"
+#include "machine/cpu/uarch.h"
 
 struct hwpick__machine;
 
@@ -73,5 +73,12 @@ static inline unsigned hwpick__bits_for(unsigned count)
 
 /* macOS's performance level for a CPU, 0 being the fastest. It numbers the slowest CPUs first. */
 unsigned hwpick__machine_perflevel(struct hwpick__machine *machine, unsigned cpu);
+
+/* A CPU's highest clock rate, or HWPICK_UNKNOWN. */
+int64_t hwpick__machine_top_khz(struct hwpick__machine *machine, unsigned cpu);
+
+/* False unless the chip is found to mix its cores. */
+bool hwpick__find_small_cores(struct hwpick__machine *machine, const char *vendor,
+                              const struct hwpick__x86_chip *chip, struct hwpick__cpuset *small);
 
 #endif

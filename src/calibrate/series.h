@@ -1,0 +1,16 @@
+/* New timings and verdicts of an operation, on their way to the store. The caller holds the
+ * context's mutex. */
+#ifndef HWPICK_CALIBRATE_SERIES_H
+#define HWPICK_CALIBRATE_SERIES_H
+
+#include "route/op.h"
+
+/* An empty series for one variant, with the conditions that hold now. NULL: out of memory. */
+struct hwpick__series *hwpick__op_new_series(const hwpick_op *op, size_t variant);
+/* A verdict. A NULL `reason` lifts a rejection. */
+struct hwpick__series *hwpick__op_new_verdict(const hwpick_op *op, size_t variant,
+                                              const char *reason);
+/* Stores a list of those and routes by it. Takes the list over, whatever the result. */
+hwpick_status hwpick__op_commit(hwpick_op *op, struct hwpick__series *list);
+
+#endif
