@@ -12,7 +12,7 @@ struct settings {
 
 static const struct option_spec options[] = {
     {"output", OPTION_TEXT, offsetof(struct settings, output), "FILE",
-     "The profile to write; it may be one of the inputs"},
+     "The profile to create or add to"},
 };
 
 /* The merge's own status would not tell an unreadable input from an unwritable output. */
@@ -45,7 +45,7 @@ const struct command merge_command = {
     .summary = "Join profiles from many machines into one",
     .usage = "--output FILE PROFILE...",
     .details = "Of two records for one thing the newer stays, whatever the order of the inputs.\n"
-               "FILE is replaced: list it among the inputs to keep what it holds.",
+               "What FILE holds is kept too: remove it first to start afresh.",
     COMMAND_OPTIONS(options, struct settings),
     .takes_operands = true,
     .run = run,

@@ -25,9 +25,8 @@ HWPICK_API hwpick_status hwpick_profile_load_text(hwpick_context *context, const
  * whole is left as it is. */
 HWPICK_API hwpick_status hwpick_profile_save(hwpick_context *context, const char *path);
 
-/* Joins the files `inputs` and replaces `path` with the result, as a save would. The bytes do not
- * depend on the inputs' order. What `path` holds is kept only if it is among them. If an input, or
- * a `path` that exists, cannot be read whole as a profile, nothing changes. */
+/* Adds the files `inputs` to `path`, as a save would. The bytes do not depend on the inputs' order.
+ * If an input, or a `path` that exists, cannot be read whole as a profile, nothing changes. */
 HWPICK_API hwpick_status hwpick_profile_merge(const char *path, const char *const *inputs,
                                               size_t input_count);
 

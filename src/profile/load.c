@@ -15,6 +15,8 @@ enum { MAX_PROFILE_BYTES = 64 << 20, MAX_PROFILE_RECORDS = 500000 };
  * searched by halves, since saving sorts them: a fleet's file then costs little more than ours. */
 enum { WHOLE_READ_BYTES = 65536, PROBE_BYTES = 4096, HEADER_LINE_BYTES = 256 };
 
+#define SAVE_WAIT_NS (30000 * HWPICK_MS)
+
 /* A file, or text in memory. */
 struct profile_source {
     const struct hwpick__file *file;
@@ -281,8 +283,8 @@ hwpick_status hwpick__profile_load_path(struct hwpick__profile *out, const char 
     return status;
 }
 
-hwpick_status hwpick__profile_commit(struct hwpick__update *update,
-                                     const struct hwpick__entry *entries, const char *path)
+static hwpick_status commit_profile(struct hwpick__update *update,
+                                    const struct hwpick__entry *entries, const char *path)
 {
     struct hwpick__buffer text = {0};
     hwpick__profile_write(entries, &text);
@@ -304,7 +306,7 @@ hwpick_status hwpick__profile_save(struct hwpick__entry *entries, const char *pa
 {
     struct hwpick__update update;
     struct hwpick__profile stored = {0};
-    hwpick_status status = hwpick__update_begin(&update, path, HWPICK__SAVE_WAIT_NS);
+    hwpick_status status = hwpick__update_begin(&update, path, SAVE_WAIT_NS);
     if (status == HWPICK_OK) {
         status = hwpick__profile_load_path(&stored, path, NULL);
         if (status == HWPICK_ERR_NOT_FOUND)
@@ -314,7 +316,7 @@ hwpick_status hwpick__profile_save(struct hwpick__entry *entries, const char *pa
     }
     entries = hwpick__entries_merge(stored.entries, entries);
     if (status == HWPICK_OK)
-        status = hwpick__profile_commit(&update, entries, path);
+        status = commit_profile(&update, entries, path);
     hwpick__update_end(&update);
     hwpick__entries_destroy(entries);
     return status;

@@ -19,12 +19,6 @@ hwpick_status hwpick__profile_load_lenders(struct hwpick__entry **out,
                                            const struct hwpick__file *file,
                                            struct hwpick__span text, const char *machine);
 
-#define HWPICK__SAVE_WAIT_NS (30000 * HWPICK_MS)
-
-/* Makes `entries` the whole of the file that `update` holds. `path` names it in messages. */
-hwpick_status hwpick__profile_commit(struct hwpick__update *update,
-                                     const struct hwpick__entry *entries, const char *path);
-
 /* Merges `entries` into the file, which need not exist. Takes them over, whatever the result. */
 hwpick_status hwpick__profile_save(struct hwpick__entry *entries, const char *path);
 

@@ -32,29 +32,12 @@ static hwpick_status check_merge_paths(const char *path, const char *const *inpu
 
 hwpick_status hwpick_profile_merge(const char *path, const char *const *inputs, size_t input_count)
 {
-    hwpick_status status = check_merge_paths(path, inputs, input_count);
-    if (status != HWPICK_OK)
-        return status;
-    struct hwpick__profile old;
-    status = hwpick__profile_load_path(&old, path, NULL);
-    hwpick__entries_destroy(old.entries);
-    bool exists = status == HWPICK_OK;
-    if (!exists && status != HWPICK_ERR_NOT_FOUND)
-        return HWPICK__FAIL(status, "%s; the file is left as it is", hwpick_last_error());
-
-    /* An output that exists may be an input, and must then be read under the lock. One that does
-     * not is locked last, so that a bad input creates no folders. */
     struct hwpick__entry *entries = NULL;
-    status = exists ? HWPICK_OK : load_merged(&entries, inputs, input_count);
-    if (status == HWPICK_OK) {
-        struct hwpick__update update;
-        status = hwpick__update_begin(&update, path, HWPICK__SAVE_WAIT_NS);
-        if (status == HWPICK_OK && exists)
-            status = load_merged(&entries, inputs, input_count);
-        if (status == HWPICK_OK)
-            status = hwpick__profile_commit(&update, entries, path);
-        hwpick__update_end(&update);
-    }
+    hwpick_status status = check_merge_paths(path, inputs, input_count);
+    if (status == HWPICK_OK)
+        status = load_merged(&entries, inputs, input_count);
+    if (status == HWPICK_OK)
+        return hwpick__profile_save(entries, path);
     hwpick__entries_destroy(entries);
     return status;
 }

@@ -14,6 +14,8 @@ def write(name, body):
 
 
 def merged(*inputs, output="out"):
+    if output not in inputs:
+        pathlib.Path(output).unlink(missing_ok=True)
     hwpick("merge", "--output", output, *inputs)
     return pathlib.Path(output).read_text()
 
@@ -46,11 +48,11 @@ def test_the_newer_of_each_kind_of_record_stays():
         assert record.format(2) in text and record.format(3) not in text
 
 
-def test_output_is_replaced_unless_it_is_an_input():
+def test_the_output_keeps_what_it_holds():
     first, second = write("a", every_record(1, 1)), write("b", every_record(2, 2))
     both = merged(first, second)
-    assert "own1" not in merged(second)
-    assert merged("out", first) == both
+    hwpick("merge", "-o", first, second)
+    assert pathlib.Path(first).read_text() == both
 
 
 @pytest.mark.parametrize(

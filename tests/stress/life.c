@@ -156,7 +156,7 @@ static hwpick_status save_and_merge(struct stage *stage)
     hwpick_status status = hwpick_profile_save(stage->context, NULL);
     stage->life->saved = status == HWPICK_OK;
     if (status == HWPICK_OK)
-        status = hwpick_profile_merge(LIFE_FLEET, (const char *[]){LIFE_FLEET, LIFE_PROFILE}, 2);
+        status = hwpick_profile_merge(LIFE_FLEET, (const char *[]){LIFE_PROFILE}, 1);
     if (status == HWPICK_OK)
         status = hwpick_profile_load(stage->context, LIFE_FLEET);
     const struct hwpick_profile_index *index = NULL;

@@ -74,6 +74,8 @@ static const char *merge(const char *output, const char *inputs)
         names[i][0] = inputs[i];
         paths[i] = names[i];
     }
+    if (!strstr(inputs, output))
+        remove(output);
     assert_ok(hwpick_profile_merge(output, paths, count));
     return read_file(output);
 }

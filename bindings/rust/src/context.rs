@@ -144,7 +144,7 @@ fn text_and_length(text: &str) -> (sys::Text, usize) {
     (start.as_ptr().cast(), text.len())
 }
 
-/// Joins the profiles `inputs` and replaces `output` with the result, whatever their order.
+/// Joins the profiles `inputs`, whatever their order, into `output`, which keeps what it holds.
 pub fn merge_profiles<P: AsRef<Path>>(
     output: impl AsRef<Path>,
     inputs: impl IntoIterator<Item = P>,

@@ -157,7 +157,7 @@ extern "C" {
 #endif
 struct hwpick_trial {
     void *user;
-    uint64_t dims[HWPICK_MAX_DIMS];
+    uint64_t sizes[HWPICK_MAX_DIMS];
     unsigned variant;
     bool checking;
     uint64_t result;
@@ -193,7 +193,7 @@ struct hwpick_progress {
     hwpick_stage stage;
     uint64_t spent_ns;
     uint64_t budget_ns;
-    uint64_t dims[HWPICK_MAX_DIMS];
+    uint64_t sizes[HWPICK_MAX_DIMS];
     unsigned variant;
 };
 enum hwpick_calibrate_flags {
@@ -216,7 +216,7 @@ HWPICK_API hwpick_status hwpick_calibrate_if_needed(hwpick_op *op,
                                                     const struct hwpick_workload *workload,
                                                     uint64_t budget_ns);
 struct hwpick_timing {
-    uint64_t dims[HWPICK_MAX_DIMS];
+    uint64_t sizes[HWPICK_MAX_DIMS];
     double time_ns;
     double setup_ns;
     size_t variant;
@@ -764,7 +764,7 @@ struct hwpick_explanation {
     const char *borrowed_from;
 };
 HWPICK_API hwpick_status hwpick_explain(hwpick_op *op, const struct hwpick_explanation **out,
-                                        const uint64_t *dims, size_t dim_count);
+                                        const uint64_t *sizes, size_t size_count);
 HWPICK_API void hwpick_explanation_destroy(const struct hwpick_explanation *explanation);
 struct hwpick_route {
     uint64_t min[HWPICK_MAX_DIMS];
@@ -840,7 +840,7 @@ static inline uint64_t hwpick_area(uint64_t width, uint64_t height)
 #ifdef __cplusplus
 extern "C" {
 #endif
-HWPICK_API unsigned hwpick_pick_n(const hwpick_op *op, const uint64_t *dims, size_t dim_count);
+HWPICK_API unsigned hwpick_pick_n(const hwpick_op *op, const uint64_t *sizes, size_t size_count);
 struct hwpick_private_row {
     uint64_t below[8];
     uint8_t variant[8];
@@ -1137,7 +1137,7 @@ HWPICK_API hwpick_status hwpick_profile_save(hwpick_context *context, const char
 HWPICK_API hwpick_status hwpick_profile_merge(const char *path, const char *const *inputs,
                                               size_t input_count);
 struct hwpick_profile_point {
-    uint64_t dims[HWPICK_MAX_DIMS];
+    uint64_t sizes[HWPICK_MAX_DIMS];
     double time_ns;
     double spread;
     uint64_t samples;

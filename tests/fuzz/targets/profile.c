@@ -46,6 +46,7 @@ static const char *stored_routes(const char *path, const struct hwpick_profile_i
 static const char *merged(const char *path, const char *first, const char *second)
 {
     const char *const inputs[] = {first, second};
+    remove(path);
     return accepted(hwpick_profile_merge(path, inputs, 2)) ? load_file(path) : NULL;
 }
 
