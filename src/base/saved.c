@@ -205,11 +205,12 @@ hwpick_status hwpick__saved_accept(struct hwpick__buffer *text, const char *name
     if (!text->len)
         return HWPICK_OK;
     /* Archives show before decoding, and texts in UTF-16 only after it. */
-    hwpick_status status = hwpick__saved_check(hwpick__text_of(text), name, wanted);
+    hwpick_status status =
+        hwpick__saved_check((struct hwpick__span){text->text, text->len}, name, wanted);
     if (status == HWPICK_OK)
         status = hwpick__saved_decode(text, name);
     if (status == HWPICK_OK)
-        status = hwpick__saved_check(hwpick__text_of(text), name, wanted);
+        status = hwpick__saved_check((struct hwpick__span){text->text, text->len}, name, wanted);
     return status == HWPICK_OK ? check_conflict(text->text, name) : status;
 }
 

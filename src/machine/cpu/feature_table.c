@@ -14,6 +14,7 @@
 enum { NEEDS_OF_AVX10_1 = 1, NEEDS_OF_X86_64_V2, NEEDS_OF_X86_64_V3, NEEDS_OF_X86_64_V4 };
 
 static const char long_needs[][112] = {
+    /* NOLINTNEXTLINE(bugprone-suspicious-missing-comma) */
     [NEEDS_OF_AVX10_1] = "x86_64_v4 avx512ifma avx512vbmi avx512_vbmi2 avx512_vnni avx512_bitalg "
                          "avx512_vpopcntdq avx512_bf16 avx512_fp16",
     [NEEDS_OF_X86_64_V2] = "sse4_2 popcnt cx16 lahf",
