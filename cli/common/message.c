@@ -91,6 +91,11 @@ int report_status(hwpick_status status)
     case HWPICK_ERR_TOO_NEW:
     case HWPICK_ERR_WORKLOAD:
         return report_error(EXIT_BAD_INPUT, "%s", hwpick_last_error());
+    case HWPICK_ERR_NO_MEMORY:
+        /* An arena's failure is noticed late, when a harmless one may have replaced the message. */
+        if (!strstr(hwpick_last_error(), "out of memory"))
+            hwpick__set_error("out of memory");
+        return report_error(EXIT_SYSTEM, "%s", hwpick_last_error());
     case HWPICK_ERR_CANCELLED:
         return report_error(EXIT_VERDICT, "%s", hwpick_last_error());
     default:

@@ -198,10 +198,10 @@ hwpick_status lookup_open(struct lookup *lookup)
         status = choose_filing(lookup);
     if (status == HWPICK_OK)
         status = complete_fingerprints(lookup);
-    if (status != HWPICK_OK)
-        return status;
-    choose_key(lookup);
-    status = find_shelf(lookup);
+    if (status == HWPICK_OK) {
+        choose_key(lookup);
+        status = find_shelf(lookup);
+    }
     return lookup->hardware.arena.failed ? HWPICK_ERR_NO_MEMORY : status;
 }
 
