@@ -77,7 +77,9 @@ PARSERS = [name for name in READERS if name not in {"expected output", "names", 
 
 
 def outcome(done):
-    return done.returncode, done.stdout, done.stderr
+    """Less what the gate says of this machine's load, which changes from run to run."""
+    notes = [line for line in done.stderr.splitlines() if "the machine was busy" not in line]
+    return done.returncode, done.stdout, notes
 
 
 def refusal(reader, content=None):
