@@ -14,12 +14,13 @@ cmake -S . -B "$build" -G Ninja --log-level=WARNING -DCMAKE_BUILD_TYPE=None \
     -DHWPICK_BUILD_EXAMPLES=ON -DHWPICK_BUILD_TESTS=ON -DHWPICK_CORPUS="$build/no-corpus"
 cmake --build "$build"
 
-# Three of those left out examine the built files, to which the counting adds symbols. The fourth
-# would write all the counts a thousand times.
+# Left out: tests of the installed files, to which the counting adds symbols; one that would fail the
+# counting's own allocations; and one that would write all the counts a thousand times.
+left_out='layers|releases|manual|cli_test_install|cli_test_faults|stress_unload'
 find "$build" -name '*.gcda' -delete
 status=0
 LDFLAGS=--coverage ctest --test-dir "$build" --output-on-failure --parallel "$(nproc)" \
-    --exclude-regex '^(layers|releases|cli_test_install|stress_unload)$' || status=$?
+    --exclude-regex "^($left_out)\$" || status=$?
 
 # Threads race on the counts, which can leave one negative. Atomic ones are far slower.
 gcovr --root . --filter src/ --gcov-ignore-parse-errors --csv "$build/coverage.csv" \
