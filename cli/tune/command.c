@@ -75,10 +75,15 @@ static hwpick_status name_hardware(struct tune *tune)
         return status;
     if (device && strcmp(device, "cpu") == 0)
         device = NULL;
-    tune->hardware =
+    char *hardware =
         hwpick__arena_printf(&tune->arena, "%s%s%s", hwpick_profile_machine(tune->context),
                              device ? " with " : "", device ? device : "");
-    return tune->hardware ? HWPICK_OK : HWPICK_ERR_NO_MEMORY;
+    if (!hardware)
+        return HWPICK_ERR_NO_MEMORY;
+    /* It must read back the same from a journal, which holds only UTF-8. */
+    hwpick__make_printable(hardware);
+    tune->hardware = hardware;
+    return HWPICK_OK;
 }
 
 /* Everything that can be wrong with the input shows here, before anything runs. */
