@@ -56,7 +56,7 @@ hwpick_status hwpick_launch_create(hwpick_context *context, hwpick_op **out,
     char rule[32];
     char configuration[48];
     snprintf(rule, sizeof rule, "area >= %" PRIu64, feature.min_area);
-    snprintf(configuration, sizeof configuration, "%s, %" PRIu64 " launch%s", feature.api,
+    snprintf(configuration, sizeof configuration, "%.16s, %" PRIu64 " launch%s", feature.api,
              feature.launches, feature.launches == 1 ? "" : "es");
     const struct hwpick_variant variants[] = {
         [HWPICK_LAUNCH_DIRECT] = {.name = "direct"},

@@ -28,7 +28,7 @@ size_t hwpick__sizes_rank(const struct hwpick__sizes *sizes, uint64_t size)
     return low;
 }
 
-bool hwpick__sizes_add(struct hwpick__sizes *sizes, uint64_t size)
+static bool sizes_add(struct hwpick__sizes *sizes, uint64_t size)
 {
     size_t at = hwpick__sizes_rank(sizes, size);
     if (sizes->count && at && sizes->sizes[at - 1] == size)
@@ -72,8 +72,8 @@ static bool note_axes(struct hwpick__model *model, const struct hwpick__curve *c
         i += row.count;
         if (!hwpick__extents_add(&model->extents, first) ||
             !hwpick__extents_add(&model->extents, curve->points[i - 1].dims) ||
-            !sizes_merge(&model->axes[0], row) || !hwpick__sizes_add(&model->axes[1], first[1]) ||
-            !hwpick__sizes_add(&model->axes[2], first[2]))
+            !sizes_merge(&model->axes[0], row) || !sizes_add(&model->axes[1], first[1]) ||
+            !sizes_add(&model->axes[2], first[2]))
             return false;
     }
     return true;
@@ -150,7 +150,7 @@ static bool choose_knots(const struct hwpick__model *model, const uint64_t *dims
                 return false;
     const struct hwpick__sizes *all = &model->axes[0];
     for (size_t i = knots->count ? hwpick__sizes_rank(all, shortest) : 0; i < all->count; i++)
-        if (!hwpick__sizes_add(knots, all->sizes[i]))
+        if (!sizes_add(knots, all->sizes[i]))
             return false;
     return true;
 }
@@ -163,7 +163,7 @@ static bool add_setup_knots(const struct hwpick__model *model, struct hwpick__si
     for (size_t i = 1; matters && i < knots->count; i++) {
         double from = hwpick__octaves(knots->sizes[i - 1]);
         if (hwpick__octaves(knots->sizes[i]) - from > 1.5 * SETUP_KNOT_OCTAVES &&
-            !hwpick__sizes_add(knots, hwpick__size_at(from + SETUP_KNOT_OCTAVES) + 1))
+            !sizes_add(knots, hwpick__size_at(from + SETUP_KNOT_OCTAVES) + 1))
             return false;
     }
     return true;

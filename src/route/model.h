@@ -12,7 +12,6 @@ struct hwpick__sizes {
     size_t capacity;
 };
 
-bool hwpick__sizes_add(struct hwpick__sizes *sizes, uint64_t size);
 /* How many of them are at most `size`. */
 size_t hwpick__sizes_rank(const struct hwpick__sizes *sizes, uint64_t size);
 

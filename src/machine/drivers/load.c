@@ -120,7 +120,7 @@ bool hwpick__inquiry_bind(struct hwpick__inquiry *inquiry, void *calls,
         void *address = symbol_address(inquiry->library, symbols[i].name);
         memcpy((char *)calls + symbols[i].offset, &address, sizeof address);
         if (!address && !symbols[i].optional) {
-            snprintf(inquiry->fault, sizeof inquiry->fault, "it has no %s", symbols[i].name);
+            snprintf(inquiry->fault, sizeof inquiry->fault, "it has no %.37s", symbols[i].name);
             return false;
         }
     }
