@@ -103,8 +103,7 @@ void fuzz_machine(struct hwpick__span input)
     hwpick_close(context);
 
     if (part_of(input, "probe").at) {
-        struct line line = {0};
-        line_add_options(&line, input, "json");
+        struct line line = line_of(part_of(input, "json").at ? "--json" : "");
         REQUIRE(line_run(&probe_command, line).status == EXIT_FINE);
     }
 }
