@@ -95,10 +95,12 @@ static hwpick_status read_row(struct import *import, const struct csv_row *row,
     hwpick_status status = HWPICK_OK;
     for (size_t dim = 0; status == HWPICK_OK && dim < import->declaration.dim_count; dim++)
         status = csv_size(&import->numbers, row, import->dim_columns[dim], &timing->sizes[dim]);
+    size_t variant = 0;
     if (status == HWPICK_OK &&
         declaration_variant(&import->declaration, csv_cell(row, import->variant_column),
-                            &timing->variant) != HWPICK_OK)
+                            &variant) != HWPICK_OK)
         return CSV_FAIL(&import->csv, row->line, "%s", hwpick_last_error());
+    timing->variant = variant;
     if (status == HWPICK_OK)
         status = read_time(import, row, import->time_column, &timing->time_ns);
     return status == HWPICK_OK ? read_time(import, row, import->setup_column, &timing->setup_ns)

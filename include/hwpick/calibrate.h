@@ -131,7 +131,7 @@ struct hwpick_timing {
     uint64_t sizes[HWPICK_MAX_DIMS];
     double time_ns;  /* One steady call. Positive and finite. */
     double setup_ns; /* The variant's one-time cost, or 0. */
-    size_t variant;
+    uint64_t variant;
 };
 
 /* Replaces the measurements of the variants that `timings` covers, and routes by the result. A

@@ -58,9 +58,6 @@ struct hwpick_params {
      * is every API. Added to those in HWPICK_DISABLE. */
     const char *disable;
 
-    hwpick_log_fn *log; /* NULL: messages are dropped. The library never prints. */
-    void *log_user;
-
     /* Replace the clock that calibration reads and the way it pauses, for tests and simulators.
      * Give both or neither. */
     uint64_t (*now_ns)(void *clock_user);
@@ -69,9 +66,6 @@ struct hwpick_params {
     /* Calibrations that name the same file take turns. NULL: HWPICK_LOCK, else one file for the
      * whole machine. */
     const char *lock_path;
-
-    /* The least urgent level that reaches `log`. HWPICK_LOG replaces it. */
-    uint64_t log_level; /* hwpick_log_level */
 
     /* Another machine to replay: a capture, or a folder that holds a copied sys/ and proc/. NULL:
      * HWPICK_MACHINE, else this machine. Without HWPICK_OPEN_DRY_RUN, a feature or a variant's
@@ -83,6 +77,11 @@ struct hwpick_params {
      * HWPICK_CATALOG, which is read when a GPU is first identified and passed over with a warning
      * if it has one. A variant's `needs` must hold without it too. */
     const char *catalog_path;
+
+    hwpick_log_fn *log; /* NULL: messages are dropped. The library never prints. */
+    void *log_user;
+    /* The least urgent level that reaches `log`. HWPICK_LOG replaces it. */
+    uint64_t log_level; /* hwpick_log_level */
 };
 
 /* C only: C++ cannot take this address, and uses a plain initialiser. */

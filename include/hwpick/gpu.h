@@ -109,12 +109,12 @@ enum hwpick_ask_flags {
 };
 
 struct hwpick_ask_params {
-    size_t struct_size;  /* Filled in by HWPICK_ASK. */
-    uint32_t apis;       /* HWPICK_API_BIT() of each. 0: all. */
-    uint32_t flags;      /* enum hwpick_ask_flags */
-    uint64_t timeout_ns; /* For all of them together. 0: 10 seconds. */
+    size_t struct_size; /* Filled in by HWPICK_ASK. */
+    uint32_t apis;      /* HWPICK_API_BIT() of each. 0: all. */
+    uint32_t flags;     /* enum hwpick_ask_flags */
     /* The hwpick-probe program. NULL: HWPICK_HELPER, else beside the library. Never from PATH. */
     const char *helper_path;
+    uint64_t timeout_ns; /* For all of them together. 0: 10 seconds. */
 };
 
 /* C only: C++ cannot take this address, and uses a plain initialiser. */

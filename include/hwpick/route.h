@@ -69,10 +69,10 @@ struct hwpick_op_params {
     /* Says that calls are occasional: calibration pauses this long before each timed call, so that
      * worker threads sleep as they will in use. 20 ms suits most. 0: calls come in a hot loop. */
     uint64_t idle_ns;
-    uint64_t flags; /* enum hwpick_op_flags */
     /* Whatever else the speed depends on and is fixed for the operation's life: "cuda, 4 launches".
      * A profile keeps each configuration's measurements apart. UTF-8 with no control characters. */
     const char *configuration;
+    uint64_t flags; /* enum hwpick_op_flags */
 };
 
 #define HWPICK_VARIANTS(array)                                                                     \

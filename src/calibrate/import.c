@@ -92,7 +92,7 @@ static struct hwpick__point combine_repeats(const struct hwpick_timing *timings,
 static struct hwpick__series *series_from(const hwpick_op *op, const struct hwpick_timing *timings,
                                           size_t count, double *scratch)
 {
-    struct hwpick__series *series = hwpick__op_new_series(op, timings->variant);
+    struct hwpick__series *series = hwpick__op_new_series(op, (size_t)timings->variant);
     struct hwpick__point *points = series ? hwpick__alloc(count, sizeof *points) : NULL;
     size_t point_count = 0;
     for (size_t begin = 0, end = 0; points && begin < count; begin = end) {

@@ -1,12 +1,14 @@
 /* The public calls that change an operation's routes at run time. */
 #include "route/control.h"
 
-hwpick_status hwpick__op_check_variant(const hwpick_op *op, size_t variant)
+#include <inttypes.h>
+
+hwpick_status hwpick__op_check_variant(const hwpick_op *op, uint64_t variant)
 {
     if (!op)
         return HWPICK__FAIL(HWPICK_ERR_INVALID, "the operation is NULL");
     if (variant >= op->declaration.variant_count)
-        return HWPICK__FAIL(HWPICK_ERR_INVALID, "operation '%s' has no variant %zu",
+        return HWPICK__FAIL(HWPICK_ERR_INVALID, "operation '%s' has no variant %" PRIu64,
                             op->declaration.name, variant);
     return HWPICK_OK;
 }

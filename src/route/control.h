@@ -5,7 +5,7 @@
 #include "route/op.h"
 
 /* Also refuses a NULL `op`. */
-hwpick_status hwpick__op_check_variant(const hwpick_op *op, size_t variant);
+hwpick_status hwpick__op_check_variant(const hwpick_op *op, uint64_t variant);
 /* The same, and refuses the first variant. */
 hwpick_status hwpick__op_check_removable(const hwpick_op *op, size_t variant);
 

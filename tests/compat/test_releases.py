@@ -82,7 +82,7 @@ def test_every_field_constant_option_and_name_is_still_there(release):
 @pytest.mark.parametrize(
     "before, after, harmless",
     [
-        ("const char *configuration;", "const char *configuration; int more;", True),
+        ("uint64_t log_level;", "uint64_t log_level; int more;", True),
         ("uint64_t idle_ns;", "uint64_t more; uint64_t idle_ns;", False),
         ("uint64_t idle_ns;", "double idle_ns;", False),
         ("BY_CORE = 1 << 0", "BY_CORE = 1 << 5", False),
@@ -96,6 +96,25 @@ def test_only_growth_at_the_end_keeps_the_layouts(before, after, harmless):
     changed = set(surface.layouts(copy))
     assert changed != set(surface.layouts(INCLUDE))
     assert (set(surface.layouts(INCLUDE)) <= changed) == harmless
+
+
+@recorded_abi
+@pytest.mark.parametrize("model", ["-m64", "-m32", "-m32 -malign-double"])
+def test_no_struct_that_callers_fill_in_ends_in_padding(model):
+    """A later field could land there, and be read from an old program's unset bytes. The last
+    model is that of 32-bit Arm and Windows."""
+    fields = [line.split()[1] for line in surface.layouts(INCLUDE) if line.startswith("field ")]
+    last_fields = dict(field.split(".") for field in fields)
+    in_arrays = ["variant", "switch", "timing", "policy_row", "tunable", "plugin_op"]
+    names = [field.split(".")[0] for field in fields if field.endswith(".struct_size")]
+    assert "hwpick_params" in names
+    lines = ["#include <hwpick.h>"]
+    for name in names + [f"hwpick_{name}" for name in in_arrays]:
+        last = last_fields[name]
+        end = f"offsetof(struct {name}, {last}) + sizeof((struct {name} *)0)->{last}"
+        lines.append(f'_Static_assert({end} == sizeof(struct {name}), "{name}");')
+    pathlib.Path("ends.c").write_text("\n".join(lines) + "\n")
+    run("gcc", *model.split(), "-ffreestanding", "-fsyntax-only", "-I", INCLUDE, "ends.c")
 
 
 @each_release

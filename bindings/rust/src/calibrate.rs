@@ -181,7 +181,7 @@ impl<F> Operation<F> {
                 sizes: timing.dims,
                 time_ns: timing.time.as_nanos() as f64,
                 setup_ns: timing.setup.as_nanos() as f64,
-                variant: self.index_of(timing.variant)? as usize,
+                variant: self.index_of(timing.variant)?.into(),
             })
         };
         let all = timings.into_iter().map(to_c).collect::<Result<Vec<_>>>()?;

@@ -128,8 +128,8 @@ struct hwpick_op_params {
     size_t switch_size;
     uint64_t expected_calls;
     uint64_t idle_ns;
-    uint64_t flags;
     const char *configuration;
+    uint64_t flags;
 };
 #define HWPICK_VARIANTS(array)                                                                     \
     .variants = (array), .variant_count = sizeof(array) / sizeof *(array),                         \
@@ -219,7 +219,7 @@ struct hwpick_timing {
     uint64_t sizes[HWPICK_MAX_DIMS];
     double time_ns;
     double setup_ns;
-    size_t variant;
+    uint64_t variant;
 };
 HWPICK_API hwpick_status hwpick_op_import(hwpick_op *op, const struct hwpick_timing *timings,
                                           size_t timing_count, size_t timing_size);
@@ -442,16 +442,16 @@ struct hwpick_params {
     size_t profile_bytes;
     const char *profile_path;
     const char *disable;
-    hwpick_log_fn *log;
-    void *log_user;
     uint64_t (*now_ns)(void *clock_user);
     void (*sleep_ns)(void *clock_user, uint64_t duration_ns);
     void *clock_user;
     const char *lock_path;
-    uint64_t log_level;
     const char *machine_path;
     const char *machine_text;
     const char *catalog_path;
+    hwpick_log_fn *log;
+    void *log_user;
+    uint64_t log_level;
 };
 #define HWPICK_PARAMS(...)                                                                         \
     (&(struct hwpick_params){.struct_size = sizeof(struct hwpick_params), __VA_ARGS__})
@@ -662,8 +662,8 @@ struct hwpick_ask_params {
     size_t struct_size;
     uint32_t apis;
     uint32_t flags;
-    uint64_t timeout_ns;
     const char *helper_path;
+    uint64_t timeout_ns;
 };
 #define HWPICK_ASK(...)                                                                            \
     (&(struct hwpick_ask_params){.struct_size = sizeof(struct hwpick_ask_params), __VA_ARGS__})

@@ -35,16 +35,16 @@ c_structs! {
         profile_bytes: usize,
         profile_path: Text,
         disable: Text,
-        log: LogFn,
-        log_user: User,
         now_ns: NowFn,
         sleep_ns: SleepFn,
         clock_user: User,
         lock_path: Text,
-        log_level: u64,
         machine_path: Text,
         machine_text: Text,
         catalog_path: Text,
+        log: LogFn,
+        log_user: User,
+        log_level: u64,
     }
 
     hwpick_private_row {
@@ -87,8 +87,8 @@ c_structs! {
         switch_size: usize,
         expected_calls: u64,
         idle_ns: u64,
-        flags: u64,
         configuration: Text,
+        flags: u64,
     }
 
     hwpick_trial {
@@ -139,7 +139,7 @@ c_structs! {
         sizes: Dims,
         time_ns: f64,
         setup_ns: f64,
-        variant: usize,
+        variant: u64,
     }
 
     hwpick_candidate {
@@ -331,8 +331,8 @@ c_structs! {
         struct_size: usize,
         apis: u32,
         flags: u32,
-        timeout_ns: u64,
         helper_path: Text,
+        timeout_ns: u64,
     }
 
     hwpick_tunable {
