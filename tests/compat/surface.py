@@ -4,6 +4,7 @@ import json
 import os
 import pathlib
 import re
+import shutil
 import subprocess
 import tempfile
 from collections.abc import Iterator
@@ -14,19 +15,30 @@ SOURCE = pathlib.Path(__file__).resolve().parents[2]
 # Structs that are copied or indexed by code compiled into programs. The rest may grow at their end.
 FIXED_SIZE = re.compile(r"hwpick_(capability|private_\w+)")
 
-# Each prints JSON, in a release's stored/ folder and on its captured machine.
+# Each prints JSON, in a copy of a release's stored/ folder, and most on its captured machine.
 QUESTIONS = {
     "probe": "probe",
+    "probe-facts": "probe --facts",
     "identify": "identify --capability Acme-Z100 H100",
+    "identify-tiers": "identify --tiers",
+    "identify-classes": "identify --classes",
+    "identify-targets": "identify --targets",
     "explain-entries": "explain --profile app.profile",
     "explain-routes": "explain --profile app.profile --op scan",
+    "explain-rejected": "explain --profile app.profile --op check",
     "explain-size": "explain --profile app.profile --op scan 1Mi",
     "policy": "policy --profile app.profile --kernel reduce --device l4",
+    "policy-kernels": "policy --profile app.profile",
+    "policy-rows": "policy --profile app.profile --kernel reduce --rows",
     "gate-read": "gate read result.csv",
     "gate-check": "gate check --dir baselines --suite codec --hardware h100 result.csv",
+    "gate-compare": "gate compare baselines/hopper/codec result.csv",
+    "gate-record": "gate record --dir baselines --suite codec --hardware h100 result.csv",
     "gate-list": "gate list --dir baselines",
     "tune": "tune --param x=1,2 --metric stdout --quiet -- echo {x}",
     "cores": "cores",
+    "calibrate": "calibrate --profile new.profile --op sort --from timings.csv",
+    "measure": "measure --profile new.profile --cpu-speed 1G",
 }
 
 
@@ -99,13 +111,27 @@ def paths_in(value: object, path: str) -> Iterator[str]:
             yield from paths_in(inner, path + "[]")
 
 
+def machine_for(command: str, folder: pathlib.Path) -> dict[str, str]:
+    """Nothing is measured under a replay, so those commands get this CPU and a stand-in GPU."""
+    if command == "calibrate":
+        return {}
+    if command == "measure":
+        driver = folder / "libcuda.so.1"
+        options = ["-shared", "-fPIC", "-pthread", "-D_GNU_SOURCE", f"-Wl,-soname,{driver.name}"]
+        output_of("gcc", *options, SOURCE / "tests/cli/timed_cuda.c", "-o", driver)
+        return {"LD_PRELOAD": str(driver), "HWPICK_DISABLE": "nvml,hip,level_zero,opencl,vulkan"}
+    return {"HWPICK_MACHINE": "machine.capture", "HWPICK_CATALOG": "extra.catalog"}
+
+
 def json_fields(build: pathlib.Path, stored: pathlib.Path) -> Iterator[str]:
-    for name, question in QUESTIONS.items():
-        words = question.split()
-        words.insert(2 if words[0] == "gate" else 1, "--json")
-        variables = {"HWPICK_MACHINE": "machine.capture", "HWPICK_CATALOG": "extra.catalog"}
-        for line in output_of(build / "hwpick", *words, cwd=stored, **variables).splitlines():
-            yield from paths_in(json.loads(line), f"json {name} ")
+    with tempfile.TemporaryDirectory() as folder:
+        copy = pathlib.Path(shutil.copytree(stored, pathlib.Path(folder, "stored")))
+        for name, question in QUESTIONS.items():
+            words = question.split()
+            words.insert(2 if words[0] == "gate" else 1, "--json")
+            variables = {"HWPICK_LOCK": str(copy / "lock"), **machine_for(words[0], copy)}
+            for line in output_of(build / "hwpick", *words, cwd=copy, **variables).splitlines():
+                yield from paths_in(json.loads(line), f"json {name} ")
 
 
 def names_in_expressions(build: pathlib.Path) -> Iterator[str]:

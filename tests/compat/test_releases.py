@@ -54,6 +54,13 @@ def contents():
     return {file: file.read_bytes() for file in pathlib.Path().rglob("*") if file.is_file()}
 
 
+def lines_lost(before, after):
+    """The first line has the version, and may change."""
+    kept = pathlib.Path(after).read_text().splitlines()
+    lines = pathlib.Path(before).read_text().splitlines()[1:]
+    return [line for line in lines if line not in kept and not line.startswith("#")]
+
+
 def test_the_library_exports_the_list_and_the_headers_declare_it():
     listed = (HERE / "exports.txt").read_text().split()
     headers = "".join(path.read_text() for path in INCLUDE.rglob("*.h"))
@@ -136,6 +143,44 @@ def test_a_capture_replays_whole():
     assert [device["name"] for device in machine["devices"]] == ["NVIDIA H100 80GB HBM3"]
 
 
+def test_a_capture_of_what_the_kernel_shows_replays():
+    (machine,) = ask("probe --json", HWPICK_MACHINE="arm.capture")
+    assert (machine["cpu"]["id"], machine["cpu"]["threads"]) == ("aarch64-41.d05+41.d0b", 1)
+    assert [(gpu["product"], gpu["driver"], gpu["usable"]) for gpu in machine["devices"]] == [
+        ("nvidia-t4", "570.86.15", True),
+        ("amd-rx-7900-xt", "amdgpu 6.8.0-45", True),
+        ("nvidia-h100-sxm5-80gb", "570.86.15", False),
+    ]
+
+
+def test_a_capture_of_windows_replays():
+    (machine,) = ask("probe --json", HWPICK_MACHINE="windows.capture")
+    cpu = machine["cpu"]
+    assert (cpu["id"], cpu["model"]) == ("aarch64-41.d05+41.d0b", "Some Chip")
+    assert (cpu["logical"], cpu["threads"], cpu["fast_cores"]) == (8, 5, 4)
+    assert "dotprod" in cpu["features"] and "sve" not in cpu["features"]
+    assert [cache["bytes"] >> 10 for cache in cpu["caches"]] == [64, 512]
+    assert machine["memory"] == {"bytes": 16 << 30, "limit_bytes": 1 << 30}
+    assert machine["devices"][0]["apis"][0]["system_id"] == 50
+    assert [gpu["kind"] for gpu in machine["devices"]] == ["discrete", "software"]
+
+
+def test_a_capture_of_a_mac_replays_though_it_lacks_a_cache():
+    (machine,) = ask("probe --json", HWPICK_MACHINE="mac.capture")
+    cpu = machine["cpu"]
+    assert (cpu["id"], cpu["logical"], cpu["fast_cores"]) == ("aarch64-apple-da33d83d-4", 12, 8)
+    assert "i8mm" in cpu["features"] and "sme" not in cpu["features"]
+    assert [cache["bytes"] >> 10 for cache in cpu["caches"]] == [128, 64, 16384, 4096]
+    assert (machine["key"], machine["devices"][0]["driver"]) == ("applem2pro", "macOS 23F79")
+
+
+@pytest.mark.parametrize("name", ["machine", "arm", "windows", "mac"])
+def test_every_fact_of_a_capture_is_still_read(name):
+    """An unknown name is skipped in silence, but a new capture holds only what was read."""
+    hwpick("probe --capture again.capture", HWPICK_MACHINE=f"{name}.capture")
+    assert lines_lost(f"{name}.capture", "again.capture") == []
+
+
 def test_a_profile_routes_and_chooses_as_it_did():
     rows = ask("explain --json --profile app.profile --op scan 64 256Ki 16Mi")
     assert [row["variant"] for row in rows] == ["scalar", "threads", "cuda"]
@@ -145,11 +190,20 @@ def test_a_profile_routes_and_chooses_as_it_did():
     assert "threads=512, items=16" in hwpick(f"{policy} a100").stdout
 
 
-def test_a_profile_loses_nothing_when_it_is_saved_again():
-    before = pathlib.Path("app.profile").read_text().splitlines()
-    hwpick("merge --output again.profile app.profile")
-    after = pathlib.Path("again.profile").read_text().splitlines()
-    assert [line for line in before[2:] if line not in after] == []
+def test_a_profiles_verdicts_hold():
+    (row,) = ask("explain --json --profile app.profile --op check 1")
+    assert [variant["rejected"] for variant in row["candidates"]] == [False, False, True]
+
+
+def test_a_fleets_profile_lends_through_its_index():
+    (row,) = ask("explain --json --nearest --profile fleet.profile --op scan 1")
+    assert (row["variant"], row["borrowed_from"]) == ("a", "x86_64-amd-23-49-13")
+
+
+@pytest.mark.parametrize("name", ["app.profile", "fleet.profile"])
+def test_a_profile_loses_nothing_when_it_is_saved_again(name):
+    hwpick(f"merge --output again.profile {name}")
+    assert lines_lost(name, "again.profile") == []
 
 
 def test_a_catalogue_extension_applies_whole():
@@ -182,6 +236,16 @@ def test_a_journal_resumes():
     assert (result["resumed"], result["best"]) == (2, {"threads": 128, "items": 8})
 
 
+def test_a_journal_keeps_its_winner_its_failures_and_its_direction():
+    page = re.sub(r"<[^>]*>", " ", hwpick("report --journal scores.journal").stdout)
+    assert re.search(r"winner +n=3 +cost +3, the median of its finals +default +2 ", page)
+    assert "the command exited with status 1" in page
+    lines = pathlib.Path("scores.journal").read_text().splitlines(keepends=True)
+    pathlib.Path("unfinished.journal").write_text("".join(lines[:4]))
+    assert "<b>n=3</b>" in hwpick("report --journal unfinished.journal").stdout
+
+
+CALIBRATE = "calibrate --profile app.profile --op a --from timings.csv"
 FORMATS = {
     ".profile": "profile",
     ".capture": "capture",
@@ -196,7 +260,7 @@ FORMATS = {
     [
         ("app.profile", "hwpick-profile ", "explain --profile app.profile"),
         ("app.profile", "hwpick-profile ", "merge --output app.profile /dev/null"),
-        ("app.profile", "hwpick-profile ", "calibrate --profile app.profile --op a --from t.csv"),
+        ("app.profile", "hwpick-profile ", CALIBRATE),
         ("machine.capture", "hwpick-capture ", "probe"),
         ("extra.catalog", "hwpick-catalog ", "identify --catalog extra.catalog H100"),
         ("baselines/*/*/run-*", '"hwpick_run": ', CHECK),
@@ -205,7 +269,6 @@ FORMATS = {
     ],
 )
 def test_a_file_from_a_newer_version_is_refused_by_name_and_left_alone(pattern, version, command):
-    pathlib.Path("t.csv").write_text("size,variant,time_ns\n1,a,1\n")
     path = min(pathlib.Path().glob(pattern))
     path.write_text(path.read_text().replace(f"{version}1", f"{version}9999", 1))
     before = contents()

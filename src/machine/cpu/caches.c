@@ -111,7 +111,7 @@ static bool cache_from_sysctl(struct hwpick__machine *machine, unsigned cpu, uns
     if (one_for_all)
         cache->bytes = hwpick__source_amount(source, "sysctl/hw.%scachesize", name);
     if (cache->bytes == HWPICK_UNKNOWN)
-        return false;
+        return true;
     cache->level = caches[index].level;
     cache->type = caches[index].type;
     cache->line_bytes = hwpick__source_amount(source, "sysctl/hw.cachelinesize");
