@@ -125,6 +125,17 @@ static void clock_rates_alone_make_no_kind(void **state)
     assert_int_equal(number_on(TWO_RATES("68"), "cpu.kinds"), 1);
     /* This model is known to mix Zen 5 with Zen 5c. */
     assert_int_equal(number_on(TWO_RATES("36"), "cpu.kinds"), 2);
+
+    /* GB10 runs each of its two designs at two rates. */
+#define RATE(cpu, khz) SYS "cpu" cpu "/cpufreq/cpuinfo_max_freq " khz "\n"
+#define GB10_CPUS                                                                                  \
+    ARM_CPU("0", "0x41", "0xd87")                                                                  \
+    "| processor: 1\n" ARM_CPU("2", "0x41", "0xd85") "| processor: 3\n"
+#define GB10_RATES                                                                                 \
+    RATE("0", "2808000") RATE("1", "2860000") RATE("2", "3900000") RATE("3", "4004000")
+    const char *gb10 = CAPTURE("proc/cpuinfo\n" GB10_CPUS GB10_RATES);
+    assert_int_equal(number_on(gb10, "cpu.logical"), 4);
+    assert_int_equal(number_on(gb10, "cpu.kinds"), 2);
 }
 
 static void intel_kinds_are_found_from_whatever_evidence_there_is(void **state)
