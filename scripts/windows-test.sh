@@ -1,7 +1,7 @@
 #!/bin/sh
 # Usage: windows-test.sh BUILD_PREFIX
 # Builds the library for Windows with mingw-w64, in BUILD_PREFIX-windows, and runs its tests under
-# wine, in a prefix of their own there.
+# wine.
 set -eu
 cd "$(dirname "$0")/.."
 case $1 in /*) work=$1-windows ;; *) work=$PWD/$1-windows ;; esac
@@ -51,13 +51,14 @@ if [ $tests = OFF ]; then
     exit 0
 fi
 
-export WINEPREFIX="$work/wine" WINEDEBUG=-all DISPLAY='' WAYLAND_DISPLAY=''
+# A prefix links to the root of the disk, so in the checkout it would trap tools that follow links.
+WINEPREFIX=$(mktemp -d)
+# Wine can name a file only in the locale's character set.
+export WINEPREFIX LC_ALL=C.UTF-8 WINEDEBUG=-all DISPLAY='' WAYLAND_DISPLAY=''
 export WINEDLLOVERRIDES='mscoree,mshtml,winemenubuilder.exe=;dxgi,opencl,vulkan-1=n'
-mkdir -p "$WINEPREFIX"
 # Kept running, it spares each test a start of its own. It serves only this prefix.
-wineserver --wait
 wineserver --persistent
-trap 'wineserver --kill' EXIT
+trap 'wineserver --kill; wineserver --wait; rm -rf "$WINEPREFIX"' EXIT
 wine wineboot >"$work/wineboot.log" 2>&1
 system=$WINEPREFIX/drive_c/windows/system32
 cp --remove-destination "$out/tests/drivers/dxgi.dll" "$out/tests/drivers/opencl.dll" "$system"

@@ -68,7 +68,7 @@ void hwpick__points_pack(struct hwpick__packed *out, const struct hwpick__point 
         byte_count += pack_point(scratch, &points[i]);
     unsigned char *at = hwpick__arena_alloc(arena, byte_count, 1);
     *out = at ? (struct hwpick__packed){at, byte_count, count} : (struct hwpick__packed){0};
-    for (size_t i = 0; i < out->count; i++)
+    for (size_t i = 0; at && i < count; i++)
         at += pack_point(at, &points[i]);
 }
 
