@@ -61,9 +61,9 @@ static bool owns_line(struct hwpick__span line)
     struct unit unit;
     if (hwpick__span_skip(&start, "test "))
         return split_at(line, " ... bench:", &name, &figures);
-    /* The interval ends the line. Otherwise it may be part of a string in another tool's JSON. */
+    /* If a quote follows, this is part of a string in another tool's JSON. */
     return split_at(line, "time: ", &name, &figures) && parse_interval(figures, values, &unit) &&
-           memchr(figures.at, ']', figures.len) == figures.at + figures.len - 1;
+           !memchr(figures.at, '"', figures.len);
 }
 
 /* "1,234.5 ns/iter (+/- 67) = 89 MB/s". The deviation is the whole range of the samples. */
