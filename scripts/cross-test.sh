@@ -54,12 +54,15 @@ expect_output() {
     return 1
 }
 
-# Usage: emulate ARCH TESTS CPU KIND
+# Slow under qemu, and the same on every CPU of an architecture. x86 has run them natively.
+arithmetic='_(properties|tuner|fit|calibrate_search)$'
+
+# Usage: emulate ARCH TESTS CPU KIND [TESTS_TO_LEAVE_OUT]
 emulate() {
     printf '\n--- %s as %s\n' "$1" "$3"
     export QEMU_CPU="$3"
     if [ "$2" = ON ]; then
-        ctest --test-dir "$prefix-$1" --output-on-failure --parallel "$jobs" -L unit
+        ctest --test-dir "$prefix-$1" --output-on-failure --parallel "$jobs" -L unit -E "${5:-^$}"
     fi
     expect_output "$4 variant ran, and agrees" "qemu-$1" "$prefix-$1/examples/gemm8"
 }
@@ -75,14 +78,14 @@ fi
     export QEMU_LD_PREFIX=/usr/aarch64-linux-gnu
     build aarch64 $arm_tests
     emulate aarch64 $arm_tests cortex-a53 in-order
-    emulate aarch64 $arm_tests cortex-a76 out-of-order
+    emulate aarch64 $arm_tests cortex-a76 out-of-order "$arithmetic"
     # qemu's own core is in no table, so the benchmark decides, by the host's timing: either passes.
-    emulate aarch64 $arm_tests max ''
+    emulate aarch64 $arm_tests max '' "$arithmetic"
 )
 build x86_64 ON
-emulate x86_64 ON Nehalem out-of-order
+emulate x86_64 ON Nehalem out-of-order "$arithmetic"
 # Without check=off, qemu warns at every start of the features that it does not emulate.
-emulate x86_64 ON Haswell,check=off out-of-order
+emulate x86_64 ON Haswell,check=off out-of-order "$arithmetic"
 
 printf '\n--- llvm-mca\n'
 scripts/check-loops.sh "$prefix-aarch64" "$prefix-x86_64"

@@ -4,7 +4,7 @@ add_library(fuzz_targets OBJECT harness.c command.c routing.c ${fuzz_sources})
 target_include_directories(fuzz_targets PUBLIC .)
 target_link_libraries(fuzz_targets PUBLIC hwpick_commands)
 target_link_options(fuzz_targets INTERFACE
-                    "LINKER:--wrap=process_run,--wrap=hwpick_gpu_ask_drivers")
+                    "LINKER:--wrap=process_run,--wrap=hwpick_gpu_ask_drivers,--wrap=open64")
 
 add_executable(fuzz_replay replay.c)
 target_link_libraries(fuzz_replay PRIVATE fuzz_targets)

@@ -13,9 +13,11 @@ static const struct {
     const char *name;
     fuzz_fn *run;
 } targets[] = {
-    {"arguments", fuzz_arguments},   {"baselines", fuzz_baselines}, {"catalog", fuzz_catalog},
-    {"expression", fuzz_expression}, {"machine", fuzz_machine},     {"profile", fuzz_profile},
-    {"result", fuzz_result},         {"timings", fuzz_timings},     {"tune", fuzz_tune},
+    {"arguments", fuzz_arguments}, {"baselines", fuzz_baselines},
+    {"catalog", fuzz_catalog},     {"expression", fuzz_expression},
+    {"machine", fuzz_machine},     {"profile", fuzz_profile},
+    {"result", fuzz_result},       {"system", fuzz_system},
+    {"timings", fuzz_timings},     {"tune", fuzz_tune},
     {"variables", fuzz_variables},
 };
 

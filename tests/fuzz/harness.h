@@ -10,7 +10,7 @@
 
 typedef void fuzz_fn(struct hwpick__span input);
 fuzz_fn fuzz_arguments, fuzz_baselines, fuzz_catalog, fuzz_expression, fuzz_machine, fuzz_profile,
-    fuzz_result, fuzz_timings, fuzz_tune, fuzz_variables;
+    fuzz_result, fuzz_system, fuzz_timings, fuzz_tune, fuzz_variables;
 
 /* Finds a target, and makes a folder for it that is removed at exit. Exits if it cannot. */
 fuzz_fn *fuzz_start(const char *name);
