@@ -40,7 +40,7 @@ static void find_library(const char *search)
 {
     struct hwpick__env env = {.values[HWPICK__ENV_LD_LIBRARY_PATH] = search};
     struct hwpick__buffer name = {0};
-    if (hwpick__gather_library(&(struct hwpick__source){.env = &env}, "libc.so.6", &name)) {
+    if (hwpick__gather_library(&(struct hwpick__source){.env = &env}, "libfuzz.so.1", &name)) {
         require_lines(name.text);
         REQUIRE(!strchr(name.text, '/'));
     }
