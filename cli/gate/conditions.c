@@ -35,7 +35,7 @@ static struct hwpick__buffer read_or_empty(const char *path)
 
 static double share(double part, double whole)
 {
-    return whole > 0 ? round(part / whole * 1e4) / 1e4 : (double)NAN;
+    return whole > 0 && part >= 0 && part <= whole ? round(part / whole * 1e4) / 1e4 : (double)NAN;
 }
 
 static double read_steal(void)
