@@ -13,6 +13,7 @@
 #ifndef HWPICK_H
 #define HWPICK_H
 
+#include "hwpick/agree.h"
 #include "hwpick/baseline.h"
 #include "hwpick/calibrate.h"
 #include "hwpick/capability.h"
@@ -21,6 +22,7 @@
 #include "hwpick/core.h"
 #include "hwpick/costs.h"
 #include "hwpick/cpu.h"
+#include "hwpick/dims.h"
 #include "hwpick/explain.h"
 #include "hwpick/gpu.h"
 #include "hwpick/identify.h"

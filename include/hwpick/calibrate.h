@@ -31,6 +31,11 @@ struct hwpick_trial {
     /* A `run` that fails through no fault of the variant, as after Ctrl-C, sets this. Nothing is
      * rejected, and the calibration ends with HWPICK_ERR_CANCELLED. */
     bool cancelled;
+
+    /* Which data to use. It changes with each timed call, and the variants that are compared get
+     * the same numbers. Choose or make the data by it, in `run` or `reset`: on one repeated input
+     * the branch predictor and the caches learn the answer, and the timings mislead. */
+    uint64_t input;
 };
 
 /* Returns 0, or anything else for a failure. */
@@ -44,8 +49,10 @@ struct hwpick_workload {
     size_t struct_size; /* Filled in by HWPICK_WORKLOAD. */
     void *user;
 
-    /* The sizes to try in each dimension, inclusive. Start from the least that callers pass: short
-     * inputs are where variants go wrong. A size of 0 is checked but not timed. */
+    /* The values to try in each dimension, inclusive. Start from the least that callers pass: short
+     * inputs are where variants go wrong. A size with up to 16 values is taken for a code, and each
+     * is timed; in a wider range, 0 is checked but not timed. Give a real through hwpick_real(). A
+     * category whose `max` is 0 takes all of its values. */
     uint64_t min[HWPICK_MAX_DIMS];
     uint64_t max[HWPICK_MAX_DIMS];
     uint64_t multiple[HWPICK_MAX_DIMS]; /* Try only multiples of this. 0: any size. */
@@ -63,8 +70,15 @@ struct hwpick_workload {
      * unmeasured and disables it in this process only. */
     hwpick_trial_fn *setup;
     /* Whether `actual` is an acceptable answer, as for floating point or a compressor. NULL: the
-     * results must be equal and the outputs identical. */
+     * results must be equal and the outputs identical. agree.h has the usual ones. */
     bool (*agree)(const struct hwpick_trial *reference, const struct hwpick_trial *actual);
+
+    /* Only calls for which this expression holds are made: "k <= n". NULL: all in the ranges. */
+    const char *where;
+    /* The calls that matter, in place of the ranges: `call_count` of them, one after another, each
+     * a value for each dimension. Only these are made. */
+    const uint64_t *calls;
+    size_t call_count;
 };
 
 /* C only: C++ cannot take this address, and uses a plain initialiser. */
@@ -135,8 +149,8 @@ struct hwpick_timing {
 };
 
 /* Replaces the measurements of the variants that `timings` covers, and routes by the result. A
- * rejected variant stays rejected. With several dimensions, the sizes should form a grid. Under
- * HWPICK_OP_BY_CORE they serve the kind that is set explicitly, or else both. */
+ * rejected variant stays rejected. The calls may lie anywhere, and each variant may have its own.
+ * Under HWPICK_OP_BY_CORE they serve the kind that is set explicitly, or else both. */
 HWPICK_API hwpick_status hwpick_op_import(hwpick_op *op, const struct hwpick_timing *timings,
                                           size_t timing_count, size_t timing_size);
 

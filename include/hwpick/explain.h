@@ -48,6 +48,8 @@ struct hwpick_candidate {
     bool rejected; /* It gave a wrong result, failed or crashed in a calibration. */
     /* The date of the series that `time_ns` and `setup_ns` come from. 0: there is none. */
     uint64_t measured_unix_us;
+    bool valid;   /* Its `valid` holds for this call. */
+    bool allowed; /* By the caller of hwpick_explain_among(). */
 };
 
 struct hwpick_explanation {
@@ -83,14 +85,21 @@ struct hwpick_explanation {
     /* Under HWPICK_OPEN_NEAREST_MACHINE: the CPU model whose measurements are in use. NULL: this
      * one. */
     const char *borrowed_from;
+
+    /* Bit i: dimension i was consulted on the way to this answer. */
+    uint64_t deciding_dims;
 };
 
 /* Takes `sizes` as hwpick_pick_n() does. Release *out with hwpick_explanation_destroy(). */
 HWPICK_API hwpick_status hwpick_explain(hwpick_op *op, const struct hwpick_explanation **out,
                                         const uint64_t *sizes, size_t size_count);
+/* The same for hwpick_pick_among(). */
+HWPICK_API hwpick_status hwpick_explain_among(hwpick_op *op, const struct hwpick_explanation **out,
+                                              const uint64_t *sizes, size_t size_count,
+                                              const bool *allowed);
 HWPICK_API void hwpick_explanation_destroy(const struct hwpick_explanation *explanation);
 
-/* A box of sizes that goes to one variant for one reason. */
+/* The calls that go to one variant for one reason: those in a box that meet `condition`. */
 struct hwpick_route {
     uint64_t min[HWPICK_MAX_DIMS];
     uint64_t max[HWPICK_MAX_DIMS]; /* Inclusive. UINT64_MAX: no end. */
@@ -101,14 +110,33 @@ struct hwpick_route {
     double margin;
     bool tie;
     hwpick_core_order core; /* HWPICK_CORE_AUTO unless the operation is HWPICK_OP_BY_CORE. */
+    /* What a box cannot say, as an expression: "m % 16 == 0 && dtype != 'f32'". NULL: the whole
+     * box. */
+    const char *condition;
+    const char
+        *calls_text; /* The box and the condition, for a person: "n 4Ki and up, dtype f16". */
+};
+
+/* One step of the decision that leads a call to its route. */
+struct hwpick_route_step {
+    /* An expression over the dimensions alone: facts are filled in. NULL: this is a leaf. */
+    const char *test;
+    const struct hwpick_route_step *yes; /* Where the test holds. */
+    const struct hwpick_route_step *no;  /* Where it does not, or is unknown. */
+    const struct hwpick_route *route;    /* Of a leaf. Several may share one. */
 };
 
 struct hwpick_routes {
-    const struct hwpick_route *const *routes; /* They cover every size once for each `core`. */
+    const struct hwpick_route *const *routes; /* They cover every call once for each `core`. */
     size_t route_count;
     const char *const *dims; /* The names of the dimensions. */
     size_t dim_count;
     const char *text; /* A table of ranges, winners and margins, for a person. */
+
+    const struct hwpick_dim *const *dim_details; /* One for each of `dims`. */
+    uint64_t deciding_dims;                      /* Bit i: some route depends on dimension i. */
+    /* The routes as a tree, by hwpick_core_order. NULL for a `core` that no route has. */
+    const struct hwpick_route_step *first_step[3];
 };
 
 /* The operation's routes as they are now. Release *out with hwpick_routes_destroy(). */

@@ -19,6 +19,12 @@ extern "C" {
  * gives 0, the fallback variant. */
 HWPICK_API unsigned hwpick_pick_n(const hwpick_op *op, const uint64_t *sizes, size_t size_count);
 
+/* The same among the variants whose entry of `allowed` is true, for what only the caller can know,
+ * such as a pointer's alignment. NULL allows all. If none that is allowed can serve the call, the
+ * first variant answers. */
+HWPICK_API unsigned hwpick_pick_among(const hwpick_op *op, const uint64_t *sizes, size_t size_count,
+                                      const bool *allowed);
+
 /* What follows, up to the inline picks, is private to them, and frozen because they are compiled
  * into programs. A size that no range covers goes to the library, which is how any other layout is
  * served. */

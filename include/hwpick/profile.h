@@ -2,8 +2,8 @@
 #ifndef HWPICK_PROFILE_H
 #define HWPICK_PROFILE_H
 
+#include "explain.h"
 #include "policy.h"
-#include "route.h"
 
 #ifdef __cplusplus
 extern "C" {
@@ -89,6 +89,15 @@ struct hwpick_profile_index {
 HWPICK_API hwpick_status hwpick_profile_index_create(const struct hwpick_profile_index **out,
                                                      const char *path);
 HWPICK_API void hwpick_profile_index_destroy(const struct hwpick_profile_index *index);
+
+/* The routes that an entry of `index` gives on its own machine, as far as another can tell: from
+ * the newest timings that fit its declaration, with no overrides. `core` matters only under
+ * HWPICK_OP_BY_CORE. Release *out with hwpick_routes_destroy(). */
+HWPICK_API hwpick_status hwpick_profile_routes_create(const struct hwpick_profile_index *index,
+                                                      const struct hwpick_profile_entry *entry,
+                                                      hwpick_core_order core,
+                                                      uint64_t expected_calls,
+                                                      const struct hwpick_routes **out);
 
 /* What this machine's entries are filed under: its CPU model, by the numbers. Valid as long as the
  * context. */

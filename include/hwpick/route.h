@@ -2,9 +2,8 @@
 #ifndef HWPICK_ROUTE_H
 #define HWPICK_ROUTE_H
 
-#include "common.h"
+#include "dims.h"
 
-#define HWPICK_MAX_DIMS 3
 #define HWPICK_MAX_VARIANTS 256
 #define HWPICK_MAX_NAME_BYTES 200
 #define HWPICK_NO_VARIANT (~0u)
@@ -18,11 +17,15 @@ struct hwpick_variant {
     /* What the machine must have: "cpu.avx2 && cpu.threads > 1". Nothing ever selects a variant
      * whose needs do not hold. Its measurements go stale when a fact named here changes. */
     const char *needs;
-    /* The author's guess, used until there are measurements: "bytes >= 1Mi". The last eligible
-     * variant whose `when` holds or is NULL wins. */
+    /* The author's guess at speed, used until there are measurements: "m * n >= 1Mi". The last
+     * eligible and valid variant whose `when` holds or is NULL wins. */
     const char *when;
     /* Change it when the code changes: this variant alone is measured and checked again. */
     uint64_t version;
+    /* The calls for which it is right: "m % 16 == 0 && dtype != 'f64'". Nothing selects or calls it
+     * for any other, not even a force or an override. NULL: every call. */
+    const char *valid;
+    const void *reserved; /* NULL. Without it the struct would end in padding on 32-bit systems. */
 };
 
 /* An on/off environment variable of the host's. It understands 1/0, true/false, on/off, yes/no. */
@@ -46,12 +49,12 @@ enum hwpick_op_flags {
 struct hwpick_op_params {
     size_t struct_size; /* Filled in by HWPICK_OP. */
     const char *name;   /* UTF-8 with no control characters, ':' or ','. */
-    /* Up to three names for what the speed depends on: "bytes, patterns". Put the one with the
-     * widest range first. NULL: one variant serves every call. */
+    /* What the speed depends on: "m, n, dtype:{f16,f32,f64}, density:real". A bare name is a size.
+     * Put the one with the widest range first. NULL: one variant serves every call. */
     const char *dims;
     uint64_t version; /* Change it to make all of the operation's measurements stale. */
 
-    /* The first variant is the reference and the fallback, and has no `needs`. */
+    /* The first variant is the reference and the fallback, and has no `needs` or `valid`. */
     const struct hwpick_variant *variants;
     size_t variant_count;
     size_t variant_size; /* sizeof *variants */
@@ -95,6 +98,9 @@ HWPICK_API void hwpick_op_destroy(hwpick_op *op);
 /* NULL if `variant` is out of range, so a loop can count them. Valid as long as `op`. */
 HWPICK_API const char *hwpick_op_variant_name(const hwpick_op *op, unsigned variant);
 
+/* NULL past the last, so a loop can count them. Valid as long as `op`. */
+HWPICK_API const struct hwpick_dim *hwpick_op_dim(const hwpick_op *op, size_t index);
+
 /* Whether a pick may return it: its needs hold, and it is neither disabled nor rejected. */
 HWPICK_API bool hwpick_op_eligible(hwpick_op *op, unsigned variant);
 
@@ -102,8 +108,8 @@ HWPICK_API bool hwpick_op_eligible(hwpick_op *op, unsigned variant);
  * sees its effect. If one runs out of memory the change still holds, and the first variant serves
  * every call until a later change succeeds. */
 
-/* Sends every call to `variant` while it stays eligible. HWPICK_NO_VARIANT undoes it.
- * HWPICK_ERR_UNAVAILABLE, and no change, if it is not eligible now. */
+/* Sends `variant` every call for which it is valid, while it stays eligible. HWPICK_NO_VARIANT
+ * undoes it. HWPICK_ERR_UNAVAILABLE, and no change, if it is not eligible now. */
 HWPICK_API hwpick_status hwpick_op_force(hwpick_op *op, unsigned variant);
 
 /* Takes a variant out of use in this process, say after a device error: the next best takes over.

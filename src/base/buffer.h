@@ -31,6 +31,8 @@ struct hwpick__number_text hwpick__size_text(uint64_t size);
 struct hwpick__number_text hwpick__duration_text(double ns);
 /* At most six decimals: "1.25". */
 struct hwpick__number_text hwpick__decimal_text(double value, unsigned decimals);
+/* The shortest that hwpick__parse_real() reads back exactly: "0.02", "3", "1.5e-9". */
+struct hwpick__number_text hwpick__real_text(double value);
 
 static inline struct hwpick__span hwpick__text_of(const struct hwpick__buffer *buffer)
 {

@@ -68,6 +68,8 @@ bool hwpick__parse_hex(struct hwpick__span span, uint64_t *out); /* With or with
 bool hwpick__parse_size(struct hwpick__span span, uint64_t *out);
 /* The same after an optional '-'. */
 bool hwpick__parse_signed_size(struct hwpick__span span, int64_t *out);
+/* "-0.25", "1e-3": finite, and rounded as a compiler would. */
+bool hwpick__parse_real(struct hwpick__span span, double *out);
 
 /* As strcmp(), with NULL before every string. */
 int hwpick__compare_strings(const char *a, const char *b);

@@ -1,8 +1,6 @@
 /* Questions about an expression's form: which names it uses, and how. */
 #include "expr/node.h"
 
-#include <hwpick/route.h>
-
 void hwpick__expr_each_name(const struct hwpick__expr *expr,
                             void (*visit)(void *user, const char *name, size_t depth, size_t index),
                             void *user)
@@ -47,14 +45,4 @@ hwpick_status hwpick__expr_check_bounds(const struct hwpick__expr *expr)
                         "column %u: the dimension '%s' must be compared, by itself, with something "
                         "free of dimensions; pass a derived value as a dimension of its own",
                         stray->column, stray->string);
-}
-
-bool hwpick__is_identifier(struct hwpick__span name)
-{
-    for (size_t i = 0; i < name.len; i++)
-        if (!hwpick__is_letter(name.at[i]) && name.at[i] != '_' &&
-            (i == 0 || !hwpick__is_digit(name.at[i])))
-            return false;
-    return name.len > 0 && name.len <= HWPICK_MAX_NAME_BYTES && !hwpick__span_is(name, "true") &&
-           !hwpick__span_is(name, "false");
 }

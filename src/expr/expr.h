@@ -2,8 +2,7 @@
 #ifndef HWPICK_EXPR_EXPR_H
 #define HWPICK_EXPR_EXPR_H
 
-#include "base/alloc.h"
-#include "base/text.h"
+#include "base/dims.h"
 
 /* Truth is a number: 0 or not. */
 enum hwpick__type { HWPICK__UNKNOWN, HWPICK__NUMBER, HWPICK__STRING };
@@ -39,9 +38,6 @@ struct hwpick__scope {
     void *user;
     const struct hwpick__scope *outer; /* Searched when this one lacks the name. */
 };
-
-/* Whether an expression could use it as a name. */
-bool hwpick__is_identifier(struct hwpick__span name);
 
 /* Looks a name up as an expression would. False if no scope has it. */
 bool hwpick__scope_lookup(const struct hwpick__scope *scope, const char *name,

@@ -1,7 +1,7 @@
 #include "profile/declaration.h"
 
+#include "base/dims.h"
 #include "base/hash.h"
-#include "expr/expr.h"
 
 #include <string.h>
 
@@ -43,36 +43,14 @@ static const char *copy_unless_blank(struct hwpick__arena *arena, const char *st
     return hwpick__is_blank(string) ? NULL : hwpick__arena_strdup(arena, string);
 }
 
-/* Commas, spaces or both separate the names. */
 static hwpick_status copy_dims(struct hwpick__arena *arena, struct hwpick_op_params *out)
 {
-    struct hwpick__span rest = hwpick__span_of(out->dims);
-    struct hwpick__span piece;
-    struct hwpick__span name;
-    const char *names[HWPICK_MAX_DIMS];
-    size_t count = 0;
-    out->dims = NULL;
-    while (hwpick__span_next(&rest, ',', &piece)) {
-        while (hwpick__span_word(&piece, &name)) {
-            if (!hwpick__is_identifier(name))
-                return HWPICK__FAIL(HWPICK_ERR_INVALID,
-                                    "'%.*s' cannot name a dimension: use letters, digits and '_'",
-                                    HWPICK__SHOW(name));
-            if (count == HWPICK_MAX_DIMS)
-                return HWPICK__FAIL(HWPICK_ERR_INVALID, "more than %d dimensions", HWPICK_MAX_DIMS);
-            for (size_t i = 0; i < count; i++)
-                if (hwpick__span_is(name, names[i]))
-                    return HWPICK__FAIL(HWPICK_ERR_INVALID, "two dimensions are named '%s'",
-                                        names[i]);
-            const char *copy = names[count++] = hwpick__arena_strndup(arena, name.at, name.len);
-            if (copy && out->dims)
-                copy = hwpick__arena_printf(arena, "%s,%s", out->dims, copy);
-            if (!copy)
-                return HWPICK_ERR_NO_MEMORY;
-            out->dims = copy;
-        }
-    }
-    return HWPICK_OK;
+    struct hwpick__arena scratch = {0};
+    struct hwpick__dims dims;
+    hwpick_status status = hwpick__dims_parse(&scratch, out->dims, &dims);
+    out->dims = status == HWPICK_OK ? hwpick__arena_strdup(arena, dims.text) : NULL;
+    hwpick__arena_release(&scratch);
+    return status;
 }
 
 static hwpick_status copy_variant(struct hwpick__arena *arena, struct hwpick_variant *variants,
@@ -92,12 +70,21 @@ static hwpick_status copy_variant(struct hwpick__arena *arena, struct hwpick_var
     variant->name = hwpick__arena_strdup(arena, variant->name);
     variant->needs = copy_unless_blank(arena, variant->needs);
     variant->when = copy_unless_blank(arena, variant->when);
+    variant->valid = copy_unless_blank(arena, variant->valid);
     if (arena->failed)
         return HWPICK_ERR_NO_MEMORY;
     if (index == 0 && variant->needs)
         return HWPICK__FAIL(HWPICK_ERR_INVALID,
                             "the first variant, '%s', is the fallback and cannot have needs",
                             variant->name);
+    if (index == 0 && variant->valid)
+        return HWPICK__FAIL(HWPICK_ERR_INVALID,
+                            "the first variant, '%s', is the fallback for every call and cannot "
+                            "have `valid`",
+                            variant->name);
+    if (variant->reserved)
+        return HWPICK__FAIL(HWPICK_ERR_TOO_NEW, "variant '%s' sets a field that hwpick %s lacks",
+                            variant->name, HWPICK_VERSION);
     return HWPICK_OK;
 }
 
@@ -202,8 +189,11 @@ hwpick_status hwpick__declaration_copy(struct hwpick__arena *arena, struct hwpic
 size_t hwpick__declaration_dim_count(const struct hwpick_op_params *declaration)
 {
     size_t count = declaration->dims != NULL;
-    for (const char *at = declaration->dims; at && *at; at++)
-        count += *at == ',';
+    bool in_braces = false;
+    for (const char *at = declaration->dims; at && *at; at++) {
+        in_braces = in_braces ? *at != '}' : *at == '{';
+        count += *at == ',' && !in_braces;
+    }
     return count;
 }
 
@@ -254,6 +244,7 @@ static uint64_t declaration_digest(const struct hwpick_op_params *declaration)
         digest_string(&digest, variant->name);
         digest_string(&digest, variant->needs);
         digest_string(&digest, variant->when);
+        digest_string(&digest, variant->valid);
         digest_number(&digest, variant->version);
     }
     for (size_t i = 0; i < declaration->switch_count; i++) {

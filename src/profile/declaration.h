@@ -9,7 +9,7 @@
 #include <hwpick/route.h>
 
 /* Checks everything but the expressions. In the copy, arrays have this version's element sizes,
- * blank strings are NULL, and `dims` is names joined by bare commas. */
+ * blank strings are NULL, and `dims` is spelt as hwpick__dims has it. */
 hwpick_status hwpick__declaration_copy(struct hwpick__arena *arena, struct hwpick_op_params *out,
                                        const struct hwpick_op_params *given);
 

@@ -20,10 +20,9 @@ static const struct hwpick__field op_fields[] = {
     NUMBER_FIELD("updated_us", hwpick__entry, updated_us),
 };
 static const struct hwpick__field variant_fields[] = {
-    TEXT_FIELD("", hwpick_variant, name),
-    NUMBER_FIELD("version", hwpick_variant, version),
-    TEXT_FIELD("needs", hwpick_variant, needs),
-    TEXT_FIELD("when", hwpick_variant, when),
+    TEXT_FIELD("", hwpick_variant, name),       NUMBER_FIELD("version", hwpick_variant, version),
+    TEXT_FIELD("needs", hwpick_variant, needs), TEXT_FIELD("when", hwpick_variant, when),
+    TEXT_FIELD("valid", hwpick_variant, valid),
 };
 static const struct hwpick__field switch_fields[] = {
     TEXT_FIELD("", hwpick_switch, variable),

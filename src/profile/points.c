@@ -3,7 +3,7 @@
 #include <string.h>
 
 /* A number takes seven bits a byte, lowest first, and the top bit says that more follow. */
-enum { MORE_BYTES = 0x80, MOST_POINT_BYTES = 60 };
+enum { MORE_BYTES = 0x80, MOST_POINT_BYTES = 10 * (HWPICK_MAX_DIMS + 3) };
 
 int hwpick__compare_dims(const uint64_t *a, const uint64_t *b)
 {

@@ -3,16 +3,7 @@
 #ifndef HWPICK_PROFILE_POINTS_H
 #define HWPICK_PROFILE_POINTS_H
 
-#include "base/alloc.h"
-
-#include <hwpick/route.h>
-
-struct hwpick__point {
-    uint64_t dims[HWPICK_MAX_DIMS];
-    uint64_t time_ps;
-    uint32_t spread_permille; /* A robust standard deviation of the samples, over their median. */
-    uint32_t samples;
-};
+#include "model/model.h"
 
 /* By the last dimension first, so that the points of one row are adjacent. */
 int hwpick__compare_dims(const uint64_t *a, const uint64_t *b);

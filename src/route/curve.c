@@ -14,18 +14,6 @@ enum { MOST_STALLS = 2 };
 /* A row says little about sizes this many times its largest. */
 enum { FURTHEST_CARRY = 1024 };
 
-double hwpick__octaves(uint64_t size)
-{
-    return size ? log2((double)size) : -1;
-}
-
-uint64_t hwpick__size_at(double octaves)
-{
-    /* The nudge keeps a size that went to octaves and back from landing one short. */
-    double size = exp2(octaves) * (1 + 1e-13);
-    return size < 0x1p64 ? (uint64_t)size : UINT64_MAX;
-}
-
 /* How far `size` lies from `low` to `high`. */
 static double share_of_way(uint64_t low, uint64_t size, uint64_t high)
 {

@@ -52,11 +52,6 @@ struct hwpick__reading {
     enum hwpick__coverage coverage;
 };
 
-/* A size's place on the logarithmic axis, in octaves. */
-double hwpick__octaves(uint64_t size);
-/* The largest size at or below such a place. */
-uint64_t hwpick__size_at(double octaves);
-
 /* Failure shows in the arena. `series` may be NULL. */
 void hwpick__curve_init(struct hwpick__curve *curve, const struct hwpick__series *series,
                         const struct hwpick__extents *extents, struct hwpick__arena *arena);

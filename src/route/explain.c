@@ -62,7 +62,7 @@ static bool is_absent_here(const struct explainer *explainer, size_t variant)
 static void weigh_measurements(struct explainer *explainer)
 {
     struct hwpick_explanation *out = explainer->out;
-    const struct hwpick__model *model = &explainer->ladder.fit.model;
+    const struct hwpick__grid *model = &explainer->ladder.fit.model;
     struct hwpick__standing standing =
         hwpick__standing(model, &explainer->sheet, out->variant, explainer->dims[0]);
     out->runner_up = standing.runner_up;

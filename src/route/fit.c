@@ -24,7 +24,7 @@ enum { MAX_BANDS = 4, SCATTERED_SIZES = 4 };
 /* An import refuses scattered sizes, but a profile may hold them. They get only a few bands. */
 static hwpick_status choose_band_sizes(struct hwpick__fit *fit)
 {
-    struct hwpick__model *model = &fit->model;
+    struct hwpick__grid *model = &fit->model;
     size_t points = 0;
     for (size_t i = 0; i < model->variant_count; i++)
         points += model->curves[i].series ? model->curves[i].series->points.count : 0;
@@ -48,20 +48,20 @@ static hwpick_status choose_band_sizes(struct hwpick__fit *fit)
 hwpick_status hwpick__fit_init(struct hwpick__fit *fit, const hwpick_op *op)
 {
     *fit = (struct hwpick__fit){0};
-    hwpick_status status = hwpick__model_init(&fit->model, op);
+    hwpick_status status = hwpick__grid_init(&fit->model, op);
     return status == HWPICK_OK ? choose_band_sizes(fit) : status;
 }
 
 void hwpick__fit_release(struct hwpick__fit *fit)
 {
-    hwpick__model_release(&fit->model);
+    hwpick__grid_release(&fit->model);
     free(fit->ranges);
 }
 
 /* What the search over one sheet works on. Its columns are the model's entrants. */
 struct fit_search {
     const struct hwpick__sheet *sheet;
-    const struct hwpick__model *model;
+    const struct hwpick__grid *model;
     double *scores; /* For each knot: 0 for the preferred entrant, more for the rest. */
     uint8_t *path;  /* For each knot: the entrant chosen. */
 };
@@ -94,7 +94,7 @@ static void score_knot(const struct fit_search *search, size_t knot)
 static double knot_weight(const struct fit_search *search, size_t knot)
 {
     const struct hwpick__sheet *sheet = search->sheet;
-    const struct hwpick__model *model = search->model;
+    const struct hwpick__grid *model = search->model;
     bool imported = !model->curves[model->entrants[0]].series->budget_ns;
     size_t before = knot - (knot > 0);
     size_t after = knot + (knot + 1 < sheet->knot_count);

@@ -7,7 +7,7 @@
 /* The second and third dimensions are cut into bands, and each band gets its own fit along the
  * first. The latest is kept, since a table is built band by band. */
 struct hwpick__fit {
-    struct hwpick__model model;
+    struct hwpick__grid model;
     struct hwpick__sizes band_sizes[HWPICK_MAX_DIMS]; /* Those that the bands lie around. */
     uint64_t band_centre[HWPICK_MAX_DIMS];
     struct hwpick__range *ranges; /* `first` is the variant. */

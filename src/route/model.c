@@ -64,7 +64,7 @@ static bool sizes_merge(struct hwpick__sizes *sizes, struct hwpick__row_points r
     return true;
 }
 
-static bool note_axes(struct hwpick__model *model, const struct hwpick__curve *curve)
+static bool note_axes(struct hwpick__grid *model, const struct hwpick__curve *curve)
 {
     for (size_t i = 0; i < curve->point_count;) {
         const uint64_t *first = curve->points[i].dims;
@@ -79,10 +79,10 @@ static bool note_axes(struct hwpick__model *model, const struct hwpick__curve *c
     return true;
 }
 
-hwpick_status hwpick__model_init(struct hwpick__model *model, const hwpick_op *op)
+hwpick_status hwpick__grid_init(struct hwpick__grid *model, const hwpick_op *op)
 {
     size_t count = op->declaration.variant_count;
-    *model = (struct hwpick__model){.op = op, .variant_count = count};
+    *model = (struct hwpick__grid){.op = op, .variant_count = count};
     model->curves = hwpick__arena_alloc(&model->arena, count, sizeof *model->curves);
     model->entrants = hwpick__arena_alloc(&model->arena, count, sizeof *model->entrants);
     for (unsigned i = 0; i < count && !model->arena.failed; i++) {
@@ -96,7 +96,7 @@ hwpick_status hwpick__model_init(struct hwpick__model *model, const hwpick_op *o
     return model->arena.failed ? HWPICK_ERR_NO_MEMORY : HWPICK_OK;
 }
 
-void hwpick__model_release(struct hwpick__model *model)
+void hwpick__grid_release(struct hwpick__grid *model)
 {
     for (size_t axis = 0; axis < HWPICK_MAX_DIMS; axis++)
         free(model->axes[axis].sizes);
@@ -104,7 +104,7 @@ void hwpick__model_release(struct hwpick__model *model)
     hwpick__arena_release(&model->arena);
 }
 
-static double setup_share_ns(const struct hwpick__model *model, size_t variant)
+static double setup_share_ns(const struct hwpick__grid *model, size_t variant)
 {
     uint64_t calls = model->op->controls.expected_calls;
     const struct hwpick__series *series = model->curves[variant].series;
@@ -120,7 +120,7 @@ static void bracket(const struct hwpick__sizes *axis, uint64_t size, uint64_t *a
 }
 
 /* Adds every variant's sizes in the row of `dims`, and lowers `shortest` to where it ends. */
-static bool add_row_knots(const struct hwpick__model *model, const uint64_t *dims,
+static bool add_row_knots(const struct hwpick__grid *model, const uint64_t *dims,
                           struct hwpick__sizes *knots, uint64_t *shortest)
 {
     const struct hwpick__extent *row = hwpick__extents_find(&model->extents, dims);
@@ -136,7 +136,7 @@ static bool add_row_knots(const struct hwpick__model *model, const uint64_t *dim
 }
 
 /* The sizes measured in the rows around `dims`; past the end of the shortest, those of any row. */
-static bool choose_knots(const struct hwpick__model *model, const uint64_t *dims,
+static bool choose_knots(const struct hwpick__grid *model, const uint64_t *dims,
                          struct hwpick__sizes *knots)
 {
     uint64_t y[2];
@@ -155,7 +155,7 @@ static bool choose_knots(const struct hwpick__model *model, const uint64_t *dims
     return true;
 }
 
-static bool add_setup_knots(const struct hwpick__model *model, struct hwpick__sizes *knots)
+static bool add_setup_knots(const struct hwpick__grid *model, struct hwpick__sizes *knots)
 {
     bool matters = false;
     for (size_t i = 0; i < model->entrant_count; i++)
@@ -170,7 +170,7 @@ static bool add_setup_knots(const struct hwpick__model *model, struct hwpick__si
 }
 
 /* Reads every curve at each size. With `measured_only`, leaves out sizes that none covers. */
-static void read_knots(struct hwpick__sheet *sheet, const struct hwpick__model *model,
+static void read_knots(struct hwpick__sheet *sheet, const struct hwpick__grid *model,
                        const struct hwpick__sizes *knots, uint64_t *dims, bool measured_only)
 {
     for (size_t i = 0; i < knots->count; i++) {
@@ -205,7 +205,7 @@ static double best_of_rest(const struct hwpick__sheet *sheet, size_t knot, size_
 }
 
 /* The same among the eligible variants. */
-static double best_entrant(const struct hwpick__sheet *sheet, const struct hwpick__model *model,
+static double best_entrant(const struct hwpick__sheet *sheet, const struct hwpick__grid *model,
                            size_t knot)
 {
     const struct hwpick__cost *costs = hwpick__sheet_knot(sheet, knot);
@@ -218,7 +218,7 @@ static double best_entrant(const struct hwpick__sheet *sheet, const struct hwpic
 
 /* Beyond its points a variant keeps the gap to the rest that it had at their edge. It may stay
  * ahead only if a calibration ended them there: imported timings may end where the variant does. */
-static void estimate_unmeasured(struct hwpick__sheet *sheet, const struct hwpick__model *model,
+static void estimate_unmeasured(struct hwpick__sheet *sheet, const struct hwpick__grid *model,
                                 size_t variant)
 {
     size_t edge = 0;
@@ -246,8 +246,8 @@ static void estimate_unmeasured(struct hwpick__sheet *sheet, const struct hwpick
     }
 }
 
-static double measure_roughness(const struct hwpick__sheet *sheet,
-                                const struct hwpick__model *model, double *strays)
+static double measure_roughness(const struct hwpick__sheet *sheet, const struct hwpick__grid *model,
+                                double *strays)
 {
     if (sheet->knot_count < 3 || model->entrant_count < 2)
         return 0;
@@ -276,7 +276,7 @@ static double measure_roughness(const struct hwpick__sheet *sheet,
     return hwpick__median(strays, sheet->knot_count - 2);
 }
 
-static hwpick_status sheet_fill(struct hwpick__sheet *sheet, const struct hwpick__model *model,
+static hwpick_status sheet_fill(struct hwpick__sheet *sheet, const struct hwpick__grid *model,
                                 const struct hwpick__sizes *knots, uint64_t *dims)
 {
     size_t count = knots->count;
@@ -316,7 +316,7 @@ static hwpick_status check_sheet_size(size_t knot_count, size_t variant_count)
                         knot_count, variant_count, MAX_SHEET_CELLS);
 }
 
-hwpick_status hwpick__sheet_build(struct hwpick__sheet *sheet, const struct hwpick__model *model,
+hwpick_status hwpick__sheet_build(struct hwpick__sheet *sheet, const struct hwpick__grid *model,
                                   const uint64_t *dims)
 {
     *sheet = (struct hwpick__sheet){.variant_count = model->variant_count};

@@ -15,7 +15,7 @@ struct hwpick__sizes {
 /* How many of them are at most `size`. */
 size_t hwpick__sizes_rank(const struct hwpick__sizes *sizes, uint64_t size);
 
-struct hwpick__model {
+struct hwpick__grid {
     const hwpick_op *op;
     size_t variant_count;
     struct hwpick__curve *curves;
@@ -27,8 +27,8 @@ struct hwpick__model {
 };
 
 /* Release the model whatever the result. */
-hwpick_status hwpick__model_init(struct hwpick__model *model, const hwpick_op *op);
-void hwpick__model_release(struct hwpick__model *model);
+hwpick_status hwpick__grid_init(struct hwpick__grid *model, const hwpick_op *op);
+void hwpick__grid_release(struct hwpick__grid *model);
 
 struct hwpick__cost {
     double steady; /* The logarithm of one call's nanoseconds. */
@@ -53,7 +53,7 @@ struct hwpick__sheet {
 };
 
 /* The model must have an entrant. Release the sheet's arena whatever the result. */
-hwpick_status hwpick__sheet_build(struct hwpick__sheet *sheet, const struct hwpick__model *model,
+hwpick_status hwpick__sheet_build(struct hwpick__sheet *sheet, const struct hwpick__grid *model,
                                   const uint64_t *dims);
 
 /* Indexed by variant. Only those with timings mean anything. */

@@ -15,7 +15,7 @@ struct routes_result {
 struct routes_listing {
     const hwpick_op *op;
     struct hwpick__map map;
-    struct hwpick__model model;
+    struct hwpick__grid model;
     struct hwpick__sheet sheet; /* Of the row being listed. */
     struct hwpick_route *routes;
     size_t count;
@@ -150,10 +150,10 @@ static void write_routes(const struct routes_listing *listing, struct hwpick__bu
 /* Adds the routes of the kind of core that is in focus. */
 static hwpick_status list_kind(struct routes_listing *listing)
 {
-    listing->model = (struct hwpick__model){0};
+    listing->model = (struct hwpick__grid){0};
     hwpick_status status = hwpick__ladder_map(listing->op, true, &listing->map);
     if (status == HWPICK_OK)
-        status = hwpick__model_init(&listing->model, listing->op);
+        status = hwpick__grid_init(&listing->model, listing->op);
     if (status == HWPICK_OK &&
         !hwpick__reserve(&listing->routes, &listing->capacity,
                          listing->count + listing->map.counts[0], sizeof *listing->routes))
@@ -162,7 +162,7 @@ static hwpick_status list_kind(struct routes_listing *listing)
     if (status == HWPICK_OK)
         status = list_level(listing, HWPICK_MAX_DIMS - 1, &root,
                             (struct hwpick_route){.core = listing->op->focus});
-    hwpick__model_release(&listing->model);
+    hwpick__grid_release(&listing->model);
     hwpick__map_release(&listing->map);
     return status;
 }
@@ -187,7 +187,7 @@ static hwpick_status fill_routes(struct routes_result *result, const struct rout
     struct hwpick__buffer text = {0};
     write_routes(listing, &text);
     result->routes = (struct hwpick_routes){pointers, count, dims, op->dim_count,
-                                            hwpick__arena_strdup(arena, text.text)};
+                                            .text = hwpick__arena_strdup(arena, text.text)};
     bool failed = text.failed || arena->failed;
     hwpick__buffer_release(&text);
     return failed ? HWPICK_ERR_NO_MEMORY : HWPICK_OK;

@@ -2,13 +2,13 @@
 
 #include <math.h>
 
-bool hwpick__is_absent(const struct hwpick__model *model, size_t variant,
+bool hwpick__is_absent(const struct hwpick__grid *model, size_t variant,
                        const struct hwpick__cost *cost, const struct hwpick__cost *chosen)
 {
     return chosen->measured && !cost->measured && !model->curves[variant].series->budget_ns;
 }
 
-struct hwpick__standing hwpick__standing(const struct hwpick__model *model,
+struct hwpick__standing hwpick__standing(const struct hwpick__grid *model,
                                          const struct hwpick__sheet *sheet, unsigned chosen,
                                          uint64_t size)
 {

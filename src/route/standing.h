@@ -10,13 +10,13 @@ struct hwpick__standing {
     bool tie;
 };
 
-struct hwpick__standing hwpick__standing(const struct hwpick__model *model,
+struct hwpick__standing hwpick__standing(const struct hwpick__grid *model,
                                          const struct hwpick__sheet *sheet, unsigned chosen,
                                          uint64_t size);
 
 /* Whether an import leaves `variant` out at a size where it has the chosen one. Its cost is then
  * only a handicap, and no figure to show. */
-bool hwpick__is_absent(const struct hwpick__model *model, size_t variant,
+bool hwpick__is_absent(const struct hwpick__grid *model, size_t variant,
                        const struct hwpick__cost *cost, const struct hwpick__cost *chosen);
 
 #endif

@@ -163,7 +163,7 @@ static size_t choose_member(struct hwpick__search *search)
     if (turn < HWPICK__OPENING)
         return search->warm.count && turn < WARM_OPENING ? best_for_sources(search)
                                                          : HWPICK__NO_POINT;
-    hwpick__model_solve(&search->model);
+    hwpick__surrogate_solve(&search->model);
     /* Everything has failed so far, or cost the same. */
     if (search->model.variance < 2 * HWPICK__LEAST_VARIANCE)
         return HWPICK__NO_POINT;

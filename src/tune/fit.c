@@ -31,7 +31,7 @@ static void likelihood_gradient(const struct hwpick__tune_model *model, double *
     size_t n = model->count;
     size_t width = model->width;
     double coefficients[HWPICK__MODEL_ROWS];
-    hwpick__model_coefficients(model, coefficients);
+    hwpick__surrogate_coefficients(model, coefficients);
     invert_factor(model, inverse);
     for (size_t i = 0; i < n; i++) {
         const float *a = model->rows + i * width;
@@ -43,7 +43,7 @@ static void likelihood_gradient(const struct hwpick__tune_model *model, double *
                 continue;
             }
             const float *b = model->rows + j * width;
-            pull *= hwpick__correlation_slope(hwpick__model_distance(model, a, b));
+            pull *= hwpick__correlation_slope(hwpick__surrogate_distance(model, a, b));
             for (size_t f = 0; f < width; f++)
                 out[f] += pull * (model->weights[f] * hwpick__feature_distance(a[f], b[f]));
         }
@@ -66,14 +66,14 @@ static double climb(struct climber *climber, double value, double slope, double 
     return value * exp(slope > 0 ? climber->step : -climber->step);
 }
 
-hwpick_status hwpick__model_fit(struct hwpick__tune_model *model)
+hwpick_status hwpick__surrogate_fit(struct hwpick__tune_model *model)
 {
     double *inverse = hwpick__alloc(model->count * model->count, sizeof *inverse);
     if (!inverse)
         return HWPICK_ERR_NO_MEMORY;
     size_t width = model->width;
     struct climber climbers[HWPICK__MAX_TRAITS + 1] = {{0}};
-    hwpick__model_solve(model);
+    hwpick__surrogate_solve(model);
     for (int step = 0; step < FIT_STEPS; step++) {
         double gradient[HWPICK__MAX_TRAITS + 1] = {0};
         likelihood_gradient(model, inverse, gradient);
@@ -83,8 +83,8 @@ hwpick_status hwpick__model_fit(struct hwpick__tune_model *model)
         model->noise =
             fmax(HWPICK__LEAST_NOISE, climb(&climbers[width], model->noise, gradient[width],
                                             USUAL_LOG_NOISE, NOISE_SPREAD));
-        hwpick__model_refactor(model);
-        hwpick__model_solve(model);
+        hwpick__surrogate_refactor(model);
+        hwpick__surrogate_solve(model);
     }
     free(inverse);
     return HWPICK_OK;

@@ -97,9 +97,9 @@ static float level_position(const struct hwpick__axis *axis, uint32_t index)
     return level_rank(axis, index);
 }
 
-void hwpick__model_describe(const struct hwpick__tune_model *model,
-                            const struct hwpick__space *space, const uint32_t *point,
-                            const float *source_merits, float *features)
+void hwpick__surrogate_describe(const struct hwpick__tune_model *model,
+                                const struct hwpick__space *space, const uint32_t *point,
+                                const float *source_merits, float *features)
 {
     for (size_t f = 0; f < model->width; f++) {
         size_t i = model->traits[f].index;
@@ -123,7 +123,8 @@ void hwpick__model_describe(const struct hwpick__tune_model *model,
     }
 }
 
-float hwpick__model_distance(const struct hwpick__tune_model *model, const float *a, const float *b)
+float hwpick__surrogate_distance(const struct hwpick__tune_model *model, const float *a,
+                                 const float *b)
 {
     float sum = 0;
     for (size_t f = 0; f < model->width; f++)
@@ -136,26 +137,26 @@ static void factor_row(struct hwpick__tune_model *model, size_t i)
     double *row = model->factor + i * HWPICK__MODEL_ROWS;
     for (size_t j = 0; j < i; j++) {
         const double *above = model->factor + j * HWPICK__MODEL_ROWS;
-        float distance = hwpick__model_distance(model, model->rows + i * model->width,
-                                                model->rows + j * model->width);
+        float distance = hwpick__surrogate_distance(model, model->rows + i * model->width,
+                                                    model->rows + j * model->width);
         row[j] = (hwpick__correlation(distance) - hwpick__dot(row, above, j)) / above[j];
     }
     row[i] = sqrt(fmax(1 - hwpick__dot(row, row, i), 0) + model->noise);
 }
 
-void hwpick__model_append(struct hwpick__tune_model *model, const float *features)
+void hwpick__surrogate_append(struct hwpick__tune_model *model, const float *features)
 {
     memcpy(model->rows + model->count * model->width, features, model->width * sizeof *features);
     factor_row(model, model->count++);
 }
 
-void hwpick__model_refactor(struct hwpick__tune_model *model)
+void hwpick__surrogate_refactor(struct hwpick__tune_model *model)
 {
     for (size_t i = 0; i < model->count; i++)
         factor_row(model, i);
 }
 
-void hwpick__model_solve(struct hwpick__tune_model *model)
+void hwpick__surrogate_solve(struct hwpick__tune_model *model)
 {
     size_t n = model->count;
     double *residuals = model->residuals;
@@ -176,7 +177,7 @@ void hwpick__model_solve(struct hwpick__tune_model *model)
     model->variance = hwpick__dot(residuals, residuals, n) / fmax(told, 1) + HWPICK__LEAST_VARIANCE;
 }
 
-void hwpick__model_coefficients(const struct hwpick__tune_model *model, double *out)
+void hwpick__surrogate_coefficients(const struct hwpick__tune_model *model, double *out)
 {
     memcpy(out, model->residuals, model->count * sizeof *out);
     for (size_t i = model->count; i-- > 0;) {

@@ -45,7 +45,7 @@ struct hwpick__tune_model {
     /* Set by the caller; higher is better. NAN for a measurement that is still running. */
     double merits[HWPICK__MODEL_ROWS];
 
-    /* Set by hwpick__model_solve(). */
+    /* Set by hwpick__surrogate_solve(). */
     double mean;
     double variance;
     double residuals[HWPICK__MODEL_ROWS]; /* The factor's inverse times (merits - mean). */
@@ -79,22 +79,22 @@ hwpick_status hwpick__tune_model_init(struct hwpick__tune_model *model,
 void hwpick__tune_model_release(struct hwpick__tune_model *model);
 
 /* `source_merits` has one for each source. */
-void hwpick__model_describe(const struct hwpick__tune_model *model,
-                            const struct hwpick__space *space, const uint32_t *point,
-                            const float *source_merits, float *features);
-float hwpick__model_distance(const struct hwpick__tune_model *model, const float *a,
-                             const float *b);
+void hwpick__surrogate_describe(const struct hwpick__tune_model *model,
+                                const struct hwpick__space *space, const uint32_t *point,
+                                const float *source_merits, float *features);
+float hwpick__surrogate_distance(const struct hwpick__tune_model *model, const float *a,
+                                 const float *b);
 
 /* Adds a row, for which there must be room. */
-void hwpick__model_append(struct hwpick__tune_model *model, const float *features);
+void hwpick__surrogate_append(struct hwpick__tune_model *model, const float *features);
 /* After the weights change. */
-void hwpick__model_refactor(struct hwpick__tune_model *model);
+void hwpick__surrogate_refactor(struct hwpick__tune_model *model);
 /* After the rows or merits change. */
-void hwpick__model_solve(struct hwpick__tune_model *model);
+void hwpick__surrogate_solve(struct hwpick__tune_model *model);
 /* What each row's correlation is multiplied by in a prediction. */
-void hwpick__model_coefficients(const struct hwpick__tune_model *model, double *out);
+void hwpick__surrogate_coefficients(const struct hwpick__tune_model *model, double *out);
 
 /* fit.c: moves the weights and the noise towards the most probable, and solves. */
-hwpick_status hwpick__model_fit(struct hwpick__tune_model *model);
+hwpick_status hwpick__surrogate_fit(struct hwpick__tune_model *model);
 
 #endif

@@ -36,7 +36,7 @@ static void describe_point(const struct hwpick__search *search, const uint32_t *
 {
     float merits[HWPICK__MAX_SOURCES];
     hwpick__warm_merits(&search->warm, search->space, point, merits);
-    hwpick__model_describe(&search->model, search->space, point, merits, features);
+    hwpick__surrogate_describe(&search->model, search->space, point, merits, features);
 }
 
 static hwpick_status offer_to_pool(struct hwpick__search *search, const uint32_t *point)
@@ -114,7 +114,7 @@ static void model_position(struct hwpick__search *search, size_t position)
     float features[HWPICK__MAX_TRAITS];
     describe_point(search, hwpick__point(&search->history.points, position), features);
     search->modelled[search->model.count] = position;
-    hwpick__model_append(&search->model, features);
+    hwpick__surrogate_append(&search->model, features);
 }
 
 static void digest_history(struct hwpick__search *search)
@@ -150,7 +150,7 @@ static hwpick_status learn_again(struct hwpick__search *search)
 {
     hwpick__pool_forget(&search->pool);
     hwpick_status status =
-        search->history.ranked_count > 1 ? hwpick__model_fit(&search->model) : HWPICK_OK;
+        search->history.ranked_count > 1 ? hwpick__surrogate_fit(&search->model) : HWPICK_OK;
     if (status == HWPICK_OK && !pool_is_whole(search))
         status = draw_pool(search);
     if (status == HWPICK_OK)

@@ -13,13 +13,13 @@ static hwpick_status learn_source(struct hwpick__warm_source *source,
     size_t count = hwpick__history_digest(source->history, positions, SOURCE_ROWS);
     for (size_t i = 0; i < count; i++) {
         float features[HWPICK__MAX_TRAITS];
-        hwpick__model_describe(model, space, hwpick__point(&source->history->points, positions[i]),
-                               NULL, features);
+        hwpick__surrogate_describe(
+            model, space, hwpick__point(&source->history->points, positions[i]), NULL, features);
         model->merits[i] = source->history->outcomes[positions[i]].merit;
-        hwpick__model_append(model, features);
+        hwpick__surrogate_append(model, features);
     }
-    status = hwpick__model_fit(model);
-    hwpick__model_coefficients(model, source->coefficients);
+    status = hwpick__surrogate_fit(model);
+    hwpick__surrogate_coefficients(model, source->coefficients);
     return status;
 }
 
@@ -60,10 +60,10 @@ static double guess_source_merit(const struct hwpick__warm_source *source,
 {
     const struct hwpick__tune_model *model = &source->model;
     float features[HWPICK__MAX_TRAITS];
-    hwpick__model_describe(model, space, point, NULL, features);
+    hwpick__surrogate_describe(model, space, point, NULL, features);
     double merit = model->mean;
     for (size_t i = 0; i < model->count; i++)
-        merit += source->coefficients[i] * hwpick__correlation(hwpick__model_distance(
+        merit += source->coefficients[i] * hwpick__correlation(hwpick__surrogate_distance(
                                                model, features, model->rows + i * model->width));
     /* A guess never outranks the best that was measured. */
     return fmin(fmax(merit, 0), 0.99);

@@ -1,0 +1,28 @@
+/* The timings that an operation routes by, as a model or as a tree. */
+#ifndef HWPICK_PROFILE_BASIS_H
+#define HWPICK_PROFILE_BASIS_H
+
+#include "profile/store.h"
+
+struct hwpick__basis {
+    const struct hwpick_op_params *op;
+    const struct hwpick__series *const *timings; /* By variant. NULL: it has none that hold. */
+    uint64_t expected_calls;
+    struct hwpick__model_params model;
+};
+
+/* The same for two bases that give the same tree. */
+uint64_t hwpick__basis_digest(const struct hwpick__basis *basis);
+
+/* Fits a model, which is slow. Points that a start passed over are read now; if their file has lost
+ * them, the status is HWPICK_ERR_NOT_FOUND. Series stay where they are. */
+hwpick_status hwpick__basis_model(struct hwpick__store *store, const struct hwpick__basis *basis,
+                                  struct hwpick__model **out);
+
+/* A copy of the stored tree, in the basis's own variant numbers. If none serves, one is grown, and
+ * the store keeps it for the next save. `store` is never a copy. It is NULL, here and above, for
+ * series that are whole and belong to no context. Series stay where they are. */
+hwpick_status hwpick__basis_tree(struct hwpick__store *store, const struct hwpick__basis *basis,
+                                 struct hwpick__tree *out);
+
+#endif
