@@ -38,12 +38,22 @@ struct hwpick__series *hwpick__series_create(const char *variant, uint64_t versi
     return NULL;
 }
 
+static size_t rank_in_use(const struct hwpick__point *points, size_t count)
+{
+    size_t rank = 0;
+    for (size_t i = 0; i < count; i++)
+        for (size_t axis = rank; axis < HWPICK_MAX_DIMS; axis++)
+            rank = points[i].dims[axis] ? axis + 1 : rank;
+    return rank;
+}
+
 struct hwpick__series *hwpick__series_fill(struct hwpick__series *series,
                                            struct hwpick__point *points, size_t count)
 {
-    if (series && points)
-        hwpick__points_pack(&series->points, points, count, &series->arena);
     bool filled = series && points && !series->arena.failed;
+    size_t rank = filled ? rank_in_use(points, count) : 0;
+    for (size_t i = 0; filled && i < count; i++)
+        filled = hwpick__packed_add(&series->points, rank, &points[i]);
     free(points);
     if (filled)
         return series;
@@ -57,6 +67,7 @@ void hwpick__series_destroy(struct hwpick__series *list)
         struct hwpick__series *next = list->next;
         hwpick__arena_release(&list->arena);
         free(list->conditions);
+        free(list->points.bytes);
         free(list);
         list = next;
     }
@@ -104,7 +115,7 @@ static int compare_series_ages(const struct hwpick__series *a, const struct hwpi
     order = then(order, compare_u64(a->setup_ps, b->setup_ps));
     order = then(order, compare_u64(a->budget_ns, b->budget_ns));
     order = then(order, compare_u64(a->marks, b->marks));
-    return then(order, hwpick__packed_compare(&a->points, &b->points));
+    return then(order, compare_u64(a->points.digest, b->points.digest));
 }
 
 static struct hwpick__series *series_take(struct hwpick__series **list)

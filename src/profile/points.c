@@ -3,14 +3,19 @@
 #include <string.h>
 
 /* A number takes seven bits a byte, lowest first, and the top bit says that more follow. */
-enum { MORE_BYTES = 0x80, MOST_POINT_BYTES = 10 * (HWPICK_MAX_DIMS + 3) };
+enum { MORE_BYTES = 0x80, MOST_NUMBER_BYTES = 10, FIRST_ROOM_BYTES = 512 };
 
-int hwpick__compare_dims(const uint64_t *a, const uint64_t *b)
+int hwpick__compare_calls(const uint64_t *a, const uint64_t *b, size_t rank)
 {
-    for (size_t axis = HWPICK_MAX_DIMS; axis-- > 0;)
+    for (size_t axis = rank; axis-- > 0;)
         if (a[axis] != b[axis])
             return a[axis] < b[axis] ? -1 : 1;
     return 0;
+}
+
+int hwpick__compare_dims(const uint64_t *a, const uint64_t *b)
+{
+    return hwpick__compare_calls(a, b, HWPICK_MAX_DIMS);
 }
 
 static int compare_points(const void *a, const void *b)
@@ -38,7 +43,7 @@ static unsigned char *pack_number(unsigned char *at, uint64_t number)
     return at + 1;
 }
 
-static uint64_t unpack_number(const unsigned char **at)
+static uint64_t unpack_number(unsigned char **at)
 {
     uint64_t number = 0;
     for (unsigned shift = 0;; shift += 7) {
@@ -49,48 +54,61 @@ static uint64_t unpack_number(const unsigned char **at)
     }
 }
 
-/* The low bit of the count of samples says whether there is more than one dimension. */
-static size_t pack_point(unsigned char *start, const struct hwpick__point *point)
+bool hwpick__packed_add(struct hwpick__packed *packed, size_t rank,
+                        const struct hwpick__point *point)
 {
-    bool has_row = point->dims[1] || point->dims[2];
-    unsigned char *at = pack_number(start, (uint64_t)point->samples << 1 | has_row);
-    for (size_t axis = 0; axis < (has_row ? HWPICK_MAX_DIMS : 1); axis++)
+    size_t most = packed->byte_count + MOST_NUMBER_BYTES * (rank + 3);
+    if (most > packed->capacity &&
+        !hwpick__reserve(&packed->bytes, &packed->capacity, most + FIRST_ROOM_BYTES, 1))
+        return false;
+    unsigned char *at = packed->bytes + packed->byte_count;
+    uint64_t call = 0;
+    for (size_t axis = 0; axis < rank; axis++)
         at = pack_number(at, point->dims[axis]);
-    return (size_t)(pack_number(pack_number(at, point->time_ps), point->spread_permille) - start);
+    /* A sum of terms that are 0 for 0, so that the rank does not matter. */
+    for (size_t axis = 0; axis < rank; axis++)
+        call += point->dims[axis] ? hwpick__mix(hwpick__mix(0, point->dims[axis]), axis) : 0;
+    at = pack_number(pack_number(at, point->time_ps), point->spread_permille);
+    packed->byte_count = (size_t)(pack_number(at, point->samples) - packed->bytes);
+    packed->digest = hwpick__mix(hwpick__mix(packed->digest, call), point->time_ps);
+    packed->digest =
+        hwpick__mix(packed->digest, (uint64_t)point->spread_permille << 32 | point->samples);
+    packed->rank = rank;
+    packed->count++;
+    return true;
 }
 
-void hwpick__points_pack(struct hwpick__packed *out, const struct hwpick__point *points,
-                         size_t count, struct hwpick__arena *arena)
+bool hwpick__packed_trim(struct hwpick__packed *packed)
 {
-    unsigned char scratch[MOST_POINT_BYTES];
-    size_t byte_count = 0;
-    for (size_t i = 0; i < count; i++)
-        byte_count += pack_point(scratch, &points[i]);
-    unsigned char *at = hwpick__arena_alloc(arena, byte_count, 1);
-    *out = at ? (struct hwpick__packed){at, byte_count, count} : (struct hwpick__packed){0};
-    for (size_t i = 0; at && i < count; i++)
-        at += pack_point(at, &points[i]);
+    if (packed->byte_count == packed->capacity)
+        return true;
+    unsigned char *bytes = hwpick__alloc(packed->byte_count, 1);
+    if (!bytes)
+        return false;
+    memcpy(bytes, packed->bytes, packed->byte_count);
+    free(packed->bytes);
+    packed->bytes = bytes;
+    packed->capacity = packed->byte_count;
+    return true;
+}
+
+bool hwpick__packed_take(struct hwpick__packed *rest, struct hwpick__point *out)
+{
+    if (!rest->count || !rest->bytes)
+        return false;
+    for (size_t axis = 0; axis < rest->rank; axis++)
+        out->dims[axis] = unpack_number(&rest->bytes);
+    out->time_ps = unpack_number(&rest->bytes);
+    out->spread_permille = (uint32_t)unpack_number(&rest->bytes);
+    out->samples = (uint32_t)unpack_number(&rest->bytes);
+    rest->count--;
+    return true;
 }
 
 bool hwpick__packed_next(struct hwpick__packed *rest, struct hwpick__point *out)
 {
-    if (!rest->count)
+    if (!hwpick__packed_take(rest, out))
         return false;
-    const unsigned char *at = rest->bytes;
-    uint64_t samples = unpack_number(&at);
-    *out = (struct hwpick__point){.samples = (uint32_t)(samples >> 1)};
-    for (size_t axis = 0; axis < (samples & 1 ? HWPICK_MAX_DIMS : 1); axis++)
-        out->dims[axis] = unpack_number(&at);
-    out->time_ps = unpack_number(&at);
-    out->spread_permille = (uint32_t)unpack_number(&at);
-    *rest =
-        (struct hwpick__packed){at, rest->byte_count - (size_t)(at - rest->bytes), rest->count - 1};
+    memset(out->dims + rest->rank, 0, (HWPICK_MAX_DIMS - rest->rank) * sizeof *out->dims);
     return true;
-}
-
-int hwpick__packed_compare(const struct hwpick__packed *a, const struct hwpick__packed *b)
-{
-    if (a->byte_count != b->byte_count)
-        return a->byte_count < b->byte_count ? -1 : 1;
-    return a->byte_count ? memcmp(a->bytes, b->bytes, a->byte_count) : 0;
 }

@@ -24,9 +24,8 @@ struct profile_reader {
     size_t dim_count;
     struct hwpick_variant *variants;
     struct hwpick_switch *switches;
-    struct hwpick__point *points; /* Of its latest series. */
-    size_t point_count;
-    size_t variant_capacity, switch_capacity, condition_capacity, point_capacity;
+    struct hwpick__point point; /* The last of its latest series. */
+    size_t variant_capacity, switch_capacity, condition_capacity;
 };
 
 static hwpick_status misplaced(const char *keyword, const char *parent)
@@ -37,10 +36,8 @@ static hwpick_status misplaced(const char *keyword, const char *parent)
 static bool finish_series(struct profile_reader *reader)
 {
     struct hwpick__series *series = reader->draft.series;
-    if (reader->point_count)
-        hwpick__points_pack(&series->points, reader->points, reader->point_count, &series->arena);
-    reader->point_count = reader->condition_capacity = 0;
-    return !series || !series->arena.failed;
+    reader->condition_capacity = 0;
+    return !series || hwpick__packed_trim(&series->points);
 }
 
 /* Checks the draft as a program's declaration would be, and adds it to the profile. */
@@ -221,17 +218,15 @@ static hwpick_status read_point(struct profile_reader *reader, struct hwpick__sp
     if (!figures[0] || figures[1] > UINT32_MAX || !figures[2] || figures[2] > UINT32_MAX)
         return HWPICK__FAIL(HWPICK_ERR_DAMAGED, "the time, spread or count is out of range");
 
-    struct hwpick__point point = {{0}, figures[0], (uint32_t)figures[1], (uint32_t)figures[2]};
-    for (size_t axis = 0; axis < reader->dim_count; axis++)
-        point.dims[axis] = numbers[axis];
-    if (reader->point_count &&
-        hwpick__compare_dims(reader->points[reader->point_count - 1].dims, point.dims) >= 0)
+    struct hwpick__packed *points = &reader->draft.series->points;
+    struct hwpick__point *point = &reader->point;
+    if (points->count && hwpick__compare_calls(point->dims, numbers, reader->dim_count) >= 0)
         return HWPICK__FAIL(HWPICK_ERR_DAMAGED, "this size is repeated or out of order");
-    if (!hwpick__reserve(&reader->points, &reader->point_capacity, reader->point_count + 1,
-                         sizeof point))
-        return HWPICK_ERR_NO_MEMORY;
-    reader->points[reader->point_count++] = point;
-    return HWPICK_OK;
+    memcpy(point->dims, numbers, reader->dim_count * sizeof *numbers);
+    point->time_ps = figures[0];
+    point->spread_permille = (uint32_t)figures[1];
+    point->samples = (uint32_t)figures[2];
+    return hwpick__packed_add(points, reader->dim_count, point) ? HWPICK_OK : HWPICK_ERR_NO_MEMORY;
 }
 
 static hwpick_status read_device(struct profile_reader *reader, struct hwpick__span rest)
@@ -369,7 +364,6 @@ hwpick_status hwpick__profile_parse(struct hwpick__profile *out, struct hwpick__
     hwpick__arena_release(&reader.draft.arena);
     free(reader.variants);
     free(reader.switches);
-    free(reader.points);
     if (status == HWPICK_OK) {
         out->entries = hwpick__entries_sort(out->entries);
         return HWPICK_OK;

@@ -76,7 +76,7 @@ static bool entry_holds(const struct hwpick__store *store, const struct hwpick__
     const char *configuration = entry->declaration.configuration;
     /* Timings from a CSV or from commands know their one dimension only as "size", and know of no
      * configuration. */
-    bool any_name = dims && strcmp(dims, "size") == 0 && hwpick__declaration_dim_count(op) == 1;
+    bool any_name = dims && strcmp(dims, "size") == 0 && op->dims && !strpbrk(op->dims, ",:");
     if (entry->app && hwpick__compare_strings(entry->app, store->app) != 0)
         return differs(why, "app", entry->app, store->app);
     if (!any_name && hwpick__compare_strings(dims, op->dims) != 0)
