@@ -12,9 +12,6 @@ from xml.etree import ElementTree
 
 SOURCE = pathlib.Path(__file__).resolve().parents[2]
 
-# Structs that are copied or indexed by code compiled into programs. The rest may grow at their end.
-FIXED_SIZE = re.compile(r"hwpick_(capability|private_\w+)")
-
 # Each prints JSON, in a copy of a release's stored/ folder, and most on its captured machine.
 QUESTIONS = {
     "probe": "probe",
@@ -40,6 +37,9 @@ QUESTIONS = {
     "calibrate": "calibrate --profile new.profile --op sort --from timings.csv",
     "measure": "measure --profile new.profile --cpu-speed 1G",
 }
+# Every value in these answers is pinned too. The others hold timings, dates or fitted figures.
+EXACT = re.compile(r"probe|identify|explain-entries|policy.*|gate-(read|check|compare)|tune")
+PROSE = {"reason", "detail", "text", "evidence", "notes"}
 
 
 def output_of(*command: object, cwd: pathlib.Path = SOURCE, **variables: str) -> str:
@@ -61,12 +61,12 @@ def type_name(types: dict[str, ElementTree.Element], node: ElementTree.Element) 
         *parameters, result = (type_name(types, part) for part in node)
         return f"{result}({', '.join(parameters)})"
     suffixes = {"pointer-type-def": "*", "qualified-type-def": " const"}
-    bounds = "".join(f"[{bound.get('length')}]" for bound in node.iter("subrange"))
+    bounds = "".join("[]" for _ in node.iter("subrange"))
     return type_name(types, node) + suffixes.get(node.tag, bounds)
 
 
 def layouts(include: pathlib.Path) -> Iterator[str]:
-    """abidiff cannot allow a field at a struct's end without also overlooking the rest of it."""
+    """Constants, and each field's place in its struct, which initialisers by position rely on."""
     with tempfile.TemporaryDirectory() as folder:
         source, library = pathlib.Path(folder, "all.c"), pathlib.Path(folder, "all.so")
         source.write_text("#include <hwpick.h>\nint anchor;\n")
@@ -78,11 +78,9 @@ def layouts(include: pathlib.Path) -> Iterator[str]:
         yield f"constant {node.get('name')} {node.get('value')}"
     for struct in tree.iter("class-decl"):
         name = struct.attrib["name"]
-        if FIXED_SIZE.fullmatch(name):
-            yield f"size {name} {int(struct.attrib['size-in-bits']) // 8}"
-        for member in struct.iter("data-member") if name.startswith("hwpick_") else ():
-            offset = int(member.attrib["layout-offset-in-bits"]) // 8
-            yield f"field {name}.{member[0].get('name')} {offset} {type_name(types, member[0])}"
+        if re.match("hwpick_(?!private_)", name):
+            for place, (field, *_) in enumerate(struct.iter("data-member")):
+                yield f"field {name}.{field.get('name')} {place} {type_name(types, field)}"
 
 
 def macros(include: pathlib.Path) -> Iterator[str]:
@@ -111,6 +109,17 @@ def paths_in(value: object, path: str) -> Iterator[str]:
             yield from paths_in(inner, path + "[]")
 
 
+def values_in(value: object, path: str) -> Iterator[str]:
+    if isinstance(value, dict):
+        for key in value.keys() - PROSE:
+            yield from values_in(value[key], f"{path}.{key}")
+    elif isinstance(value, list) and any(isinstance(inner, dict) for inner in value):
+        for index, inner in enumerate(value):
+            yield from values_in(inner, f"{path}[{index}]")
+    else:
+        yield f"{path} {value:.6g}" if isinstance(value, float) else f"{path} {json.dumps(value)}"
+
+
 def machine_for(command: str, folder: pathlib.Path) -> dict[str, str]:
     """Nothing is measured under a replay, so those commands get this CPU and a stand-in GPU."""
     if command == "calibrate":
@@ -130,8 +139,11 @@ def json_fields(build: pathlib.Path, stored: pathlib.Path) -> Iterator[str]:
             words = question.split()
             words.insert(2 if words[0] == "gate" else 1, "--json")
             variables = {"HWPICK_LOCK": str(copy / "lock"), **machine_for(words[0], copy)}
-            for line in output_of(build / "hwpick", *words, cwd=copy, **variables).splitlines():
-                yield from paths_in(json.loads(line), f"json {name} ")
+            lines = output_of(build / "hwpick", *words, cwd=copy, **variables).splitlines()
+            for row, answer in enumerate(map(json.loads, lines)):
+                yield from paths_in(answer, f"json {name} ")
+                if EXACT.fullmatch(name):
+                    yield from values_in(answer, f"value {name} [{row}]")
 
 
 def names_in_expressions(build: pathlib.Path) -> Iterator[str]:

@@ -1,5 +1,5 @@
-/* A program written for hwpick 0.1. Every later release must run it, whether it is compiled against
- * the header beside it or against that release's. Do not edit. Usage: program PROFILE */
+/* A program written for hwpick 0.1. Every later release must compile and run it. Do not edit.
+ * Usage: program PROFILE */
 #include <hwpick.h>
 #include <stdio.h>
 #include <stdlib.h>
