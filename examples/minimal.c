@@ -15,17 +15,17 @@ static void by_counting(uint8_t *out, const uint8_t *in, size_t n) {
 static void (*const sort[])(uint8_t *, const uint8_t *, size_t) = {by_insertion, by_counting};
 static const struct hwpick_variant ways[] = {
     {.name = "insertion"}, {.name = "counting", .when = "n >= 32"} /* A guess, until measured. */};
-static uint8_t data[1024], sorted[1024];
-
+static uint8_t data[65536 + 1024], sorted[1024];
 static int run(struct hwpick_trial *trial) { /* One call, for hwpick to check and to time. */
-    sort[trial->variant](trial->output, data, trial->output_bytes = trial->sizes[0]);
+    const uint8_t *fresh = data + trial->input % 65536; /* The CPU would learn a repeated input. */
+    sort[trial->variant](trial->output, fresh, trial->output_bytes = trial->sizes[0]);
     return 0;
 }
 
 int main(void) {
     hwpick_context *hw;
     hwpick_op *op;
-    for (uint32_t i = 0; i < 1024; i++) data[i] = (uint8_t)(i * i * 2654435761U >> 24);
+    for (uint32_t i = 0; i < sizeof data; i++) data[i] = (uint8_t)(i * i * 2654435761U >> 24);
     if (hwpick_open(&hw, HWPICK_PARAMS(.app = "minimal")) ||
         hwpick_op_create(hw, &op, HWPICK_OP(.name = "sort", .dims = "n", HWPICK_VARIANTS(ways))))
         return fprintf(stderr, "%s\n", hwpick_last_error()), 1;

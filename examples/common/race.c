@@ -15,6 +15,12 @@ double now_seconds(void)
     return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
 }
 
+uint64_t next_input(uint64_t input)
+{
+    input = (input + 1) * UINT64_C(0x9e3779b97f4a7c15);
+    return input ^ input >> 32;
+}
+
 /* A short first call is not counted: it finds the caches as another variant left them. */
 static bool take_turn(const struct race *race, unsigned variant, double *seconds)
 {

@@ -3,6 +3,7 @@
 #define EXAMPLES_RACE_H
 
 #include <stdbool.h>
+#include <stdint.h>
 
 #define MAX_RUNNERS 16
 
@@ -22,6 +23,9 @@ struct score {
 };
 
 double now_seconds(void);
+
+/* For a race through a workload: the trial's `input` after this one. */
+uint64_t next_input(uint64_t input);
 
 /* The variants take turns, so that a drift of the clock rate falls on all. False if a run fails. */
 bool race_run(struct race *race);

@@ -3,6 +3,9 @@
 #include <math.h>
 #include <stdlib.h>
 
+/* A frame may start at any of this many places in the noise. */
+#define PLACES 65536
+
 const char *const feature_names[FEATURES] = {[PSNR] = "psnr", [BLUR] = "blur", [MOTION] = "motion"};
 
 hwpick_status strategy_create(hwpick_context *context, hwpick_op *ops[FEATURES],
@@ -22,13 +25,13 @@ hwpick_status strategy_create(hwpick_context *context, hwpick_op *ops[FEATURES],
 
 uint8_t *strategy_send_noise(struct pipeline *pipeline, struct size largest)
 {
-    uint8_t *planes = malloc(PLANES * area(largest));
+    uint8_t *planes = malloc(PLACES + PLANES * area(largest));
     if (!planes) {
         device_fail(&pipeline->device, "out of memory");
         return NULL;
     }
     uint32_t state = 1;
-    for (size_t i = 0; i < PLANES * area(largest); i++) {
+    for (size_t i = 0; i < PLACES + PLANES * area(largest); i++) {
         state = state * 1664525 + 1013904223;
         planes[i] = (uint8_t)(state >> 24);
     }
@@ -41,20 +44,30 @@ uint8_t *strategy_send_noise(struct pipeline *pipeline, struct size largest)
 struct sample {
     struct pipeline *pipeline;
     enum feature feature;
-    struct size largest;
+    const uint8_t *noise;
+    struct size largest, size;
 };
 
 /* Frames keep the shape of the largest. A graph is recorded once for a whole video, so that is not
  * timed. A failure here shows in the next run. */
 static int prepare(struct hwpick_trial *trial)
 {
-    const struct sample *sample = trial->user;
+    struct sample *sample = trial->user;
     double scale = sqrt((double)trial->sizes[0] / (double)area(sample->largest));
-    pipeline_plan(sample->pipeline,
-                  (struct size){(uint32_t)lround(scale * sample->largest.width),
-                                (uint32_t)lround(scale * sample->largest.height)});
+    sample->size = (struct size){(uint32_t)lround(scale * sample->largest.width),
+                                 (uint32_t)lround(scale * sample->largest.height)};
+    pipeline_plan(sample->pipeline, sample->size);
     if (!*sample->pipeline->device.no_graphs)
         pipeline_record(sample->pipeline, sample->feature);
+    return 0;
+}
+
+/* Each call gets a new frame, as in a video. Sending it is no part of either strategy's time, and a
+ * failure shows in the run. */
+static int send_frame(struct hwpick_trial *trial)
+{
+    const struct sample *sample = trial->user;
+    pipeline_send(sample->pipeline, sample->noise + trial->input % PLACES, sample->size);
     return 0;
 }
 
@@ -71,15 +84,17 @@ static int run(struct hwpick_trial *trial)
 hwpick_status strategy_calibrate(hwpick_op *const ops[FEATURES], struct pipeline *pipeline,
                                  struct size largest, uint64_t budget_ns)
 {
-    free(strategy_send_noise(pipeline, largest));
-    hwpick_status status = *pipeline->device.error ? HWPICK_ERR_CANCELLED : HWPICK_OK;
+    uint8_t *noise = strategy_send_noise(pipeline, largest);
+    hwpick_status status = noise ? HWPICK_OK : HWPICK_ERR_CANCELLED;
     for (enum feature feature = 0; status == HWPICK_OK && feature < FEATURES; feature++) {
-        struct sample sample = {pipeline, feature, largest};
+        struct sample sample = {pipeline, feature, noise, largest, largest};
         status = hwpick_calibrate(ops[feature],
                                   HWPICK_WORKLOAD(.user = &sample, .min = {area(SMALLEST_SIZE)},
                                                   .max = {area(largest)}, .prepare = prepare,
-                                                  .run = run, .output_bytes = sizeof(struct sums)),
+                                                  .reset = send_frame, .run = run,
+                                                  .output_bytes = sizeof(struct sums)),
                                   HWPICK_CALIBRATE(.budget_ns = budget_ns));
     }
+    free(noise);
     return status;
 }

@@ -23,17 +23,19 @@ static gemm8_fn *const kernels[] = {
 #endif
 };
 
-static int8_t left[ROWS * MOST_DEPTH];
-static int8_t right[COLUMNS * MOST_DEPTH];
+/* Each call of a calibration takes its matrices from another of these places. */
+enum { PLACES = 1 << 16 };
+static int8_t left[PLACES + ROWS * MOST_DEPTH];
+static int8_t right[PLACES + COLUMNS * MOST_DEPTH];
 
-static void multiply(unsigned variant, size_t depth, int32_t *out)
+static void multiply(unsigned variant, size_t depth, size_t place, int32_t *out)
 {
-    kernels[variant](&(struct gemm8){ROWS, COLUMNS, depth, left, right, out});
+    kernels[variant](&(struct gemm8){ROWS, COLUMNS, depth, left + place, right + place, out});
 }
 
 static int run_trial(struct hwpick_trial *trial)
 {
-    multiply(trial->variant, (size_t)trial->sizes[0], trial->output);
+    multiply(trial->variant, (size_t)trial->sizes[0], trial->input % PLACES, trial->output);
     return 0;
 }
 
@@ -69,8 +71,8 @@ static bool multiply_and_check(hwpick_context *context, const hwpick_op *op)
     unsigned variant = hwpick_pick(op, MOST_DEPTH);
     int32_t actual[ROWS * COLUMNS];
     int32_t expected[ROWS * COLUMNS];
-    multiply(variant, MOST_DEPTH, actual);
-    multiply(0, MOST_DEPTH, expected);
+    multiply(variant, MOST_DEPTH, 0, actual);
+    multiply(0, MOST_DEPTH, 0, expected);
     bool agrees = memcmp(actual, expected, sizeof actual) == 0;
     printf("\nThis core is %s. The %s variant ran, and %s plain C.\n", hwpick_core_order_name(core),
            variants[variant].name, agrees ? "agrees with" : "differs from");

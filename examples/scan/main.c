@@ -165,8 +165,11 @@ static hwpick_status calibrate(hwpick_context *context, hwpick_op *op,
 
 static void print_route(const hwpick_op *op, const struct hwpick_route *route)
 {
-    printf("from %7" PRIu64 " bytes: %s (%s", route->min[0],
-           hwpick_op_variant_name(op, route->variant), hwpick_source_name(route->source));
+    printf("from %7" PRIu64 " bytes", route->min[0]);
+    if (route->condition)
+        printf(", if %s", route->condition);
+    printf(": %s (%s", hwpick_op_variant_name(op, route->variant),
+           hwpick_source_name(route->source));
     if (route->tie)
         printf(", a tie with %s", hwpick_op_variant_name(op, route->runner_up));
     else if (route->margin > 0)

@@ -18,6 +18,8 @@ static bool run_variant(void *user, unsigned variant)
 {
     struct hwpick_trial *trial = user;
     trial->variant = variant;
+    if (!trial->checking)
+        trial->input = next_input(trial->input);
     return scan_workload.run(trial) == 0;
 }
 

@@ -17,7 +17,6 @@ static struct sample {
     struct pattern words[WORDS];
     uint8_t *text;
     size_t text_bytes; /* It is written only as far as it is needed. */
-    size_t offset;
     struct matcher *matcher;
     size_t pattern_count;
 } the_sample;
@@ -98,10 +97,7 @@ static int run(struct hwpick_trial *trial)
 {
     struct sample *sample = trial->user;
     size_t bytes = trial->sizes[0];
-    /* Timed calls move on through the text. Checked calls must all see the same part. */
-    sample->offset = (sample->offset + bytes + 1) % PERIOD_BYTES;
-    const uint8_t *text = sample->text + (trial->checking ? 0 : sample->offset);
-    struct job job = {sample->matcher, text, bytes, bytes};
+    struct job job = {sample->matcher, sample->text + trial->input % PERIOD_BYTES, bytes, bytes};
     trial->error = scan_try_variant(trial->variant, &job, &trial->result);
     /* A lost device is no fault of the variant's, which would otherwise be rejected for good. */
     trial->cancelled = trial->error != NULL;

@@ -42,9 +42,16 @@ class Feature
     {
         if (!frames)
             throw std::runtime_error("out of device memory");
-        for (size_t at = 0; at < most_area; at++)
-            input[at] = uint8_t(at * 2654435761U >> 13);
-        queue.copy(input.data(), frame(0), most_area).wait_and_throw();
+        for (size_t at = 0; at < noise.size(); at++)
+            noise[at] = uint8_t(at * 2654435761U >> 13);
+    }
+
+    // Gives the device a frame of the current size, from the place in the noise that `number`
+    // picks.
+    void send(uint64_t number)
+    {
+        input = noise.data() + number % places;
+        queue.copy(input, frame(0), area).wait_and_throw();
     }
 
     void resize(size_t new_area)
@@ -75,7 +82,7 @@ class Feature
 
     std::vector<uint8_t> run_on_cpu() const
     {
-        std::vector<uint8_t> from(input.data(), input.data() + area), to(area);
+        std::vector<uint8_t> from(input, input + area), to(area);
         for (unsigned step = 0; step < launches; step++, from.swap(to)) {
             for (size_t at = 0; at < area; at++)
                 to[at] = smooth(from.data(), at, area);
@@ -93,7 +100,9 @@ class Feature
     };
     std::unique_ptr<uint8_t, Free> frames{sycl::malloc_device<uint8_t>(3 * most_area, queue),
                                           Free{queue}};
-    std::vector<uint8_t> input = std::vector<uint8_t>(most_area);
+    static constexpr size_t places = 65536;
+    std::vector<uint8_t> noise = std::vector<uint8_t>(places + most_area);
+    const uint8_t *input = noise.data();
     std::optional<graphs::command_graph<graphs::graph_state::executable>> graph;
     size_t area = 0;
 
@@ -131,6 +140,12 @@ void prepare(Feature &feature, hwpick_trial &trial)
     trial.output_bytes = trial.sizes[0];
 }
 
+// Each call gets a new frame, as in a video. Sending it is not timed.
+void reset(Feature &feature, hwpick_trial &trial)
+{
+    feature.send(trial.input);
+}
+
 void run(Feature &feature, hwpick_trial &trial)
 {
     feature.run(trial.variant, trial.checking ? static_cast<uint8_t *>(trial.output) : nullptr);
@@ -156,6 +171,7 @@ hwpick_op *calibrate(hwpick_context *context, Feature &feature)
     workload.min[0] = least_area;
     workload.max[0] = most_area;
     workload.prepare = guarded<prepare>;
+    workload.reset = guarded<reset>;
     workload.run = guarded<run>;
     require(hwpick_calibrate(op, &workload, nullptr));
     return op;
@@ -165,6 +181,7 @@ void print_choice(hwpick_op *op, Feature &feature, unsigned width, unsigned heig
 {
     uint64_t area = hwpick_area(width, height);
     feature.resize(area);
+    feature.send(0);
     std::vector<uint8_t> expected = feature.run_on_cpu(), output(area);
     for (unsigned strategy : {HWPICK_LAUNCH_DIRECT, HWPICK_LAUNCH_GRAPH}) {
         if (!hwpick_op_eligible(op, strategy))
