@@ -24,17 +24,18 @@ all:
 	$(call build,OFF,OFF,OFF)
 
 demo:
-	@scripts/need-packages.sh build
+	@scripts/need-packages.sh build demo
 	$(call build,ON,OFF,OFF)
 	@examples/scan/demo.sh "$(BUILD)" "$(DIR)"
+	@examples/gemm/demo.sh "$(BUILD)"
 
 test:
-	@scripts/need-packages.sh build test
+	@scripts/need-packages.sh build demo test
 	$(call build,ON,ON,OFF)
 	@cd "$(BUILD)" && ctest --output-on-failure --parallel $(JOBS)
 
 coverage:
-	@scripts/need-packages.sh build test coverage
+	@scripts/need-packages.sh build demo test coverage
 	@scripts/coverage.sh "$(BUILD)-coverage"
 
 cross-test:
@@ -60,7 +61,7 @@ windows-test:
 	@scripts/windows-test.sh "$(BUILD)"
 
 bench:
-	@scripts/need-packages.sh build bench rust
+	@scripts/need-packages.sh build demo bench rust
 	$(call build,ON,OFF,ON)
 	@bench/run.sh "$(BUILD)" $(ONLY)
 
@@ -69,7 +70,7 @@ fuzz:
 	@scripts/fuzz.sh "$(BUILD)-fuzz" $(or $(SECONDS_EACH),60) $(ONLY)
 
 lint:
-	@scripts/need-packages.sh build test bench lint
+	@scripts/need-packages.sh build demo test bench lint
 	@scripts/lint.sh "$(BUILD)-lint"
 
 # These need the library alone. GPU_CHECK_BIN names programs that were built elsewhere.

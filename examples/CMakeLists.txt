@@ -13,6 +13,7 @@ add_subdirectory(common)
 
 # The binary folders have other names, because the programs take these.
 add_subdirectory(blocking blocking-objects)
+add_subdirectory(gemm gemm-objects)
 add_subdirectory(gemm8 gemm8-objects)
 add_subdirectory(reduce reduce-objects)
 add_subdirectory(scan scan-objects)

@@ -22,7 +22,8 @@ present() {
 }
 
 missing=
-while read -r group package proof; do
+while read -r group package proof architecture; do
+    [ -z "$architecture" ] || [ "$architecture" = "$(uname -m)" ] || continue
     case " $* " in
     *" ${group:-none} "*) present "$package" "$proof" || missing="$missing $package" ;;
     esac
