@@ -32,7 +32,8 @@ static struct hwpick__value eval_logic(const struct hwpick__expr *expr,
 
 static bool product_overflows(int64_t a, int64_t b)
 {
-    if (a == 0 || b == 0)
+    /* This spares a pick the division. */
+    if (((uint64_t)a | (uint64_t)b) <= INT32_MAX || a == 0 || b == 0)
         return false;
     if (a > 0)
         return b > 0 ? a > INT64_MAX / b : b < INT64_MIN / a;

@@ -4,8 +4,8 @@
 
 #include "base/dims.h"
 
-/* Truth is a number: 0 or not. */
-enum hwpick__type { HWPICK__UNKNOWN, HWPICK__NUMBER, HWPICK__STRING };
+/* Truth is a number: 0 or not. Only a condition on a call has reals: see guard.h. */
+enum hwpick__type { HWPICK__UNKNOWN, HWPICK__NUMBER, HWPICK__STRING, HWPICK__REAL };
 
 struct hwpick__value {
     enum hwpick__type type;
@@ -50,6 +50,14 @@ struct hwpick__expr;
 hwpick_status hwpick__expr_parse(struct hwpick__arena *arena, const char *text,
                                  const struct hwpick__scope *scope,
                                  const struct hwpick__expr **out);
+
+/* The same for a condition on a call, whose innermost names are `dims`. Those must outlive it. It
+ * is evaluated through hwpick__guard_bind(), and not by the functions below. `facts` may be NULL.
+ */
+hwpick_status hwpick__expr_parse_call(struct hwpick__arena *arena, const char *text,
+                                      const struct hwpick__dims *dims,
+                                      const struct hwpick__scope *facts,
+                                      const struct hwpick__expr **out);
 
 /* `&&` and `||` skip their right side when they can, so facts are gathered only if they matter. */
 struct hwpick__value hwpick__expr_eval(const struct hwpick__expr *expr,

@@ -9,6 +9,7 @@ enum { MAX_EXPR_BYTES = 8192, MAX_EXPR_HEIGHT = 128 };
 struct expr_parser {
     struct hwpick__arena *arena;
     const struct hwpick__scope *scope;
+    const struct hwpick__dims *dims; /* NULL unless it is a condition on a call. */
     const char *text;
     const char *at;
     unsigned nesting;
@@ -28,6 +29,26 @@ static const struct binary_operator {
     {"*", HWPICK__NODE_MULTIPLY, 6},  {"/", HWPICK__NODE_DIVIDE, 6},
     {"%", HWPICK__NODE_REMAINDER, 6},
 };
+
+static const struct binary_operator *operator_of(enum hwpick__node_kind kind)
+{
+    static const struct binary_operator unary[] = {{"!", HWPICK__NODE_NOT, 7},
+                                                   {"-", HWPICK__NODE_NEGATE, 7}};
+    for (size_t i = 0; i < HWPICK__COUNT(binary_operators); i++)
+        if (binary_operators[i].kind == kind)
+            return &binary_operators[i];
+    return &unary[kind == HWPICK__NODE_NEGATE];
+}
+
+const char *hwpick__node_spelling(enum hwpick__node_kind kind)
+{
+    return operator_of(kind)->spelling;
+}
+
+int hwpick__node_precedence(enum hwpick__node_kind kind)
+{
+    return operator_of(kind)->precedence;
+}
 
 static struct hwpick__expr *parse_binary(struct expr_parser *parser, int least_precedence);
 
@@ -68,6 +89,7 @@ static struct hwpick__expr *node_create(struct expr_parser *parser, struct hwpic
     unsigned left = contents.left ? contents.left->height : 0;
     unsigned right = contents.right ? contents.right->height : 0;
     contents.height = (uint16_t)((left > right ? left : right) + 1);
+    contents.dims |= (left ? contents.left->dims : 0) | (right ? contents.right->dims : 0);
     if (contents.height > MAX_EXPR_HEIGHT)
         return syntax_error(contents.column,
                             "the expression has too many operators in a row: the limit is 128");
@@ -95,20 +117,49 @@ static struct hwpick__span take_word(struct expr_parser *parser)
     return (struct hwpick__span){start, (size_t)(parser->at - start)};
 }
 
+/* `word` has been taken, and stops at the sign of an exponent if there is one. */
+static struct hwpick__expr *parse_real_literal(struct expr_parser *parser, uint16_t column,
+                                               struct hwpick__span word)
+{
+    if (hwpick__lower(parser->at[-1]) == 'e' && (*parser->at == '-' || *parser->at == '+')) {
+        parser->at++;
+        word.len += 1 + take_word(parser).len;
+    }
+    struct hwpick__expr node = {
+        .kind = HWPICK__NODE_LITERAL, .type = HWPICK__REAL, .column = column};
+    if (hwpick__parse_real(word, &node.real))
+        return node_create(parser, node);
+    hwpick__set_error("column %u: '%.*s' is not a finite number", column, HWPICK__SHOW(word));
+    return NULL;
+}
+
+/* With a point or an exponent, and no suffix. */
+static bool looks_real(struct hwpick__span word)
+{
+    size_t plain = strspn(word.at, "0123456789.");
+    return plain < word.len ? hwpick__lower(word.at[plain]) == 'e'
+                            : hwpick__leading_digits(word) < word.len;
+}
+
 static struct hwpick__expr *parse_number(struct expr_parser *parser)
 {
     uint16_t column = current_column(parser);
     struct hwpick__span word = take_word(parser);
+    if (parser->dims && looks_real(word))
+        return parse_real_literal(parser, column, word);
     bool hex = word.len > 2 && word.at[0] == '0' && word.at[1] == 'x';
     uint64_t number;
     if (!(hex ? hwpick__parse_hex(word, &number) : hwpick__parse_size(word, &number)) ||
-        number > INT64_MAX) {
-        hwpick__set_error("column %u: '%.*s' is not a whole number below 2^63 (the suffixes are "
+        (number > INT64_MAX && !parser->dims)) {
+        hwpick__set_error("column %u: '%.*s' is not a whole number below 2^%d (the suffixes are "
                           "Ki, Mi, Gi, Ti, k, M, G and T)",
-                          column, HWPICK__SHOW(word));
+                          column, HWPICK__SHOW(word), parser->dims ? 64 : 63);
         return NULL;
     }
-    return literal_create(parser, column, hwpick__number((int64_t)number));
+    struct hwpick__expr *node = literal_create(parser, column, hwpick__number((int64_t)number));
+    if (node)
+        node->is_large = number > INT64_MAX;
+    return node;
 }
 
 static struct hwpick__expr *parse_string(struct expr_parser *parser)
@@ -172,6 +223,10 @@ static struct hwpick__expr *parse_name(struct expr_parser *parser)
         return literal_create(parser, node.column, hwpick__number(word.at[0] == 't'));
     if (!resolve(parser->scope, word, &node))
         return unknown_name(parser, node.column, word);
+    if (parser->dims && node.depth == 0) {
+        node.dim = &parser->dims->dims[node.number];
+        node.dims = UINT32_C(1) << node.number;
+    }
     /* The expression may outlive the scope that it was checked in. */
     node.string = hwpick__arena_strdup(parser->arena, node.string);
     return node.string ? node_create(parser, node) : NULL;
@@ -200,8 +255,10 @@ static struct hwpick__expr *parse_unary(struct expr_parser *parser)
     node.left = parse_operand(parser);
     if (!node.left)
         return NULL;
-    if (node.left->type != HWPICK__NUMBER)
+    if (node.left->type == HWPICK__STRING)
         return syntax_error(node.column, "this operator does not apply to a string");
+    if (node.kind == HWPICK__NODE_NEGATE)
+        node.type = node.left->type;
     return node_create(parser, node);
 }
 
@@ -209,7 +266,7 @@ static struct hwpick__expr *parse_operand(struct expr_parser *parser)
 {
     skip_spaces(parser);
     char c = *parser->at;
-    if (hwpick__is_digit(c))
+    if (hwpick__is_digit(c) || (c == '.' && parser->dims && hwpick__is_digit(parser->at[1])))
         return parse_number(parser);
     if (hwpick__is_letter(c) || c == '_')
         return parse_name(parser);
@@ -236,14 +293,47 @@ static const struct binary_operator *peek_operator(struct expr_parser *parser)
     return NULL;
 }
 
-static const char *type_fault(const struct hwpick__expr *node)
+/* Of two strings that are compared. */
+static bool is_category_of(const struct hwpick__expr *literal, const struct hwpick__expr *name)
 {
-    bool equality = node->kind == HWPICK__NODE_EQ || node->kind == HWPICK__NODE_NE;
-    if (equality)
-        return node->left->type == node->right->type ? NULL : "a string is compared with a number";
-    if (node->left->type == HWPICK__STRING || node->right->type == HWPICK__STRING)
-        return "strings can only be compared with == and !=";
+    uint64_t index;
+    if (!name->dim || literal->kind != HWPICK__NODE_LITERAL ||
+        hwpick__dim_parse(name->dim, hwpick__span_of(literal->string), &index) == HWPICK_OK)
+        return true;
+    syntax_error(literal->column, hwpick_last_error());
+    return false;
+}
+
+/* `string` is one side of the node. */
+static struct hwpick__expr *misused_string(const struct hwpick__expr *node,
+                                           const struct hwpick__expr *string)
+{
+    if (string->dim)
+        hwpick__set_error("column %u: %s is a category, so compare it by name, as in %s == '%s'",
+                          node->column, string->string, string->string, string->dim->categories[0]);
+    else if (node->kind == HWPICK__NODE_EQ || node->kind == HWPICK__NODE_NE)
+        syntax_error(node->column, "a string is compared with a number");
+    else
+        syntax_error(node->column, "strings can only be compared with == and !=");
     return NULL;
+}
+
+static struct hwpick__expr *binary_create(struct expr_parser *parser, struct hwpick__expr node)
+{
+    const struct hwpick__expr *left = node.left, *right = node.right;
+    if (left->type == HWPICK__STRING || right->type == HWPICK__STRING) {
+        if (left->type != right->type ||
+            (node.kind != HWPICK__NODE_EQ && node.kind != HWPICK__NODE_NE))
+            return misused_string(&node, left->type == HWPICK__STRING ? left : right);
+        if (!is_category_of(left, right) || !is_category_of(right, left))
+            return NULL;
+    }
+    if (node.kind >= HWPICK__NODE_ADD &&
+        (left->type == HWPICK__REAL || right->type == HWPICK__REAL))
+        node.type = HWPICK__REAL;
+    if (node.kind == HWPICK__NODE_REMAINDER && node.type == HWPICK__REAL)
+        return syntax_error(node.column, "% applies to whole numbers, not to reals");
+    return node_create(parser, node);
 }
 
 static struct hwpick__expr *parse_binary(struct expr_parser *parser, int least_precedence)
@@ -263,28 +353,55 @@ static struct hwpick__expr *parse_binary(struct expr_parser *parser, int least_p
         node.right = parse_binary(parser, next->precedence + 1);
         if (!node.right)
             return NULL;
-        const char *fault = type_fault(&node);
-        left = fault ? syntax_error(node.column, fault) : node_create(parser, node);
+        left = binary_create(parser, node);
     }
     return left;
+}
+
+static hwpick_status parse_condition(struct expr_parser parser, const struct hwpick__expr **out)
+{
+    *out = NULL;
+    if (strlen(parser.text) > MAX_EXPR_BYTES)
+        return HWPICK__FAIL(HWPICK_ERR_INVALID,
+                            "column %d: the expression is too long: the limit is %d bytes",
+                            MAX_EXPR_BYTES, MAX_EXPR_BYTES);
+    const struct hwpick__expr *root = parse_binary(&parser, 1);
+    if (root && *parser.at)
+        root = unexpected(&parser, "an operator");
+    if (root && root->type == HWPICK__STRING)
+        root = root->dim
+                   ? misused_string(root, root)
+                   : syntax_error(root->column, "a string is not a condition; compare it with ==");
+    if (!root)
+        return parser.arena->failed ? HWPICK_ERR_NO_MEMORY : HWPICK_ERR_INVALID;
+    *out = root;
+    return HWPICK_OK;
 }
 
 hwpick_status hwpick__expr_parse(struct hwpick__arena *arena, const char *text,
                                  const struct hwpick__scope *scope, const struct hwpick__expr **out)
 {
-    *out = NULL;
-    if (strlen(text) > MAX_EXPR_BYTES)
-        return HWPICK__FAIL(HWPICK_ERR_INVALID,
-                            "column %d: the expression is too long: the limit is %d bytes",
-                            MAX_EXPR_BYTES, MAX_EXPR_BYTES);
-    struct expr_parser parser = {.arena = arena, .scope = scope, .text = text, .at = text};
-    const struct hwpick__expr *root = parse_binary(&parser, 1);
-    if (root && *parser.at)
-        root = unexpected(&parser, "an operator");
-    if (root && root->type != HWPICK__NUMBER)
-        root = syntax_error(root->column, "a string is not a condition; compare it with ==");
-    if (!root)
-        return arena->failed ? HWPICK_ERR_NO_MEMORY : HWPICK_ERR_INVALID;
-    *out = root;
-    return HWPICK_OK;
+    return parse_condition((struct expr_parser){arena, scope, NULL, text, text, 0}, out);
+}
+
+static const char *dimension_name(const void *user, size_t index, enum hwpick__type *type)
+{
+    static const enum hwpick__type types[] = {[HWPICK_DIM_SIZE] = HWPICK__NUMBER,
+                                              [HWPICK_DIM_CATEGORY] = HWPICK__STRING,
+                                              [HWPICK_DIM_REAL] = HWPICK__REAL};
+    const struct hwpick__dims *dims = user;
+    if (index >= dims->count)
+        return NULL;
+    *type = types[dims->dims[index].kind];
+    return dims->dims[index].name;
+}
+
+hwpick_status hwpick__expr_parse_call(struct hwpick__arena *arena, const char *text,
+                                      const struct hwpick__dims *dims,
+                                      const struct hwpick__scope *facts,
+                                      const struct hwpick__expr **out)
+{
+    struct hwpick__dims names = *dims;
+    const struct hwpick__scope scope = {dimension_name, NULL, &names, facts};
+    return parse_condition((struct expr_parser){arena, &scope, dims, text, text, 0}, out);
 }

@@ -7,14 +7,6 @@ struct owned_table {
     struct hwpick__plan plan;
 };
 
-static const char operator_spellings[][3] = {
-    [HWPICK__NODE_NOT] = "!",      [HWPICK__NODE_NEGATE] = "-", [HWPICK__NODE_OR] = "||",
-    [HWPICK__NODE_AND] = "&&",     [HWPICK__NODE_EQ] = "==",    [HWPICK__NODE_NE] = "!=",
-    [HWPICK__NODE_LT] = "<",       [HWPICK__NODE_LE] = "<=",    [HWPICK__NODE_GT] = ">",
-    [HWPICK__NODE_GE] = ">=",      [HWPICK__NODE_ADD] = "+",    [HWPICK__NODE_SUBTRACT] = "-",
-    [HWPICK__NODE_MULTIPLY] = "*", [HWPICK__NODE_DIVIDE] = "/", [HWPICK__NODE_REMAINDER] = "%",
-};
-
 static void settle_name(struct hwpick__plan *plan, size_t depth, struct hwpick_term *term)
 {
     if (depth != HWPICK__DEPTH_DEVICE) {
@@ -45,7 +37,7 @@ static const struct hwpick_term *term_of(struct hwpick__plan *plan, const struct
         settle_name(plan, (size_t)start + expr->depth, term);
     } else if (expr->kind != HWPICK__NODE_LITERAL) {
         term->kind = HWPICK_TERM_OPERATOR;
-        term->text = operator_spellings[expr->kind];
+        term->text = hwpick__node_spelling(expr->kind);
         term->left = term_of(plan, expr->left, start);
         term->right = term_of(plan, expr->right, start);
     }
