@@ -32,9 +32,10 @@ struct hwpick_trial {
      * rejected, and the calibration ends with HWPICK_ERR_CANCELLED. */
     bool cancelled;
 
-    /* Which data to use. It changes with each timed call, and the variants that are compared get
-     * the same numbers. Choose or make the data by it, in `run` or `reset`: on one repeated input
-     * the branch predictor and the caches learn the answer, and the timings mislead. */
+    /* Which data to use: a number that looks random, so `input % count` serves. It changes with each
+     * timed call, and the variants that are compared get the same numbers. Choose or make the data
+     * by it, in `run` or `reset`: on one repeated input the branch predictor and the caches learn
+     * the answer, and the timings mislead. */
     uint64_t input;
 };
 
@@ -79,6 +80,7 @@ struct hwpick_workload {
      * a value for each dimension. Only these are made. */
     const uint64_t *calls;
     size_t call_count;
+    const void *reserved; /* NULL. Without it the struct would end in padding on 32-bit systems. */
 };
 
 /* C only: C++ cannot take this address, and uses a plain initialiser. */

@@ -48,8 +48,10 @@ struct hwpick__estimate {
     double total;  /* With the overhead. */
     double error;  /* The standard error that noise in the timings leaves. */
     double doubt;  /* The same, with what may happen between the calls that were timed. */
+    double onward; /* As `steady`, but it follows its slopes beyond the timed range. */
+    double share;  /* Of the calls like this one, how many it was timed on. */
     bool known;    /* It has points. Otherwise the rest means nothing. */
-    bool timed; /* On calls like this one. Otherwise its times are a guess, and never the least. */
+    bool timed;    /* On calls like this one. If not, `total` is a guess, and never the least. */
 };
 
 /* Fills an estimate for each variant. False if the call lies beyond the timed range. It uses the

@@ -1,0 +1,122 @@
+/* Fitting: growing the forest, and choosing the settings under which each timed call is best
+ * predicted from the others. */
+#include "model/parts.h"
+
+#include "stats/robust.h"
+
+#include <math.h>
+
+enum { TRIAL_CALLS = 160, LEAST_TRIAL_CALLS = 8 };
+/* Routing by alignment makes picks slower and routes harder to read, so it must remove this share
+ * of the error, and this much of it. */
+#define ALIGNMENT_GAIN_SHARE 0.2
+#define LEAST_ALIGNMENT_GAIN 0.01
+
+struct trial_score {
+    double error;     /* The mean, in best time / each variant's time. */
+    double roughness; /* The median, in the logarithm of the gap between the two leaders. */
+};
+
+static double standing_error(const struct hwpick__model *model, size_t call,
+                             const struct hwpick__estimate *guesses, double *stray)
+{
+    const struct hwpick__timing *row = model->timings + model->rows[call];
+    size_t count = model->rows[call + 1] - model->rows[call];
+    const struct hwpick__timing *first = row, *second = NULL;
+    double guessed_best = INFINITY;
+    for (size_t i = 0; i < count; i++) {
+        guessed_best = fmin(guessed_best, guesses[row[i].variant].steady);
+        if (i && row[i].log_ns < first->log_ns) {
+            second = first;
+            first = &row[i];
+        } else if (i && (!second || row[i].log_ns < second->log_ns)) {
+            second = &row[i];
+        }
+    }
+    *stray = second ? fabs(second->log_ns - first->log_ns -
+                           (guesses[second->variant].steady - guesses[first->variant].steady))
+                    : 0;
+    double error = 0;
+    for (size_t i = 0; i < count; i++)
+        error += fabs(exp(first->log_ns - row[i].log_ns) -
+                      exp(guessed_best - guesses[row[i].variant].steady));
+    return error;
+}
+
+static struct trial_score leave_each_out(struct hwpick__model *model)
+{
+    struct hwpick__estimate guesses[HWPICK_MAX_VARIANTS];
+    double strays[TRIAL_CALLS];
+    size_t count = model->call_count < TRIAL_CALLS ? model->call_count : TRIAL_CALLS;
+    struct trial_score score = {0};
+    for (size_t i = 0; i < count; i++) {
+        /* A prime stride, since sorted calls come in cycles. */
+        uint32_t call =
+            (uint32_t)(count < model->call_count ? i * UINT64_C(2654435761) % model->call_count
+                                                 : i);
+        hwpick__estimate_without(model, hwpick__places_of(model, call), call, guesses);
+        score.error += standing_error(model, call, guesses, &strays[i]) / (double)count;
+    }
+    score.roughness = hwpick__median(strays, count);
+    return score;
+}
+
+static bool alignments_differ(const struct hwpick__model *model)
+{
+    for (size_t call = 1; call < model->call_count; call++)
+        for (size_t dim = model->dim_count; dim < 2 * model->dim_count; dim++)
+            if (fabsf(hwpick__places_of(model, call)[dim] - hwpick__places_of(model, 0)[dim]) > 0)
+                return true;
+    return false;
+}
+
+static bool try_alignment(struct hwpick__model *model, struct trial_score *score)
+{
+    struct hwpick__forest plain = model->forest;
+    bool grown = hwpick__forest_grow(&model->forest, model, true);
+    struct trial_score aligned = grown ? leave_each_out(model) : *score;
+    double gain = score->error - aligned.error;
+    if (gain > ALIGNMENT_GAIN_SHARE * score->error && gain > LEAST_ALIGNMENT_GAIN) {
+        hwpick__forest_release(&plain);
+        *score = aligned;
+    } else {
+        hwpick__forest_release(&model->forest);
+        model->forest = plain;
+    }
+    return grown;
+}
+
+/* Rugged or noisy timings are better averaged than followed. */
+static void try_smoother(struct hwpick__model *model, struct trial_score *score)
+{
+    struct hwpick__smoothing sharp = model->smoothing;
+    model->smoothing = (struct hwpick__smoothing){(unsigned)3, (unsigned)0, 1};
+    struct trial_score smooth = leave_each_out(model);
+    if (smooth.error < 1 * score->error)
+        *score = smooth;
+    else
+        model->smoothing = sharp;
+}
+
+hwpick_status hwpick__model_fit(struct hwpick__model *model)
+{
+    hwpick_status status = hwpick__points_index(model);
+    if (status != HWPICK_OK || !model->call_count)
+        return status;
+    bool few = hwpick__model_interpolates(model);
+    if (!hwpick__forest_grow(&model->forest, model, !few))
+        return HWPICK_ERR_NO_MEMORY;
+    model->smoothing = (struct hwpick__smoothing){
+        few ? (unsigned)(2 + 1 * (double)model->axis_count) : (unsigned)1, (unsigned)2, 0.01};
+    if (!few || model->call_count < LEAST_TRIAL_CALLS)
+        return HWPICK_OK;
+
+    struct trial_score score = leave_each_out(model);
+    if (score.error > LEAST_ALIGNMENT_GAIN && alignments_differ(model) &&
+        !try_alignment(model, &score))
+        return HWPICK_ERR_NO_MEMORY;
+    if (model->dim_count > 1)
+        try_smoother(model, &score);
+    model->roughness = score.roughness;
+    return HWPICK_OK;
+}

@@ -1,0 +1,208 @@
+/* What the files of this folder share. */
+#ifndef HWPICK_MODEL_PARTS_H
+#define HWPICK_MODEL_PARTS_H
+
+#include "model/model.h"
+
+/* Sets of variants are arrays of bits. */
+static inline bool hwpick__set_has(const uint64_t *set, size_t variant)
+{
+    return set[variant / 64] >> variant % 64 & 1;
+}
+
+static inline void hwpick__set_add(uint64_t *set, size_t variant)
+{
+    set[variant / 64] |= UINT64_C(1) << variant % 64;
+}
+
+/* A call's places are its values on the axes that the model works in: octaves, or a category's
+ * index. Each dimension's alignment follows those, and then a 0. */
+enum { HWPICK__MAX_PLACES = 2 * HWPICK_MAX_DIMS + 1, HWPICK__MAX_ALIGNMENT = 12 };
+
+/* With up to this many sizes and reals that vary, calls have near neighbours and times are
+ * interpolated. With more, they are averaged. */
+enum { HWPICK__FEW_AXES = 6 };
+
+/* A variant's point, in its call's row. */
+struct hwpick__timing {
+    uint32_t call;
+    float log_ns;
+    float error;
+    uint16_t variant;
+    uint16_t samples;
+};
+
+struct hwpick__model_dim {
+    uint64_t least, most; /* Of the timed calls. */
+    double unit;          /* Of a real: its axis is logarithmic above this, and linear below. */
+};
+
+/* Sends a call left if places[a] + sign * places[b] is at most `limit`, or with a sign of 0 and
+ * `equal`, if places[a] is `limit`. */
+struct hwpick__cut {
+    float limit;
+    uint32_t middle; /* Where its right side's calls start. 0: it is a leaf. */
+    uint32_t right;  /* The left side's cut follows it. */
+    uint8_t a, b;
+    int8_t sign;
+    bool equal;
+};
+
+/* Randomised trees that cut the calls apart where the variants' standings differ. They do not
+ * predict: they say which calls are alike. */
+struct hwpick__forest {
+    size_t tree_count;
+    uint32_t *orders; /* For each tree, the calls, such that every node's are adjacent. */
+    uint32_t *roots;
+    struct hwpick__cut *cuts;
+    size_t cut_count, cut_capacity;
+    bool by_alignment;
+};
+
+struct hwpick__neighbour {
+    uint32_t call;
+    float likeness; /* By the forest. 0: it was fetched from afar, for one variant's sake. */
+    float distance; /* Squared. */
+    double weight;
+};
+
+/* How estimates are made from neighbours. Each model takes what predicts its own points best. */
+struct hwpick__smoothing {
+    unsigned node_calls; /* A tree gives the calls of its smallest node that has so many. */
+    unsigned sharpness;  /* Weights fall with this power of the squared distance. */
+    double ridge;        /* How far slopes are drawn towards 0. */
+};
+
+struct hwpick__model {
+    struct hwpick__model_params params;
+    size_t dim_count, place_count, set_words;
+    struct hwpick__model_dim dims[HWPICK_MAX_DIMS];
+    uint8_t axes[HWPICK_MAX_DIMS]; /* The sizes and reals that vary. */
+    size_t axis_count;
+    double *overhead_ns;
+
+    uint64_t *calls;
+    size_t call_count, call_capacity;
+    uint32_t *slots; /* While adding: a hash table of calls, plus 1. */
+    size_t slot_count;
+    struct hwpick__timing *timings; /* Once fitted, by call and then by variant. */
+    size_t timing_count, timing_capacity;
+
+    /* By call. */
+    uint32_t *rows; /* Where its timings start, and one more for the end. */
+    float *best;
+    float *places;
+    uint64_t *present; /* The variants that were timed on it, */
+    uint64_t *invalid; /* and those that could not have been. */
+
+    float *usual_gap; /* By variant: how far it trails the best. Negative: it has no points. */
+    struct hwpick__forest forest;
+    struct hwpick__smoothing smoothing;
+    double roughness; /* How far the gap between two leaders strays from its neighbours'. */
+
+    /* Scratch. */
+    float *likeness; /* By call, and 0 between uses. */
+    struct hwpick__neighbour *neighbours;
+    size_t neighbour_count;
+    struct hwpick__arena arena;
+};
+
+static inline bool hwpick__model_interpolates(const struct hwpick__model *model)
+{
+    return model->axis_count <= HWPICK__FEW_AXES;
+}
+
+static inline const float *hwpick__places_of(const struct hwpick__model *model, size_t call)
+{
+    return model->places + call * model->place_count;
+}
+
+/* place.c */
+unsigned hwpick__alignment(uint64_t size);
+/* Finds the dimensions' ranges, and every timed call's places. */
+void hwpick__places_init(struct hwpick__model *model);
+double hwpick__place(const struct hwpick__model *model, size_t dim, uint64_t value);
+uint64_t hwpick__value_at(const struct hwpick__model *model, size_t dim, double place);
+void hwpick__places_fill(const struct hwpick__model *model, const uint64_t *call, float *places);
+
+/* points.c: sorts the calls and their timings, and fills in what is kept for each. */
+hwpick_status hwpick__points_index(struct hwpick__model *model);
+/* NULL if the variant was not timed there. */
+const struct hwpick__timing *hwpick__timing_of(const struct hwpick__model *model, size_t call,
+                                               size_t variant);
+/* stalls.c */
+bool hwpick__stalls_mend(struct hwpick__model *model);
+
+/* forest.c */
+bool hwpick__forest_grow(struct hwpick__forest *forest, const struct hwpick__model *model,
+                         bool by_alignment);
+void hwpick__forest_release(struct hwpick__forest *forest);
+struct hwpick__node_span {
+    const uint32_t *order;
+    uint32_t begin, end;
+};
+/* The smallest node on the way to `places` that has at least `least_calls`, or else the root. */
+struct hwpick__node_span hwpick__forest_node(const struct hwpick__model *model, size_t tree,
+                                             const float *places, unsigned least_calls);
+
+/* estimate.c: as hwpick__model_estimate(), but blind to the timed call `left_out`. */
+#define HWPICK__NO_CALL UINT32_MAX
+void hwpick__estimate_without(struct hwpick__model *model, const float *places, uint32_t left_out,
+                              struct hwpick__estimate *out);
+/* By how much a later variant must lead to be preferred. */
+double hwpick__model_tolerance(const struct hwpick__model *model, const struct hwpick__estimate *a,
+                               const struct hwpick__estimate *b);
+/* These two fill `steady`, `onward`, `error`, `doubt`, `share` and `timed` from the neighbours. */
+void hwpick__estimate_by_planes(struct hwpick__model *model, const float *places,
+                                const float *beyond, uint32_t left_out,
+                                struct hwpick__estimate *out);
+void hwpick__estimate_by_means(const struct hwpick__model *model, struct hwpick__estimate *out);
+float hwpick__model_distance(const struct hwpick__model *model, const float *a, const float *b);
+
+/* The tree is grown on questions: a call, and what each of the variants on offer would lose. */
+enum { HWPICK__MAX_OFFERS = 8 };
+
+struct hwpick__question {
+    uint32_t call; /* Among the questions' own. */
+    float weight;
+    float miss; /* What a variant loses that is not on offer, and not barred. */
+    float losses[HWPICK__MAX_OFFERS];
+    uint8_t variants[HWPICK__MAX_OFFERS];
+    uint8_t offer_count;
+    bool others_barred; /* Each variant that is not on offer is barred. */
+};
+
+struct hwpick__quiz {
+    struct hwpick__model *model;
+    struct hwpick__question *questions;
+    uint64_t *barred; /* By question: the variants that a pick would pass over. */
+    size_t count, capacity, barred_capacity;
+    uint64_t *calls;
+    float *places;
+    size_t call_count, call_capacity, place_capacity;
+};
+
+/* quiz.c */
+bool hwpick__quiz_write(struct hwpick__quiz *quiz, struct hwpick__model *model);
+void hwpick__quiz_release(struct hwpick__quiz *quiz);
+
+/* Some of the questions, and how a ranking answers them. */
+struct hwpick__answers {
+    const struct hwpick__quiz *quiz;
+    uint32_t *questions;
+    size_t count;
+    float *losses; /* By question of the whole quiz. */
+};
+
+/* rank.c: orders the variants that are on offer, and returns how many there are. */
+size_t hwpick__rank(const struct hwpick__answers *answers, uint32_t *scratch, uint8_t *ranking,
+                    double *loss);
+
+/* split.c: the test that best parts the questions. False if none does. */
+struct hwpick__splitter;
+struct hwpick__splitter *hwpick__splitter_create(const struct hwpick__quiz *quiz);
+void hwpick__splitter_destroy(struct hwpick__splitter *splitter);
+bool hwpick__split(struct hwpick__splitter *splitter, const struct hwpick__answers *answers,
+                   bool evenly, struct hwpick__fork *out);
+
+#endif
