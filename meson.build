@@ -57,7 +57,7 @@ libhwpick = library('hwpick', source,
   dependencies: system_libraries,
   gnu_symbol_visibility: 'hidden',
   version: meson.project_version(),
-  soversion: '0',
+  soversion: '1',
   install: not (is_static and meson.is_subproject()),
 )
 

@@ -2,7 +2,7 @@
  *
  * Conventions that hold in every header:
  * - A parameter struct starts with its own size, and zero in any other field means the default.
- *   Fields are only ever added at the end, so old binaries keep working.
+ *   Fields are only added at the end, so a binary works with later libraries of its soname.
  * - A flag's name starts with that of the call or struct that takes it. One that this release does
  *   not know is refused.
  * - A result struct is allocated by the library, is read-only, and may grow at its end: keep

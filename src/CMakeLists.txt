@@ -33,7 +33,7 @@ endif()
 
 add_library(hwpick_shared SHARED $<TARGET_OBJECTS:hwpick_objects>)
 add_library(hwpick_static STATIC $<TARGET_OBJECTS:hwpick_objects>)
-set_target_properties(hwpick_shared PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)
+set_target_properties(hwpick_shared PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 1)
 foreach(library hwpick_shared hwpick_static)
     set_target_properties(${library} PROPERTIES OUTPUT_NAME hwpick
                           LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}

@@ -6,7 +6,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#define HWPICK_VERSION "0.1.0"
+#define HWPICK_VERSION "0.2.0"
 
 /* On Windows, define HWPICK_STATIC when linking the static library. */
 #ifndef HWPICK_API

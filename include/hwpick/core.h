@@ -48,8 +48,8 @@ HWPICK_API hwpick_status hwpick_core_measure(hwpick_context *context, unsigned c
 /* hwpick_core_current() as an exported function, for other languages. NULL gives out-of-order. */
 HWPICK_API hwpick_core_order hwpick_core_lookup(hwpick_context *context);
 
-/* Private to the inline call, and frozen because it is compiled into programs. A context starts
- * with it. */
+/* Private to the inline call. It is compiled into programs, so it changes only with the soname. A
+ * context starts with it. */
 #define HWPICK_PRIVATE_CPUS 8192
 #define HWPICK_PRIVATE_ORDER_BITS 3
 struct hwpick_private_cores {

@@ -108,5 +108,5 @@ def debs(clone):
         pytest.skip("Debian's packaging tools are not installed")
     make(clone, "deb", env={"DEB_BUILD_OPTIONS": "noopt noautodbgsym", "DEB_CFLAGS_STRIP": "-g"})
     packages = {path.name.split("_")[0]: path for path in clone.glob("build/*.deb")}
-    assert set(packages) == {"libhwpick0", "libhwpick-dev", "hwpick"}
+    assert set(packages) == {"libhwpick1", "libhwpick-dev", "hwpick"}
     return packages

@@ -17,13 +17,13 @@ def depends(package):
 
 
 def test_the_library_needs_only_the_c_library(debs):
-    assert depends(debs["libhwpick0"]) == {"libc6"}
+    assert depends(debs["libhwpick1"]) == {"libc6"}
 
 
 def test_the_others_need_the_library_of_their_own_version(debs):
-    version = field(debs["libhwpick0"], "Version")
+    version = field(debs["libhwpick1"], "Version")
     for name in "libhwpick-dev", "hwpick":
-        assert f"libhwpick0 (= {version})" in field(debs[name], "Depends")
+        assert f"libhwpick1 (= {version})" in field(debs[name], "Depends")
 
 
 def test_the_command_needs_its_libraries_and_only_suggests_mpi(debs):
@@ -33,9 +33,9 @@ def test_the_command_needs_its_libraries_and_only_suggests_mpi(debs):
 
 
 def test_the_library_tells_ldconfig_and_dpkg_shlibdeps_of_itself(debs):
-    assert "ldconfig" in run("dpkg-deb", "--info", debs["libhwpick0"], "triggers").stdout
-    shlibs = run("dpkg-deb", "--info", debs["libhwpick0"], "shlibs").stdout
-    assert shlibs.startswith("libhwpick 0 libhwpick0 (>= ")
+    assert "ldconfig" in run("dpkg-deb", "--info", debs["libhwpick1"], "triggers").stdout
+    shlibs = run("dpkg-deb", "--info", debs["libhwpick1"], "shlibs").stdout
+    assert shlibs.startswith("libhwpick 1 libhwpick1 (>= ")
 
 
 def test_files_are_roots_stripped_and_in_debians_places(debs, tmp_path):
@@ -44,6 +44,11 @@ def test_files_are_roots_stripped_and_in_debians_places(debs, tmp_path):
         assert set(re.findall(r"^\S+ (\S+)", listing, re.M)) == {"root/root"}
         run("dpkg", "--extract", package, ".")
         assert "free of charge" in (tmp_path / f"usr/share/doc/{name}/copyright").read_text()
-    for path in "usr/bin/hwpick", f"{LIBDIR}/libhwpick.so.0", f"{LIBDIR}/hwpick/hwpick-probe":
+    for path in "usr/bin/hwpick", f"{LIBDIR}/libhwpick.so.1", f"{LIBDIR}/hwpick/hwpick-probe":
         assert ".symtab" not in run("readelf", "--sections", path).stdout
     assert (tmp_path / "usr/share/man/man1/hwpick.1.gz").exists()
+    assert list(tmp_path.glob("usr/share/doc/libhwpick1/CHANGELOG.md*"))
+
+
+def test_the_library_installs_over_the_helper_of_soname_0(debs):
+    assert field(debs["libhwpick1"], "Replaces") == "libhwpick0"

@@ -79,6 +79,11 @@ def test_find_package_gives_the_cpp_header(library_prefix):
     assert "1024 values, 100 distinct" in run("build/distinct").stdout
 
 
+def test_the_changelog_is_installed_and_starts_with_this_version(library_prefix, unpacked):
+    changelog = (library_prefix / "share/doc/hwpick/CHANGELOG.md").read_text()
+    assert re.search("^## (.*)", changelog, re.M)[1] == unpacked.name.removeprefix("hwpick-")
+
+
 def test_find_package_refuses_a_later_version(library_prefix):
     assert "not accepted" in find_package(library_prefix, "99", status=1).stderr
 

@@ -8,7 +8,7 @@ def said(done):
 
 
 def test_plain_cmake_installs_the_library_and_no_command(library_prefix):
-    assert list(library_prefix.glob("lib*/**/libhwpick.so.0"))
+    assert list(library_prefix.glob("lib*/**/libhwpick.so.1"))
     assert not (library_prefix / "bin/hwpick").exists()
 
 

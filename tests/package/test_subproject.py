@@ -56,7 +56,7 @@ def test_meson_shared_from_the_archive(archive, unpacked, library_prefix, app, t
     built = tmp_path / "build/subprojects" / unpacked.name
     assert needs_libhwpick("build/app")
     app.check("build/app", helper=built / "hwpick-probe")
-    ours, cmakes = (folder / "libhwpick.so.0" for folder in (built, libdir(library_prefix)))
+    ours, cmakes = (folder / "libhwpick.so.1" for folder in (built, libdir(library_prefix)))
     assert symbols(ours, "-D", "--defined-only") == symbols(cmakes, "-D", "--defined-only")
     app.check("moved/bin/app", helper=installed_helper())
 

@@ -49,7 +49,7 @@ def new_project(kind):
 
 
 def libdir(prefix):
-    return next(prefix.glob("lib*/**/libhwpick.so.0")).parent
+    return next(prefix.glob("lib*/**/libhwpick.so.1")).parent
 
 
 def pkg_config(prefix, *options):
@@ -63,4 +63,4 @@ def symbols(path, *options):
 
 
 def needs_libhwpick(program):
-    return "[libhwpick.so.0]" in run("readelf", "--dynamic", program).stdout
+    return "[libhwpick.so.1]" in run("readelf", "--dynamic", program).stdout
