@@ -33,8 +33,12 @@ class terms
 
     hwpick_variant declare(const std::string &name) const noexcept
     {
-        return {name.c_str(), needs_.empty() ? nullptr : needs_.c_str(),
-                when_.empty() ? nullptr : when_.c_str(), version_};
+        hwpick_variant declared{};
+        declared.name = name.c_str();
+        declared.needs = needs_.empty() ? nullptr : needs_.c_str();
+        declared.when = when_.empty() ? nullptr : when_.c_str();
+        declared.version = version_;
+        return declared;
     }
 
     std::string needs_;
@@ -80,8 +84,8 @@ template <class Signature> class dispatcher : public operation
         return functions_[pick(dims...)];
     }
 
-    /* `run(const function &, trial &)` calls the function once, on input of the size trial.sizes.
-     * An integer that it returns becomes trial.result. */
+    /* `run(const function &, trial &)` calls the function once, on data of the size trial.sizes
+     * that it chooses by trial.input. An integer that it returns becomes trial.result. */
     template <class Run>
     void calibrate(const workload &work, Run run, const calibrate_params &settings = {})
     {

@@ -134,9 +134,11 @@ template <class Integer> constexpr uint64_t to_size(Integer value) noexcept
     return value > 0 ? static_cast<uint64_t>(value) : 0;
 }
 
-template <class... Integers> constexpr sizes to_sizes(Integers... dims) noexcept
+/* Only as long as the call, which keeps a pick cheap. A spare 0 serves a call with no sizes. */
+template <class... Integers>
+constexpr std::array<uint64_t, sizeof...(Integers) + 1> to_sizes(Integers... dims) noexcept
 {
-    static_assert(sizeof...(dims) <= HWPICK_MAX_DIMS, "there are at most three dimensions");
+    static_assert(sizeof...(dims) <= HWPICK_MAX_DIMS, "there are at most 32 dimensions");
     return {to_size(dims)...};
 }
 
@@ -200,18 +202,18 @@ class operation
     template <class... Integers>
     HWPICK_PRIVATE_INLINE unsigned pick(Integers... dims) const noexcept
     {
-        const sizes all = detail::to_sizes(dims...);
+        const auto all = detail::to_sizes(dims...);
         if constexpr (sizeof...(dims) < 2)
             return hwpick_pick(get(), all[0]);
         else if constexpr (sizeof...(dims) == 2)
             return hwpick_pick2(get(), all[0], all[1]);
         else
-            return hwpick_pick_n(get(), all.data(), all.size());
+            return hwpick_pick_n(get(), all.data(), sizeof...(dims));
     }
 
     template <class... Integers> explanation explain(Integers... dims) const
     {
-        const sizes all = detail::to_sizes(dims...);
+        const auto all = detail::to_sizes(dims...);
         const hwpick_explanation *result = nullptr;
         check(hwpick_explain(get(), &result, all.data(), sizeof...(dims)));
         return {result, hwpick_explanation_destroy};

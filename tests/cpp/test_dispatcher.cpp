@@ -2,6 +2,7 @@
 
 #include <future>
 #include <optional>
+#include <set>
 
 extern "C" {
 #include "support/test.h"
@@ -83,7 +84,7 @@ void functions_and_lambdas_of_every_kind_are_routed_by_size(void **)
     assert_false(op.eligible("never"));
 }
 
-void there_may_be_zero_to_three_dimensions(void **)
+void there_may_be_any_number_of_dimensions(void **)
 {
     const auto context = scripted();
     const hwpick::dispatcher<int()> none(context, "none",
@@ -104,6 +105,27 @@ void there_may_be_zero_to_three_dimensions(void **)
     assert_int_equal(three.select(9, 9, 3)(), 0);
     assert_int_equal(three.select(0, 0, 4)(), 1);
     assert_int_equal(three.explain(0, 0, 4)->variant, 1);
+    const auto five = create("x, y, z, type:{a,b}, share:real", "type == 'b' && share > 0.5");
+    assert_int_equal(five.select(0, 0, 0, 1, hwpick_real(0.75))(), 1);
+    assert_int_equal(five.select(0, 0, 0, 1, hwpick_real(-0.75))(), 0);
+    assert_int_equal(five.explain(0, 0, 0, 0, hwpick_real(0.75))->variant, 0);
+}
+
+void validity_that_is_declared_in_c_binds_a_force_and_shows_in_the_routes(void **)
+{
+    hwpick_variant variants[2] = {};
+    variants[0].name = "any";
+    variants[1].name = "even";
+    variants[1].valid = "n % 2 == 0";
+    hwpick::op_params declaration("op", "n");
+    declaration.variants = variants;
+    declaration.variant_count = 2;
+    hwpick::operation op(scripted(), declaration);
+    op.force("even");
+    assert_int_equal(op.pick(4), 1);
+    assert_int_equal(op.pick(5), 0);
+    const auto table = op.routes();
+    assert_non_null(table->routes[0]->condition);
 }
 
 counter::function tally(uint64_t start)
@@ -208,6 +230,19 @@ void calibration_finds_the_crossover_once(void **)
     assert_int_equal(second.explain(80)->source, HWPICK_SOURCE_MEASURED);
 }
 
+void variants_agree_on_fresh_inputs_in_four_dimensions(void **)
+{
+    counter op(scripted(), {"op", "a, b, c, n"}, {{"linear", linear}, {"flat", flat}});
+    std::set<uint64_t> inputs;
+    op.calibrate({{1, 1, 1, 1}, {1, 1, 1, 1000}}, [&](auto &code, hwpick::trial &trial) {
+        inputs.insert(trial.input);
+        return code(trial.sizes[3]) + trial.input;
+    });
+    assert_true(inputs.size() > 10);
+    assert_int_equal(op.pick(1, 1, 1, 80), 0);
+    assert_int_equal(op.pick(1, 1, 1, 125), 1);
+}
+
 void a_wrong_result_is_rejected_unless_agree_accepts_it(void **)
 {
     const auto off_by_one = [](uint64_t n) { return flat(n) + 1; };
@@ -296,7 +331,8 @@ int main()
 {
     const CMUnitTest tests[] = {
         scratch_test(functions_and_lambdas_of_every_kind_are_routed_by_size),
-        scratch_test(there_may_be_zero_to_three_dimensions),
+        scratch_test(there_may_be_any_number_of_dimensions),
+        scratch_test(validity_that_is_declared_in_c_binds_a_force_and_shows_in_the_routes),
         scratch_test(lambdas_of_one_type_keep_their_own_state_as_others_come_and_go),
         scratch_test(threads_make_and_call_lambdas_of_one_type),
         scratch_test(references_and_move_only_arguments_pass_through),
@@ -304,6 +340,7 @@ int main()
         scratch_test(variants_are_forced_and_disabled_by_name),
         scratch_test(mistakes_throw_a_status_and_a_message),
         scratch_test(calibration_finds_the_crossover_once),
+        scratch_test(variants_agree_on_fresh_inputs_in_four_dimensions),
         scratch_test(a_wrong_result_is_rejected_unless_agree_accepts_it),
         scratch_test(a_variant_that_throws_is_rejected_with_its_message),
         scratch_test(other_exceptions_end_the_calibration_and_reject_nothing),

@@ -28,12 +28,14 @@ def norm_by_numpy(values: list[float]) -> float:
     return math.sqrt(vector @ vector)
 
 
-def random_values(n: int) -> list[float]:
-    return [random.uniform(-1, 1) for _ in range(n)]
-
-
 def main() -> None:
-    norm.calibrate_if_needed(random_values, max=10_000, budget_s=0.5)
+    pool = [random.uniform(-1, 1) for _ in range(30_000)]
+
+    def fresh_values(n: int, *, input: int) -> list[float]:
+        start = input % (len(pool) - n)
+        return pool[start:start + n]
+
+    norm.calibrate_if_needed(fresh_values, max=10_000, budget_s=0.5)
     print(norm.routes())
     for n in (4, 100, 10_000):
         print(f"{n} threes: {norm([3.0] * n):g}, by {norm.explain(n).variant}")

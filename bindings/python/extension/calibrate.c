@@ -57,8 +57,9 @@ static int reset(struct hwpick_trial *trial)
     struct calibration *self = trial->user;
     Py_CLEAR(self->call);
     if (!self->type)
-        self->call = PyObject_CallMethod(self->workload, "next_call", "O",
-                                         trial->checking ? Py_True : Py_False);
+        self->call = PyObject_CallMethod(self->workload, "next_call", "OK",
+                                         trial->checking ? Py_True : Py_False,
+                                         (unsigned long long)trial->input);
     if (!self->call)
         settle(self, NULL);
     return 0;

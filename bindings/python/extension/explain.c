@@ -72,7 +72,7 @@ static PyObject *route_at(const void *from, size_t index)
 {
     const struct route_list *list = from;
     const struct hwpick_route *route = list->routes->routes[index];
-    return record("Route", "{sN sN sN ss sN sN sN sN}",
+    return record("Route", "{sN sN sN ss sN sN sN sN sN}",
                   "min", from_sizes(route->min, list->routes->dim_count),
                   "max", tuple_of(max_at, route->max, list->routes->dim_count),
                   "variant", from_text(hwpick_op_variant_name(list->op, route->variant)),
@@ -80,7 +80,8 @@ static PyObject *route_at(const void *from, size_t index)
                   "runner_up", from_text(hwpick_op_variant_name(list->op, route->runner_up)),
                   "margin", from_real(route->margin, route->margin > 0),
                   "tie", PyBool_FromLong(route->tie),
-                  "core", from_core(route->core));
+                  "core", from_core(route->core),
+                  "condition", from_text(route->condition));
 }
 
 static PyObject *from_routes(const struct route_list *list)

@@ -7,6 +7,7 @@ from typing import Any, Callable, Mapping, Sequence
 
 from hwpick import _native
 from hwpick._dispatcher import Declaration, Dispatcher, P, R, Sizing, Variant, name_of
+from hwpick._errors import InvalidError
 from hwpick._results import Identity, Machine, Tuning
 from hwpick._sizing import places_of
 from hwpick._support import Path, fork_safe_lock, logged, nanoseconds
@@ -79,12 +80,14 @@ class Context:
         size: gives a call's size, or a tuple with one for each dimension.
         of: the parameters whose arguments `size` takes. By default the first ones, less self or
             cls unless `size` starts with that too.
-        dims: up to three names for the sizes, which `when` can test.
+        dims: up to 32 names for the sizes, which `when` can test.
         The rest are the fields and flags of hwpick_op_create().
         """
         if callable(name):
             raise TypeError("write dispatch(), with parentheses")
         dim_names = _names(dims)
+        if any(":" in dim for dim in dim_names):
+            raise InvalidError(f"dims={dims!r} has a category or a real; Python takes only sizes")
         parameters = None if of is None else _names(of)
         idle_ns = nanoseconds("idle_s", idle_s)
 

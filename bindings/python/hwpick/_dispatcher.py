@@ -184,7 +184,8 @@ class Dispatcher(_native.Function, Generic[P, R]):
         """Checks and times the variants, and routes by the result. Saves nothing.
 
         inputs: takes a size for each dimension, and returns a call's one argument, a tuple of its
-            arguments, or Arguments.
+            arguments, or Arguments. If it requires the keyword `input`, it is called for each
+            timed call, with a number by which to choose fresh data.
         min, max, multiple: the sizes to try, for all dimensions or for each.
         budget_s: by default 2 for each dimension. It ends sooner if more would change nothing.
         rel_tol, abs_tol: for floating point, as in math.isclose(). By default half of the digits

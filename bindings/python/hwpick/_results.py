@@ -58,7 +58,8 @@ class Explanation:
 
 @dataclass(frozen=True)
 class Route:
-    """A box of sizes, inclusive, that goes to one variant. A `max` of None has no end."""
+    """The calls that go to one variant: those in an inclusive box that meet `condition`, an
+    expression, if there is one. A `max` of None has no end."""
 
     min: tuple[int, ...]
     max: tuple[int | None, ...]
@@ -68,6 +69,7 @@ class Route:
     margin: float | None
     tie: bool
     core: str | None
+    condition: str | None = None
 
 
 @dataclass(frozen=True)

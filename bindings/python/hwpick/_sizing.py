@@ -20,6 +20,12 @@ def _parameters(function: Callable[..., object]) -> list[Parameter] | None:
         return None
 
 
+def requires_keyword(function: Callable[..., object], name: str) -> bool:
+    return any(parameter.name == name and parameter.kind is Parameter.KEYWORD_ONLY
+               and parameter.default is Parameter.empty
+               for parameter in _parameters(function) or ())
+
+
 def _place(parameter: Parameter, position: int) -> Place:
     place = (position if parameter.kind in _POSITIONAL else -1,
              parameter.name if parameter.kind in _KEYWORD else None)

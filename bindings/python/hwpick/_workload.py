@@ -1,13 +1,15 @@
 """The inputs and answers of a calibration. The extension calls these methods, and does the timing.
 
 A checked call gets a copy of the inputs, and its answer is both what it returns and what it leaves
-in them. Timed calls share the originals, unless a checked call at that size changed its copy."""
+in them. Timed calls share the originals, unless a checked call at that size changed its copy. The
+originals are made for each size, or for each input number if `inputs` asks for that."""
 
 from __future__ import annotations
 
 import traceback
 from typing import Any, Callable, NamedTuple
 
+from hwpick._sizing import requires_keyword
 from hwpick._support import logger
 from hwpick._values import EXACT, Tolerance, copied
 
@@ -44,6 +46,9 @@ class Workload:
         tolerance: Tolerance,
     ) -> None:
         self._inputs = inputs
+        self._takes_input = requires_keyword(inputs, "input")
+        self._sizes: tuple[int, ...] = ()
+        self._input: int | None = None
         self._reset = reset
         self._agree = agree or tolerance.agree
         self._tolerance = tolerance
@@ -56,13 +61,20 @@ class Workload:
     def prepare(self, sizes: tuple[int, ...]) -> None:
         self._answers.clear()
         self._mutated = False
-        made = self._inputs(*sizes)
+        self._sizes, self._input = sizes, None
+        if not self._takes_input:
+            self._use(self._inputs(*sizes))
+
+    def _use(self, made: object) -> None:
         if isinstance(made, Arguments):
             self._original = Call(made.args, made.kwargs)
         else:
             self._original = Call(made if type(made) is tuple else (made,), {})
 
-    def next_call(self, checking: bool) -> Call:
+    def next_call(self, checking: bool, number: int) -> Call:
+        if self._takes_input and number != self._input:
+            self._use(self._inputs(*self._sizes, input=number))
+            self._input = number
         if self._reset:
             self._reset(*self._original.args, **self._original.kwargs)
         self._latest = copied(self._original) if checking or self._mutated else self._original

@@ -28,6 +28,21 @@ def test_routes_follow_the_timings(context):
     assert op.explain(10_000).candidates[1].time_ns == pytest.approx(1_091_000, rel=0.01)
 
 
+def test_inputs_that_require_the_input_number_are_made_for_each_call(context):
+    seen = set()
+    op = pair(context, lambda data: data[0], lambda data: seen.add(data[0]) or data[0])
+    calibrate(op, lambda n, *, input: [input] * n, min=1000, max=1000)
+    assert verdict(op) is None and len(seen) > 1
+
+
+def test_a_parameter_that_only_happens_to_be_named_input_is_left_alone(context):
+    seen = set()
+    op = pair(context, len, lambda data: seen.add(data[0]) or len(data))
+    calibrate(op, lambda n, *, input="default": [input] * n)
+    calibrate(op, lambda input: ["size"] * input)
+    assert seen == {"default", "size"}
+
+
 def test_start_up_calibrates_once_and_saves(context):
     clock = Clock()
     options = dict(max=1000, timer=clock, budget_s=AMPLE_S)

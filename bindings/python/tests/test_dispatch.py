@@ -88,6 +88,29 @@ def test_zero_two_and_three_dimensions(context):
         three(numpy.empty((2, 2)))
 
 
+def test_every_dimension_up_to_the_limit_counts(context):
+    names = [f"d{index}" for index in range(33)]
+    op = context.dispatch("op", size=tuple, dims=names[:32])(lambda sizes: 0)
+    op.variant("last", when="d31 > 3")(lambda sizes: 1)
+    assert [op([9] * 31 + [3]), op([0] * 31 + [4])] == [0, 1]
+    with pytest.raises(ValueError, match="more than 32"):
+        context.dispatch("op", size=tuple, dims=names)(lambda sizes: 0)
+
+
+@pytest.mark.parametrize("dims", ["n, type:{a,b}", ["share:real"]])
+def test_categories_and_reals_are_refused(context, dims):
+    with pytest.raises(hwpick.InvalidError, match="only sizes"):
+        context.dispatch(dims=dims)
+
+
+def test_a_route_that_is_no_box_has_a_condition(context):
+    op = context.dispatch("op")(lambda data: 0)
+    assert [route.condition for route in op.routes()] == [None]
+    op.variant("even", when="n % 2 == 0")(lambda data: 1)
+    assert (op("ab"), op("abc")) == (1, 0)
+    assert all("n % 2" in route.condition for route in op.routes())
+
+
 def test_built_in_and_variadic_functions_can_be_variants(context):
     for reference in (max, lambda *args: max(*args)):
         op = context.dispatch("op")(reference)

@@ -36,12 +36,18 @@ fn main() -> hwpick::Result<()> {
     );
     let count = count.build(&Context::new("count")?)?;
 
+    // Each timed call gets other text, or the branch predictor would learn where the lines end.
+    let noise = |i: u32| (i.wrapping_mul(i).wrapping_mul(0x9e37_79b1) >> 27) as u8;
+    let pool: Vec<u8> = (0..1 << 18).map(noise).collect();
     let text = b"one\ntwo\nsix\nten\n".repeat(1024);
     let calibrated = count.calibrate_if_needed(
         Workload::new([0..=text.len()]),
         Duration::from_millis(50),
-        // SAFETY: a calibration runs only the variants whose needs hold.
-        |variant, trial| unsafe { variant(&text[..trial.sizes[0]], b'\n') },
+        |variant, trial| {
+            let start = trial.input as usize % (pool.len() - text.len());
+            // SAFETY: a calibration runs only the variants whose needs hold.
+            unsafe { variant(&pool[start..][..trial.sizes[0]], b'\n') }
+        },
     );
     if let Err(error) = calibrated {
         eprintln!("routing by rules: {error}");

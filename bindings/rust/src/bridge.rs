@@ -4,11 +4,12 @@ use crate::calibrate::OnProgress;
 use crate::error::check;
 use crate::sys::{self, hwpick_trial};
 use crate::trial::Verdict;
-use crate::{convert, Answer, Context, Output, Progress, Result, Trial, Workload};
+use crate::workload::check_rank;
+use crate::{convert, Answer, Operation, Output, Progress, Result, Trial, Workload};
 use std::any::Any;
 use std::os::raw::{c_int, c_void};
 use std::panic::{self, AssertUnwindSafe};
-use std::{mem, slice};
+use std::{mem, ptr, slice};
 
 /// Only the library has its address while a calibration lasts, and it makes one callback at a time.
 /// So each callback has it to itself, whatever the closures do: a calibration that one of them
@@ -57,7 +58,8 @@ impl Guard {
             false => unsafe { slice::from_raw_parts_mut(raw.output.cast(), raw.output_bytes) },
         };
         let mut trial = Trial {
-            sizes: raw.sizes.map(convert::size),
+            sizes: convert::trial_sizes(&raw.sizes),
+            input: raw.input,
             variant: raw.variant as usize,
             checking: raw.checking,
             state,
@@ -106,11 +108,12 @@ where
     }
 
     /// `calibrate` calls the library with the callbacks that it is given, and keeps none of them.
-    pub fn cross(
+    pub fn cross<F>(
         mut self,
-        context: &Context,
+        op: &Operation<F>,
         calibrate: impl FnOnce(&sys::hwpick_workload, sys::ProgressFn) -> sys::Status,
     ) -> Result<()> {
+        check_rank("operation", op.dims().count())?;
         let [min, max, multiple] = self.workload.bounds()?;
         let progress = self.progress.as_ref().map(|_| Self::on_progress as _);
         let workload = sys::hwpick_workload {
@@ -124,10 +127,14 @@ where
             reset: self.workload.reset.as_ref().map(|_| Self::on_reset as _),
             setup: self.workload.setup.as_ref().map(|_| Self::on_setup as _),
             agree: self.workload.agree.as_ref().map(|_| Self::on_agree as _),
+            r#where: ptr::null(),
+            calls: ptr::null(),
+            call_count: 0,
+            reserved: ptr::null(),
             user: (&mut self as *mut Self).cast(),
         };
         let result = check(calibrate(&workload, progress));
-        context.deliver_log();
+        op.context().deliver_log();
         match self.guard.panic {
             Some(panic) => panic::resume_unwind(panic),
             None => result,

@@ -83,7 +83,7 @@ impl Progress {
             stage: Stage::from_c(progress.stage),
             spent: Duration::from_nanos(progress.spent_ns),
             budget: Duration::from_nanos(progress.budget_ns),
-            sizes: progress.sizes.map(convert::size),
+            sizes: convert::trial_sizes(&progress.sizes),
             variant: convert::variant(progress.variant),
         }
     }
@@ -104,7 +104,7 @@ impl<'a> Timing<'a> {
     pub fn new(variant: &'a str, sizes: impl Sizes, time: Duration) -> Self {
         Self {
             variant,
-            dims: sizes.dims(),
+            dims: convert::padded(sizes.dims().as_ref().iter().copied()),
             time,
             setup: Duration::ZERO,
         }
@@ -122,7 +122,8 @@ impl<F: Sync> Operation<F> {
     ///
     /// `run` makes one call of the code that it is given, at [`Trial::sizes`]. A variant that fails,
     /// or whose [`Outcome`] or output differs from the first variant's, is rejected with a warning,
-    /// and that is no error. If the first variant fails, the measurements stay as they were.
+    /// and that is no error. If the first variant fails, the measurements stay as they were. An
+    /// operation of more than three dimensions is refused: [`import`](Self::import) its timings.
     ///
     /// # Panics
     /// A closure's panic stops the calibration, and carries on from here once C has returned.
@@ -134,7 +135,7 @@ impl<F: Sync> Operation<F> {
     ) -> Result<()> {
         let run = |trial: &mut Trial<'_, S>| run(&self.code[trial.variant], trial).verdict();
         let bridge = Bridge::new(workload, run, options.progress);
-        bridge.cross(self.context(), |workload, progress| {
+        bridge.cross(self, |workload, progress| {
             let params = sys::hwpick_calibrate_params {
                 struct_size: size_of::<sys::hwpick_calibrate_params>(),
                 budget_ns: options.budget.map_or(0, nanoseconds),
@@ -163,7 +164,7 @@ impl<F: Sync> Operation<F> {
         mut run: impl FnMut(&F, &mut Trial<'_, S>) -> R + Send,
     ) -> Result<()> {
         let run = |trial: &mut Trial<'_, S>| run(&self.code[trial.variant], trial).verdict();
-        Bridge::new(workload, run, None).cross(self.context(), |workload, _| {
+        Bridge::new(workload, run, None).cross(self, |workload, _| {
             // SAFETY: the operation and the bridge outlive the call.
             unsafe {
                 sys::hwpick_calibrate_if_needed(self.handle.raw, workload, nanoseconds(budget))
@@ -174,7 +175,7 @@ impl<F: Sync> Operation<F> {
 
 impl<F> Operation<F> {
     /// Replaces the measurements of the variants that `timings` covers, and routes by the result.
-    /// With several dimensions, the sizes should form a grid.
+    /// The calls may lie anywhere, and each variant may have its own.
     pub fn import<'a>(&self, timings: impl IntoIterator<Item = Timing<'a>>) -> Result<()> {
         let to_c = |timing: Timing<'_>| {
             Ok(sys::hwpick_timing {

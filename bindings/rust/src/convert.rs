@@ -1,6 +1,6 @@
 //! Strings, lists, numbers and times, on their way to and from C.
 
-use crate::{Error, Result};
+use crate::{sys, Error, Result};
 use std::ffi::{CStr, CString};
 use std::os::raw::c_char;
 use std::path::{Path, PathBuf};
@@ -113,6 +113,21 @@ pub(crate) fn known<T: TryFrom<i64>>(figure: i64) -> Option<T> {
 
 pub(crate) fn size(size: u64) -> usize {
     size.try_into().unwrap_or(usize::MAX)
+}
+
+/// All of a calibration's sizes, since it has at most three dimensions.
+#[inline]
+pub(crate) fn trial_sizes(dims: &sys::Dims) -> [usize; 3] {
+    [dims[0], dims[1], dims[2]].map(size)
+}
+
+/// Those left out are 0, and extra ones are ignored.
+pub(crate) fn padded(sizes: impl Iterator<Item = u64>) -> sys::Dims {
+    let mut dims = sys::Dims::default();
+    for (dim, size) in dims.iter_mut().zip(sizes) {
+        *dim = size;
+    }
+    dims
 }
 
 pub(crate) fn variant(index: u32) -> Option<usize> {

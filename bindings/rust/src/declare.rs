@@ -58,6 +58,8 @@ impl Variant {
             needs: strings.optional(&self.needs)?,
             when: strings.optional(&self.when)?,
             version: self.version,
+            valid: ptr::null(),
+            reserved: ptr::null(),
         })
     }
 }
@@ -145,8 +147,9 @@ impl<F> OperationBuilder<F> {
         }
     }
 
-    /// Up to three names for what the speed depends on, the widest range first:
-    /// `"bytes, patterns"`. With none, one variant serves every call.
+    /// Up to 32 names for what the speed depends on, the widest range first:
+    /// `"bytes, patterns"`. With none, one variant serves every call. A category, `"type:{a,b}"`,
+    /// is passed as its index. Reals are refused.
     pub fn dims(mut self, names: impl Into<String>) -> Self {
         self.settings.dims = Some(names.into());
         self
@@ -256,6 +259,7 @@ impl<F> OperationBuilder<F> {
         // SAFETY: it was made from these variants, or is null and is dropped on the next line.
         let operation = unsafe { Operation::own(raw, context, self.name, variants) };
         context.finish(status)?;
+        operation.refuse_reals()?;
         Ok(operation)
     }
 }

@@ -81,17 +81,19 @@ pub struct Offload {
 pub struct Routes {
     /// The names of the dimensions.
     pub dims: Vec<String>,
-    /// They cover every size once, for each kind of core.
+    /// They cover every call once, for each kind of core.
     pub routes: Vec<Route>,
     text: String,
 }
 
-/// A box of sizes that goes to one variant for one reason.
+/// The calls that go to one variant for one reason: those in a box that meet its condition.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Route {
     /// A range for each dimension. One with no end runs to `usize::MAX`.
     pub sizes: Vec<RangeInclusive<usize>>,
+    /// What a box cannot say, as an expression: `"m % 16 == 0"`. `None` is the whole box.
+    pub condition: Option<String>,
     /// What a pick gives.
     pub variant: usize,
     /// What decided.
@@ -112,7 +114,7 @@ impl<F> Operation<F> {
         let (dims, mut raw) = (sizes.dims(), ptr::null());
         // SAFETY: the operation lives as long as `self`. The result is copied, then released.
         unsafe {
-            let op = self.handle.raw;
+            let (op, dims) = (self.handle.raw, dims.as_ref());
             self.finish(sys::hwpick_explain(op, &mut raw, dims.as_ptr(), dims.len()))?;
             let explanation = Explanation::from_c(&*raw);
             sys::hwpick_explanation_destroy(raw);
@@ -187,10 +189,14 @@ impl Explanation {
 }
 
 impl Route {
-    fn from_c(raw: &sys::hwpick_route, dim_count: usize) -> Self {
+    /// # Safety
+    /// The library made `raw`.
+    unsafe fn from_c(raw: &sys::hwpick_route, dim_count: usize) -> Self {
         let range = |dim: usize| convert::size(raw.min[dim])..=convert::size(raw.max[dim]);
         Self {
             sizes: (0..dim_count).map(range).collect(),
+            // SAFETY: its strings are valid as long as it is.
+            condition: unsafe { optional_text(raw.condition) },
             variant: raw.variant as usize,
             source: Source::from_c(raw.source),
             runner_up: convert::variant(raw.runner_up),

@@ -1,6 +1,6 @@
 //! An operation, and the controls on its choice.
 
-use crate::convert::Strings;
+use crate::convert::{self, Strings};
 use crate::{pick, sys, Context, Error, OperationBuilder, Result, Sizes};
 use std::fmt;
 use std::os::raw::c_void;
@@ -160,6 +160,23 @@ impl<F> Operation<F> {
     /// The `hwpick_op *`, for the rest of the C interface. It must not be destroyed.
     pub fn as_ptr(&self) -> *mut c_void {
         self.handle.raw.cast()
+    }
+
+    pub(crate) fn dims(&self) -> impl Iterator<Item = &sys::hwpick_dim> {
+        // SAFETY: the operation and its dimensions live as long as `self`.
+        (0..).map_while(|index| unsafe { sys::hwpick_op_dim(self.handle.raw, index).as_ref() })
+    }
+
+    /// A call is made of `usize`s, which cannot carry one.
+    pub(crate) fn refuse_reals(&self) -> Result<()> {
+        let real = match self.dims().find(|dim| dim.kind == sys::HWPICK_DIM_REAL) {
+            Some(real) => real,
+            None => return Ok(()),
+        };
+        // SAFETY: the name lives as long as `self`.
+        let name = unsafe { convert::text(real.name) };
+        let message = format!("'{name}' is a real, and Rust takes only sizes and categories");
+        Err(Error::invalid(message))
     }
 
     pub(crate) fn index_of(&self, variant: &str) -> Result<u32> {

@@ -1,40 +1,48 @@
-//! The hot path: the inline picks of hwpick/pick.h, over the layout that it freezes.
+//! The hot path: the inline picks of hwpick/pick.h, over its private layout.
 
 use crate::sys::{self, hwpick_op, hwpick_private_index as Index, hwpick_private_row as Row};
 use std::sync::atomic::{AtomicPtr, Ordering};
 
-/// The size of a call: a `usize`, an array of two or three, or `()` where there are no dimensions.
+/// The size of a call: a `usize`, an array of them, or `()` where there are no dimensions.
 /// Dimensions left out count as 0, and extra ones are ignored.
 pub trait Sizes: sealed::Sizes {}
 
 mod sealed {
     pub trait Sizes {
-        const COUNT: usize;
-        fn dims(self) -> [u64; 3];
+        type Dims: AsRef<[u64]>;
+        fn dims(self) -> Self::Dims;
     }
 }
 
-macro_rules! sizes {
-    ($($type:ty, $count:literal: $pattern:pat => [$($dim:expr),*];)*) => {$(
-        impl Sizes for $type {}
-        impl sealed::Sizes for $type {
-            const COUNT: usize = $count;
-            #[inline(always)]
-            #[allow(clippy::let_unit_value)]
-            fn dims(self) -> sys::Dims {
-                let $pattern = self;
-                [$($dim as u64),*]
-            }
-        }
-    )*};
+impl Sizes for () {}
+impl sealed::Sizes for () {
+    type Dims = [u64; 0];
+    #[inline(always)]
+    fn dims(self) -> Self::Dims {
+        []
+    }
 }
 
-sizes! {
-    (), 0: () => [0, 0, 0];
-    usize, 1: x => [x, 0, 0];
-    [usize; 1], 1: [x] => [x, 0, 0];
-    [usize; 2], 2: [x, y] => [x, y, 0];
-    [usize; 3], 3: [x, y, z] => [x, y, z];
+impl Sizes for usize {}
+impl sealed::Sizes for usize {
+    type Dims = [u64; 1];
+    #[inline(always)]
+    fn dims(self) -> Self::Dims {
+        [self as u64]
+    }
+}
+
+impl<const N: usize> Sizes for [usize; N] {}
+impl<const N: usize> sealed::Sizes for [usize; N] {
+    type Dims = [u64; N];
+    #[inline(always)]
+    fn dims(self) -> Self::Dims {
+        let mut dims = [0; N];
+        for (dim, size) in dims.iter_mut().zip(&self) {
+            *dim = *size as u64;
+        }
+        dims
+    }
 }
 
 /// Gives the variant's index to `then`. The rare call to the library does so out of line, so that
@@ -49,15 +57,17 @@ pub(crate) unsafe fn pick<S: Sizes, T>(
     then: impl FnOnce(usize) -> T,
 ) -> T {
     let dims = sizes.dims();
-    let [x, y, _] = dims;
+    let dims = dims.as_ref();
+    let size = |dim| dims.get(dim).copied().unwrap_or(0);
+    let (x, y) = (size(0), size(1));
     // SAFETY: an operation starts with an atomic pointer to an index, which the rows follow. A
     // table never changes once published, and lasts as long as the operation.
     unsafe {
-        if S::COUNT > 2 {
+        if dims.len() > 2 {
             return then(sys::hwpick_pick_n(op, dims.as_ptr(), dims.len()) as usize);
         }
         let index = (*op.cast::<AtomicPtr<Index>>()).load(Ordering::Acquire);
-        let row = &*match S::COUNT {
+        let row = &*match dims.len() {
             2 => row_of(index, y),
             _ => index.add(1).cast(),
         };

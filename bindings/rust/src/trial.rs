@@ -10,6 +10,9 @@ use std::{fmt, mem, slice};
 pub struct Trial<'a, S = ()> {
     /// The size in each dimension.
     pub sizes: [usize; 3],
+    /// Which data to use. It changes with each timed call, and the variants that are compared get
+    /// the same numbers. On one repeated input the branch predictor learns the answer.
+    pub input: u64,
     /// The index of the variant.
     pub variant: usize,
     /// Whether this call's answer will be compared with the reference's.
@@ -65,6 +68,8 @@ impl Output<'_> {
 pub struct Answer<'a> {
     /// The size in each dimension.
     pub sizes: [usize; 3],
+    /// The call's [`Trial::input`].
+    pub input: u64,
     /// The index of the variant.
     pub variant: usize,
     /// The [`Outcome`] of the call. Meaningless if that was `()`.
@@ -77,7 +82,8 @@ impl<'a> Answer<'a> {
     /// `trial` has been run, and its output does not change for `'a`.
     pub(crate) unsafe fn of(trial: &'a sys::hwpick_trial) -> Self {
         Self {
-            sizes: trial.sizes.map(convert::size),
+            sizes: convert::trial_sizes(&trial.sizes),
+            input: trial.input,
             variant: trial.variant as usize,
             result: trial.result,
             // SAFETY: the library made the buffer at least that long.

@@ -1,7 +1,7 @@
 //! How to exercise an operation.
 
 use crate::trial::Verdict;
-use crate::{sys, Answer, Error, Outcome, Result, Trial};
+use crate::{convert, sys, Answer, Error, Outcome, Result, Trial};
 use std::fmt;
 use std::ops::RangeInclusive;
 
@@ -25,10 +25,13 @@ type Agree<'a> = Box<dyn FnMut(&Answer<'_>, &Answer<'_>) -> bool + Send + 'a>;
 ///     .variant("unstable", <[u32]>::sort_unstable)
 ///     .build(&context)?;
 ///
-/// let input: Vec<u32> = (0..1000).map(|i| i * 7919 % 1009).collect();
-/// let workload = Workload::new([0..=input.len()])
+/// let pool: Vec<u32> = (0..65_000_u32).map(|i| i * i % 65_521).collect();
+/// let workload = Workload::new([0..=1000])
 ///     .output_bytes(|[n, ..]| n * 4)
-///     .reset(|trial| trial.output.as_mut_slice().copy_from_slice(&input[..trial.sizes[0]]));
+///     .reset(|trial| {
+///         let fresh = &pool[(trial.input % 64_000) as usize..][..trial.sizes[0]];
+///         trial.output.as_mut_slice().copy_from_slice(fresh)
+///     });
 /// let options = CalibrateOptions::new().budget(Duration::from_millis(20));
 /// sort.calibrate(workload, options, |sort, trial| sort(trial.output.as_mut_slice()))?;
 /// assert!(sort.is_eligible("unstable")?);
@@ -49,7 +52,7 @@ pub struct Workload<'a, S = ()> {
 
 impl Workload<'_> {
     /// Takes a range for each dimension: `[1..=4096]`. Start from the least size that callers pass,
-    /// since short inputs are where variants go wrong. A size of 0 is checked but not timed.
+    /// since short inputs are where variants go wrong.
     pub fn new(ranges: impl IntoIterator<Item = RangeInclusive<usize>>) -> Self {
         Self::with_state(ranges, ())
     }
@@ -144,14 +147,16 @@ fn boxed<'a, S, R: Outcome>(
     Some(Box::new(move |trial| step(trial).verdict()))
 }
 
+/// [`Trial::sizes`] holds three.
+pub(crate) fn check_rank(owner: &str, count: usize) -> Result<()> {
+    if count <= 3 {
+        return Ok(());
+    }
+    let message = format!("the {owner} has {count} dimensions, and Rust calibrates at most three");
+    Err(Error::invalid(message))
+}
+
 fn to_dims(sizes: impl ExactSizeIterator<Item = usize>) -> Result<sys::Dims> {
-    let (mut dims, count) = (sys::Dims::default(), sizes.len());
-    if count > dims.len() {
-        let message = format!("the workload has {count} dimensions, and the most is three");
-        return Err(Error::invalid(message));
-    }
-    for (dim, size) in dims.iter_mut().zip(sizes) {
-        *dim = size as u64;
-    }
-    Ok(dims)
+    check_rank("workload", sizes.len())?;
+    Ok(convert::padded(sizes.map(|size| size as u64)))
 }

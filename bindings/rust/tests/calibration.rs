@@ -221,3 +221,33 @@ fn a_closure_may_use_the_operation_that_is_being_calibrated() {
         .unwrap();
     assert_eq!((op.pick(80), op.pick(125)), (0, 1));
 }
+
+#[test]
+fn inputs_change_and_are_the_same_for_the_variants_compared() {
+    let mut inputs = std::collections::HashSet::new();
+    let workload = up_to_1000().agree(|reference, actual| {
+        (actual.result, actual.input) == (reference.input, reference.input)
+    });
+    assert!(survives(workload, |trial| {
+        inputs.insert(trial.input);
+        trial.input
+    }));
+    assert!(inputs.len() > 10);
+}
+
+#[test]
+fn four_dimensions_are_imported_and_picked_but_not_calibrated() {
+    let scratch = Scratch::new();
+    let builder = Operation::builder("op").dims("a, b, c, n");
+    let builder = builder.variant("linear", ()).variant("flat", ());
+    let op = builder.build(&scratch.context()).unwrap();
+    let timings = [1, 10, 1000, 10_000].into_iter().flat_map(|n| {
+        let timing = |variant, name| Timing::new(name, [1, 1, 1, n], cost(variant, n));
+        [timing(0, "linear"), timing(1, "flat")]
+    });
+    op.import(timings).unwrap();
+    assert_eq!((op.pick([1, 1, 1, 10]), op.pick([1, 1, 1, 1000])), (0, 1));
+    assert_eq!(op.explain([1, 1, 1, 1000]).unwrap().name(), "flat");
+    let refused = op.calibrate(up_to_1000(), ample(), |_, trial| scripted(trial));
+    assert_fails(refused, ErrorKind::Invalid, "operation has 4 dimensions");
+}

@@ -202,3 +202,27 @@ fn a_loggers_panic_reaches_the_caller() {
     let caught = panic::catch_unwind(panic::AssertUnwindSafe(|| builder.open()));
     assert_eq!(caught.unwrap_err().downcast_ref(), Some(&"from the logger"));
 }
+
+fn ruled(dims: &str, rule: &str) -> Result<Operation> {
+    let builder = Operation::builder("op").dims(dims).variant("any", ());
+    let builder = builder.variant(Variant::new("some").when(rule), ());
+    builder.build(&isolated().open()?)
+}
+
+#[test]
+fn a_route_that_is_no_box_has_a_condition() {
+    let conditions = |rule| {
+        let routes = ruled("n", rule).unwrap().routes().unwrap().routes;
+        routes.into_iter().map(|route| route.condition)
+    };
+    assert!(conditions("n >= 2").eq([None, None]));
+    assert!(conditions("n % 2 == 0").all(|condition| condition.unwrap().contains("n % 2")));
+}
+
+#[test]
+fn a_category_is_its_index_and_a_real_is_refused() {
+    let op = ruled("n, type:{a,b}", "type == 'b'").unwrap();
+    assert_eq!((op.pick([9, 0]), op.pick([9, 1])), (0, 1));
+    let refused = ruled("n, share:real", "share > 0.5");
+    assert_fails(refused, ErrorKind::Invalid, "'share' is a real");
+}

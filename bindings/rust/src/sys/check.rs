@@ -182,7 +182,7 @@ fn the_crate_has_the_version_of_the_headers() {
 #[test]
 fn a_wrong_offset_or_type_is_noticed() {
     let owner = "struct hwpick_timing";
-    require(judge(field_claims::<f64>(owner, "time_ns", 24)));
-    assert!(judge(field_claims::<f64>(owner, "time_ns", 32)).is_err());
-    assert!(judge(field_claims::<u64>(owner, "time_ns", 24)).is_err());
+    require(judge(field_claims::<f64>(owner, "time_ns", 256)));
+    assert!(judge(field_claims::<f64>(owner, "time_ns", 264)).is_err());
+    assert!(judge(field_claims::<u64>(owner, "time_ns", 256)).is_err());
 }

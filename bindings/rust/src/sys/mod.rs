@@ -24,7 +24,8 @@ macro_rules! c_constants {
 
 c_constants! {
     HWPICK_OK: Status = 0;
-    HWPICK_MAX_DIMS: usize = 3;
+    HWPICK_MAX_DIMS: usize = 32;
+    HWPICK_DIM_REAL: u32 = 2;
     HWPICK_NO_VARIANT: u32 = !0;
     HWPICK_CORE_AUTO: u32 = 0;
     HWPICK_OPEN_NO_ENVIRONMENT: u64 = 1 << 0;
@@ -84,6 +85,7 @@ c_functions! {
 
     fn hwpick_op_create(context: Context, out: *mut Op, params: *const hwpick_op_params) -> Status;
     fn hwpick_op_destroy(op: Op);
+    fn hwpick_op_dim(op: *const hwpick_op, index: usize) -> *const hwpick_dim;
     fn hwpick_op_eligible(op: Op, variant: u32) -> bool;
     fn hwpick_op_force(op: Op, variant: u32) -> Status;
     fn hwpick_op_disable(op: Op, variant: u32) -> Status;

@@ -25,7 +25,7 @@ macro_rules! c_structs {
 }
 
 c_structs! {
-    opaque hwpick_context, hwpick_op, hwpick_tuner;
+    opaque hwpick_context, hwpick_op, hwpick_route_step, hwpick_tuner;
 
     hwpick_params {
         struct_size: usize,
@@ -57,11 +57,20 @@ c_structs! {
         row_offset: [u16; 64],
     }
 
+    hwpick_dim {
+        name: Text,
+        kind: u32,
+        categories: *const Text,
+        category_count: usize,
+    }
+
     hwpick_variant {
         name: Text,
         needs: Text,
         when: Text,
         version: u64,
+        valid: Text,
+        reserved: *const c_void,
     }
 
     hwpick_switch {
@@ -102,6 +111,7 @@ c_structs! {
         time_ns: f64,
         error: Text,
         cancelled: bool,
+        input: u64,
     }
 
     hwpick_workload {
@@ -116,6 +126,10 @@ c_structs! {
         reset: TrialFn,
         setup: TrialFn,
         agree: AgreeFn,
+        r#where: Text,
+        calls: *const u64,
+        call_count: usize,
+        reserved: *const c_void,
     }
 
     hwpick_progress {
@@ -150,6 +164,8 @@ c_structs! {
         eligible: bool,
         rejected: bool,
         measured_unix_us: u64,
+        valid: bool,
+        allowed: bool,
     }
 
     hwpick_explanation {
@@ -174,6 +190,7 @@ c_structs! {
         offload_text: Text,
         offload_from: u64,
         borrowed_from: Text,
+        deciding_dims: u64,
     }
 
     hwpick_route {
@@ -185,6 +202,8 @@ c_structs! {
         margin: f64,
         tie: bool,
         core: u32,
+        condition: Text,
+        calls_text: Text,
     }
 
     hwpick_routes {
@@ -193,6 +212,9 @@ c_structs! {
         dims: *const Text,
         dim_count: usize,
         text: Text,
+        dim_details: List<hwpick_dim>,
+        deciding_dims: u64,
+        first_step: [*const hwpick_route_step; 3],
     }
 
     hwpick_core_kind {
