@@ -22,6 +22,7 @@ list(FILTER seldom_run EXCLUDE REGEX "/cpuset\\.c$")
 list(APPEND seldom_run
      base/file_posix.c base/file_windows.c catalog/baseline.c expr/parse.c
      profile/alike.c profile/device.c profile/index.c profile/kernel.c profile/merge.c
+     profile/fetch.c profile/regrow.c profile/save.c
      route/control.c route/explain.c route/offload_possible.c route/offload_reason.c
      route/override.c route/routes.c
      calibrate/check.c calibrate/import.c calibrate/passes.c calibrate/result.c calibrate/series.c

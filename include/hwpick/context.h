@@ -36,7 +36,10 @@ enum hwpick_open_flags {
     HWPICK_OPEN_SOFTWARE_GPU = 1 << 4,
     /* Route an operation that has no timings from this CPU model by those of the nearest: the same
      * product, else the same architecture and features. They are never saved as this machine's. */
-    HWPICK_OPEN_NEAREST_MACHINE = 1 << 5
+    HWPICK_OPEN_NEAREST_MACHINE = 1 << 5,
+    /* Promises that `profile_text` stays as it is until hwpick_close(), as static data does. A
+     * start then passes over its bulky timings, as it does a file's. */
+    HWPICK_OPEN_KEEP_PROFILE_TEXT = 1 << 6
 };
 
 struct hwpick_params {
@@ -46,8 +49,9 @@ struct hwpick_params {
     const char *app;
     uint64_t flags; /* enum hwpick_open_flags */
 
-    /* A profile shipped inside the program. Not used after hwpick_open() returns. Its valid
-     * measurements come first, and the file supplies the rest. */
+    /* A profile shipped inside the program. Not used after hwpick_open() returns, unless under
+     * HWPICK_OPEN_KEEP_PROFILE_TEXT. Its valid measurements come first, and the file supplies the
+     * rest. */
     const char *profile_text;
     size_t profile_bytes; /* 0: up to the NUL. */
     /* The file to read and to save to. NULL: HWPICK_PROFILE, else

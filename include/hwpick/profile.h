@@ -20,13 +20,14 @@ HWPICK_API hwpick_status hwpick_profile_load(hwpick_context *context, const char
 HWPICK_API hwpick_status hwpick_profile_load_text(hwpick_context *context, const char *text,
                                                   size_t bytes);
 
-/* Merges what this context has measured into a file (NULL: the context's own), under a lock, and
- * replaces it atomically. Creates the file and its folders as needed. A file that cannot be read
- * whole is left as it is. */
+/* Merges what this context has measured, and the trees that it has grown, into a file (NULL: the
+ * context's own), under a lock, and replaces it atomically. Creates the file and its folders as
+ * needed. A file that cannot be read whole is left as it is. */
 HWPICK_API hwpick_status hwpick_profile_save(hwpick_context *context, const char *path);
 
-/* Adds the files `inputs` to `path`, as a save would. The bytes do not depend on the inputs' order.
- * If an input, or a `path` that exists, cannot be read whole as a profile, nothing changes. */
+/* Adds the files `inputs` to `path`, as a save would, and grows the trees that are missing. The
+ * bytes do not depend on the inputs' order. If an input, or a `path` that exists, cannot be read
+ * whole as a profile, nothing changes. */
 HWPICK_API hwpick_status hwpick_profile_merge(const char *path, const char *const *inputs,
                                               size_t input_count);
 
@@ -88,6 +89,9 @@ struct hwpick_profile_index {
  * routes without the program. Release *out with hwpick_profile_index_destroy(). */
 HWPICK_API hwpick_status hwpick_profile_index_create(const struct hwpick_profile_index **out,
                                                      const char *path);
+/* The same, but each series' `points` is NULL. Listed, they take about 300 bytes each. */
+HWPICK_API hwpick_status hwpick_profile_outline_create(const struct hwpick_profile_index **out,
+                                                       const char *path);
 HWPICK_API void hwpick_profile_index_destroy(const struct hwpick_profile_index *index);
 
 /* The routes that an entry of `index` gives on its own machine, as far as another can tell: from

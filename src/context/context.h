@@ -29,6 +29,10 @@ struct hwpick_context {
 hwpick_status hwpick__context_open_profile(hwpick_context *context,
                                            const struct hwpick_params *params);
 
+/* Reads again what the context's file, which it must have, holds under the operation's name, and
+ * reroutes by it. The caller holds the mutex. */
+hwpick_status hwpick__context_reload_op(hwpick_op *op);
+
 /* Checks a caller's evidence, which may be NULL. */
 hwpick_status hwpick__evidence_copy(struct hwpick_evidence *copy,
                                     const struct hwpick_evidence *given);

@@ -3,6 +3,7 @@
 
 #include "profile/kernel.h"
 #include "profile/load.h"
+#include "profile/save.h"
 
 #include <hwpick/profile.h>
 
@@ -64,19 +65,12 @@ static hwpick_status note_trouble(hwpick_context *context, hwpick_log_level leve
     return HWPICK_OK;
 }
 
-static hwpick_status load_section(struct hwpick__profile *out, const struct hwpick__file *file,
-                                  struct hwpick__span text, const char *machine)
-{
-    return file ? hwpick__profile_load_file(out, file, machine)
-                : hwpick__profile_load_text(out, text, machine);
-}
-
 /* Damage in another machine's section costs only the loan. */
 static hwpick_status load_lenders(hwpick_context *context, struct hwpick__entry **out,
-                                  const struct hwpick__file *file, struct hwpick__span text)
+                                  const struct hwpick__profile_source *source,
+                                  struct hwpick__request request)
 {
-    hwpick_status status =
-        hwpick__profile_load_lenders(out, file, text, hwpick__machine_id(context->machine));
+    hwpick_status status = hwpick__profile_load_lenders(out, source, request);
     if (status == HWPICK_OK || status == HWPICK_ERR_NO_MEMORY)
         return status;
     hwpick__log(&context->log, HWPICK_LOG_WARNING, "%s; less is borrowed, or nothing",
@@ -84,26 +78,39 @@ static hwpick_status load_lenders(hwpick_context *context, struct hwpick__entry 
     return HWPICK_OK;
 }
 
-/* Reads this machine's section of `path`, or of `text` if that is NULL, into `*list`. */
+/* What a load takes from a profile. */
+struct profile_load {
+    const char *path; /* NULL: `text`. */
+    struct hwpick__span text;
+    bool with_policies;
+    bool defers; /* What is bulky can be fetched when it is needed. */
+};
+
+/* Reads this machine's section into `*list`. */
 static hwpick_status load_into(hwpick_context *context, struct hwpick__entry **list,
-                               const char *path, struct hwpick__span text, bool with_policies)
+                               const struct profile_load *load)
 {
     /* Opening comes first because naming the CPU is slow in a virtual machine. */
     struct hwpick__file file = {.fd = -1};
-    hwpick_status status = path ? hwpick__file_open(&file, path) : HWPICK_OK;
+    hwpick_status status = load->path ? hwpick__file_open(&file, load->path) : HWPICK_OK;
     if (status != HWPICK_OK)
         return status;
+    struct hwpick__profile_source source =
+        load->path ? hwpick__profile_in_file(&file) : hwpick__profile_in_memory(load->text);
     const char *machine = hwpick__machine_id(context->machine);
+    struct hwpick__request request = {
+        .machine = machine, .skips_calls = load->defers, .skips_forks = load->defers};
     struct hwpick__profile profile = {0};
     status = hwpick__machine_take_error(context->machine);
     if (status == HWPICK_OK)
-        status = load_section(&profile, path ? &file : NULL, text, machine);
+        status = hwpick__profile_load(&profile, &source, request);
     struct hwpick__profile policies = {0};
-    if (status == HWPICK_OK && with_policies && profile.may_have_policies)
-        status = load_section(&policies, path ? &file : NULL, text, HWPICK__ANY_MACHINE);
+    if (status == HWPICK_OK && load->with_policies && profile.may_have_policies)
+        status = hwpick__profile_load(&policies, &source,
+                                      (struct hwpick__request){.machine = HWPICK__ANY_MACHINE});
     struct hwpick__entry *lenders = NULL;
     if (status == HWPICK_OK && context->borrows)
-        status = load_lenders(context, &lenders, path ? &file : NULL, text);
+        status = load_lenders(context, &lenders, &source, request);
     hwpick__file_close(&file);
     if (status != HWPICK_OK) {
         hwpick__entries_destroy(lenders);
@@ -111,32 +118,28 @@ static hwpick_status load_into(hwpick_context *context, struct hwpick__entry **l
         hwpick__entries_destroy(profile.entries);
         return status;
     }
-    context->router.store.kernel_changes += policies.entries != NULL;
-    *list = hwpick__entries_merge(*list, policies.entries);
     struct hwpick__store *store = &context->router.store;
+    store->kernel_changes += policies.entries != NULL;
+    *list = hwpick__entries_merge(*list, policies.entries);
     if (lenders) {
         store->machine = machine;
-        store->lenders = hwpick__entries_merge(store->lenders, lenders);
+        hwpick__store_take(store, &store->lenders, lenders);
     }
 
     if (!profile.entries && profile.skipped_machine[0]) {
         hwpick__set_error("%s has nothing for this CPU: machine was %s and is now %s",
-                          path ? path : "the profile in memory", profile.skipped_machine, machine);
+                          load->path ? load->path : "the profile in memory",
+                          profile.skipped_machine, machine);
         return note_trouble(context, HWPICK_LOG_INFO);
     }
-    if (profile.entries) {
-        free(context->router.store.trouble);
-        context->router.store.trouble = NULL;
-    }
-    *list = hwpick__entries_merge(*list, profile.entries);
+    hwpick__store_take(store, list, profile.entries);
     return HWPICK_OK;
 }
 
 static hwpick_status load_or_miss(hwpick_context *context, struct hwpick__entry **list,
-                                  const char *path, struct hwpick__span text)
+                                  const struct profile_load *load)
 {
-    /* A file's policies wait until one is wanted. Text may be gone by then. */
-    hwpick_status status = load_into(context, list, path, text, !path);
+    hwpick_status status = load_into(context, list, load);
     if (status == HWPICK_OK || status == HWPICK_ERR_NO_MEMORY)
         return status;
     if (status != HWPICK_ERR_NOT_FOUND)
@@ -161,13 +164,33 @@ hwpick_status hwpick__context_open_profile(hwpick_context *context,
     hwpick_status status = context->arena.failed ? HWPICK_ERR_NO_MEMORY : HWPICK_OK;
 
     struct hwpick__store *store = &context->router.store;
+    /* A file's policies wait until one is wanted. Text may be gone by then. */
+    struct profile_load shipped = {.text =
+                                       profile_span(params->profile_text, params->profile_bytes),
+                                   .with_policies = true,
+                                   .defers = params->flags & HWPICK_OPEN_KEEP_PROFILE_TEXT};
+    struct profile_load file = {.path = context->profile_path, .defers = true};
+    store->path = file.path;
+    if (params->profile_text && shipped.defers)
+        store->text = shipped.text;
     if (status == HWPICK_OK && params->profile_text)
-        status = load_or_miss(context, &store->shipped, NULL,
-                              profile_span(params->profile_text, params->profile_bytes));
-    if (status == HWPICK_OK && context->profile_path)
-        status =
-            load_or_miss(context, &store->loaded, context->profile_path, hwpick__span_of(NULL));
-    return status;
+        status = load_or_miss(context, &store->shipped, &shipped);
+    return status == HWPICK_OK && file.path ? load_or_miss(context, &store->loaded, &file) : status;
+}
+
+hwpick_status hwpick__context_reload_op(hwpick_op *op)
+{
+    struct hwpick__router *router = op->router;
+    struct hwpick__request request = {.machine = hwpick__machine_id(router->machine),
+                                      .op = op->declaration.name};
+    struct hwpick__profile profile = {0};
+    hwpick_status status = hwpick__machine_take_error(router->machine);
+    if (status == HWPICK_OK)
+        status = hwpick__profile_load_from(&profile, router->store.path, request);
+    if (!profile.entries)
+        return status;
+    hwpick__store_take(&router->store, &router->store.loaded, profile.entries);
+    return hwpick__router_refresh(router);
 }
 
 const char *hwpick_profile_path(const hwpick_context *context)
@@ -188,8 +211,9 @@ const char *hwpick_profile_machine(hwpick_context *context)
 static hwpick_status load_and_reroute(hwpick_context *context, const char *path,
                                       struct hwpick__span text)
 {
+    struct profile_load load = {.path = path, .text = text, .with_policies = true};
     hwpick__mutex_lock(&context->mutex);
-    hwpick_status status = load_into(context, &context->router.store.loaded, path, text, true);
+    hwpick_status status = load_into(context, &context->router.store.loaded, &load);
     /* Memory may have run out after a merge, which frees entries that operations point to. */
     if (status == HWPICK_OK || status == HWPICK_ERR_NO_MEMORY) {
         hwpick_status routing = hwpick__router_refresh(&context->router);
@@ -229,15 +253,23 @@ hwpick_status hwpick_profile_save(hwpick_context *context, const char *path)
     hwpick_status status = settle_path(context, &path);
     if (status != HWPICK_OK)
         return status;
-    /* A copy by way of text proves that it can be read back, and frees the mutex for the wait. */
-    struct hwpick__buffer text = {0};
-    hwpick__mutex_lock(&context->mutex);
-    hwpick__profile_write(context->router.store.fresh, &text);
-    hwpick__mutex_unlock(&context->mutex);
-    struct hwpick__profile copy;
-    status = text.failed
-                 ? HWPICK_ERR_NO_MEMORY
-                 : hwpick__profile_parse(&copy, hwpick__text_of(&text), NULL, "new measurements");
-    hwpick__buffer_release(&text);
-    return status == HWPICK_OK ? hwpick__profile_save(copy.entries, path) : status;
+    /* The mutex is free while the file is waited for, read and written. */
+    struct hwpick__save save;
+    status = hwpick__save_begin(&save, path, true);
+    if (status == HWPICK_OK) {
+        hwpick__mutex_lock(&context->mutex);
+        status = hwpick__save_gather(&save, &context->router.store);
+        hwpick__mutex_unlock(&context->mutex);
+    }
+    if (status == HWPICK_OK)
+        status = hwpick__save_merge(&save);
+    if (status == HWPICK_OK)
+        status = hwpick__save_commit(&save);
+    if (status == HWPICK_OK) {
+        hwpick__mutex_lock(&context->mutex);
+        hwpick__save_acknowledge(&save, &context->router.store);
+        hwpick__mutex_unlock(&context->mutex);
+    }
+    hwpick__save_end(&save);
+    return status;
 }

@@ -61,20 +61,21 @@ static size_t list_timed_machines(const struct hwpick__entry *entries, struct al
     return count;
 }
 
-static void write_alike_lines(struct alike_machine *machines, size_t count,
-                              struct hwpick__buffer *out)
+static void write_alike_lines(struct alike_machine *machines, size_t count, struct hwpick__pen *pen)
 {
+    struct hwpick__buffer *out = pen->out->text;
     qsort(machines, count, sizeof *machines, compare_alike_machines);
     for (size_t i = 0; i < count; i++) {
         if (!i || strcmp(machines[i].offer.text, machines[i - 1].offer.text) != 0)
             hwpick__buffer_puts(out, "\n" HWPICK__ALIKE_KEYWORD);
         hwpick__buffer_printf(out, " %s", machines[i].id);
     }
-    hwpick__buffer_puts(out, "\n");
+    hwpick__pen_end_line(pen, hwpick__line_place(HWPICK__ALIKE_KEYWORD, NULL, 0));
 }
 
-void hwpick__alike_write(const struct hwpick__entry *entries, struct hwpick__buffer *out)
+void hwpick__alike_write(const struct hwpick__entry *entries, struct hwpick__pen *pen)
 {
+    struct hwpick__buffer *out = pen->out->text;
     size_t count = list_timed_machines(entries, NULL);
     if (count <= HWPICK__MAX_LENDERS)
         return;
@@ -87,7 +88,7 @@ void hwpick__alike_write(const struct hwpick__entry *entries, struct hwpick__buf
     for (size_t i = 0; i < count; i++)
         out->failed |= machines[i].offer.failed;
     if (!out->failed)
-        write_alike_lines(machines, count, out);
+        write_alike_lines(machines, count, pen);
     for (size_t i = 0; i < count; i++)
         hwpick__buffer_release(&machines[i].offer);
     free(machines);

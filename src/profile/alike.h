@@ -14,7 +14,7 @@
 enum { HWPICK__MAX_LENDERS = 12 };
 
 /* Appends the index, if `entries` need one. */
-void hwpick__alike_write(const struct hwpick__entry *entries, struct hwpick__buffer *out);
+void hwpick__alike_write(const struct hwpick__entry *entries, struct hwpick__pen *pen);
 
 struct hwpick__lender_ids {
     char ids[HWPICK__MAX_LENDERS][HWPICK_MAX_NAME_BYTES + 1]; /* Nearest first. */

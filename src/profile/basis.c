@@ -1,6 +1,8 @@
 #include "profile/basis.h"
 
-#include "base/hash.h"
+#include "profile/declaration.h"
+
+#include <string.h>
 
 static double overhead_ns(const struct hwpick__basis *basis, const struct hwpick__series *series)
 {
@@ -15,8 +17,7 @@ uint64_t hwpick__basis_digest(const struct hwpick__basis *basis)
         const struct hwpick__series *series = basis->timings[i];
         if (!series)
             continue;
-        struct hwpick__span valid = hwpick__span_of(basis->op->variants[i].valid);
-        digest = hwpick__hash_add(hwpick__mix(digest, i), valid.at, valid.len);
+        digest = hwpick__mix_string(hwpick__mix(digest, i + 1), basis->op->variants[i].valid);
         digest = hwpick__mix(hwpick__mix(digest, series->points.digest), series->setup_ps);
         digest = hwpick__mix(digest, series->setup_ps ? basis->expected_calls : 0);
     }
@@ -41,7 +42,13 @@ static hwpick_status fill_model(struct hwpick__model *model, const struct hwpick
 hwpick_status hwpick__basis_model(struct hwpick__store *store, const struct hwpick__basis *basis,
                                   struct hwpick__model **out)
 {
-    (void)store;
+    *out = NULL;
+    for (size_t i = 0; i < basis->op->variant_count; i++) {
+        hwpick_status status =
+            basis->timings[i] ? hwpick__store_read_points(store, basis->timings[i]) : HWPICK_OK;
+        if (status != HWPICK_OK)
+            return status;
+    }
     *out = hwpick__model_create(&basis->model);
     hwpick_status status = *out ? fill_model(*out, basis) : HWPICK_ERR_NO_MEMORY;
     if (status != HWPICK_OK) {
@@ -51,14 +58,273 @@ hwpick_status hwpick__basis_model(struct hwpick__store *store, const struct hwpi
     return status;
 }
 
+static bool tree_serves(const struct hwpick__stored_tree *stored, const struct hwpick__basis *basis)
+{
+    for (size_t i = 0; i < basis->op->variant_count; i++) {
+        const struct hwpick__series *series = basis->timings[i];
+        const struct hwpick_variant *variant = &basis->op->variants[i];
+        if (!series)
+            continue;
+        const struct hwpick__root *root = hwpick__stored_tree_root(stored, variant->name);
+        if (!root || root->series != hwpick__series_digest(series) ||
+            hwpick__compare_strings(root->valid, variant->valid) != 0 ||
+            (series->setup_ps && stored->expected_calls != basis->expected_calls))
+            return false;
+    }
+    return true;
+}
+
+struct hwpick__stored_tree *hwpick__basis_find(const struct hwpick__basis *basis,
+                                               struct hwpick__stored_tree *list)
+{
+    struct hwpick__stored_tree *best = NULL;
+    for (; list; list = list->next)
+        if ((!best || list->root_count < best->root_count) && tree_serves(list, basis))
+            best = list;
+    return best;
+}
+
+/* Growing */
+
+static bool is_listed(const struct hwpick__entry *list, const struct hwpick__entry *entry)
+{
+    while (list && list != entry)
+        list = list->next;
+    return list != NULL;
+}
+
+/* Shipped and borrowed series are in no file that a save writes to. */
+static bool may_be_saved(const struct hwpick__store *store, const struct hwpick__entry *entry)
+{
+    return !store || is_listed(store->fresh, entry) || is_listed(store->loaded, entry);
+}
+
+static int compare_roots(const void *a, const void *b)
+{
+    return strcmp(((const struct hwpick__root *)a)->variant,
+                  ((const struct hwpick__root *)b)->variant);
+}
+
+static bool name_roots(struct hwpick__stored_tree *stored, const struct hwpick__store *store,
+                       const struct hwpick__basis *basis, const struct hwpick__entry *home)
+{
+    stored->roots = hwpick__alloc(basis->op->variant_count, sizeof *stored->roots);
+    for (size_t i = 0; stored->roots && i < basis->op->variant_count; i++) {
+        const struct hwpick__series *series = basis->timings[i];
+        if (!series)
+            continue;
+        const struct hwpick__entry *entry = series->entry;
+        bool at_home = entry == home || (entry && home && may_be_saved(store, entry) &&
+                                         hwpick__entry_compare_keys(entry, home) == 0);
+        stored->roots[stored->root_count++] = (struct hwpick__root){
+            hwpick__arena_strdup(&stored->arena, basis->op->variants[i].name),
+            hwpick__series_digest(series),
+            hwpick__arena_strdup(&stored->arena, basis->op->variants[i].valid), !at_home};
+        stored->expected_calls = series->setup_ps ? basis->expected_calls : stored->expected_calls;
+    }
+    if (!stored->roots || stored->arena.failed)
+        return false;
+    qsort(stored->roots, stored->root_count, sizeof *stored->roots, compare_roots);
+    hwpick__stored_tree_set_key(stored);
+    return true;
+}
+
+static hwpick_status store_grown_tree(struct hwpick__stored_tree *stored,
+                                      const struct hwpick__basis *basis,
+                                      const struct hwpick__tree *grown)
+{
+    unsigned numbers[HWPICK_MAX_VARIANTS];
+    for (size_t i = 0; i < basis->op->variant_count; i++) {
+        const struct hwpick__root *root =
+            hwpick__stored_tree_root(stored, basis->op->variants[i].name);
+        numbers[i] = root ? (unsigned)(root - stored->roots) : HWPICK_NO_VARIANT;
+    }
+    return hwpick__tree_renumber(&stored->tree, grown, numbers);
+}
+
+hwpick_status hwpick__basis_grow(struct hwpick__store *store, const struct hwpick__basis *basis,
+                                 const struct hwpick__entry *home, struct hwpick__stored_tree **out)
+{
+    *out = NULL;
+    struct hwpick__model *model;
+    struct hwpick__tree grown = {0};
+    hwpick_status status = hwpick__basis_model(store, basis, &model);
+    if (status == HWPICK_OK)
+        status = hwpick__tree_grow(&grown, model);
+    hwpick__model_destroy(model);
+    if (status != HWPICK_OK || !grown.fork_count)
+        return status;
+    struct hwpick__stored_tree *stored = hwpick__alloc(1, sizeof *stored);
+    status = stored && name_roots(stored, store, basis, home)
+                 ? store_grown_tree(stored, basis, &grown)
+                 : HWPICK_ERR_NO_MEMORY;
+    hwpick__tree_release(&grown);
+    if (status == HWPICK_OK)
+        *out = stored;
+    else
+        hwpick__trees_destroy(stored);
+    return status;
+}
+
+/* Keeping */
+
+/* Where a tree for the basis belongs: with series that may be saved, the app's own first. */
+static struct hwpick__entry *home_of_basis(const struct hwpick__store *store,
+                                           const struct hwpick__basis *basis)
+{
+    struct hwpick__entry *home = NULL;
+    const struct hwpick__entry *last = NULL;
+    int best = 0;
+    for (size_t i = 0; i < basis->op->variant_count; i++) {
+        struct hwpick__entry *entry = basis->timings[i] ? basis->timings[i]->entry : NULL;
+        if (!entry || entry == last)
+            continue;
+        last = entry;
+        int merit = 1 + 2 * may_be_saved(store, entry) + (entry->app != NULL);
+        home = merit > best ? entry : home;
+        best = merit > best ? merit : best;
+    }
+    return home;
+}
+
+static struct hwpick__entry *twin_in(struct hwpick__entry *list, const struct hwpick__entry *entry)
+{
+    return hwpick__entries_seek(&list, entry);
+}
+
+/* NULL: out of memory. */
+static struct hwpick__entry *entry_for_trees(struct hwpick__store *store,
+                                             const struct hwpick__entry *home)
+{
+    struct hwpick__entry *entry = twin_in(store->grown, home);
+    if (entry || !hwpick__entry_push(&entry, home->machine))
+        return entry;
+    entry->app = hwpick__arena_strdup(&entry->arena, home->app);
+    if (hwpick__declaration_copy(&entry->arena, &entry->declaration, &home->declaration) !=
+        HWPICK_OK) {
+        hwpick__entries_destroy(entry);
+        return NULL;
+    }
+    store->grown = hwpick__entries_merge(store->grown, entry);
+    return entry;
+}
+
+static uint64_t newest_tree_us(const struct hwpick__entry *entry, uint64_t newest_us)
+{
+    for (const struct hwpick__stored_tree *stored = entry->trees; stored; stored = stored->next)
+        newest_us = stored->updated_us > newest_us ? stored->updated_us : newest_us;
+    return newest_us;
+}
+
+/* Takes `stored` over, whatever the result. */
+static hwpick_status keep_tree(struct hwpick__store *store, struct hwpick__entry *home,
+                               struct hwpick__stored_tree *stored)
+{
+    struct hwpick__entry *keeper = may_be_saved(store, home) ? entry_for_trees(store, home) : home;
+    if (!keeper) {
+        hwpick__trees_destroy(stored);
+        return HWPICK_ERR_NO_MEMORY;
+    }
+    const struct hwpick__entry *homes[4] = {home};
+    size_t count = 1;
+    count += (homes[count] = twin_in(store->loaded, home)) != NULL;
+    homes[count] = twin_in(store->fresh, home);
+    uint64_t newest_us = newest_tree_us(keeper, 0);
+    for (const struct hwpick__entry **each = homes; *each; each++)
+        newest_us = newest_tree_us(*each, newest_us);
+    stored->updated_us = hwpick__date_after(newest_us);
+    keeper->trees = hwpick__trees_merge(keeper->trees, stored);
+    keeper->seal = 0;
+    keeper->saver = NULL;
+    hwpick__entry_prune_trees(keeper, homes);
+    return HWPICK_OK;
+}
+
+/* Finding */
+
+struct tree_find {
+    struct hwpick__entry *entry;
+    struct hwpick__stored_tree *stored;
+};
+
+static void look_for_tree(struct tree_find *best, struct hwpick__entry *entry,
+                          const struct hwpick__basis *basis)
+{
+    if (!entry->trees || strcmp(entry->declaration.name, basis->op->name) != 0 ||
+        !hwpick__entry_has_dims(entry, basis->op))
+        return;
+    struct hwpick__stored_tree *stored = hwpick__basis_find(basis, entry->trees);
+    if (stored && (!best->stored || stored->root_count < best->stored->root_count))
+        *best = (struct tree_find){entry, stored};
+}
+
+static struct tree_find find_tree(const struct hwpick__store *store,
+                                  const struct hwpick__basis *basis)
+{
+    struct tree_find best = {0};
+    const struct hwpick__entry *last = NULL;
+    for (size_t i = 0; i < basis->op->variant_count; i++) {
+        struct hwpick__entry *entry = basis->timings[i] ? basis->timings[i]->entry : NULL;
+        if (entry && entry != last)
+            look_for_tree(&best, entry, basis);
+        last = entry ? entry : last;
+    }
+    for (struct hwpick__entry *entry = store ? store->grown : NULL; entry; entry = entry->next)
+        look_for_tree(&best, entry, basis);
+    return best;
+}
+
+static bool is_another_tree(const struct hwpick__stored_tree *stored, const void *lost)
+{
+    return stored != lost;
+}
+
+static hwpick_status copy_for_basis(const struct hwpick__stored_tree *stored,
+                                    const struct hwpick__basis *basis, struct hwpick__tree *out)
+{
+    unsigned numbers[HWPICK_MAX_VARIANTS];
+    for (size_t i = 0; i < stored->root_count; i++)
+        numbers[i] = HWPICK_NO_VARIANT;
+    for (unsigned i = 0; i < basis->op->variant_count; i++)
+        if (basis->timings[i])
+            numbers[hwpick__stored_tree_root(stored, basis->op->variants[i].name) - stored->roots] =
+                i;
+    return hwpick__tree_renumber(out, &stored->tree, numbers);
+}
+
+static bool has_any_timings(const struct hwpick__basis *basis)
+{
+    size_t i = 0;
+    while (i < basis->op->variant_count && !basis->timings[i])
+        i++;
+    return i < basis->op->variant_count;
+}
+
 hwpick_status hwpick__basis_tree(struct hwpick__store *store, const struct hwpick__basis *basis,
                                  struct hwpick__tree *out)
 {
     *out = (struct hwpick__tree){0};
-    struct hwpick__model *model;
-    hwpick_status status = hwpick__basis_model(store, basis, &model);
-    if (status == HWPICK_OK)
-        status = hwpick__tree_grow(out, model);
-    hwpick__model_destroy(model);
+    if (!has_any_timings(basis))
+        return HWPICK_OK;
+    for (struct tree_find found; (found = find_tree(store, basis)).stored;) {
+        hwpick_status status = hwpick__store_read_forks(store, found.entry, found.stored);
+        if (status != HWPICK_OK)
+            return status;
+        if (found.stored->tree.forks)
+            return copy_for_basis(found.stored, basis, out);
+        hwpick__trees_prune(&found.entry->trees, is_another_tree, found.stored);
+    }
+
+    struct hwpick__entry *home = home_of_basis(store, basis);
+    struct hwpick__stored_tree *stored;
+    hwpick_status status = hwpick__basis_grow(store, basis, home, &stored);
+    if (stored)
+        status = copy_for_basis(stored, basis, out);
+    if (stored && status == HWPICK_OK && store && home)
+        status = keep_tree(store, home, stored);
+    else
+        hwpick__trees_destroy(stored);
+    if (status != HWPICK_OK)
+        hwpick__tree_release(out);
     return status;
 }

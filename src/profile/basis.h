@@ -2,7 +2,7 @@
 #ifndef HWPICK_PROFILE_BASIS_H
 #define HWPICK_PROFILE_BASIS_H
 
-#include "profile/store.h"
+#include "profile/fetch.h"
 
 struct hwpick__basis {
     const struct hwpick_op_params *op;
@@ -24,5 +24,14 @@ hwpick_status hwpick__basis_model(struct hwpick__store *store, const struct hwpi
  * series that are whole and belong to no context. Series stay where they are. */
 hwpick_status hwpick__basis_tree(struct hwpick__store *store, const struct hwpick__basis *basis,
                                  struct hwpick__tree *out);
+
+/* Of the trees in `list`, one that serves the basis, or NULL. The fewer its other series, the
+ * better. */
+struct hwpick__stored_tree *hwpick__basis_find(const struct hwpick__basis *basis,
+                                               struct hwpick__stored_tree *list);
+/* Grows a tree to be stored in `home`, with no date. *out is NULL if there is nothing to grow. */
+hwpick_status hwpick__basis_grow(struct hwpick__store *store, const struct hwpick__basis *basis,
+                                 const struct hwpick__entry *home,
+                                 struct hwpick__stored_tree **out);
 
 #endif

@@ -41,30 +41,32 @@ static hwpick_status check_device(const struct hwpick__device_costs *device, hwp
 static struct hwpick__device_costs *push_device_entry(struct hwpick__entry **list,
                                                       const char *machine)
 {
-    struct hwpick__entry *entry = hwpick__alloc(1, sizeof *entry);
+    struct hwpick__entry *entry = hwpick__entry_push(list, machine);
     if (!entry)
         return NULL;
-    entry->next = *list;
-    *list = entry;
-    entry->declaration.name = "";
-    entry->machine = hwpick__arena_strdup(&entry->arena, machine);
     entry->device = hwpick__arena_alloc(&entry->arena, 1, sizeof *entry->device);
     return entry->arena.failed ? NULL : entry->device;
 }
 
 hwpick_status hwpick__device_read(struct hwpick__entry **list, const char *machine,
-                                  struct hwpick__span rest)
+                                  struct hwpick__span rest, struct hwpick__extra **unknown)
 {
     struct hwpick__device_costs *device = push_device_entry(list, machine);
     if (!device)
         return HWPICK_ERR_NO_MEMORY;
-    hwpick_status status = hwpick__record_read(&device_record, rest, &(*list)->arena, device);
+    hwpick_status status =
+        hwpick__record_read(&device_record, rest, &(*list)->arena, device, unknown);
     return status == HWPICK_OK ? check_device(device, HWPICK_ERR_DAMAGED) : status;
 }
 
-void hwpick__device_write(const struct hwpick__device_costs *device, struct hwpick__buffer *out)
+uint64_t hwpick__device_place(const struct hwpick__device_costs *device)
 {
-    hwpick__record_write(&device_record, device, 0, out);
+    return hwpick__record_place(&device_record, device, 0);
+}
+
+void hwpick__device_write(const struct hwpick__device_costs *device, struct hwpick__pen *pen)
+{
+    hwpick__record_write(&device_record, device, 0, 0, pen);
 }
 
 int hwpick__device_compare_keys(const struct hwpick__device_costs *a,

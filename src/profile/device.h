@@ -20,8 +20,9 @@ struct hwpick__device_costs {
 
 /* Reads what follows the keyword, and puts the entry at the head of `list` whatever the result. */
 hwpick_status hwpick__device_read(struct hwpick__entry **list, const char *machine,
-                                  struct hwpick__span rest);
-void hwpick__device_write(const struct hwpick__device_costs *device, struct hwpick__buffer *out);
+                                  struct hwpick__span rest, struct hwpick__extra **unknown);
+uint64_t hwpick__device_place(const struct hwpick__device_costs *device);
+void hwpick__device_write(const struct hwpick__device_costs *device, struct hwpick__pen *pen);
 
 /* NULL, which stands for an entry of another kind, comes first. */
 int hwpick__device_compare_keys(const struct hwpick__device_costs *a,

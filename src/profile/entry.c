@@ -5,19 +5,9 @@
 #include "profile/declaration.h"
 #include "profile/device.h"
 #include "profile/kernel.h"
+#include "profile/list.h"
 
 #include <string.h>
-
-static int compare_u64(uint64_t a, uint64_t b)
-{
-    return (a > b) - (a < b);
-}
-
-/* The first of two comparisons that finds a difference. */
-static int then(int order, int tie_break)
-{
-    return order ? order : tie_break;
-}
 
 uint64_t hwpick__date_after(uint64_t replaced_us)
 {
@@ -66,6 +56,7 @@ void hwpick__series_destroy(struct hwpick__series *list)
     while (list) {
         struct hwpick__series *next = list->next;
         hwpick__arena_release(&list->arena);
+        hwpick__extras_destroy(list->extras);
         free(list->conditions);
         free(list->points.bytes);
         free(list);
@@ -73,149 +64,242 @@ void hwpick__series_destroy(struct hwpick__series *list)
     }
 }
 
+void hwpick__entry_release(struct hwpick__entry *entry)
+{
+    hwpick__series_destroy(entry->series);
+    hwpick__trees_destroy(entry->trees);
+    hwpick__extras_destroy(entry->extras);
+    hwpick__arena_release(&entry->arena);
+    *entry = (struct hwpick__entry){0};
+}
+
 void hwpick__entries_destroy(struct hwpick__entry *list)
 {
     while (list) {
         struct hwpick__entry *next = list->next;
-        hwpick__series_destroy(list->series);
-        hwpick__arena_release(&list->arena);
+        hwpick__entry_release(list);
         free(list);
         list = next;
     }
 }
 
+struct hwpick__entry *hwpick__entry_push(struct hwpick__entry **list, const char *machine)
+{
+    struct hwpick__entry *entry = hwpick__alloc(1, sizeof *entry);
+    if (!entry)
+        return NULL;
+    entry->declaration.name = "";
+    entry->machine = hwpick__arena_strdup(&entry->arena, machine);
+    if (!entry->machine) {
+        free(entry);
+        return NULL;
+    }
+    entry->next = *list;
+    return *list = entry;
+}
+
+bool hwpick__entry_is_op(const struct hwpick__entry *entry)
+{
+    return !entry->kernel && entry->declaration.name[0];
+}
+
 bool hwpick__entry_has_timings(const struct hwpick__entry *entry)
 {
     const struct hwpick__series *series = entry->series;
-    while (series && !series->points.count)
+    while (series && (!series->points.count || series->lost))
         series = series->next;
     return series != NULL;
 }
 
-static int compare_series_keys(const struct hwpick__series *a, const struct hwpick__series *b)
+uint64_t hwpick__series_digest(const struct hwpick__series *series)
 {
-    int order = then(strcmp(a->variant, b->variant), compare_u64(a->version, b->version));
-    order = then(order, compare_u64(a->is_verdict, b->is_verdict));
-    order = then(order, compare_u64(a->idle_ns, b->idle_ns));
-    order = then(order, compare_u64(a->condition_count, b->condition_count));
+    uint64_t digest = hwpick__mix(series->points.digest, series->updated_us);
+    return hwpick__mix(digest, series->setup_ps);
+}
+
+static int compare_series_keys(const void *left, const void *right)
+{
+    const struct hwpick__series *a = left;
+    const struct hwpick__series *b = right;
+    int order = strcmp(a->variant, b->variant);
+    order = hwpick__then(order, hwpick__order_of(a->version, b->version));
+    order = hwpick__then(order, hwpick__order_of(a->is_verdict, b->is_verdict));
+    order = hwpick__then(order, hwpick__order_of(a->idle_ns, b->idle_ns));
+    order = hwpick__then(order, hwpick__order_of(a->condition_count, b->condition_count));
     for (size_t i = 0; !order && i < a->condition_count; i++)
-        order = then(strcmp(a->conditions[i].name, b->conditions[i].name),
-                     strcmp(a->conditions[i].value, b->conditions[i].value));
+        order = hwpick__then(strcmp(a->conditions[i].name, b->conditions[i].name),
+                             strcmp(a->conditions[i].value, b->conditions[i].value));
     return order;
 }
 
 /* Equal times fall back on the contents, so that the order of a merge never matters. */
 static int compare_series_ages(const struct hwpick__series *a, const struct hwpick__series *b)
 {
+    int order = hwpick__order_of(!a->lost, !b->lost);
     /* A record of a failed attempt must not displace another process's timings. */
-    int order = compare_u64(a->points.count > 0, b->points.count > 0);
-    order = then(order, compare_u64(a->updated_us, b->updated_us));
-    order = then(order, hwpick__compare_strings(a->rejection, b->rejection));
-    order = then(order, compare_u64(a->points.count, b->points.count));
-    order = then(order, compare_u64(a->setup_ps, b->setup_ps));
-    order = then(order, compare_u64(a->budget_ns, b->budget_ns));
-    order = then(order, compare_u64(a->marks, b->marks));
-    return then(order, compare_u64(a->points.digest, b->points.digest));
+    order = hwpick__then(order, hwpick__order_of(a->points.count > 0, b->points.count > 0));
+    order = hwpick__then(order, hwpick__order_of(a->updated_us, b->updated_us));
+    order = hwpick__then(order, hwpick__order_of(a->points.bytes != NULL, b->points.bytes != NULL));
+    order = hwpick__then(order, hwpick__compare_strings(a->rejection, b->rejection));
+    order = hwpick__then(order, hwpick__order_of(a->points.count, b->points.count));
+    order = hwpick__then(order, hwpick__order_of(a->setup_ps, b->setup_ps));
+    order = hwpick__then(order, hwpick__order_of(a->points.digest, b->points.digest));
+    order = hwpick__then(order, hwpick__order_of(a->budget_ns, b->budget_ns));
+    return hwpick__then(order, hwpick__order_of(a->marks, b->marks));
 }
 
-static struct hwpick__series *series_take(struct hwpick__series **list)
+static void *join_series(void *a, void *b)
 {
-    struct hwpick__series *first = *list;
-    *list = first->next;
-    first->next = NULL;
-    return first;
+    bool b_stays = compare_series_ages(a, b) < 0;
+    struct hwpick__series *newer = b_stays ? b : a;
+    struct hwpick__series *older = b_stays ? a : b;
+    newer->extras = hwpick__extras_merge(newer->extras, older->extras);
+    older->extras = NULL;
+    hwpick__series_destroy(older);
+    return newer;
 }
 
-static struct hwpick__series *series_merge(struct hwpick__series *a, struct hwpick__series *b)
-{
-    struct hwpick__series *merged = NULL;
-    struct hwpick__series **tail = &merged;
-    while (a && b) {
-        int order = compare_series_keys(a, b);
-        if (order == 0) {
-            hwpick__series_destroy(series_take(compare_series_ages(a, b) < 0 ? &a : &b));
-            continue;
-        }
-        *tail = series_take(order < 0 ? &a : &b);
-        tail = &(*tail)->next;
-    }
-    *tail = a ? a : b;
-    return merged;
-}
+static const struct hwpick__list_kind series_list = {compare_series_keys, join_series};
 
 struct hwpick__series *hwpick__series_sort(struct hwpick__series *list)
 {
-    if (!list || !list->next)
-        return list;
-    struct hwpick__series *halves[2] = {NULL, NULL};
-    for (size_t i = 0; list; i++) {
-        struct hwpick__series *series = series_take(&list);
-        series->next = halves[i % 2];
-        halves[i % 2] = series;
-    }
-    return series_merge(hwpick__series_sort(halves[0]), hwpick__series_sort(halves[1]));
+    return hwpick__list_sort(&series_list, list);
 }
 
-static int compare_entry_keys(const struct hwpick__entry *a, const struct hwpick__entry *b)
+void hwpick__entry_add_series(struct hwpick__entry *entry, struct hwpick__series *list)
 {
-    int order = then(strcmp(a->machine, b->machine), hwpick__compare_strings(a->app, b->app));
-    order = then(order, strcmp(a->declaration.name, b->declaration.name));
-    order = then(order, compare_u64(a->declaration.version, b->declaration.version));
-    order = then(order, hwpick__kernel_compare_keys(a->kernel, b->kernel));
-    order = then(order, hwpick__device_compare_keys(a->device, b->device));
-    order = then(order, hwpick__compare_strings(a->declaration.dims, b->declaration.dims));
-    return then(
-        order, hwpick__compare_strings(a->declaration.configuration, b->declaration.configuration));
+    for (struct hwpick__series *series = list; series; series = series->next)
+        series->entry = entry;
+    entry->series = hwpick__list_merge(&series_list, entry->series, list);
 }
 
-static struct hwpick__entry *entry_take(struct hwpick__entry **list)
+int hwpick__entry_compare_keys(const struct hwpick__entry *a, const struct hwpick__entry *b)
 {
-    struct hwpick__entry *first = *list;
-    *list = first->next;
-    first->next = NULL;
-    return first;
+    const struct hwpick_op_params *x = &a->declaration;
+    const struct hwpick_op_params *y = &b->declaration;
+    int order = strcmp(a->machine, b->machine);
+    order = order ? order : hwpick__compare_strings(a->app, b->app);
+    order = order ? order : strcmp(x->name, y->name);
+    if (order)
+        return order;
+    order = hwpick__order_of(x->version, y->version);
+    order = hwpick__then(order, hwpick__kernel_compare_keys(a->kernel, b->kernel));
+    order = hwpick__then(order, hwpick__device_compare_keys(a->device, b->device));
+    order = hwpick__then(order, hwpick__compare_strings(x->dims, y->dims));
+    return hwpick__then(order, hwpick__compare_strings(x->configuration, y->configuration));
 }
 
-/* The newer declaration stays, with the series of both. */
-static void entry_absorb_twin(struct hwpick__entry **a, struct hwpick__entry **b)
+static int compare_listed_entries(const void *a, const void *b)
 {
-    int age = then(compare_u64((*a)->updated_us, (*b)->updated_us),
-                   hwpick__declaration_compare(&(*a)->declaration, &(*b)->declaration));
-    age = then(age, hwpick__kernel_compare((*a)->kernel, (*b)->kernel));
-    age = then(age, hwpick__device_compare_ages((*a)->device, (*b)->device));
-    struct hwpick__entry *newer = age < 0 ? *b : *a;
-    struct hwpick__entry *older = entry_take(age < 0 ? a : b);
-    newer->series = series_merge(newer->series, older->series);
-    older->series = NULL;
+    return hwpick__entry_compare_keys(a, b);
+}
+
+/* The newer declaration stays, with the series, trees and extras of both. */
+static void *join_entries(void *left, void *right)
+{
+    struct hwpick__entry *a = left;
+    struct hwpick__entry *b = right;
+    int age = hwpick__order_of(a->updated_us, b->updated_us);
+    age = age ? age : hwpick__declaration_compare(&a->declaration, &b->declaration);
+    age = hwpick__then(age, hwpick__kernel_compare(a->kernel, b->kernel));
+    age = hwpick__then(age, hwpick__device_compare_ages(a->device, b->device));
+    struct hwpick__entry *newer = age < 0 ? b : a;
+    struct hwpick__entry *older = age < 0 ? a : b;
+    hwpick__entry_add_series(newer, older->series);
+    newer->trees = hwpick__trees_merge(newer->trees, older->trees);
+    newer->extras = hwpick__extras_merge(newer->extras, older->extras);
+    newer->seal = 0;
+    newer->saver = NULL;
+    *older = (struct hwpick__entry){.arena = older->arena};
     hwpick__entries_destroy(older);
+    return newer;
 }
+
+static const struct hwpick__list_kind entry_list = {compare_listed_entries, join_entries};
 
 struct hwpick__entry *hwpick__entries_merge(struct hwpick__entry *a, struct hwpick__entry *b)
 {
-    struct hwpick__entry *merged = NULL;
-    struct hwpick__entry **tail = &merged;
-    while (a && b) {
-        int order = compare_entry_keys(a, b);
-        if (order == 0) {
-            entry_absorb_twin(&a, &b);
-            continue;
-        }
-        *tail = entry_take(order < 0 ? &a : &b);
-        tail = &(*tail)->next;
-    }
-    *tail = a ? a : b;
-    return merged;
+    return hwpick__list_merge(&entry_list, a, b);
 }
 
 struct hwpick__entry *hwpick__entries_sort(struct hwpick__entry *list)
 {
-    if (!list || !list->next)
-        return list;
-    struct hwpick__entry *halves[2] = {NULL, NULL};
-    for (size_t i = 0; list; i++) {
-        struct hwpick__entry *entry = entry_take(&list);
-        entry->next = halves[i % 2];
-        halves[i % 2] = entry;
+    return hwpick__list_sort(&entry_list, list);
+}
+
+struct hwpick__entry *hwpick__entries_seek(struct hwpick__entry **rest,
+                                           const struct hwpick__entry *entry)
+{
+    int order = 1;
+    while (*rest && (order = hwpick__entry_compare_keys(*rest, entry)) < 0)
+        *rest = (*rest)->next;
+    return order ? NULL : *rest;
+}
+
+static bool has_root_series(const struct hwpick__entry *entry, const struct hwpick__root *root)
+{
+    const struct hwpick__series *series = entry->series;
+    while (series && (hwpick__series_digest(series) != root->series ||
+                      strcmp(series->variant, root->variant) != 0))
+        series = series->next;
+    return series != NULL;
+}
+
+static bool has_every_root(const struct hwpick__stored_tree *stored, const void *homes)
+{
+    for (size_t i = 0; i < stored->root_count; i++) {
+        const struct hwpick__entry *const *home = homes;
+        while (*home && !has_root_series(*home, &stored->roots[i]))
+            home++;
+        if (!*home && !stored->roots[i].elsewhere)
+            return false;
     }
-    return hwpick__entries_merge(hwpick__entries_sort(halves[0]), hwpick__entries_sort(halves[1]));
+    return true;
+}
+
+void hwpick__entry_prune_trees(struct hwpick__entry *entry,
+                               const struct hwpick__entry *const *homes)
+{
+    hwpick__trees_prune(&entry->trees, has_every_root, homes);
+}
+
+void hwpick__entries_prune_trees(struct hwpick__entry *list)
+{
+    for (; list; list = list->next)
+        hwpick__entry_prune_trees(list, (const struct hwpick__entry *[]){list, NULL});
+}
+
+static void drop_covered_series(struct hwpick__series **link, const struct hwpick__series *others)
+{
+    while (*link && others) {
+        struct hwpick__series *series = *link;
+        int order = compare_series_keys(series, others);
+        if (order > 0) {
+            others = others->next;
+        } else if (order < 0 || compare_series_ages(series, others) > 0) {
+            link = &series->next;
+        } else {
+            *link = series->next;
+            series->next = NULL;
+            hwpick__series_destroy(series);
+        }
+    }
+}
+
+void hwpick__entries_drop_covered(struct hwpick__entry **list, struct hwpick__entry *others)
+{
+    while (*list && others) {
+        struct hwpick__entry *entry = *list;
+        const struct hwpick__entry *twin =
+            hwpick__entry_is_op(entry) ? hwpick__entries_seek(&others, entry) : NULL;
+        if (twin)
+            drop_covered_series(&entry->series, twin->series);
+        if (!twin || entry->series || entry->updated_us > twin->updated_us) {
+            list = &entry->next;
+            continue;
+        }
+        *list = entry->next;
+        entry->next = NULL;
+        hwpick__entries_destroy(entry);
+    }
 }

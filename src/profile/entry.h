@@ -4,6 +4,7 @@
 #define HWPICK_PROFILE_ENTRY_H
 
 #include "profile/points.h"
+#include "profile/tree.h"
 
 /* A fact that the measurements depend on, with its value at the time as text. */
 struct hwpick__condition {
@@ -21,6 +22,7 @@ enum hwpick__mark {
 struct hwpick__series {
     struct hwpick__series *next;
     struct hwpick__arena arena;
+    struct hwpick__entry *entry; /* NULL until it is in one. */
 
     /* The key. */
     const char *variant;
@@ -35,10 +37,13 @@ struct hwpick__series {
     uint64_t setup_ps;
     uint64_t budget_ns; /* 0: imported. */
     unsigned marks;
+    bool lost; /* A start passed over its points, and their file no longer has them. */
     struct hwpick__packed points;
+    struct hwpick__extra *extras;
 };
 
-/* One version of one operation on one CPU model. */
+/* One version of one operation on one CPU model. One with an empty name and no device holds only
+ * the extras of its section, or with an empty machine those of the file. */
 struct hwpick__entry {
     struct hwpick__entry *next;
     struct hwpick__arena arena;
@@ -50,6 +55,15 @@ struct hwpick__entry {
     struct hwpick__series *series;
     struct hwpick__kernel *kernel;       /* If set, it is no operation: see kernel.h. */
     struct hwpick__device_costs *device; /* The same: see device.h. */
+    struct hwpick__stored_tree *trees;
+    struct hwpick__extra *extras;
+
+    /* The checksum of a text that holds all of it, or 0: see save.h. */
+    uint64_t seal;
+    const void *saver; /* The save that copied it, if it has not changed since. */
+    /* If set, this text stands for all but the key. */
+    struct hwpick__span carried;
+    size_t carried_records;
 };
 
 struct hwpick__series *hwpick__series_create(const char *variant, uint64_t version);
@@ -61,7 +75,34 @@ struct hwpick__series *hwpick__series_fill(struct hwpick__series *series,
 void hwpick__series_destroy(struct hwpick__series *list);
 void hwpick__entries_destroy(struct hwpick__entry *list);
 
+/* Leaves it zeroed. */
+void hwpick__entry_release(struct hwpick__entry *entry);
+
+/* Puts an entry with an empty name at the head of `list`. NULL: out of memory. */
+struct hwpick__entry *hwpick__entry_push(struct hwpick__entry **list, const char *machine);
+/* Takes over a sorted list. */
+void hwpick__entry_add_series(struct hwpick__entry *entry, struct hwpick__series *list);
+
+bool hwpick__entry_is_op(const struct hwpick__entry *entry);
 bool hwpick__entry_has_timings(const struct hwpick__entry *entry);
+int hwpick__entry_compare_keys(const struct hwpick__entry *a, const struct hwpick__entry *b);
+/* Moves a sorted list on to the first entry that is not before `entry`, and gives that if it has
+ * the same key. */
+struct hwpick__entry *hwpick__entries_seek(struct hwpick__entry **rest,
+                                           const struct hwpick__entry *entry);
+
+/* What a tree knows a series by. */
+uint64_t hwpick__series_digest(const struct hwpick__series *series);
+
+/* Drops the trees whose series are in none of `homes`, which ends with NULL, and then the oldest
+ * beyond the limit. Merging leaves this to be done last, so that its order does not matter. */
+void hwpick__entry_prune_trees(struct hwpick__entry *entry,
+                               const struct hwpick__entry *const *homes);
+/* The same for each entry of a list, by its own series. */
+void hwpick__entries_prune_trees(struct hwpick__entry *list);
+
+/* Drops from `list` what would lose to `others`, or tie, if the two were merged. */
+void hwpick__entries_drop_covered(struct hwpick__entry **list, struct hwpick__entry *others);
 
 /* These take over their arguments. Of two records with one key, the newer stays. */
 struct hwpick__series *hwpick__series_sort(struct hwpick__series *list);

@@ -10,6 +10,7 @@ struct index_result {
     struct hwpick_profile_index index; /* First, so that the two share an address. */
     struct hwpick__profile profile;
     struct hwpick__arena arena;
+    bool lists_points;
 };
 
 /* A kernel's table and tuned rows are adjacent, and make one line of the list. */
@@ -63,9 +64,10 @@ static const struct hwpick_profile_point *const *list_points(struct hwpick__aren
 }
 
 /* Failure shows in the arena. */
-static const struct hwpick_profile_series *show_series(struct hwpick__arena *arena,
+static const struct hwpick_profile_series *show_series(struct index_result *result,
                                                        const struct hwpick__series *series)
 {
+    struct hwpick__arena *arena = &result->arena;
     size_t fact_count = series->condition_count;
     struct hwpick_profile_series *shown = hwpick__arena_alloc(arena, 1, sizeof *shown);
     const char **facts = hwpick__arena_alloc(arena, 2 * fact_count, sizeof *facts);
@@ -84,7 +86,7 @@ static const struct hwpick_profile_series *show_series(struct hwpick__arena *are
         .fact_count = fact_count,
         .updated_unix_us = series->updated_us,
         .rejection = series->rejection,
-        .points = list_points(arena, series),
+        .points = result->lists_points ? list_points(arena, series) : NULL,
         .point_count = series->points.count,
         .setup_ns = (double)series->setup_ps / 1000,
         .budget_ns = series->budget_ns,
@@ -93,17 +95,18 @@ static const struct hwpick_profile_series *show_series(struct hwpick__arena *are
     return shown;
 }
 
-static void list_series(struct hwpick__arena *arena, const struct hwpick__entry *entry,
+static void list_series(struct index_result *result, const struct hwpick__entry *entry,
                         struct hwpick_profile_entry *out)
 {
     size_t most = 0;
     for (const struct hwpick__series *series = entry->series; series; series = series->next)
         most++;
-    const struct hwpick_profile_series **list = hwpick__arena_alloc(arena, most, sizeof(void *));
+    const struct hwpick_profile_series **list =
+        hwpick__arena_alloc(&result->arena, most, sizeof(void *));
     out->series = list;
     for (const struct hwpick__series *series = entry->series; list && series; series = series->next)
         if (series->points.count || series->rejection)
-            list[out->series_count++] = show_series(arena, series);
+            list[out->series_count++] = show_series(result, series);
 }
 
 static hwpick_status fill_index(struct index_result *result)
@@ -118,13 +121,13 @@ static hwpick_status fill_index(struct index_result *result)
         return HWPICK_ERR_NO_MEMORY;
     result->index.entries = list;
     for (const struct hwpick__entry *entry = result->profile.entries; entry; entry = entry->next) {
-        if (entry->kernel || entry->device)
+        if (!hwpick__entry_is_op(entry))
             continue;
         *all = (struct hwpick_profile_entry){.machine = entry->machine,
                                              .app = entry->app,
                                              .params = &entry->declaration,
                                              .updated_unix_us = entry->updated_us};
-        list_series(&result->arena, entry, all);
+        list_series(result, entry, all);
         list[result->index.entry_count++] = all++;
     }
     if (result->arena.failed)
@@ -132,7 +135,8 @@ static hwpick_status fill_index(struct index_result *result)
     return list_kernels(result, count - result->index.entry_count);
 }
 
-hwpick_status hwpick_profile_index_create(const struct hwpick_profile_index **out, const char *path)
+static hwpick_status create_index(const struct hwpick_profile_index **out, const char *path,
+                                  bool lists_points)
 {
     if (out)
         *out = NULL;
@@ -141,6 +145,7 @@ hwpick_status hwpick_profile_index_create(const struct hwpick_profile_index **ou
     struct index_result *result = hwpick__alloc(1, sizeof *result);
     if (!result)
         return HWPICK_ERR_NO_MEMORY;
+    result->lists_points = lists_points;
     hwpick_status status = hwpick__profile_load_path(&result->profile, path, NULL);
     if (status == HWPICK_OK)
         status = fill_index(result);
@@ -149,6 +154,17 @@ hwpick_status hwpick_profile_index_create(const struct hwpick_profile_index **ou
     else
         hwpick_profile_index_destroy(&result->index);
     return status;
+}
+
+hwpick_status hwpick_profile_index_create(const struct hwpick_profile_index **out, const char *path)
+{
+    return create_index(out, path, true);
+}
+
+hwpick_status hwpick_profile_outline_create(const struct hwpick_profile_index **out,
+                                            const char *path)
+{
+    return create_index(out, path, false);
 }
 
 void hwpick_profile_index_destroy(const struct hwpick_profile_index *index)

@@ -182,12 +182,13 @@ static hwpick_status check_kernel_line(const struct hwpick__record *record,
 }
 
 static hwpick_status read_kernel_line(const struct hwpick__record *record,
-                                      struct hwpick__entry **list, struct hwpick__span rest)
+                                      struct hwpick__entry **list, struct hwpick__span rest,
+                                      struct hwpick__extra **unknown)
 {
     struct hwpick__arena scratch = {0};
     struct hwpick__kernel draft = {0};
     struct hwpick__entry *entry = NULL;
-    hwpick_status status = hwpick__record_read(record, rest, &scratch, &draft);
+    hwpick_status status = hwpick__record_read(record, rest, &scratch, &draft, unknown);
     if (status == HWPICK_OK)
         status = check_kernel_line(record, &draft);
     if (status == HWPICK_OK)
@@ -200,19 +201,28 @@ static hwpick_status read_kernel_line(const struct hwpick__record *record,
     return HWPICK_OK;
 }
 
-hwpick_status hwpick__kernel_read_table(struct hwpick__entry **list, struct hwpick__span rest)
+hwpick_status hwpick__kernel_read_table(struct hwpick__entry **list, struct hwpick__span rest,
+                                        struct hwpick__extra **unknown)
 {
-    return read_kernel_line(&kernel_record, list, rest);
+    return read_kernel_line(&kernel_record, list, rest, unknown);
 }
 
-hwpick_status hwpick__kernel_read_tuned(struct hwpick__entry **list, struct hwpick__span rest)
+hwpick_status hwpick__kernel_read_tuned(struct hwpick__entry **list, struct hwpick__span rest,
+                                        struct hwpick__extra **unknown)
 {
-    return read_kernel_line(&tuned_record, list, rest);
+    return read_kernel_line(&tuned_record, list, rest, unknown);
 }
 
-hwpick_status hwpick__kernel_read_row(struct hwpick__entry **list, struct hwpick__span rest)
+/* With its values, what a row is known by when others come and go around it. */
+static uint64_t row_conditions(const struct hwpick_policy_row *row)
 {
-    struct hwpick__entry *entry = *list;
+    uint64_t digest = hwpick__mix_string(hwpick__mix_string(row->arch, row->product), row->vendor);
+    return hwpick__mix_string(digest, row->when);
+}
+
+hwpick_status hwpick__kernel_read_row(struct hwpick__entry *entry, struct hwpick__span rest,
+                                      struct hwpick__extra **unknown, uint64_t *place)
+{
     if (!entry || !entry->kernel || entry->kernel->tuned.product)
         return HWPICK__FAIL(HWPICK_ERR_DAMAGED, "'row' must follow a 'kernel' line");
     struct hwpick_policy_params *table = &entry->kernel->table;
@@ -229,15 +239,23 @@ hwpick_status hwpick__kernel_read_row(struct hwpick__entry **list, struct hwpick
         table->rows = memcpy(rows, table->rows, count * sizeof *rows);
     }
     table->row_count++;
-    return hwpick__record_read(&row_record, rest, &entry->arena, &rows[count]);
+    hwpick_status status =
+        hwpick__record_read(&row_record, rest, &entry->arena, &rows[count], unknown);
+    *place = hwpick__record_place(&row_record, &rows[count], row_conditions(&rows[count]));
+    return status;
 }
 
-void hwpick__kernel_write(const struct hwpick__kernel *kernel, struct hwpick__buffer *out)
+uint64_t hwpick__kernel_place(const struct hwpick__kernel *kernel)
 {
-    hwpick__record_write(record_of_kernel(kernel), kernel, 0, out);
+    return hwpick__record_place(record_of_kernel(kernel), kernel, 0);
+}
+
+void hwpick__kernel_write(const struct hwpick__kernel *kernel, struct hwpick__pen *pen)
+{
+    hwpick__record_write(record_of_kernel(kernel), kernel, 0, 0, pen);
     for (size_t i = 0; i < kernel->table.row_count; i++) {
         struct hwpick_policy_row row = kernel->table.rows[i];
         row.values = row.values ? row.values : "";
-        hwpick__record_write(&row_record, &row, 1, out);
+        hwpick__record_write(&row_record, &row, 1, row_conditions(&row), pen);
     }
 }

@@ -33,12 +33,18 @@ hwpick_status hwpick__kernel_entry_create(struct hwpick__entry **out,
 int hwpick__kernel_compare_keys(const struct hwpick__kernel *a, const struct hwpick__kernel *b);
 int hwpick__kernel_compare(const struct hwpick__kernel *a, const struct hwpick__kernel *b);
 
-/* Each reads what follows its keyword. The first two put an entry at the head of `*list`, and a
- * row joins the table that is there. */
-hwpick_status hwpick__kernel_read_table(struct hwpick__entry **list, struct hwpick__span rest);
-hwpick_status hwpick__kernel_read_tuned(struct hwpick__entry **list, struct hwpick__span rest);
-hwpick_status hwpick__kernel_read_row(struct hwpick__entry **list, struct hwpick__span rest);
+/* Each reads what follows its keyword, and takes `unknown` as hwpick__record_read() does. The
+ * first two put an entry at the head of `*list`. A row joins the table in `entry`, which may be
+ * anything or NULL. `place` is the line's. */
+hwpick_status hwpick__kernel_read_table(struct hwpick__entry **list, struct hwpick__span rest,
+                                        struct hwpick__extra **unknown);
+hwpick_status hwpick__kernel_read_tuned(struct hwpick__entry **list, struct hwpick__span rest,
+                                        struct hwpick__extra **unknown);
+hwpick_status hwpick__kernel_read_row(struct hwpick__entry *entry, struct hwpick__span rest,
+                                      struct hwpick__extra **unknown, uint64_t *place);
 
-void hwpick__kernel_write(const struct hwpick__kernel *kernel, struct hwpick__buffer *out);
+/* Of its first line. */
+uint64_t hwpick__kernel_place(const struct hwpick__kernel *kernel);
+void hwpick__kernel_write(const struct hwpick__kernel *kernel, struct hwpick__pen *pen);
 
 #endif

@@ -1,5 +1,7 @@
 /* Joining many profiles into one. */
 #include "profile/load.h"
+#include "profile/regrow.h"
+#include "profile/save.h"
 
 #include <hwpick/profile.h>
 
@@ -30,6 +32,23 @@ static hwpick_status check_merge_paths(const char *path, const char *const *inpu
     return HWPICK_OK;
 }
 
+/* Takes `entries` over. */
+static hwpick_status merge_into_file(struct hwpick__entry *entries, const char *path)
+{
+    struct hwpick__save save;
+    hwpick_status status = hwpick__save_begin(&save, path, false);
+    save.added = entries;
+    if (status == HWPICK_OK)
+        status = hwpick__save_merge(&save);
+    for (struct hwpick__entry *entry = save.entries; entry && status == HWPICK_OK;
+         entry = entry->next)
+        status = hwpick__entry_regrow(entry);
+    if (status == HWPICK_OK)
+        status = hwpick__save_commit(&save);
+    hwpick__save_end(&save);
+    return status;
+}
+
 hwpick_status hwpick_profile_merge(const char *path, const char *const *inputs, size_t input_count)
 {
     struct hwpick__entry *entries = NULL;
@@ -37,7 +56,7 @@ hwpick_status hwpick_profile_merge(const char *path, const char *const *inputs, 
     if (status == HWPICK_OK)
         status = load_merged(&entries, inputs, input_count);
     if (status == HWPICK_OK)
-        return hwpick__profile_save(entries, path);
+        return merge_into_file(entries, path);
     hwpick__entries_destroy(entries);
     return status;
 }

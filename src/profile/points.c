@@ -1,5 +1,7 @@
 #include "profile/points.h"
 
+#include "base/hash.h"
+
 #include <string.h>
 
 /* A number takes seven bits a byte, lowest first, and the top bit says that more follow. */
@@ -33,6 +35,12 @@ uint64_t hwpick__picoseconds(double ns)
 {
     double ps = ns * 1000 + 0.5;
     return ps < 1 ? 0 : ps < 1e19 ? (uint64_t)ps : UINT64_C(10000000000000000000);
+}
+
+uint64_t hwpick__mix_string(uint64_t digest, const char *string)
+{
+    struct hwpick__span text = hwpick__span_of(string);
+    return hwpick__mix(digest, hwpick__hash_add(HWPICK__HASH_START, text.at, text.len));
 }
 
 static unsigned char *pack_number(unsigned char *at, uint64_t number)

@@ -21,6 +21,9 @@ static inline uint64_t hwpick__mix(uint64_t digest, uint64_t number)
     return digest ^ digest >> 32;
 }
 
+/* NULL is as "". */
+uint64_t hwpick__mix_string(uint64_t digest, const char *string);
+
 /* In the order of hwpick__compare_calls(). Zeroed, it is empty. */
 struct hwpick__packed {
     unsigned char *bytes; /* NULL with a count: a start passed over them. See basis.h. */

@@ -1,375 +1,570 @@
+/* Reading a profile's lines in turn: its frame, what this version does not know, and the hints. */
 #include "base/saved.h"
 #include "profile/alike.h"
 #include "profile/declaration.h"
 #include "profile/device.h"
-#include "profile/format.h"
 #include "profile/kernel.h"
+#include "profile/reader.h"
 
-#include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
 
-enum { MAX_CONDITIONS = 1024 };
-
-struct profile_reader {
-    struct hwpick__profile *out;
-    const char *wanted_machine;
-    size_t line;
-    bool started, ended, skipping;
-    char machine[HWPICK_MAX_NAME_BYTES + 1];
-
-    /* The operation being read, unchecked, with its strings in its own arena. */
-    struct hwpick__entry draft;
-    size_t draft_line; /* 0: there is none. */
-    size_t dim_count;
-    struct hwpick_variant *variants;
-    struct hwpick_switch *switches;
-    struct hwpick__point point; /* The last of its latest series. */
-    size_t variant_capacity, switch_capacity, condition_capacity;
-};
-
-static hwpick_status misplaced(const char *keyword, const char *parent)
+static hwpick_status misplaced(struct hwpick__span keyword, const char *parent)
 {
-    return HWPICK__FAIL(HWPICK_ERR_DAMAGED, "'%s' must follow %s line", keyword, parent);
+    return HWPICK__FAIL(HWPICK_ERR_DAMAGED, "'%.*s' must follow %s line", HWPICK__SHOW(keyword),
+                        parent);
 }
 
-static bool finish_series(struct profile_reader *reader)
+/* Only a reading of the whole is ever written back. */
+static hwpick_status keep_loose_extras(struct hwpick__reader *reader, struct hwpick__extra **extras,
+                                       const char *machine)
 {
-    struct hwpick__series *series = reader->draft.series;
-    reader->condition_capacity = 0;
-    return !series || hwpick__packed_trim(&series->points);
-}
-
-/* Checks the draft as a program's declaration would be, and adds it to the profile. */
-static hwpick_status finish_entry(struct profile_reader *reader)
-{
-    struct hwpick__entry *draft = &reader->draft;
-    if (!reader->draft_line)
+    if (!*extras || reader->request.machine)
         return HWPICK_OK;
-    struct hwpick__entry *entry = finish_series(reader) ? hwpick__alloc(1, sizeof *entry) : NULL;
+    struct hwpick__entry *entry = hwpick__entry_push(&reader->out->entries, machine);
     if (!entry)
         return HWPICK_ERR_NO_MEMORY;
-    entry->next = reader->out->entries;
-    reader->out->entries = entry;
-    entry->machine = hwpick__arena_strdup(&entry->arena, reader->machine);
-    entry->app = hwpick__arena_strdup(&entry->arena, draft->app);
-    entry->updated_us = draft->updated_us;
-    entry->series = hwpick__series_sort(draft->series);
-    draft->series = NULL;
-
-    draft->declaration.struct_size = sizeof draft->declaration;
-    draft->declaration.variants = reader->variants;
-    draft->declaration.variant_size = sizeof *reader->variants;
-    draft->declaration.switches = reader->switches;
-    draft->declaration.switch_size = sizeof *reader->switches;
-    hwpick_status status =
-        hwpick__declaration_copy(&entry->arena, &entry->declaration, &draft->declaration);
-    if (status == HWPICK_OK &&
-        hwpick__declaration_dim_count(&entry->declaration) != reader->dim_count)
-        status = HWPICK__FAIL(HWPICK_ERR_DAMAGED, "dims must be names joined by commas");
-    if (status != HWPICK_OK)
-        reader->line = reader->draft_line;
-    hwpick__arena_release(&draft->arena);
-    *draft = (struct hwpick__entry){0};
-    reader->draft_line = 0;
-    return status == HWPICK_ERR_INVALID ? HWPICK_ERR_DAMAGED : status;
+    entry->extras = *extras;
+    *extras = NULL;
+    return HWPICK_OK;
 }
 
-static hwpick_status read_machine(struct profile_reader *reader, struct hwpick__span rest)
+static hwpick_status read_machine(struct hwpick__reader *reader, struct hwpick__span rest)
 {
-    hwpick_status status = finish_entry(reader);
+    hwpick_status status = keep_loose_extras(reader, &reader->of_section, reader->machine);
     if (status != HWPICK_OK)
         return status;
-    rest = hwpick__span_trim(rest);
-    snprintf(reader->machine, sizeof reader->machine, "%.*s", HWPICK__SHOW(rest));
-    if (strlen(reader->machine) != rest.len || !hwpick__is_plain_name(reader->machine))
+    struct hwpick__span id = hwpick__span_trim(rest);
+    if (reader->version > 1)
+        hwpick__span_word(&rest, &id);
+    snprintf(reader->machine, sizeof reader->machine, "%.*s", HWPICK__SHOW(id));
+    if (strlen(reader->machine) != id.len || !hwpick__is_plain_name(reader->machine))
         return HWPICK__FAIL(HWPICK_ERR_DAMAGED, "'%s' is not a machine's id", reader->machine);
-    reader->skipping = reader->wanted_machine && !hwpick__span_is(rest, reader->wanted_machine);
-    if (reader->skipping && hwpick__span_is(rest, HWPICK__ANY_MACHINE))
+    const char *wanted = reader->request.machine;
+    reader->skips_machine = wanted && !hwpick__span_is(id, wanted);
+    if (reader->skips_machine && hwpick__span_is(id, HWPICK__ANY_MACHINE))
         reader->out->may_have_policies = true;
-    else if (reader->skipping)
+    else if (reader->skips_machine)
         memcpy(reader->out->skipped_machine, reader->machine, sizeof reader->machine);
-    return HWPICK_OK;
-}
-
-static hwpick_status read_op(struct profile_reader *reader, struct hwpick__span rest)
-{
-    struct hwpick__entry *draft = &reader->draft;
-    hwpick_status status = finish_entry(reader);
-    if (status == HWPICK_OK)
-        status = hwpick__record_read(&hwpick__op_record, rest, &draft->arena, draft);
-    if (status != HWPICK_OK)
-        return status;
-    reader->draft_line = reader->line;
-    reader->dim_count = hwpick__declaration_dim_count(&draft->declaration);
-    if (reader->dim_count > HWPICK_MAX_DIMS)
-        return HWPICK__FAIL(HWPICK_ERR_DAMAGED, "more than %d dimensions", HWPICK_MAX_DIMS);
-    if (draft->app && !hwpick__is_plain_name(draft->app))
-        return HWPICK__FAIL(HWPICK_ERR_DAMAGED, "'%.200s' is not an app's name", draft->app);
-    return HWPICK_OK;
-}
-
-static hwpick_status read_variant(struct profile_reader *reader, struct hwpick__span rest)
-{
-    size_t *count = &reader->draft.declaration.variant_count;
-    if (!hwpick__reserve(&reader->variants, &reader->variant_capacity, *count + 1,
-                         sizeof *reader->variants))
-        return HWPICK_ERR_NO_MEMORY;
-    struct hwpick_variant *variant = &reader->variants[(*count)++];
-    *variant = (struct hwpick_variant){0};
-    return hwpick__record_read(&hwpick__variant_record, rest, &reader->draft.arena, variant);
-}
-
-static hwpick_status read_switch(struct profile_reader *reader, struct hwpick__span rest)
-{
-    size_t *count = &reader->draft.declaration.switch_count;
-    if (!hwpick__reserve(&reader->switches, &reader->switch_capacity, *count + 1,
-                         sizeof *reader->switches))
-        return HWPICK_ERR_NO_MEMORY;
-    struct hwpick_switch *toggle = &reader->switches[(*count)++];
-    *toggle = (struct hwpick_switch){0};
-    return hwpick__record_read(&hwpick__switch_record, rest, &reader->draft.arena, toggle);
-}
-
-static hwpick_status start_series(struct profile_reader *reader, struct hwpick__span rest,
-                                  const struct hwpick__record *record)
-{
-    struct hwpick__series *series = finish_series(reader) ? hwpick__alloc(1, sizeof *series) : NULL;
-    if (!series)
-        return HWPICK_ERR_NO_MEMORY;
-    series->is_verdict = record == &hwpick__verdict_record;
-    series->next = reader->draft.series;
-    reader->draft.series = series;
-    return hwpick__record_read(record, rest, &series->arena, series);
-}
-
-static hwpick_status read_series(struct profile_reader *reader, struct hwpick__span rest)
-{
-    return start_series(reader, rest, &hwpick__series_record);
-}
-
-static hwpick_status read_verdict(struct profile_reader *reader, struct hwpick__span rest)
-{
-    return start_series(reader, rest, &hwpick__verdict_record);
-}
-
-static hwpick_status read_fact(struct profile_reader *reader, struct hwpick__span rest)
-{
-    struct hwpick__series *series = reader->draft.series;
-    struct hwpick__condition condition = {0};
-    hwpick_status status =
-        hwpick__record_read(&hwpick__fact_record, rest, &series->arena, &condition);
-    if (status != HWPICK_OK)
-        return status;
-    size_t count = series->condition_count;
-    if (!condition.value)
-        return HWPICK__FAIL(HWPICK_ERR_DAMAGED, "the fact has no value");
-    if (count == MAX_CONDITIONS ||
-        (count && strcmp(series->conditions[count - 1].name, condition.name) >= 0))
-        return HWPICK__FAIL(HWPICK_ERR_DAMAGED, "facts are out of order, or too many");
-    if (!hwpick__reserve(&series->conditions, &reader->condition_capacity, count + 1,
-                         sizeof condition))
-        return HWPICK_ERR_NO_MEMORY;
-    series->conditions[series->condition_count++] = condition;
-    return HWPICK_OK;
-}
-
-static hwpick_status read_mark(struct profile_reader *reader, struct hwpick__span rest)
-{
-    rest = hwpick__span_trim(rest);
-    for (unsigned bit = 0; hwpick__mark_name(bit); bit++) {
-        if (hwpick__span_is(rest, hwpick__mark_name(bit))) {
-            reader->draft.series->marks |= 1u << bit;
-            return HWPICK_OK;
-        }
-    }
-    return HWPICK__FAIL(HWPICK_ERR_DAMAGED, "unknown mark '%.*s'", HWPICK__SHOW(rest));
-}
-
-/* Nearly all of a profile is such numbers, so the usual spelling is read in one pass: a space and
- * up to 19 digits, which cannot overflow. */
-static bool take_plain_number(struct hwpick__span *rest, uint64_t *out)
-{
-    uint64_t value = 0;
-    size_t end = 1;
-    for (; end < rest->len && hwpick__is_digit(rest->at[end]); end++)
-        value = value * 10 + (uint64_t)(rest->at[end] - '0');
-    if (end == 1 || end > 20 || rest->at[0] != ' ' || (end < rest->len && rest->at[end] != ' '))
-        return false;
-    *rest = (struct hwpick__span){rest->at + end, rest->len - end};
-    *out = value;
-    return true;
-}
-
-static hwpick_status read_point(struct profile_reader *reader, struct hwpick__span rest)
-{
-    uint64_t numbers[HWPICK_MAX_DIMS + 3] = {0};
-    size_t expected = reader->dim_count + 3;
-    size_t count = 0;
-    while (count < expected && take_plain_number(&rest, &numbers[count]))
-        count++;
-    for (struct hwpick__span word; rest.len && hwpick__span_word(&rest, &word); count++)
-        if (count < expected && !hwpick__parse_u64(word, &numbers[count]))
-            return HWPICK__FAIL(HWPICK_ERR_DAMAGED, "'%.*s' is not a whole number",
-                                HWPICK__SHOW(word));
-    if (count != expected)
-        return HWPICK__FAIL(HWPICK_ERR_DAMAGED, "'at' has %zu numbers, not %zu", count, expected);
-    const uint64_t *figures = numbers + reader->dim_count;
-    if (!figures[0] || figures[1] > UINT32_MAX || !figures[2] || figures[2] > UINT32_MAX)
-        return HWPICK__FAIL(HWPICK_ERR_DAMAGED, "the time, spread or count is out of range");
-
-    struct hwpick__packed *points = &reader->draft.series->points;
-    struct hwpick__point *point = &reader->point;
-    if (points->count && hwpick__compare_calls(point->dims, numbers, reader->dim_count) >= 0)
-        return HWPICK__FAIL(HWPICK_ERR_DAMAGED, "this size is repeated or out of order");
-    memcpy(point->dims, numbers, reader->dim_count * sizeof *numbers);
-    point->time_ps = figures[0];
-    point->spread_permille = (uint32_t)figures[1];
-    point->samples = (uint32_t)figures[2];
-    return hwpick__packed_add(points, reader->dim_count, point) ? HWPICK_OK : HWPICK_ERR_NO_MEMORY;
-}
-
-static hwpick_status read_device(struct profile_reader *reader, struct hwpick__span rest)
-{
-    hwpick_status status = finish_entry(reader);
-    return status == HWPICK_OK ? hwpick__device_read(&reader->out->entries, reader->machine, rest)
-                               : status;
-}
-
-static hwpick_status read_kernel(struct profile_reader *reader, struct hwpick__span rest)
-{
-    return hwpick__kernel_read_table(&reader->out->entries, rest);
-}
-
-static hwpick_status read_row(struct profile_reader *reader, struct hwpick__span rest)
-{
-    return hwpick__kernel_read_row(&reader->out->entries, rest);
-}
-
-static hwpick_status read_tuned(struct profile_reader *reader, struct hwpick__span rest)
-{
-    return hwpick__kernel_read_tuned(&reader->out->entries, rest);
-}
-
-/* The index is made from the sections at each save, so there is nothing in it to keep. */
-static hwpick_status read_alike(struct profile_reader *reader, struct hwpick__span rest)
-{
-    (void)rest;
-    return reader->machine[0]
-               ? HWPICK__FAIL(HWPICK_ERR_DAMAGED, "'alike' must come before the first 'machine'")
+    reader->parents[0] =
+        (struct hwpick__parent){&reader->of_section, hwpick__line_place("machine", NULL, 0)};
+    reader->parent_count = 1;
+    return reader->version > 1
+               ? hwpick__reader_end_line(reader, "machine", rest, &reader->of_section,
+                                         reader->parents[0].place)
                : HWPICK_OK;
 }
 
-static hwpick_status read_end(struct profile_reader *reader, struct hwpick__span rest)
+static hwpick_status read_wanted_op(struct hwpick__reader *reader, struct hwpick__span rest)
 {
-    reader->ended = true;
-    if (hwpick__span_trim(rest).len)
-        return HWPICK__FAIL(HWPICK_ERR_DAMAGED, "there is text after 'end'");
-    return finish_entry(reader);
+    hwpick_status status = hwpick__read_op(reader, rest);
+    reader->skips_op = status == HWPICK_OK && reader->request.op &&
+                       strcmp(reader->draft.declaration.name, reader->request.op) != 0;
+    if (reader->skips_op)
+        hwpick__reader_release_op(reader);
+    return status;
 }
 
-static hwpick_status read_header(struct profile_reader *reader, struct hwpick__span keyword,
+/* For the line that has just made the entry at the head of the list. */
+static hwpick_status settle_new_entry(struct hwpick__reader *reader, hwpick_status status)
+{
+    if (status != HWPICK_OK)
+        return status;
+    struct hwpick__entry *entry = reader->out->entries;
+    hwpick__reader_settle(reader, 0, &entry->extras,
+                          entry->kernel ? hwpick__kernel_place(entry->kernel)
+                                        : hwpick__device_place(entry->device));
+    return HWPICK_OK;
+}
+
+static hwpick_status read_device(struct hwpick__reader *reader, struct hwpick__span rest)
+{
+    return settle_new_entry(reader, hwpick__device_read(&reader->out->entries, reader->machine,
+                                                        rest, hwpick__reader_unknown(reader)));
+}
+
+static hwpick_status read_kernel(struct hwpick__reader *reader, struct hwpick__span rest)
+{
+    return settle_new_entry(reader, hwpick__kernel_read_table(&reader->out->entries, rest,
+                                                              hwpick__reader_unknown(reader)));
+}
+
+static hwpick_status read_tuned(struct hwpick__reader *reader, struct hwpick__span rest)
+{
+    return settle_new_entry(reader, hwpick__kernel_read_tuned(&reader->out->entries, rest,
+                                                              hwpick__reader_unknown(reader)));
+}
+
+static hwpick_status read_row(struct hwpick__reader *reader, struct hwpick__span rest)
+{
+    struct hwpick__entry *entry = reader->out->entries;
+    uint64_t place;
+    hwpick_status status =
+        hwpick__kernel_read_row(entry, rest, hwpick__reader_unknown(reader), &place);
+    if (status != HWPICK_OK)
+        return status;
+    hwpick__reader_settle(reader, 1, &entry->extras, place);
+    /* A row may stand in a later section than its kernel. */
+    reader->parents[1] =
+        (struct hwpick__parent){&entry->extras, hwpick__kernel_place(entry->kernel)};
+    return HWPICK_OK;
+}
+
+/* The index is made from the sections at each save, so its ids are not kept. */
+static hwpick_status read_alike(struct hwpick__reader *reader, struct hwpick__span rest)
+{
+    if (reader->machine[0])
+        return HWPICK__FAIL(HWPICK_ERR_DAMAGED, "'alike' must come before the first 'machine'");
+    const char *field = reader->version > 1 ? memchr(rest.at, '=', rest.len) : NULL;
+    if (!field)
+        return HWPICK_OK;
+    while (field > rest.at && !hwpick__is_space(field[-1]))
+        field--;
+    rest = (struct hwpick__span){field, rest.len - (size_t)(field - rest.at)};
+    return hwpick__reader_end_line(reader, HWPICK__ALIKE_KEYWORD, rest, &reader->general,
+                                   hwpick__line_place(HWPICK__ALIKE_KEYWORD, NULL, 0));
+}
+
+static hwpick_status read_end(struct hwpick__reader *reader, struct hwpick__span rest)
+{
+    reader->ended = true;
+    if (hwpick__span_trim(rest).len && (reader->version < 2 || !memchr(rest.at, '=', rest.len)))
+        return HWPICK__FAIL(HWPICK_ERR_DAMAGED, "there is text after 'end'");
+    hwpick_status status = hwpick__reader_end_line(reader, "end", rest, &reader->general,
+                                                   hwpick__line_place("end", NULL, 0));
+    if (status == HWPICK_OK)
+        status = keep_loose_extras(reader, &reader->of_section, reader->machine);
+    return status == HWPICK_OK ? keep_loose_extras(reader, &reader->general, "") : status;
+}
+
+static hwpick_status read_header(struct hwpick__reader *reader, struct hwpick__span keyword,
                                  struct hwpick__span rest)
 {
+    struct hwpick__span number;
     uint64_t version;
-    if (!hwpick__span_is(keyword, HWPICK__PROFILE_MAGIC) ||
-        !hwpick__parse_u64(hwpick__span_trim(rest), &version) || !version)
+    hwpick__span_word(&rest, &number);
+    if (!hwpick__span_is(keyword, HWPICK__PROFILE_MAGIC) || !hwpick__parse_u64(number, &version) ||
+        !version)
         return HWPICK__FAIL(HWPICK_ERR_DAMAGED, "not a profile: it should start with '%s %d'",
                             HWPICK__PROFILE_MAGIC, HWPICK__PROFILE_VERSION);
     if (version > HWPICK__PROFILE_VERSION)
         return hwpick__fail_newer(NULL, 0, "profile", version, HWPICK__PROFILE_VERSION);
-    reader->started = true;
+    reader->version = version;
+    return hwpick__reader_end_line(reader, HWPICK__PROFILE_MAGIC, rest, &reader->general,
+                                   hwpick__line_place(HWPICK__PROFILE_MAGIC, NULL, 0));
+}
+
+/* Unknown records */
+
+static size_t indent_of(struct hwpick__span line)
+{
+    size_t indent = 0;
+    while (indent < line.len && hwpick__is_space(line.at[indent]))
+        indent++;
+    return indent;
+}
+
+/* The indentation that it is written back with, which is also its parent's index. */
+static size_t unknown_level(const struct hwpick__reader *reader)
+{
+    return reader->unknown_indent < reader->parent_count ? reader->unknown_indent
+                                                         : reader->parent_count - 1;
+}
+
+static hwpick_status gather_unknown_line(struct hwpick__reader *reader, struct hwpick__span line)
+{
+    size_t indent = indent_of(line) - reader->unknown_indent + unknown_level(reader);
+    line = hwpick__span_trim(line);
+    if (!hwpick__is_printable(line))
+        return HWPICK__FAIL(HWPICK_ERR_DAMAGED, "this is not UTF-8, or has a control character");
+    hwpick__buffer_printf(&reader->unknown, "\n%*s", (int)indent, "");
+    hwpick__buffer_add(&reader->unknown, line.at, line.len);
+    return reader->unknown.failed ? HWPICK_ERR_NO_MEMORY : HWPICK_OK;
+}
+
+static hwpick_status start_unknown(struct hwpick__reader *reader, struct hwpick__span keyword,
+                                   struct hwpick__span line)
+{
+    if (reader->version < 2 || !reader->parent_count || !hwpick__is_key(keyword))
+        return HWPICK__FAIL(HWPICK_ERR_DAMAGED, "unknown keyword '%.*s'", HWPICK__SHOW(keyword));
+    reader->unknown_indent = indent_of(line);
+    return gather_unknown_line(reader, line);
+}
+
+static hwpick_status end_unknown(struct hwpick__reader *reader)
+{
+    if (!reader->unknown.len)
+        return HWPICK_OK;
+    const struct hwpick__parent *parent = &reader->parents[unknown_level(reader)];
+    struct hwpick__span text = hwpick__text_of(&reader->unknown);
+    reader->unknown.len = 0;
+    if (!hwpick__extra_push(&reader->found, "", text, text.len))
+        return HWPICK_ERR_NO_MEMORY;
+    reader->records += hwpick__extras_move(parent->extras, &reader->found, parent->place);
     return HWPICK_OK;
 }
 
-enum line_parent { IN_FILE, IN_MACHINE, IN_OP, IN_SERIES, IN_POLICIES };
+static hwpick_status read_mark(struct hwpick__reader *reader, struct hwpick__span rest)
+{
+    struct hwpick__series *series = reader->draft.series;
+    struct hwpick__span line = rest, name;
+    hwpick__span_word(&rest, &name);
+    for (unsigned bit = 0; hwpick__mark_name(bit); bit++) {
+        if (hwpick__span_is(name, hwpick__mark_name(bit))) {
+            series->marks |= 1u << bit;
+            reader->parent_count = 3;
+            return hwpick__reader_end_line(reader, "mark", rest, &series->extras,
+                                           hwpick__line_place("mark", NULL, bit));
+        }
+    }
+    line = hwpick__span_trim(line);
+    if (reader->version < 2 || !hwpick__is_key(name) || !hwpick__is_printable(line))
+        return HWPICK__FAIL(HWPICK_ERR_DAMAGED, "unknown mark '%.*s'", HWPICK__SHOW(name));
+    if (!hwpick__extra_push(&reader->found, "\n  mark ", line, line.len))
+        return HWPICK_ERR_NO_MEMORY;
+    reader->records +=
+        hwpick__extras_move(&series->extras, &reader->found, reader->parents[2].place);
+    return HWPICK_OK;
+}
+
+/* Hints */
+
+static bool lands_on_hint_end(struct hwpick__span after, uint64_t bytes)
+{
+    struct hwpick__span number;
+    uint64_t again;
+    after = hwpick__span_trim(after);
+    return hwpick__span_skip(&after, HWPICK__HINT_END) && hwpick__span_word(&after, &number) &&
+           hwpick__parse_u64(number, &again) && again == bytes;
+}
+
+/* Anything else may be a line that a person has added to the operation. */
+static bool lands_between_entries(struct hwpick__span after, uint64_t bytes)
+{
+    (void)bytes;
+    return hwpick__span_skip(&after, HWPICK__SEAL_HINT " ") ||
+           hwpick__span_skip(&after, "\nmachine ") || hwpick__span_skip(&after, "\nend");
+}
+
+/* What follows the keyword, if the next line is at hand and is an operation's. */
+static bool peek_op_line(const struct hwpick__reader *reader, struct hwpick__span *rest)
+{
+    struct hwpick__span ahead = reader->cursor.rest;
+    return hwpick__span_next(&ahead, '\n', rest) && ahead.len && hwpick__span_skip(rest, "op ");
+}
+
+/* Reads only the key of a sealed operation, and leaves the rest of it as text. */
+static hwpick_status carry_op(struct hwpick__reader *reader, const uint64_t *seal)
+{
+    struct hwpick__span text = {reader->cursor.rest.at, (size_t)seal[0]}, rest;
+    if (seal[0] > reader->cursor.rest.len || seal[1] > HWPICK__MAX_PROFILE_RECORDS ||
+        !peek_op_line(reader, &rest) ||
+        hwpick__seal_checksum(text, reader->machine, seal[1]) != seal[2] ||
+        !hwpick__cursor_hop(&reader->cursor, seal[0], lands_between_entries))
+        return HWPICK_OK;
+    hwpick_status status = hwpick__reader_end_op(reader);
+    if (status != HWPICK_OK)
+        return status;
+    struct hwpick__entry *entry = hwpick__entry_push(&reader->out->entries, reader->machine);
+    if (!entry)
+        return HWPICK_ERR_NO_MEMORY;
+    entry->carried = text;
+    entry->carried_records = (size_t)seal[1];
+    entry->seal = seal[2];
+    reader->records += entry->carried_records;
+    status = hwpick__record_read(&hwpick__op_record, rest, &entry->arena, entry, &reader->found);
+    hwpick__extras_destroy(reader->found);
+    reader->found = NULL;
+    return status;
+}
+
+/* A name that needs quotes or escapes is not told from others here, and is read. */
+static bool seals_unwanted_op(const struct hwpick__reader *reader)
+{
+    struct hwpick__span rest, name;
+    return reader->request.op && peek_op_line(reader, &rest) && hwpick__span_word(&rest, &name) &&
+           name.at[0] != '"' && !memchr(name.at, '\\', name.len) &&
+           !hwpick__span_is(name, reader->request.op);
+}
+
+static hwpick_status heed_seal(struct hwpick__reader *reader, const uint64_t *seal)
+{
+    if (!reader->machine[0] || strcmp(reader->machine, HWPICK__ANY_MACHINE) == 0)
+        return HWPICK_OK;
+    if (reader->request.carries)
+        return carry_op(reader, seal);
+    if (reader->skips_machine || seals_unwanted_op(reader))
+        hwpick__cursor_hop(&reader->cursor, seal[0], lands_between_entries);
+    return HWPICK_OK;
+}
+
+static void heed_calls(struct hwpick__reader *reader, uint64_t bytes)
+{
+    if (reader->request.skips_calls && reader->draft_line && !reader->call_count &&
+        hwpick__cursor_hop(&reader->cursor, bytes, lands_on_hint_end))
+        reader->calls_passed_over = true;
+}
+
+static void heed_forks(struct hwpick__reader *reader, uint64_t bytes)
+{
+    struct hwpick__stored_tree *stored = reader->draft.trees;
+    if (!reader->request.skips_forks || reader->reading != HWPICK__READING_TREE ||
+        !stored->root_count || stored->tree.forks)
+        return;
+    hwpick__stored_tree_set_key(stored);
+    if (stored->key != reader->request.tree_key &&
+        hwpick__cursor_hop(&reader->cursor, bytes, lands_on_hint_end))
+        reader->tree.passed_over = true;
+}
+
+static bool is_hint(struct hwpick__span comment, const char *name, uint64_t *numbers, size_t count)
+{
+    if (!hwpick__span_skip(&comment, name))
+        return false;
+    for (size_t i = 0; i < count; i++) {
+        struct hwpick__span word;
+        if (!hwpick__span_word(&comment, &word) || !hwpick__parse_u64(word, &numbers[i]))
+            return false;
+    }
+    return true;
+}
+
+static hwpick_status read_comment(struct hwpick__reader *reader, struct hwpick__span line)
+{
+    if (reader->version < 2 || reader->ended || reader->request.thorough ||
+        (reader->unknown.len && indent_of(line) > reader->unknown_indent))
+        return HWPICK_OK;
+    struct hwpick__span comment = hwpick__span_trim(line);
+    uint64_t numbers[3];
+    if (is_hint(comment, HWPICK__CALLS_HINT, numbers, 1))
+        heed_calls(reader, numbers[0]);
+    else if (is_hint(comment, HWPICK__FORKS_HINT, numbers, 1))
+        heed_forks(reader, numbers[0]);
+    else if (is_hint(comment, HWPICK__SEAL_HINT, numbers, 3)) {
+        hwpick_status status = end_unknown(reader);
+        return status == HWPICK_OK ? heed_seal(reader, numbers) : status;
+    }
+    return HWPICK_OK;
+}
+
+/* Lines */
+
+enum line_parent { IN_FILE, IN_MACHINE, IN_POLICIES, IN_OP, IN_SERIES, IN_TREE };
 
 /* The commonest come first. */
 static const struct line_kind {
     const char *keyword;
     enum line_parent parent;
-    hwpick_status (*read)(struct profile_reader *reader, struct hwpick__span rest);
+    bool counts; /* Towards the limit. */
+    hwpick__line_fn *read;
 } line_kinds[] = {
-    {"at", IN_SERIES, read_point},
-    {"fact", IN_SERIES, read_fact},
-    {"mark", IN_SERIES, read_mark},
-    {"series", IN_OP, read_series},
-    {"verdict", IN_OP, read_verdict},
-    {"variant", IN_OP, read_variant},
-    {"switch", IN_OP, read_switch},
-    {"op", IN_MACHINE, read_op},
-    {"machine", IN_FILE, read_machine},
-    {"end", IN_FILE, read_end},
-    {"kernel", IN_POLICIES, read_kernel},
-    {"row", IN_POLICIES, read_row},
-    {"tuned", IN_POLICIES, read_tuned},
-    {"device", IN_MACHINE, read_device},
-    {HWPICK__ALIKE_KEYWORD, IN_FILE, read_alike},
+    {"at", IN_SERIES, false, hwpick__read_at},
+    {"call", IN_OP, false, hwpick__read_call},
+    {"from", IN_TREE, true, hwpick__read_root},
+    {"series", IN_OP, true, hwpick__read_series},
+    {"variant", IN_OP, true, hwpick__read_variant},
+    {"fact", IN_SERIES, true, hwpick__read_fact},
+    {"mark", IN_SERIES, false, read_mark},
+    {"verdict", IN_OP, true, hwpick__read_verdict},
+    {"tree", IN_OP, true, hwpick__read_tree},
+    {"order", IN_TREE, false, hwpick__read_order},
+    {"switch", IN_OP, true, hwpick__read_switch},
+    {"op", IN_MACHINE, true, read_wanted_op},
+    {"machine", IN_FILE, false, read_machine},
+    {"end", IN_FILE, false, read_end},
+    {"kernel", IN_POLICIES, true, read_kernel},
+    {"row", IN_POLICIES, true, read_row},
+    {"tuned", IN_POLICIES, true, read_tuned},
+    {"device", IN_MACHINE, true, read_device},
+    {HWPICK__ALIKE_KEYWORD, IN_FILE, false, read_alike},
 };
 
-static hwpick_status read_line(struct profile_reader *reader, struct hwpick__span line)
+static hwpick_status check_parent(const struct hwpick__reader *reader, enum line_parent parent,
+                                  struct hwpick__span keyword)
 {
-    /* Nine lines in ten, as a save writes them. */
-    bool in_series = reader->draft.series && !reader->draft.series->is_verdict;
-    if (in_series && line.len > 5 && memcmp(line.at, "  at ", 5) == 0)
-        return read_point(reader, (struct hwpick__span){line.at + 4, line.len - 4});
+    if (parent == IN_OP)
+        return reader->draft_line ? HWPICK_OK : misplaced(keyword, "an 'op'");
+    if (parent == IN_SERIES)
+        return reader->reading == HWPICK__READING_SERIES ? HWPICK_OK
+                                                         : misplaced(keyword, "a 'series'");
+    if (parent == IN_TREE)
+        return reader->reading == HWPICK__READING_TREE ? HWPICK_OK : misplaced(keyword, "a 'tree'");
+    bool in_policies = strcmp(reader->machine, HWPICK__ANY_MACHINE) == 0;
+    if (parent == IN_MACHINE && (!reader->machine[0] || in_policies))
+        return misplaced(keyword, in_policies ? "a CPU's 'machine'" : "a 'machine'");
+    if (parent == IN_POLICIES && !in_policies)
+        return misplaced(keyword, "a 'machine " HWPICK__ANY_MACHINE "'");
+    return HWPICK_OK;
+}
 
-    struct hwpick__span keyword;
-    if (!hwpick__span_word(&line, &keyword) || keyword.at[0] == '#')
-        return HWPICK_OK;
-    if (!reader->started)
-        return read_header(reader, keyword, line);
-    if (reader->ended)
-        return HWPICK__FAIL(HWPICK_ERR_DAMAGED, "there is text after 'end'");
+static hwpick_status read_known_line(struct hwpick__reader *reader, const struct line_kind *kind,
+                                     struct hwpick__span keyword, struct hwpick__span rest)
+{
+    hwpick_status status = check_parent(reader, kind->parent, keyword);
+    if (status == HWPICK_OK && kind->parent <= IN_POLICIES) {
+        reader->skips_op = false;
+        status = hwpick__reader_end_op(reader);
+    }
+    reader->records += kind->counts;
+    return status == HWPICK_OK ? kind->read(reader, rest) : status;
+}
 
+/* Past the last kind if the keyword is no fork's. */
+static unsigned fork_kind_of(struct hwpick__span keyword)
+{
+    unsigned kind = 0;
+    while (hwpick__fork_keyword(kind) && !hwpick__span_is(keyword, hwpick__fork_keyword(kind)))
+        kind++;
+    return kind;
+}
+
+static hwpick_status read_record(struct hwpick__reader *reader, struct hwpick__span line,
+                                 struct hwpick__span keyword, struct hwpick__span rest)
+{
     const struct line_kind *kind = NULL;
     for (size_t i = 0; !kind && i < HWPICK__COUNT(line_kinds); i++)
         if (hwpick__span_is(keyword, line_kinds[i].keyword))
             kind = &line_kinds[i];
-    if (reader->skipping && (!kind || kind->parent != IN_FILE))
+    if (reader->skips_machine && (!kind || kind->parent != IN_FILE))
         return HWPICK_OK;
-    if (!kind)
-        return HWPICK__FAIL(HWPICK_ERR_DAMAGED, "unknown keyword '%.*s'", HWPICK__SHOW(keyword));
-    if (kind->parent == IN_MACHINE &&
-        (!reader->machine[0] || strcmp(reader->machine, HWPICK__ANY_MACHINE) == 0))
-        return misplaced(kind->keyword, reader->machine[0] ? "a CPU's 'machine'" : "a 'machine'");
-    if (kind->parent == IN_OP && !reader->draft_line)
-        return misplaced(kind->keyword, "an 'op'");
-    if (kind->parent == IN_SERIES && !in_series)
-        return misplaced(kind->keyword, "a 'series'");
-    if (kind->parent == IN_POLICIES && strcmp(reader->machine, HWPICK__ANY_MACHINE) != 0)
-        return misplaced(kind->keyword, "a 'machine " HWPICK__ANY_MACHINE "'");
-    return kind->read(reader, line);
+    if (reader->skips_op && (!kind || kind->parent > IN_POLICIES))
+        return HWPICK_OK;
+    if (reader->request.op && kind && kind->read == read_device)
+        return hwpick__reader_end_op(reader);
+    if (kind)
+        return read_known_line(reader, kind, keyword, rest);
+    unsigned fork = fork_kind_of(keyword);
+    if (!hwpick__fork_keyword(fork))
+        return start_unknown(reader, keyword, line);
+    hwpick_status status = check_parent(reader, IN_TREE, keyword);
+    return status == HWPICK_OK ? hwpick__read_fork(reader, fork, rest) : status;
 }
 
-hwpick_status hwpick__profile_parse(struct hwpick__profile *out, struct hwpick__span text,
-                                    const char *machine, const char *origin)
+static struct hwpick__span line_after(struct hwpick__span line, size_t len)
 {
-    *out = (struct hwpick__profile){0};
-    struct profile_reader reader = {.out = out, .wanted_machine = machine};
-    bool blank = !hwpick__span_trim(text).len;
+    return (struct hwpick__span){line.at + len, line.len - len};
+}
 
-    hwpick_status status = HWPICK_OK;
-    struct hwpick__span rest = text, line;
-    while (status == HWPICK_OK && hwpick__span_next(&rest, '\n', &line)) {
-        reader.line++;
-        status = read_line(&reader, line);
+static hwpick_status read_line(struct hwpick__reader *reader, struct hwpick__span line)
+{
+    /* Nineteen lines in twenty, as a save writes them. */
+    if (reader->reading && !reader->unknown.len && line.len > 7) {
+        if (reader->reading == HWPICK__READING_SERIES && memcmp(line.at, "  at ", 5) == 0)
+            return hwpick__read_at(reader, line_after(line, 4));
+        if (reader->reading == HWPICK__READING_TREE && memcmp(line.at, "  pick ", 7) == 0)
+            return hwpick__read_fork(reader, HWPICK__FORK_LEAF, line_after(line, 6));
+        if (reader->reading == HWPICK__READING_TREE && memcmp(line.at, "  upto ", 7) == 0)
+            return hwpick__read_fork(reader, HWPICK__FORK_AT_MOST, line_after(line, 6));
     }
-    if (status == HWPICK_OK && !blank && !reader.ended)
-        status = HWPICK__FAIL(HWPICK_ERR_DAMAGED, "%s",
-                              reader.started ? "the profile is cut short: it has no 'end' line"
-                                             : "not a profile: it holds only comments");
 
-    hwpick__series_destroy(reader.draft.series);
-    hwpick__arena_release(&reader.draft.arena);
-    free(reader.variants);
-    free(reader.switches);
+    struct hwpick__span rest = line, keyword;
+    if (!hwpick__span_word(&rest, &keyword))
+        return HWPICK_OK;
+    reader->has_text = true;
+    if (keyword.at[0] == '#')
+        return read_comment(reader, line);
+    if (!reader->version)
+        return read_header(reader, keyword, rest);
+    if (reader->ended)
+        return HWPICK__FAIL(HWPICK_ERR_DAMAGED, "there is text after 'end'");
+    if (reader->unknown.len && indent_of(line) > reader->unknown_indent)
+        return gather_unknown_line(reader, line);
+    hwpick_status status = end_unknown(reader);
+    return status == HWPICK_OK ? read_record(reader, line, keyword, rest) : status;
+}
+
+static hwpick_status read_lines(struct hwpick__reader *reader, uint64_t from, uint64_t to)
+{
+    hwpick__cursor_aim(&reader->cursor, from, to);
+    for (struct hwpick__span line; hwpick__cursor_line(&reader->cursor, &line);) {
+        reader->line++;
+        hwpick_status status = read_line(reader, line);
+        if (status != HWPICK_OK)
+            return status;
+        if (reader->records > HWPICK__MAX_PROFILE_RECORDS)
+            return HWPICK__FAIL(HWPICK_ERR_DAMAGED, "more records than a profile's limit of %d",
+                                HWPICK__MAX_PROFILE_RECORDS);
+    }
+    return reader->cursor.status != HWPICK_OK ? reader->cursor.status : end_unknown(reader);
+}
+
+/* A carried entry cannot be joined with a twin. The reading that follows damage carries none. */
+static hwpick_status check_carried(const struct hwpick__entry *reversed)
+{
+    bool carries = false;
+    bool sorted = true;
+    for (const struct hwpick__entry *entry = reversed, *last = NULL; entry; entry = entry->next) {
+        carries |= entry->carried.at != NULL;
+        if (!hwpick__entry_is_op(entry))
+            continue;
+        sorted &= !last || hwpick__entry_compare_keys(entry, last) < 0;
+        last = entry;
+    }
+    return sorted || !carries ? HWPICK_OK
+                              : HWPICK__FAIL(HWPICK_ERR_DAMAGED, "operations are out of order");
+}
+
+static hwpick_status finish_reading(struct hwpick__reader *reader, hwpick_status status)
+{
+    hwpick__reader_release_op(reader);
+    hwpick__extras_destroy(reader->found);
+    hwpick__extras_destroy(reader->general);
+    hwpick__extras_destroy(reader->of_section);
+    hwpick__buffer_release(&reader->unknown);
+    hwpick__buffer_release(&reader->cursor.window);
+    free(reader->variants);
+    free(reader->switches);
+    free(reader->columns);
+
+    struct hwpick__profile *out = reader->out;
+    if (status == HWPICK_OK && reader->request.carries)
+        status = check_carried(out->entries);
     if (status == HWPICK_OK) {
+        for (struct hwpick__entry *entry = out->entries; entry; entry = entry->next)
+            hwpick__extras_settle(&entry->extras,
+                                  entry->device ? entry->device->updated_us : entry->updated_us);
         out->entries = hwpick__entries_sort(out->entries);
         return HWPICK_OK;
     }
     hwpick__entries_destroy(out->entries);
     *out = (struct hwpick__profile){0};
-    return HWPICK__FAIL(status, "%s:%zu: %s%s", origin, reader.line, hwpick_last_error(),
-                        hwpick__saved_hint(text, reader.line));
+    const struct hwpick__profile_source *source = reader->cursor.source;
+    if (reader->cursor.status != HWPICK_OK)
+        return status;
+    struct hwpick__span text = {source->text, source->file ? 0 : (size_t)source->bytes};
+    return HWPICK__FAIL(status, "%s:%zu: %s%s", source->origin, reader->line, hwpick_last_error(),
+                        hwpick__saved_hint(text, reader->line));
+}
+
+hwpick_status hwpick__profile_parse(struct hwpick__profile *out,
+                                    const struct hwpick__profile_source *source,
+                                    const struct hwpick__request *request,
+                                    const struct hwpick__excerpt *excerpt)
+{
+    *out = (struct hwpick__profile){0};
+    struct hwpick__reader reader = {.out = out, .request = *request, .cursor.source = source};
+    hwpick_status status = read_lines(&reader, 0, excerpt ? excerpt->header_end : source->bytes);
+    if (status == HWPICK_OK && excerpt)
+        status = read_lines(&reader, excerpt->from, excerpt->to);
+    bool ends = reader.ended || !reader.has_text || (excerpt && excerpt->ends && reader.version);
+    if (status == HWPICK_OK && !ends)
+        status = HWPICK__FAIL(HWPICK_ERR_DAMAGED, "%s",
+                              reader.version ? "the profile is cut short: it has no 'end' line"
+                                             : "not a profile: it holds only comments");
+    return finish_reading(&reader, status == HWPICK_OK ? hwpick__reader_end_op(&reader) : status);
+}
+
+hwpick_status hwpick__entry_parse(struct hwpick__entry **out, struct hwpick__span text,
+                                  const char *machine, const char *origin)
+{
+    struct hwpick__profile profile = {0};
+    struct hwpick__profile_source source = hwpick__profile_in_text(text, origin);
+    struct hwpick__reader reader = {
+        .out = &profile, .cursor.source = &source, .version = HWPICK__PROFILE_VERSION};
+    snprintf(reader.machine, sizeof reader.machine, "%s", machine);
+    reader.parents[reader.parent_count++].extras = &reader.of_section;
+    hwpick_status status = read_lines(&reader, 0, source.bytes);
+    status = finish_reading(&reader, status == HWPICK_OK ? hwpick__reader_end_op(&reader) : status);
+    *out = profile.entries;
+    return status;
 }

@@ -61,23 +61,97 @@ static hwpick_status read_field(const struct hwpick__field *field, struct hwpick
     return HWPICK_OK;
 }
 
+bool hwpick__is_key(struct hwpick__span word)
+{
+    for (size_t i = 0; i < word.len; i++)
+        if (!hwpick__is_alphanumeric(word.at[i]) && word.at[i] != '_' && word.at[i] != '-' &&
+            word.at[i] != '.')
+            return false;
+    return word.len && hwpick__is_letter(word.at[0]);
+}
+
+/* `key` is followed by '=' and then `rest`, unless it ends the line. */
+static hwpick_status keep_unknown_field(const char *keyword, struct hwpick__span key,
+                                        struct hwpick__span *rest, struct hwpick__extra **unknown)
+{
+    if (!unknown || !hwpick__is_key(key) || rest->at == key.at + key.len)
+        return HWPICK__FAIL(HWPICK_ERR_DAMAGED, "'%s' has no field '%.*s'", keyword,
+                            HWPICK__SHOW(key));
+    struct hwpick__span value;
+    hwpick_status status = take_value(rest, &value);
+    if (status != HWPICK_OK)
+        return status;
+    struct hwpick__span field = {key.at, (size_t)(rest->at - key.at)};
+    if (!hwpick__is_printable(field))
+        return HWPICK__FAIL(HWPICK_ERR_DAMAGED, "%.*s is not UTF-8, or has a control character",
+                            HWPICK__SHOW(key));
+    return hwpick__extra_push(unknown, " ", field, key.len) ? HWPICK_OK : HWPICK_ERR_NO_MEMORY;
+}
+
+static bool has_subject(const struct hwpick__record *record)
+{
+    return record->field_count && !record->fields[0].key[0];
+}
+
 hwpick_status hwpick__record_read(const struct hwpick__record *record, struct hwpick__span rest,
-                                  struct hwpick__arena *arena, void *target)
+                                  struct hwpick__arena *arena, void *target,
+                                  struct hwpick__extra **unknown)
 {
     rest = hwpick__span_trim(rest);
-    hwpick_status status = read_field(&record->fields[0], &rest, arena, target);
+    hwpick_status status =
+        has_subject(record) ? read_field(&record->fields[0], &rest, arena, target) : HWPICK_OK;
     while (status == HWPICK_OK && (rest = hwpick__span_trim(rest)).len) {
         struct hwpick__span key;
         hwpick__span_next(&rest, '=', &key);
-        size_t i = 1;
+        size_t i = has_subject(record);
         while (i < record->field_count && !hwpick__span_is(key, record->fields[i].key))
             i++;
-        if (i == record->field_count)
-            return HWPICK__FAIL(HWPICK_ERR_DAMAGED, "'%s' has no field '%.*s'", record->keyword,
-                                HWPICK__SHOW(key));
-        status = read_field(&record->fields[i], &rest, arena, target);
+        status = i < record->field_count ? read_field(&record->fields[i], &rest, arena, target)
+                                         : keep_unknown_field(record->keyword, key, &rest, unknown);
     }
     return status;
+}
+
+hwpick_status hwpick__fields_read(const char *keyword, struct hwpick__span rest,
+                                  struct hwpick__extra **unknown)
+{
+    struct hwpick__span key;
+    hwpick_status status = HWPICK_OK;
+    while (status == HWPICK_OK && (rest = hwpick__span_trim(rest)).len) {
+        hwpick__span_next(&rest, '=', &key);
+        status = keep_unknown_field(keyword, key, &rest, unknown);
+    }
+    return status;
+}
+
+uint64_t hwpick__record_place(const struct hwpick__record *record, const void *source,
+                              uint64_t number)
+{
+    const char *subject = NULL;
+    if (has_subject(record))
+        memcpy(&subject, (const char *)source + record->fields[0].offset, sizeof subject);
+    return hwpick__line_place(record->keyword, subject, number);
+}
+
+void hwpick__write_number(struct hwpick__buffer *text, char lead, uint64_t number)
+{
+    char digits[24];
+    char *at = digits + sizeof digits;
+    do
+        *--at = (char)('0' + number % 10);
+    while (number /= 10);
+    *--at = lead;
+    hwpick__buffer_add(text, at, (size_t)(digits + sizeof digits - at));
+}
+
+void hwpick__write_insert(struct hwpick__buffer *text, size_t at, struct hwpick__span piece)
+{
+    size_t moved = text->len - at;
+    hwpick__buffer_add(text, piece.at, piece.len);
+    if (text->failed)
+        return;
+    memmove(text->text + at + piece.len, text->text + at, moved);
+    memcpy(text->text + at, piece.at, piece.len);
 }
 
 static void write_string(const char *string, struct hwpick__buffer *out)
@@ -100,8 +174,9 @@ static void write_string(const char *string, struct hwpick__buffer *out)
 }
 
 void hwpick__record_write(const struct hwpick__record *record, const void *source, unsigned indent,
-                          struct hwpick__buffer *out)
+                          uint64_t number, struct hwpick__pen *pen)
 {
+    struct hwpick__buffer *out = pen->out->text;
     hwpick__buffer_printf(out, "%*s%s", (int)indent, "", record->keyword);
     for (size_t i = 0; i < record->field_count; i++) {
         const struct hwpick__field *field = &record->fields[i];
@@ -109,9 +184,10 @@ void hwpick__record_write(const struct hwpick__record *record, const void *sourc
         if (field->is_number && *(const uint64_t *)slot) {
             hwpick__buffer_printf(out, " %s=%" PRIu64, field->key, *(const uint64_t *)slot);
         } else if (!field->is_number && *(const char *const *)slot) {
-            hwpick__buffer_printf(out, " %s%s", field->key, i ? "=" : "");
+            hwpick__buffer_printf(out, " %s%s", field->key, field->key[0] ? "=" : "");
             write_string(*(const char *const *)slot, out);
         }
     }
-    hwpick__buffer_puts(out, "\n");
+    pen->out->records++;
+    hwpick__pen_end_line(pen, hwpick__record_place(record, source, number));
 }

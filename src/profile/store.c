@@ -21,6 +21,7 @@ void hwpick__store_release(struct hwpick__store *store)
     hwpick__entries_destroy(store->shipped);
     hwpick__entries_destroy(store->loaded);
     hwpick__entries_destroy(store->fresh);
+    hwpick__entries_destroy(store->grown);
     hwpick__entries_destroy(store->lenders);
     free(store->trouble);
     *store = (struct hwpick__store){0};
@@ -69,19 +70,30 @@ static bool same_count(struct hwpick__buffer *why, const char *field, uint64_t s
            differs(why, field, count_text(stored).text, count_text(current).text);
 }
 
+/* Timings from a CSV or from commands know their one dimension only as "size", and know of no
+ * configuration. */
+static bool names_any_size(const struct hwpick__entry *entry, const struct hwpick_op_params *op)
+{
+    return hwpick__compare_strings(entry->declaration.dims, "size") == 0 && op->dims &&
+           !strchr(op->dims, ',') && !strchr(op->dims, ':');
+}
+
+bool hwpick__entry_has_dims(const struct hwpick__entry *entry, const struct hwpick_op_params *op)
+{
+    return hwpick__compare_strings(entry->declaration.dims, op->dims) == 0 ||
+           names_any_size(entry, op);
+}
+
 static bool entry_holds(const struct hwpick__store *store, const struct hwpick__entry *entry,
                         const struct hwpick_op_params *op, struct hwpick__buffer *why)
 {
     const char *dims = entry->declaration.dims;
     const char *configuration = entry->declaration.configuration;
-    /* Timings from a CSV or from commands know their one dimension only as "size", and know of no
-     * configuration. */
-    bool any_name = dims && strcmp(dims, "size") == 0 && op->dims && !strpbrk(op->dims, ",:");
     if (entry->app && hwpick__compare_strings(entry->app, store->app) != 0)
         return differs(why, "app", entry->app, store->app);
-    if (!any_name && hwpick__compare_strings(dims, op->dims) != 0)
+    if (!hwpick__entry_has_dims(entry, op))
         return differs(why, "dims", dims, op->dims);
-    if ((configuration || !any_name) &&
+    if ((configuration || !names_any_size(entry, op)) &&
         hwpick__compare_strings(configuration, op->configuration) != 0)
         return differs(why, "the configuration", configuration, op->configuration);
     return same_count(why, "the operation's version", entry->declaration.version, op->version);
@@ -95,10 +107,11 @@ static bool names_core_kind(const struct hwpick__series *series)
     return false;
 }
 
-static bool series_holds(const struct hwpick__store *store, const struct hwpick__series *series,
-                         const struct hwpick_op_params *op, size_t variant,
-                         struct hwpick__buffer *why)
+bool hwpick__series_fits(const struct hwpick__series *series, const struct hwpick_op_params *op,
+                         size_t variant, struct hwpick__buffer *why)
 {
+    if (series->lost)
+        return differs(why, "the profile's copy", "there", "gone");
     if (!same_count(why, "the variant's version", series->version, op->variants[variant].version))
         return false;
     if (!series->is_verdict && !same_count(why, "idle_ns", series->idle_ns, op->idle_ns))
@@ -106,6 +119,15 @@ static bool series_holds(const struct hwpick__store *store, const struct hwpick_
     /* A calibration that was not by core ran on either kind, or on both. */
     if (op->flags & HWPICK_OP_BY_CORE && series->budget_ns && !names_core_kind(series))
         return differs(why, "HWPICK_OP_BY_CORE", "off", "on");
+    return true;
+}
+
+static bool series_holds(const struct hwpick__store *store, const struct hwpick__series *series,
+                         const struct hwpick_op_params *op, size_t variant,
+                         struct hwpick__buffer *why)
+{
+    if (!hwpick__series_fits(series, op, variant, why))
+        return false;
     for (size_t i = 0; i < series->condition_count; i++) {
         const struct hwpick__condition *condition = &series->conditions[i];
         if (store->any_gpu && hwpick__is_gpu_fact(condition->name))
@@ -310,6 +332,30 @@ void hwpick__store_add_condition(const struct hwpick__store *store, struct hwpic
     series->condition_count++;
 }
 
+void hwpick__store_take(struct hwpick__store *store, struct hwpick__entry **list,
+                        struct hwpick__entry *entries)
+{
+    if (entries && list != &store->lenders) {
+        free(store->trouble);
+        store->trouble = NULL;
+    }
+    hwpick__entries_prune_trees(entries);
+    if (list == &store->loaded)
+        hwpick__entries_drop_covered(&entries, store->fresh);
+    *list = hwpick__entries_merge(*list, entries);
+    for (struct hwpick__entry *entry = *list; entry; entry = entry->next)
+        hwpick__trees_prune(&entry->trees, NULL, NULL);
+}
+
+bool hwpick__store_has_unsaved_tree(const struct hwpick__store *store,
+                                    const struct hwpick_op_params *op)
+{
+    const struct hwpick__entry *entry = store->grown;
+    while (entry && (entry->seal || strcmp(entry->declaration.name, op->name) != 0))
+        entry = entry->next;
+    return entry != NULL;
+}
+
 static uint64_t latest_date_us(const struct hwpick__store *store, const struct hwpick_op_params *op)
 {
     uint64_t date_us = 0;
@@ -333,9 +379,11 @@ hwpick_status hwpick__store_add(struct hwpick__store *store, const char *machine
         return HWPICK_ERR_NO_MEMORY;
     }
     entry->updated_us = hwpick__date_after(latest_date_us(store, op));
-    for (struct hwpick__series *series = list; series; series = series->next)
+    for (struct hwpick__series *series = list; series; series = series->next) {
         series->updated_us = entry->updated_us;
-    entry->series = hwpick__series_sort(list);
+        entry->arena.failed = entry->arena.failed || !hwpick__packed_trim(&series->points);
+    }
+    hwpick__entry_add_series(entry, hwpick__series_sort(list));
     entry->machine = hwpick__arena_strdup(&entry->arena, machine);
     entry->app = hwpick__arena_strdup(&entry->arena, store->app);
     hwpick_status status = hwpick__declaration_copy(&entry->arena, &entry->declaration, op);

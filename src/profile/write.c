@@ -1,60 +1,106 @@
+/* Writing a profile's frame, and the hints that let a reader pass over its parts. */
 #include "profile/alike.h"
-#include "profile/declaration.h"
 #include "profile/device.h"
-#include "profile/format.h"
 #include "profile/kernel.h"
+#include "profile/write_op.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 #include <string.h>
 
-static void write_series(const struct hwpick__series *series, size_t dim_count,
-                         struct hwpick__buffer *out)
+/* Bisection reads through the sections that it lands in, which is slow for larger ones. */
+enum { LARGE_SECTION_BYTES = 32768 };
+
+void hwpick__entry_write(const struct hwpick__entry *entry, struct hwpick__output *out)
 {
-    hwpick__record_write(series->is_verdict ? &hwpick__verdict_record : &hwpick__series_record,
-                         series, 1, out);
-    for (size_t i = 0; i < series->condition_count; i++)
-        hwpick__record_write(&hwpick__fact_record, &series->conditions[i], 2, out);
-    for (unsigned bit = 0; hwpick__mark_name(bit); bit++)
-        if (series->marks >> bit & 1)
-            hwpick__buffer_printf(out, "  mark %s\n", hwpick__mark_name(bit));
-    struct hwpick__point point;
-    for (struct hwpick__packed rest = series->points; hwpick__packed_next(&rest, &point);) {
-        hwpick__buffer_puts(out, "  at");
-        for (size_t axis = 0; axis < dim_count; axis++)
-            hwpick__buffer_printf(out, " %" PRIu64, point.dims[axis]);
-        hwpick__buffer_printf(out, " %" PRIu64 " %" PRIu32 " %" PRIu32 "\n", point.time_ps,
-                              point.spread_permille, point.samples);
+    struct hwpick__pen pen = hwpick__pen_open(out, entry->extras);
+    if (entry->kernel)
+        hwpick__kernel_write(entry->kernel, &pen);
+    else if (entry->device)
+        hwpick__device_write(entry->device, &pen);
+    else if (hwpick__entry_is_op(entry))
+        hwpick__write_op(entry, &pen);
+    hwpick__pen_close(&pen);
+}
+
+static void write_sealed_op(struct hwpick__entry *entry, struct hwpick__output *out)
+{
+    struct hwpick__buffer *text = out->text;
+    size_t start = text->len;
+    size_t earlier_records = out->records;
+    if (entry->carried.at) {
+        hwpick__buffer_add(text, entry->carried.at, entry->carried.len);
+        out->records += entry->carried_records;
+    } else {
+        hwpick__entry_write(entry, out);
     }
+    if (text->failed)
+        return;
+    struct hwpick__span written = {text->text + start, text->len - start};
+    size_t records = out->records - earlier_records;
+    if (!entry->carried.at)
+        entry->seal = hwpick__seal_checksum(written, entry->machine, records);
+    char line[96];
+    snprintf(line, sizeof line, HWPICK__SEAL_HINT " %zu %zu %" PRIu64 "\n", written.len, records,
+             entry->seal);
+    hwpick__write_insert(text, start, hwpick__span_of(line));
 }
 
-static void write_entry(const struct hwpick__entry *entry, struct hwpick__buffer *out)
+static const struct hwpick__extra *loose_extras(const struct hwpick__entry *entry)
 {
-    const struct hwpick_op_params *declaration = &entry->declaration;
-    hwpick__record_write(&hwpick__op_record, entry, 0, out);
-    for (size_t i = 0; i < declaration->variant_count; i++)
-        hwpick__record_write(&hwpick__variant_record, &declaration->variants[i], 1, out);
-    for (size_t i = 0; i < declaration->switch_count; i++)
-        hwpick__record_write(&hwpick__switch_record, &declaration->switches[i], 1, out);
-    for (const struct hwpick__series *series = entry->series; series; series = series->next)
-        write_series(series, hwpick__declaration_dim_count(declaration), out);
+    return entry->kernel || entry->device || hwpick__entry_is_op(entry) ? NULL : entry->extras;
 }
 
-void hwpick__profile_write(const struct hwpick__entry *entries, struct hwpick__buffer *out)
+/* Returns the first entry of the next section. */
+static struct hwpick__entry *write_section(struct hwpick__entry *entry, struct hwpick__output *out)
 {
-    hwpick__buffer_printf(out, "%s %d\n# at SIZE... PICOSECONDS SPREAD_PER_MILLE SAMPLES\n",
-                          HWPICK__PROFILE_MAGIC, HWPICK__PROFILE_VERSION);
-    hwpick__alike_write(entries, out);
-    const char *machine = "";
-    for (const struct hwpick__entry *entry = entries; entry; entry = entry->next) {
-        if (strcmp(entry->machine, machine) != 0)
-            hwpick__buffer_printf(out, "\nmachine %s\n", entry->machine);
-        machine = entry->machine;
-        if (entry->kernel)
-            hwpick__kernel_write(entry->kernel, out);
-        else if (entry->device)
-            hwpick__device_write(entry->device, out);
+    const char *machine = entry->machine;
+    struct hwpick__pen pen = hwpick__pen_open(out, loose_extras(entry));
+    hwpick__buffer_printf(out->text, "\nmachine %s", machine);
+    hwpick__pen_end_line(&pen, hwpick__line_place("machine", NULL, 0));
+    hwpick__pen_close(&pen);
+    for (; entry && strcmp(entry->machine, machine) == 0; entry = entry->next) {
+        if (hwpick__entry_is_op(entry))
+            write_sealed_op(entry, out);
         else
-            write_entry(entry, out);
+            hwpick__entry_write(entry, out);
     }
-    hwpick__buffer_puts(out, "\nend\n");
+    return entry;
+}
+
+/* Their directory, if they need one, goes at `directory_at`. */
+static void write_sections(struct hwpick__entry *entries, size_t directory_at,
+                           struct hwpick__output *out)
+{
+    struct hwpick__buffer directory = {0};
+    bool needed = false;
+    while (entries) {
+        const char *machine = entries->machine;
+        size_t start = out->text->len;
+        entries = write_section(entries, out);
+        needed |= out->text->len - start > LARGE_SECTION_BYTES;
+        hwpick__buffer_printf(&directory, HWPICK__SECTION_HINT " %s %zu\n", machine,
+                              out->text->len - start);
+    }
+    out->text->failed |= directory.failed;
+    if (needed)
+        hwpick__write_insert(out->text, directory_at, hwpick__text_of(&directory));
+    hwpick__buffer_release(&directory);
+}
+
+size_t hwpick__profile_write(struct hwpick__entry *entries, struct hwpick__buffer *text)
+{
+    struct hwpick__output out = {text, 0};
+    bool has_general = entries && !entries->machine[0];
+    struct hwpick__pen pen = hwpick__pen_open(&out, has_general ? entries->extras : NULL);
+    hwpick__buffer_printf(text, "%s %d", HWPICK__PROFILE_MAGIC, HWPICK__PROFILE_VERSION);
+    hwpick__pen_end_line(&pen, hwpick__line_place(HWPICK__PROFILE_MAGIC, NULL, 0));
+    hwpick__buffer_puts(text, "# at VALUE... PICOSECONDS SPREAD_PER_MILLE SAMPLES\n");
+    size_t directory_at = text->len;
+    hwpick__alike_write(entries, &pen);
+    write_sections(has_general ? entries->next : entries, directory_at, &out);
+    hwpick__buffer_puts(text, "\nend");
+    hwpick__pen_end_line(&pen, hwpick__line_place("end", NULL, 0));
+    hwpick__pen_close(&pen);
+    return out.records;
 }

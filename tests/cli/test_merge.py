@@ -58,7 +58,7 @@ def test_the_output_keeps_what_it_holds():
 @pytest.mark.parametrize(
     "text, message",
     [
-        ("hwpick-profile 2\nend\n", "bad:1: profile format 2 is newer"),
+        ("hwpick-profile 3\nend\n", "bad:1: profile format 3 is newer"),
         ("hwpick-profile 1\nmachine m\n", "cut short"),
         ("my notes\n", "not a profile"),
     ],

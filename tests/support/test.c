@@ -60,13 +60,19 @@ void write_file(const char *path, const char *text)
     assert_int_equal(fclose(file), 0);
 }
 
+const char *keep_text(struct hwpick__buffer *text)
+{
+    assert_false(text->failed);
+    const char *kept = hwpick__arena_strdup(&files_read, hwpick__text_of(text).at);
+    hwpick__buffer_release(text);
+    return kept;
+}
+
 const char *read_file(const char *path)
 {
     struct hwpick__buffer contents = {0};
     assert_ok(hwpick__file_read(path, SIZE_MAX, &contents));
-    const char *kept = hwpick__arena_strdup(&files_read, contents.text);
-    hwpick__buffer_release(&contents);
-    return kept;
+    return keep_text(&contents);
 }
 
 void record_log(void *user, hwpick_log_level level, const char *message)

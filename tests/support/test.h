@@ -55,6 +55,9 @@ void skip_on_windows(const char *what);
 void write_file(const char *path, const char *text);
 /* Valid until the test ends. */
 const char *read_file(const char *path);
+/* Releases the buffer, and gives a copy that is valid as long. */
+struct hwpick__buffer;
+const char *keep_text(struct hwpick__buffer *text);
 
 /* Collects log messages: HWPICK_PARAMS(.log = record_log, .log_user = &record). */
 struct log_record {

@@ -35,13 +35,16 @@ static void add_like(struct hwpick__buffer *out, const char *shape)
 
 static void add_operation(struct hwpick__buffer *out)
 {
-    add_like(out,
-             "op sum[ app=x] dims=n[ hint=v#][ updated_us=#]\n"
-             " variant v1\n variant v2[ needs=cpu.avx2][ when=\"n > #\"]\n[ switch S# on=v#\n]");
+    add_like(
+        out,
+        "op sum[ app=x] dims=n[ hint=v#][ expected_calls=#][ updated_us=#][ later#=1]\n"
+        "[ record #\n  of #\n]"
+        " variant v1[ later=1]\n variant v2[ needs=cpu.avx2][ when=\"n > #\"][ valid=\"n > #\"]\n"
+        "[ switch S# on=v#\n]");
     for (unsigned count = below(4); count--;)
         add_like(
             out,
-            " series v# setup_ps=# budget_ns=#[ updated_us=#]\n"
+            " series v# setup_ps=# budget_ns=#[ updated_us=#][ later#=1]\n"
             "[  fact cpu.threads value=#\n][  mark short\n][  at 1 #00 # #\n][  at 9 #00 0 1\n]");
     add_like(out, "[ verdict v2 rejected=r# updated_us=#\n][ verdict v2 updated_us=#\n]");
 }
@@ -50,9 +53,10 @@ static void write_random_profile(const char *path, uint64_t seed)
 {
     dice = seed;
     struct hwpick__buffer out = {0};
-    add_like(&out, "hwpick-profile 1\n");
+    add_like(&out, "hwpick-profile 2\n");
     for (unsigned sections = 1 + below(3); sections--;) {
-        add_like(&out, "machine m#\n[device card api=cuda driver=# launch_ns=# updated_us=#\n]");
+        add_like(&out, "machine m#[ later#=1]\n[device card api=cuda driver=# launch_ns=# "
+                       "updated_us=# l#=1\n]");
         for (unsigned count = below(3); count--;)
             add_operation(&out);
     }
@@ -111,6 +115,34 @@ static void check_repeats(void)
     assert_string_equal(merge("x", "c"), merge("y", "cc"));
 }
 
+/* Grown trees have no date. Giving them one makes them a program's, which a merge cannot regrow. */
+static void date_trees(const char *path, const char *date)
+{
+    const char *text = merge(path, path);
+    struct hwpick__buffer out = {0};
+    for (struct hwpick__span rest = hwpick__span_of(text), line;
+         hwpick__span_next(&rest, '\n', &line);)
+        hwpick__buffer_printf(&out, "%.*s%s\n", (int)line.len, line.at,
+                              strncmp(line.at, " tree ", 6) == 0 ? date : "");
+    write_file(path, out.text);
+    hwpick__buffer_release(&out);
+}
+
+static void check_saved_trees(void)
+{
+    date_trees("a", " updated_us=1");
+    date_trees("b", " updated_us=1");
+    date_trees("c", " updated_us=2");
+    check_order();
+    check_repeats();
+}
+
+static void the_trees_that_programs_saved_merge_in_any_order(void **state)
+{
+    (void)state;
+    for_random_profiles(check_saved_trees);
+}
+
 static void the_order_of_a_merge_does_not_matter(void **state)
 {
     (void)state;
@@ -133,6 +165,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         scratch_test(the_order_of_a_merge_does_not_matter),
+        scratch_test(the_trees_that_programs_saved_merge_in_any_order),
         scratch_test(merging_in_stages_gives_the_same_file),
         scratch_test(merging_a_profile_again_changes_nothing),
     };

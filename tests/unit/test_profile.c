@@ -1,5 +1,6 @@
 /* Storing measurements: the format, staleness, damage, and many writers. */
 #include "support/heap.h"
+#include "support/profiles.h"
 #include "support/rig.h"
 
 #include "base/buffer.h"
@@ -21,7 +22,7 @@ static const struct hwpick_variant variants[] = {
 #define COUNT_OP(...) HWPICK_OP(.dims = "bytes", HWPICK_VARIANTS(variants), __VA_ARGS__)
 #define PLAIN_OP COUNT_OP(.name = "count")
 
-/* Every kind of line. Later versions must go on reading this. */
+/* Every kind of line in version 1. Later versions must go on reading this. */
 static const char every_line[] =
     "hwpick-profile 1\n"
     "# at SIZE... PICOSECONDS SPREAD_PER_MILLE SAMPLES\n"
@@ -72,79 +73,40 @@ static hwpick_status save_op(const struct hwpick_op_params *params)
 
 static void replace_in_profile(const char *old, const char *replacement)
 {
-    const char *text = read_file("rig.profile");
-    assert_contains(text, old);
-    const char *at = strstr(text, old);
-    struct hwpick__buffer edited = {0};
-    hwpick__buffer_printf(&edited, "%.*s%s%s", (int)(at - text), text, replacement,
-                          at + strlen(old));
-    write_file("rig.profile", edited.text);
-    hwpick__buffer_release(&edited);
+    write_file("rig.profile", replaced(read_file("rig.profile"), old, replacement));
 }
 
-static hwpick_status parse(const char *text, size_t len, struct hwpick__buffer *rewritten)
-{
-    struct hwpick__profile profile;
-    hwpick_status status =
-        hwpick__profile_load_text(&profile, (struct hwpick__span){text, len}, NULL);
-    if (rewritten)
-        hwpick__profile_write(profile.entries, rewritten);
-    hwpick__entries_destroy(profile.entries);
-    return status;
-}
-
-static void every_kind_of_line_survives_however_an_editor_saves_it(void **state)
+static void a_version_1_profile_is_rewritten_with_all_that_it_held(void **state)
 {
     (void)state;
-    static const char *const line_ends[] = {"\n", "\r\n", "\r", " \t\n\n"};
-    for (size_t i = 0; i < HWPICK__COUNT(line_ends); i++) {
-        struct hwpick__buffer text = {0};
-        struct hwpick__buffer rewritten = {0};
-        hwpick__buffer_puts(&text, i % 2 ? "\xef\xbb\xbf" : "");
-        for (const char *at = every_line; *at; at++)
-            hwpick__buffer_add(&text, *at == '\n' ? line_ends[i] : at,
-                               *at == '\n' ? strlen(line_ends[i]) : 1);
-        assert_ok(parse(text.text, text.len, &rewritten));
-        assert_string_equal(rewritten.text, every_line);
-        hwpick__buffer_release(&text);
-        hwpick__buffer_release(&rewritten);
-    }
-}
-
-static void a_profile_cut_anywhere_is_damaged_and_no_byte_can_crash_the_reader(void **state)
-{
-    (void)state;
-    size_t len = strlen(every_line);
-    for (size_t cut = 1; cut < len - 1; cut++)
-        assert_status(parse(every_line, cut, NULL), HWPICK_ERR_DAMAGED);
-    char text[sizeof every_line];
-    for (size_t i = 0; i < 6 * len; i++) {
-        memcpy(text, every_line, sizeof text);
-        text[i / 6] = "\0\n \"\\="[i % 6];
-        struct hwpick__buffer rewritten = {0};
-        /* Whatever is accepted can be written and read again. */
-        if (parse(text, len, &rewritten) == HWPICK_OK)
-            assert_ok(parse(rewritten.text, rewritten.len, NULL));
-        hwpick__buffer_release(&rewritten);
-    }
+    const char *header = "2\n# at VALUE";
+    assert_string_equal(without_seals(rewritten(every_line)),
+                        replaced(every_line, "1\n# at SIZE", header));
+    assert_fails(parse_profile(replaced(every_line, "app=tool", "app=tool future=1")),
+                 HWPICK_ERR_DAMAGED, "'op' has no field 'future'");
+    assert_fails(parse_profile(replaced(every_line, " variant only", " future")),
+                 HWPICK_ERR_DAMAGED, "unknown keyword 'future'");
+    assert_any_editor_may_save(every_line);
+    assert_no_damage_crashes(every_line);
 }
 
 static void a_damaged_profile_gives_one_warning_and_is_never_overwritten(void **state)
 {
     (void)state;
     static const char *const cases[][3] = {
-        {"  at 4 8000 0 1", "  at 4 8e3 0 1", "rig.profile:11: '8e3' is not a whole number"},
-        {"  at 4 8000 0 1", "  at 4 8000 0", "rig.profile:11: 'at' has 3 numbers, not 4"},
+        {"  at 4 8000 0 1", "  at 4 8e3 0 1", "rig.profile:12: '8e3' is not a whole number"},
+        {"  at 4 8000 0 1", "  at 4 8000 0", "rig.profile:12: 'at' has 3 numbers, not 4"},
         {"  at 4 8000 0 1", "  at 4 0 0 1", "out of range"},
         {"  at 4 8000 0 1", "  at 2 8000 0 1", "repeated or out of order"},
         {"  at 4 8000 0 1", "<<<<<<< HEAD", "unknown keyword '<<<<<<<'"},
-        {"dims=bytes", "dimz=bytes", "rig.profile:5: 'op' has no field 'dimz'"},
-        {" variant threads", " variant scalar", "rig.profile:5: operation 'count': two variants"},
+        {"dims=bytes", "dims=bytes loose", "rig.profile:6: 'op' has no field 'loose"},
+        {"  pick 0100", "  pick 0102", "the rank 02 is repeated, or has no 'from' line"},
+        {" variant threads", " variant scalar", "rig.profile:6: operation 'count': two variants"},
         {"\nend\n", "\n", "cut short"},
         {"\nend\n", "\nend\nhwpick-profile 1\n", "text after 'end'"},
-        {"hwpick-profile 1", "size,variant,time_ns", "rig.profile:1: not a profile"},
-        {"hwpick-profile 1", "hwpick-capture 1", "is a capture, not a profile"},
-        {"hwpick-profile 1", "hwpick-profile 2", "profile format 2 is newer than hwpick"},
+        {"hwpick-profile 2", "size,variant,time_ns", "rig.profile:1: not a profile"},
+        {"hwpick-profile 2", "hwpick-capture 1", "is a capture, not a profile"},
+        {"hwpick-profile 2", "hwpick-profile 3", "profile format 3 is newer than hwpick"},
     };
     for (size_t i = 0; i < HWPICK__COUNT(cases); i++) {
         remove("rig.profile");
@@ -444,8 +406,9 @@ static void each_machine_is_found_in_a_large_profile_without_parsing_the_rest(vo
         hwpick__entries_destroy(profile.entries);
     }
     struct hwpick__profile profile;
-    assert_fails(hwpick__profile_load_text(&profile, (struct hwpick__span){text.text, text.len - 9},
-                                           "m0001"),
+    struct hwpick__profile_source cut =
+        hwpick__profile_in_memory((struct hwpick__span){text.text, text.len - 9});
+    assert_fails(hwpick__profile_load(&profile, &cut, (struct hwpick__request){.machine = "m0001"}),
                  HWPICK_ERR_DAMAGED, "cut short");
     hwpick__buffer_release(&text);
 }
@@ -495,13 +458,17 @@ static void the_index_lays_open_every_machines_timings_and_rejections(void **sta
     assert_true(point->time_ns == 0.1 && point->spread == 0.005);
     assert_string_equal(index->entries[0]->series[1]->rejection, "it \\ failed");
     hwpick_profile_index_destroy(index);
+
+    assert_ok(hwpick_profile_outline_create(&index, "rig.profile"));
+    assert_int_equal(index->entries[0]->series[0]->point_count, 2);
+    assert_null(index->entries[0]->series[0]->points);
+    hwpick_profile_index_destroy(index);
 }
 
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        scratch_test(every_kind_of_line_survives_however_an_editor_saves_it),
-        scratch_test(a_profile_cut_anywhere_is_damaged_and_no_byte_can_crash_the_reader),
+        scratch_test(a_version_1_profile_is_rewritten_with_all_that_it_held),
         scratch_test(a_damaged_profile_gives_one_warning_and_is_never_overwritten),
         scratch_test(a_pipe_or_folder_in_the_profiles_place_is_a_miss),
         scratch_test(staleness_names_the_field_and_both_values_and_spares_the_rest),

@@ -1,0 +1,204 @@
+/* Reading timings: a series' own `at` lines, and the `call` lines that several share. */
+#include "profile/list.h"
+#include "profile/reader.h"
+
+#include <string.h>
+
+/* Nearly all of a profile is such numbers, so the usual spelling is read in one pass: `lead` and
+ * up to 19 digits, which cannot overflow. */
+static bool take_plain_number(struct hwpick__span *rest, char lead, uint64_t *out)
+{
+    uint64_t value = 0;
+    size_t end = 1;
+    for (; end < rest->len && hwpick__is_digit(rest->at[end]); end++)
+        value = value * 10 + (uint64_t)(rest->at[end] - '0');
+    if (end == 1 || rest->at[0] != lead ||
+        (end > 20 && !hwpick__parse_u64((struct hwpick__span){rest->at + 1, end - 1}, &value)))
+        return false;
+    *rest = (struct hwpick__span){rest->at + end, rest->len - end};
+    *out = value;
+    return true;
+}
+
+static bool at_word_end(struct hwpick__span rest)
+{
+    return !rest.len || hwpick__is_space(rest.at[0]);
+}
+
+hwpick_status hwpick__take_numbers(struct hwpick__span *rest, uint64_t *out, size_t count,
+                                   size_t *taken)
+{
+    for (*taken = 0; *taken < count; ++*taken) {
+        struct hwpick__span after = *rest, word;
+        if (!take_plain_number(&after, ' ', &out[*taken]) || !at_word_end(after)) {
+            after = *rest;
+            if (!hwpick__span_word(&after, &word) || memchr(word.at, '=', word.len))
+                return HWPICK_OK;
+            if (!hwpick__parse_u64(word, &out[*taken]))
+                return HWPICK__FAIL(HWPICK_ERR_DAMAGED, "'%.*s' is not a whole number",
+                                    HWPICK__SHOW(word));
+        }
+        *rest = after;
+    }
+    return HWPICK_OK;
+}
+
+/* `last` is the call before it, unless it is the first, and becomes this one. */
+static hwpick_status check_next_call(const struct hwpick__reader *reader, const uint64_t *call,
+                                     uint64_t *last, bool is_first)
+{
+    if (!is_first && hwpick__compare_calls(last, call, reader->rank) >= 0)
+        return HWPICK__FAIL(HWPICK_ERR_DAMAGED, "this size is repeated or out of order");
+    for (size_t axis = 0; axis < reader->rank; axis++)
+        last[axis] = call[axis];
+    bool sound = !reader->dims.count || hwpick__dims_check(&reader->dims, call) == HWPICK_OK;
+    return sound ? HWPICK_OK : HWPICK_ERR_DAMAGED;
+}
+
+/* `figures` are the time, the spread and the count. */
+static hwpick_status add_read_point(struct hwpick__series *series, size_t rank,
+                                    struct hwpick__point *point, const uint64_t *figures)
+{
+    if (!figures[0] || figures[1] > UINT32_MAX || !figures[2] || figures[2] > UINT32_MAX)
+        return HWPICK__FAIL(HWPICK_ERR_DAMAGED, "the time, spread or count is out of range");
+    point->time_ps = figures[0];
+    point->spread_permille = (uint32_t)figures[1];
+    point->samples = (uint32_t)figures[2];
+    return hwpick__packed_add(&series->points, rank, point) ? HWPICK_OK : HWPICK_ERR_NO_MEMORY;
+}
+
+hwpick_status hwpick__read_at(struct hwpick__reader *reader, struct hwpick__span rest)
+{
+    struct hwpick__series *series = reader->draft.series;
+    if (reader->column_count && reader->columns[reader->column_count - 1].series == series)
+        return HWPICK__FAIL(HWPICK_ERR_DAMAGED, "a series with a column has no 'at' lines");
+    uint64_t numbers[2 * HWPICK_MAX_DIMS];
+    size_t rank = reader->rank;
+    size_t count;
+    hwpick_status status = hwpick__take_numbers(&rest, numbers, HWPICK__COUNT(numbers), &count);
+    if (status != HWPICK_OK)
+        return status;
+    if (count != rank + 3)
+        return HWPICK__FAIL(HWPICK_ERR_DAMAGED, "'at' has %zu numbers, not %zu", count, rank + 3);
+    status = check_next_call(reader, numbers, reader->last_at, !series->points.count);
+    if (status != HWPICK_OK)
+        return status;
+    struct hwpick__point point;
+    for (size_t axis = 0; axis < rank; axis++)
+        point.dims[axis] = numbers[axis];
+    status = add_read_point(series, rank, &point, numbers + rank);
+    if (status != HWPICK_OK || !rest.len)
+        return status;
+    return hwpick__reader_end_line(reader, "at", rest, &series->extras,
+                                   hwpick__place_of_call(numbers, rank));
+}
+
+hwpick_status hwpick__reader_add_column(struct hwpick__reader *reader,
+                                        const struct hwpick__series_line *line)
+{
+    size_t count = reader->column_count;
+    if (reader->call_count || reader->calls_passed_over ||
+        (count && reader->columns[count - 1].number >= line->column))
+        return HWPICK__FAIL(HWPICK_ERR_DAMAGED, "columns must rise, and come before any 'call'");
+    if (line->point_count > HWPICK__MAX_PROFILE_BYTES)
+        return HWPICK__FAIL(HWPICK_ERR_DAMAGED, "points is out of range");
+    if (!hwpick__reserve(&reader->columns, &reader->column_capacity, count + 1,
+                         sizeof *reader->columns))
+        return HWPICK_ERR_NO_MEMORY;
+    reader->columns[reader->column_count++] = (struct hwpick__column){
+        reader->draft.series, line->column, line->point_count, line->digest};
+    return HWPICK_OK;
+}
+
+static int compare_number_with_column(const void *number, const void *column)
+{
+    return hwpick__order_of(*(const uint64_t *)number,
+                            ((const struct hwpick__column *)column)->number);
+}
+
+static const struct hwpick__column *find_column(const struct hwpick__reader *reader,
+                                                uint64_t number)
+{
+    if (number <= reader->column_count && reader->columns[number - 1].number == number)
+        return &reader->columns[number - 1];
+    return reader->column_count ? bsearch(&number, reader->columns, reader->column_count,
+                                          sizeof *reader->columns, compare_number_with_column)
+                                : NULL;
+}
+
+/* " COLUMN:TIME" or " COLUMN:TIME/SPREAD/SAMPLES". False if `rest` starts with neither. */
+static bool take_cell(struct hwpick__span *rest, uint64_t *column, uint64_t *figures)
+{
+    struct hwpick__span after = *rest;
+    while (after.len > 1 && hwpick__is_space(after.at[1]))
+        after = (struct hwpick__span){after.at + 1, after.len - 1};
+    figures[1] = 0;
+    figures[2] = 1;
+    if (!after.len || !take_plain_number(&after, after.at[0], column) ||
+        !take_plain_number(&after, ':', &figures[0]) ||
+        (take_plain_number(&after, '/', &figures[1]) &&
+         !take_plain_number(&after, '/', &figures[2])) ||
+        !at_word_end(after))
+        return false;
+    *rest = after;
+    return true;
+}
+
+static hwpick_status read_cells(struct hwpick__reader *reader, struct hwpick__span *rest,
+                                struct hwpick__point *point)
+{
+    uint64_t number, figures[3];
+    for (uint64_t last = 0; take_cell(rest, &number, figures); last = number) {
+        if (number <= last)
+            return HWPICK__FAIL(HWPICK_ERR_DAMAGED, "a column is repeated or out of order");
+        /* Whoever deletes a series need not go through every call. */
+        const struct hwpick__column *column = find_column(reader, number);
+        hwpick_status status =
+            column ? add_read_point(column->series, reader->rank, point, figures) : HWPICK_OK;
+        if (status != HWPICK_OK)
+            return status;
+    }
+    struct hwpick__span after = *rest, word;
+    if (hwpick__span_word(&after, &word) && !memchr(word.at, '=', word.len))
+        return HWPICK__FAIL(HWPICK_ERR_DAMAGED, "'%.*s' is not COLUMN:TIME[/SPREAD/SAMPLES]",
+                            HWPICK__SHOW(word));
+    return HWPICK_OK;
+}
+
+hwpick_status hwpick__read_call(struct hwpick__reader *reader, struct hwpick__span rest)
+{
+    /* The thorough reading that follows damage takes them all. */
+    if (reader->calls_passed_over)
+        return HWPICK__FAIL(HWPICK_ERR_DAMAGED, "a 'call' stands apart from the others");
+    struct hwpick__point point;
+    size_t count = 0;
+    hwpick_status status = hwpick__reader_end_part(reader);
+    if (status == HWPICK_OK)
+        status = hwpick__take_numbers(&rest, point.dims, reader->rank, &count);
+    if (status != HWPICK_OK)
+        return status;
+    if (count != reader->rank)
+        return HWPICK__FAIL(HWPICK_ERR_DAMAGED, "'call' has %zu values, not %zu", count,
+                            reader->rank);
+    status = check_next_call(reader, point.dims, reader->last_call, !reader->call_count++);
+    if (status == HWPICK_OK)
+        status = read_cells(reader, &rest, &point);
+    if (status != HWPICK_OK)
+        return status;
+    reader->parent_count = 2;
+    return hwpick__reader_end_line(reader, "call", rest, &reader->draft.extras,
+                                   hwpick__place_of_call(point.dims, reader->rank));
+}
+
+hwpick_status hwpick__reader_end_columns(struct hwpick__reader *reader)
+{
+    for (size_t i = 0; i < reader->column_count; i++) {
+        const struct hwpick__column *column = &reader->columns[i];
+        if (reader->calls_passed_over)
+            column->series->points = (struct hwpick__packed){.count = (size_t)column->point_count,
+                                                             .digest = column->digest};
+        else if (!hwpick__packed_trim(&column->series->points))
+            return HWPICK_ERR_NO_MEMORY;
+    }
+    return HWPICK_OK;
+}

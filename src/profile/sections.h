@@ -1,0 +1,17 @@
+/* Finding one machine's section in a large profile, without reading the others. */
+#ifndef HWPICK_PROFILE_SECTIONS_H
+#define HWPICK_PROFILE_SECTIONS_H
+
+#include "profile/format.h"
+
+/* Appends all that comes before the first section. */
+hwpick_status hwpick__profile_header(const struct hwpick__profile_source *source,
+                                     struct hwpick__buffer *out);
+
+/* If there is no such section, `out` has the first line of another's. `certain` says whether that
+ * is to be believed, or the file may have been put together by hand and be out of order. */
+hwpick_status hwpick__profile_excerpt(const struct hwpick__profile_source *source,
+                                      const char *machine, struct hwpick__excerpt *out,
+                                      bool *certain);
+
+#endif

@@ -1,0 +1,105 @@
+#include "profile/source.h"
+
+#include "base/alloc.h"
+
+#include <string.h>
+
+enum { FIRST_STEP_BYTES = 8192, LONGEST_STEP_BYTES = 16384, LANDING_BYTES = 64 };
+
+struct hwpick__profile_source hwpick__profile_in_file(const struct hwpick__file *file)
+{
+    return (struct hwpick__profile_source){file, NULL, file->bytes, file->path};
+}
+
+struct hwpick__profile_source hwpick__profile_in_text(struct hwpick__span text, const char *origin)
+{
+    return (struct hwpick__profile_source){NULL, text.at ? text.at : "", text.len, origin};
+}
+
+static hwpick_status copy_profile_bytes(const struct hwpick__profile_source *source, uint64_t from,
+                                        char *out, size_t len)
+{
+    if (source->file)
+        return hwpick__file_read_at(source->file, from, out, len);
+    if (len)
+        memcpy(out, source->text + from, len);
+    return HWPICK_OK;
+}
+
+hwpick_status hwpick__profile_bytes(const struct hwpick__profile_source *source, uint64_t from,
+                                    uint64_t to, struct hwpick__buffer *out)
+{
+    to = to < source->bytes ? to : source->bytes;
+    size_t len = from < to ? (size_t)(to - from) : 0;
+    if (out->failed || !hwpick__reserve(&out->text, &out->capacity, out->len + len + 1, 1))
+        return HWPICK_ERR_NO_MEMORY;
+    char *at = out->text + out->len;
+    out->len += len;
+    at[len] = '\0';
+    return copy_profile_bytes(source, from, at, len);
+}
+
+void hwpick__cursor_aim(struct hwpick__cursor *cursor, uint64_t from, uint64_t end)
+{
+    const struct hwpick__profile_source *source = cursor->source;
+    cursor->end = end;
+    cursor->step = FIRST_STEP_BYTES;
+    cursor->fetched_to = source->file ? from : end;
+    cursor->rest = source->file ? hwpick__span_of(NULL)
+                                : (struct hwpick__span){source->text + from, (size_t)(end - from)};
+}
+
+static void cursor_fetch(struct hwpick__cursor *cursor)
+{
+    struct hwpick__buffer *window = &cursor->window;
+    if (cursor->rest.len)
+        memmove(window->text, cursor->rest.at, cursor->rest.len);
+    window->len = cursor->rest.len;
+    /* Doubling keeps the time for a huge line in proportion to it. */
+    uint64_t to = cursor->fetched_to + (window->len > cursor->step ? window->len : cursor->step);
+    to = to < cursor->end ? to : cursor->end;
+    cursor->status = hwpick__profile_bytes(cursor->source, cursor->fetched_to, to, window);
+    cursor->rest = hwpick__text_of(window);
+    cursor->fetched_to = to;
+    cursor->step = LONGEST_STEP_BYTES;
+}
+
+bool hwpick__cursor_line(struct hwpick__cursor *cursor, struct hwpick__span *line)
+{
+    while (cursor->status == HWPICK_OK) {
+        const char *end = memchr(cursor->rest.at, '\n', cursor->rest.len);
+        if (end) {
+            *line = (struct hwpick__span){cursor->rest.at, (size_t)(end - cursor->rest.at)};
+            cursor->rest = (struct hwpick__span){end + 1, cursor->rest.len - line->len - 1};
+            return true;
+        }
+        if (cursor->fetched_to == cursor->end)
+            return hwpick__span_next(&cursor->rest, '\n', line);
+        cursor_fetch(cursor);
+    }
+    return false;
+}
+
+bool hwpick__cursor_hop(struct hwpick__cursor *cursor, uint64_t bytes,
+                        bool (*lands)(struct hwpick__span after, uint64_t bytes))
+{
+    uint64_t from = hwpick__cursor_offset(cursor);
+    if (!bytes || bytes > cursor->end - from)
+        return false;
+    char landing[LANDING_BYTES];
+    uint64_t left = cursor->source->bytes - (from + bytes - 1);
+    size_t len = left < sizeof landing ? (size_t)left : sizeof landing;
+    if (bytes - 1 + len <= cursor->rest.len)
+        memcpy(landing, cursor->rest.at + bytes - 1, len);
+    else
+        cursor->status = copy_profile_bytes(cursor->source, from + bytes - 1, landing, len);
+    if (cursor->status != HWPICK_OK || landing[0] != '\n' ||
+        !lands((struct hwpick__span){landing + 1, len - 1}, bytes))
+        return false;
+    if (bytes > cursor->rest.len)
+        hwpick__cursor_aim(cursor, from + bytes, cursor->end);
+    else
+        cursor->rest =
+            (struct hwpick__span){cursor->rest.at + bytes, cursor->rest.len - (size_t)bytes};
+    return true;
+}
