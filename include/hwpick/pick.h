@@ -1,7 +1,7 @@
 /* The hot path. A pick takes no lock, allocates nothing, makes no system call, and always gives
- * the index of an eligible variant. It works after fork() and in signal handlers. Only an
- * operation that is HWPICK_OP_BY_CORE asks for its CPU's number, which is a system call on AArch64
- * without rseq. */
+ * the index of an eligible variant that is valid for the call. It works after fork() and in signal
+ * handlers. Only an operation that is HWPICK_OP_BY_CORE asks for its CPU's number, which is a
+ * system call on AArch64 without rseq. */
 #ifndef HWPICK_PICK_H
 #define HWPICK_PICK_H
 
@@ -15,8 +15,8 @@
 extern "C" {
 #endif
 
-/* For any number of dimensions. Those left out count as 0, and extra ones are ignored. A NULL `op`
- * gives 0, the fallback variant. */
+/* For any number of dimensions. Those left out count as 0, or as hwpick_real(0), and extra ones are
+ * ignored. A NULL `op` gives 0, the fallback variant. */
 HWPICK_API unsigned hwpick_pick_n(const hwpick_op *op, const uint64_t *sizes, size_t size_count);
 
 /* The same among the variants whose entry of `allowed` is true, for what only the caller can know,
@@ -25,91 +25,108 @@ HWPICK_API unsigned hwpick_pick_n(const hwpick_op *op, const uint64_t *sizes, si
 HWPICK_API unsigned hwpick_pick_among(const hwpick_op *op, const uint64_t *sizes, size_t size_count,
                                       const bool *allowed);
 
-/* What follows, up to the inline picks, is private to them, and frozen because they are compiled
- * into programs. A size that no range covers goes to the library, which is how any other layout is
- * served. */
-struct hwpick_private_row {
-    uint64_t below[8]; /* The ends of its first ranges, exclusive; 0 where unused. */
-    uint8_t variant[8];
-    uint64_t last_y; /* It serves second dimensions up to this; the last row, to UINT64_MAX. */
+/* Whether the variant's `valid` holds for a call, which is given as to hwpick_pick_n(). False if
+ * there is no such variant. Like a pick, it takes no lock. */
+HWPICK_API bool hwpick_op_valid(const hwpick_op *op, unsigned variant, const uint64_t *sizes,
+                                size_t size_count);
+
+/* What follows, up to the inline picks, is private to them. It is compiled into programs, so it
+ * changes only with the soname. */
+
+/* Serves the sizes below `below` that no earlier slot does. Its variant is `tag ^ stamp`. If that
+ * is 256 or more, the slot has no answer or is being rewritten, and the library answers. */
+struct hwpick_private_slot {
+    size_t below;
+    size_t tag;
 };
 
-/* An operation starts with a pointer to one of these, and the rows follow it in memory. */
-struct hwpick_private_index {
-    uint16_t row_offset[64]; /* For each small second dimension: the bytes from here to its row. */
+struct hwpick_private_row {
+    struct hwpick_private_slot slots[8];
+    size_t last_y; /* It serves second dimensions up to this; the last row, to SIZE_MAX. */
+};
+
+/* An operation starts with this. Read `stamp` first and the tag last, each with acquire order. */
+struct hwpick_private_op {
+    size_t stamp;
+    struct hwpick_private_slot line[8]; /* For hwpick_pick(). */
+    uint16_t
+        row_offset[64]; /* For each small second dimension: the bytes from `rows` to its row. */
+    struct hwpick_private_row rows[8];
 };
 
 #if defined(__GNUC__) || defined(__clang__)
 #define HWPICK_PRIVATE_COLD __attribute__((cold))
 #define HWPICK_PRIVATE_RARELY(condition) __builtin_expect(condition, 0)
-#define HWPICK_PRIVATE_INDEX(op)                                                                   \
-    __atomic_load_n((const struct hwpick_private_index *const *)(const void *)(op),                \
-                    __ATOMIC_ACQUIRE)
+#define HWPICK_PRIVATE_LOAD(type, object) __atomic_load_n(&(object), __ATOMIC_ACQUIRE)
 #else
 #define HWPICK_PRIVATE_COLD
 #define HWPICK_PRIVATE_RARELY(condition) (condition)
 /* This comes first because ARM64EC defines _M_X64 too. */
 #if defined(_M_ARM64) || defined(_M_ARM64EC)
-static inline const struct hwpick_private_index *hwpick_private_acquire(const hwpick_op *op)
+static inline size_t hwpick_private_acquired(size_t value)
 {
-    int64_t address = __iso_volatile_load64((const volatile int64_t *)(const void *)op);
     __dmb(9); /* _ARM64_BARRIER_ISHLD */
-    return (const struct hwpick_private_index *)address;
+    return value;
 }
-#define HWPICK_PRIVATE_INDEX(op) hwpick_private_acquire(op)
+#define HWPICK_PRIVATE_LOAD(type, object) hwpick_private_acquired(*(const volatile type *)&(object))
 #elif defined(_M_X64) || defined(_M_IX86)
 /* Every x86 load acquires. */
-#define HWPICK_PRIVATE_INDEX(op)                                                                   \
-    (*(const struct hwpick_private_index *const volatile *)(const void *)(op))
+#define HWPICK_PRIVATE_LOAD(type, object) (*(const volatile type *)&(object))
 #endif
 #endif
 
-/* Takes values rather than an array, so that its callers need no stack. */
-HWPICK_API HWPICK_PRIVATE_COLD unsigned hwpick_private_pick(const hwpick_op *op, uint64_t x,
-                                                            uint64_t y);
+/* These take values rather than an array, so that their callers need no stack. */
+HWPICK_API HWPICK_PRIVATE_COLD unsigned hwpick_private_pick1(const hwpick_op *op, uint64_t x);
+HWPICK_API HWPICK_PRIVATE_COLD unsigned hwpick_private_pick2(const hwpick_op *op, uint64_t x,
+                                                             uint64_t y);
 
 /* Unrolled early exits beat a loop and branch-free counting: the call that follows is predicted
- * from these branches. The volatile read keeps the load ahead of the branch, which saves a jump. */
-#define HWPICK_PRIVATE_TRY(row, x, i)                                                              \
+ * from these branches. */
+#define HWPICK_PRIVATE_TRY(slot, x, stamp)                                                         \
+    if ((x) < HWPICK_PRIVATE_LOAD(size_t, (slot).below)) {                                         \
+        size_t variant = HWPICK_PRIVATE_LOAD(size_t, (slot).tag) ^ (stamp);                        \
+        if (HWPICK_PRIVATE_RARELY(variant > 255))                                                  \
+            break;                                                                                 \
+        return (unsigned)variant;                                                                  \
+    }
+#define HWPICK_PRIVATE_SEARCH(slots, x, stamp)                                                     \
     do {                                                                                           \
-        unsigned variant = ((const volatile uint8_t *)(row)->variant)[i];                          \
-        if ((x) < (row)->below[i])                                                                 \
-            return variant;                                                                        \
+        HWPICK_PRIVATE_TRY((slots)[0], x, stamp)                                                   \
+        HWPICK_PRIVATE_TRY((slots)[1], x, stamp)                                                   \
+        HWPICK_PRIVATE_TRY((slots)[2], x, stamp)                                                   \
+        HWPICK_PRIVATE_TRY((slots)[3], x, stamp)                                                   \
+        HWPICK_PRIVATE_TRY((slots)[4], x, stamp)                                                   \
+        HWPICK_PRIVATE_TRY((slots)[5], x, stamp)                                                   \
+        HWPICK_PRIVATE_TRY((slots)[6], x, stamp)                                                   \
+        HWPICK_PRIVATE_TRY((slots)[7], x, stamp)                                                   \
     } while (0)
-#define HWPICK_PRIVATE_SEARCH(row, x)                                                              \
-    HWPICK_PRIVATE_TRY(row, x, 0);                                                                 \
-    HWPICK_PRIVATE_TRY(row, x, 1);                                                                 \
-    HWPICK_PRIVATE_TRY(row, x, 2);                                                                 \
-    HWPICK_PRIVATE_TRY(row, x, 3);                                                                 \
-    HWPICK_PRIVATE_TRY(row, x, 4);                                                                 \
-    HWPICK_PRIVATE_TRY(row, x, 5);                                                                 \
-    HWPICK_PRIVATE_TRY(row, x, 6);                                                                 \
-    HWPICK_PRIVATE_TRY(row, x, 7)
 
 /* For an operation of one dimension, or of none (pass 0). `op` must not be NULL. */
 static inline unsigned hwpick_pick(const hwpick_op *op, uint64_t x)
 {
-#ifdef HWPICK_PRIVATE_INDEX
-    const struct hwpick_private_row *row =
-        (const struct hwpick_private_row *)(const void *)(HWPICK_PRIVATE_INDEX(op) + 1);
-    HWPICK_PRIVATE_SEARCH(row, x);
+#ifdef HWPICK_PRIVATE_LOAD
+    const struct hwpick_private_op *front = (const struct hwpick_private_op *)(const void *)op;
+    size_t stamp = HWPICK_PRIVATE_LOAD(size_t, front->stamp);
+    HWPICK_PRIVATE_SEARCH(front->line, x, stamp);
 #endif
-    return hwpick_private_pick(op, x, 0);
+    return hwpick_private_pick1(op, x);
 }
 
 /* For an operation of two dimensions. `op` must not be NULL. */
 static inline unsigned hwpick_pick2(const hwpick_op *op, uint64_t x, uint64_t y)
 {
-#ifdef HWPICK_PRIVATE_INDEX
-    const struct hwpick_private_index *index = HWPICK_PRIVATE_INDEX(op);
+#ifdef HWPICK_PRIVATE_LOAD
+    const struct hwpick_private_op *front = (const struct hwpick_private_op *)(const void *)op;
+    size_t stamp = HWPICK_PRIVATE_LOAD(size_t, front->stamp);
+    size_t offset = HWPICK_PRIVATE_LOAD(uint16_t, front->row_offset[y < 63 ? y : 63]);
     const struct hwpick_private_row *row =
-        (const struct hwpick_private_row *)(const void *)((const char *)index +
-                                                          index->row_offset[y < 63 ? y : 63]);
-    while (HWPICK_PRIVATE_RARELY(y > row->last_y))
+        (const struct hwpick_private_row *)(const void *)((const char *)front->rows + offset);
+    while (HWPICK_PRIVATE_RARELY((y < SIZE_MAX ? y : SIZE_MAX) >
+                                 HWPICK_PRIVATE_LOAD(size_t, row->last_y)))
         row++;
-    HWPICK_PRIVATE_SEARCH(row, x);
+    HWPICK_PRIVATE_SEARCH(row->slots, x, stamp);
 #endif
-    return hwpick_private_pick(op, x, y);
+    return hwpick_private_pick2(op, x, y);
 }
 
 #ifdef __cplusplus

@@ -29,17 +29,18 @@ static hwpick_status copy_with_defaults(struct hwpick__arena *arena, struct hwpi
     return status;
 }
 
-static const char *tier_rule(struct hwpick__arena *arena, const char *dims)
+/* NULL unless the first dimension is a size. The second counts only if it is one too. */
+static const char *tier_rule(struct hwpick__arena *arena, const char *text)
 {
-    struct hwpick__span rest = hwpick__span_of(dims);
-    struct hwpick__span bytes;
-    struct hwpick__span patterns;
-    hwpick__span_next(&rest, ',', &bytes);
-    if (!hwpick__span_next(&rest, ',', &patterns))
-        return hwpick__arena_printf(arena, "%.*s >= gpu.solo_bytes", HWPICK__SHOW(bytes));
+    struct hwpick__dims dims;
+    if (hwpick__dims_parse(arena, text, &dims) != HWPICK_OK || dims.dims[0].kind != HWPICK_DIM_SIZE)
+        return NULL;
+    const char *bytes = dims.dims[0].name;
+    if (dims.count < 2 || dims.dims[1].kind != HWPICK_DIM_SIZE)
+        return hwpick__arena_printf(arena, "%s >= gpu.solo_bytes", bytes);
     return hwpick__arena_printf(
-        arena, "%.*s >= gpu.solo_bytes || (%.*s >= gpu.min_bytes && %.*s >= gpu.pattern_breakeven)",
-        HWPICK__SHOW(bytes), HWPICK__SHOW(bytes), HWPICK__SHOW(patterns));
+        arena, "%s >= gpu.solo_bytes || (%s >= gpu.min_bytes && %s >= gpu.pattern_breakeven)",
+        bytes, bytes, dims.dims[1].name);
 }
 
 /* Leaves `needs` that do not parse to hwpick_op_create(), which says where they go wrong. */
@@ -55,6 +56,11 @@ static hwpick_status add_tier_rules(struct hwpick__arena *arena, const struct hw
         if (variant->needs && hwpick__expr_parse(arena, variant->needs, facts, &needs) != HWPICK_OK)
             return HWPICK_OK;
         if (hwpick__needs_gpu(needs)) {
+            if (!variant->when && !rule)
+                return HWPICK__FAIL(HWPICK_ERR_INVALID,
+                                    "operation '%s': the first dimension must be a size in bytes, "
+                                    "unless '%s' has a `when`",
+                                    copy->name, variant->name);
             on_gpu = variant->name;
             variant->when = variant->when ? variant->when : rule;
         } else if (on_gpu) {
@@ -94,8 +100,8 @@ bool hwpick_offload_possible(hwpick_op *op, uint64_t bytes, uint64_t patterns)
 {
     if (!op)
         return false;
-    const uint64_t dims[HWPICK_MAX_DIMS] = {op->dim_count ? bytes : 0,
-                                            op->dim_count > 1 ? patterns : 0};
+    uint64_t dims[HWPICK_MAX_DIMS] = {0};
+    hwpick__call_fill(&op->dims, (const uint64_t[]){bytes, patterns}, 2, dims);
     bool possible = false;
     hwpick__mutex_lock(op->router->mutex);
     hwpick_status status = hwpick__offload_possible(op, dims, &possible);

@@ -80,14 +80,4 @@ void hwpick__expr_each_name(const struct hwpick__expr *expr,
                             void (*visit)(void *user, const char *name, size_t depth, size_t index),
                             void *user);
 
-/* Checks that each name of the innermost scope stands alone on one side of a comparison whose other
- * side is free of such names. The condition can then change only at known bounds. */
-hwpick_status hwpick__expr_check_bounds(const struct hwpick__expr *expr);
-
-/* hwpick__expr_holds() for an expression that passed that check. `last` has an entry for each
- * innermost name, and is lowered so that the answer stays the same as they grow up to their
- * entries. None may be negative. */
-bool hwpick__expr_holds_until(const struct hwpick__expr *expr, const struct hwpick__scope *scope,
-                              uint64_t *last);
-
 #endif

@@ -192,7 +192,7 @@ static const struct {
     {HWPICK__IN_ORDER_FACT, .number = hwpick__machine_in_order},
 };
 
-static const char *fact_name(const void *user, size_t index, enum hwpick__type *type)
+const char *hwpick__fact_name(const void *user, size_t index, enum hwpick__type *type)
 {
     (void)user;
     if (index < HWPICK__COUNT(machine_facts)) {
@@ -231,5 +231,5 @@ static struct hwpick__value fact_value(void *user, size_t index)
 
 struct hwpick__scope hwpick__facts_scope(struct hwpick__machine *machine)
 {
-    return (struct hwpick__scope){fact_name, fact_value, machine, NULL};
+    return (struct hwpick__scope){hwpick__fact_name, fact_value, machine, NULL};
 }

@@ -24,6 +24,8 @@ void hwpick__machine_destroy(struct hwpick__machine *machine);
 
 /* Every fact, such as cpu.avx2 and cpu.threads. Valid as long as the machine. */
 const struct hwpick__scope *hwpick__machine_facts(struct hwpick__machine *machine);
+/* That scope's `name`, which is the same for every machine and ignores `user`. */
+const char *hwpick__fact_name(const void *user, size_t index, enum hwpick__type *type);
 
 struct hwpick__catalog *hwpick__machine_catalog(struct hwpick__machine *machine);
 

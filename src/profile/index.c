@@ -1,8 +1,8 @@
 /* The public list of a file's operations, timings and kernels. */
+#include "profile/index.h"
+
 #include "profile/kernel.h"
 #include "profile/load.h"
-
-#include <hwpick/profile.h>
 
 #include <string.h>
 
@@ -133,6 +133,15 @@ static hwpick_status fill_index(struct index_result *result)
     if (result->arena.failed)
         return HWPICK_ERR_NO_MEMORY;
     return list_kernels(result, count - result->index.entry_count);
+}
+
+const struct hwpick__entry *hwpick__index_entry(const struct hwpick_profile_index *index,
+                                                const struct hwpick_profile_entry *shown)
+{
+    const struct hwpick__entry *entry = ((const struct index_result *)index)->profile.entries;
+    while (entry && &entry->declaration != shown->params)
+        entry = entry->next;
+    return entry;
 }
 
 static hwpick_status create_index(const struct hwpick_profile_index **out, const char *path,

@@ -38,6 +38,11 @@ const char *hwpick_op_variant_name(const hwpick_op *op, unsigned variant)
                                                          : NULL;
 }
 
+const struct hwpick_dim *hwpick_op_dim(const hwpick_op *op, size_t index)
+{
+    return op && index < op->dims.count ? &op->dims.dims[index] : NULL;
+}
+
 bool hwpick_op_eligible(hwpick_op *op, unsigned variant)
 {
     if (!hwpick_op_variant_name(op, variant))

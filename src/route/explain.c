@@ -3,9 +3,9 @@
 #include "base/width.h"
 #include "route/control.h"
 #include "route/kind.h"
-#include "route/ladder.h"
 #include "route/offload.h"
-#include "route/standing.h"
+#include "route/probe.h"
+#include "route/table.h"
 
 #include <math.h>
 
@@ -16,11 +16,14 @@ struct explanation_result {
 
 struct explainer {
     const hwpick_op *op;
-    uint64_t dims[HWPICK_MAX_DIMS];
+    uint64_t call[HWPICK_MAX_DIMS];
+    const bool *allowed; /* NULL: all are. */
     struct hwpick_explanation *out;
     struct hwpick__arena *arena;
-    struct hwpick__ladder ladder;
-    struct hwpick__sheet sheet;
+    struct hwpick__lane *lane;
+    const struct hwpick__shelf *shelf;
+    bool is_weighed;              /* The lane's estimates are of this call. */
+    const char *lost_times;       /* Or why they could not be. */
     struct hwpick__buffer phrase; /* The sentence being written. */
 };
 
@@ -39,56 +42,84 @@ static const char *variant_name(const struct explainer *explainer, size_t varian
     return explainer->op->declaration.variants[variant].name;
 }
 
-static bool has_costs(const struct explainer *explainer, size_t variant)
+static bool is_valid_here(const struct explainer *explainer, size_t variant)
 {
-    return explainer->sheet.knot_count && hwpick__op_timings(explainer->op, variant);
+    return hwpick__guard_holds(explainer->lane->entrants[variant].valid, explainer->call);
 }
 
-static struct hwpick__cost cost_of(const struct explainer *explainer, size_t variant)
+static bool is_allowed_here(const struct explainer *explainer, size_t variant)
 {
-    return hwpick__sheet_read(&explainer->sheet, variant, explainer->dims[0]);
+    return !explainer->allowed || explainer->allowed[variant];
 }
 
-/* For a variant that has costs. */
-static bool is_absent_here(const struct explainer *explainer, size_t variant)
+static bool could_serve(const struct explainer *explainer, size_t variant)
 {
-    if (!has_costs(explainer, explainer->out->variant))
-        return false;
-    struct hwpick__cost cost = cost_of(explainer, variant);
-    struct hwpick__cost chosen = cost_of(explainer, explainer->out->variant);
-    return hwpick__is_absent(&explainer->ladder.fit.model, variant, &cost, &chosen);
+    return variant != HWPICK_NO_VARIANT && hwpick__op_eligible(explainer->op, variant) &&
+           is_valid_here(explainer, variant) && is_allowed_here(explainer, variant);
 }
 
-static void weigh_measurements(struct explainer *explainer)
+static void write_why_barred(struct explainer *explainer, size_t variant)
+{
+    if (!hwpick__op_eligible(explainer->op, variant))
+        hwpick__op_why_ineligible(explainer->op, variant, &explainer->phrase);
+    else if (!is_valid_here(explainer, variant))
+        hwpick__buffer_printf(&explainer->phrase, "is not valid for this call: it takes %s",
+                              explainer->op->declaration.variants[variant].valid);
+    else
+        hwpick__buffer_puts(&explainer->phrase, "is not allowed by the caller");
+}
+
+static bool has_time(const struct explainer *explainer, size_t variant)
+{
+    return explainer->is_weighed && is_valid_here(explainer, variant) &&
+           hwpick__lane_has_figure(explainer->lane, variant, explainer->out->variant);
+}
+
+static hwpick_status weigh_measurements(struct explainer *explainer)
 {
     struct hwpick_explanation *out = explainer->out;
-    const struct hwpick__grid *model = &explainer->ladder.fit.model;
+    struct hwpick__lane *lane = explainer->lane;
+    bool measured = out->source == HWPICK_SOURCE_MEASURED;
+    for (size_t i = 0; measured && i < explainer->op->declaration.variant_count; i++)
+        out->disturbed |= lane->entrants[i].eligible && lane->timings[i] &&
+                          lane->timings[i]->marks & HWPICK__MARK_DISTURBED;
+    if (!hwpick__lane_has(lane, true))
+        return HWPICK_OK;
+    hwpick_status status = hwpick__lane_fit(lane);
+    if (status == HWPICK_ERR_NOT_FOUND) {
+        hwpick__buffer_printf(&explainer->phrase, "no times can be shown: %s", hwpick_last_error());
+        explainer->lost_times = finish_phrase(explainer);
+        return HWPICK_OK;
+    }
+    if (status != HWPICK_OK)
+        return status;
     struct hwpick__standing standing =
-        hwpick__standing(model, &explainer->sheet, out->variant, explainer->dims[0]);
+        hwpick__lane_weigh(lane, explainer->call, explainer->allowed, out->variant);
+    explainer->is_weighed = true;
     out->runner_up = standing.runner_up;
     out->margin = standing.margin;
     out->tie = standing.tie;
-    if (out->source != HWPICK_SOURCE_MEASURED)
-        return;
-    out->extrapolated = !cost_of(explainer, out->variant).measured;
-    for (size_t axis = 1; axis < HWPICK_MAX_DIMS; axis++) {
-        const struct hwpick__sizes *sizes = &model->axes[axis];
-        out->extrapolated |= explainer->dims[axis] < sizes->sizes[0] ||
-                             explainer->dims[axis] > sizes->sizes[sizes->count - 1];
-    }
-    for (size_t i = 0; i < model->entrant_count; i++)
-        out->disturbed |= model->curves[model->entrants[i]].series->marks & HWPICK__MARK_DISTURBED;
+    out->extrapolated = measured && (!standing.in_range || !lane->estimates[out->variant].timed);
+    return HWPICK_OK;
 }
 
 static void write_measured_evidence(struct explainer *explainer)
 {
     const struct hwpick_explanation *out = explainer->out;
     struct hwpick__buffer *phrase = &explainer->phrase;
-    hwpick__buffer_printf(phrase, "%s a call%s",
-                          hwpick__duration_text(exp(cost_of(explainer, out->variant).total)).text,
-                          out->extrapolated ? " at the edge of the measured range" : "");
+    if (!has_time(explainer, out->variant)) {
+        hwpick__buffer_puts(phrase, "the stored routes rank it first");
+        return;
+    }
+    const struct hwpick__estimate *own = &explainer->lane->estimates[out->variant];
+    hwpick__buffer_printf(phrase, "%s a call%s", hwpick__duration_text(exp(own->total)).text,
+                          !own->timed         ? " by estimate"
+                          : out->extrapolated ? " at the edge of the measured range"
+                                              : "");
     if (out->runner_up == HWPICK_NO_VARIANT) {
-        hwpick__buffer_puts(phrase, "; no other variant was measured here");
+        hwpick__buffer_puts(phrase, explainer->allowed
+                                        ? "; no other variant that is allowed was measured here"
+                                        : "; no other variant was measured here");
         return;
     }
     const char *rival = variant_name(explainer, out->runner_up);
@@ -101,6 +132,16 @@ static void write_measured_evidence(struct explainer *explainer)
                               hwpick__decimal_text(out->margin, 2).text, rival);
 }
 
+/* The first that could serve the call, or their count. */
+static size_t deciding_pin(const struct explainer *explainer)
+{
+    const struct hwpick__pins *pins = &explainer->op->pins;
+    size_t i = 0;
+    while (i < pins->count && !could_serve(explainer, pins->pins[i].variant))
+        i++;
+    return i;
+}
+
 static const char *evidence(struct explainer *explainer)
 {
     const hwpick_op *op = explainer->op;
@@ -111,7 +152,7 @@ static const char *evidence(struct explainer *explainer)
         return "the program forced it";
     case HWPICK_SOURCE_OVERRIDE:
     case HWPICK_SOURCE_SWITCH:
-        hwpick__pin_describe(op, &op->pins.pins[hwpick__pins_first_usable(op)], phrase);
+        hwpick__pin_describe(op, &op->pins.pins[deciding_pin(explainer)], phrase);
         break;
     case HWPICK_SOURCE_MEASURED:
         write_measured_evidence(explainer);
@@ -124,7 +165,10 @@ static const char *evidence(struct explainer *explainer)
         hwpick__buffer_printf(phrase, "its rule holds: %s", when);
         break;
     case HWPICK_SOURCE_DEFAULT:
-        return "it is the first variant, and no other applies";
+        if (!could_serve(explainer, explainer->out->variant))
+            return "it is the first variant, and none that is allowed can serve the call";
+        return explainer->out->variant ? "it is the first that is allowed, and no other applies"
+                                       : "it is the first variant, and no other applies";
     }
     return finish_phrase(explainer);
 }
@@ -132,16 +176,17 @@ static const char *evidence(struct explainer *explainer)
 static void write_measured_loss(struct explainer *explainer, size_t variant)
 {
     struct hwpick__buffer *phrase = &explainer->phrase;
-    if (!has_costs(explainer, variant)) {
-        hwpick__buffer_puts(phrase, "has no valid measurements");
+    const struct hwpick__lane *lane = explainer->lane;
+    if (!lane->entrants[variant].timed || !has_time(explainer, variant)) {
+        hwpick__buffer_puts(phrase, !lane->entrants[variant].timed ? "has no valid measurements"
+                                    : explainer->is_weighed        ? "was not measured at this size"
+                                                            : "ranks lower in the stored routes");
         return;
     }
-    struct hwpick__cost cost = cost_of(explainer, variant);
-    struct hwpick__cost winner = cost_of(explainer, explainer->out->variant);
-    double gap = cost.total - winner.total;
-    if (is_absent_here(explainer, variant)) {
-        hwpick__buffer_puts(phrase, "was not measured at this size");
-    } else if (hwpick__sheet_tied(&explainer->sheet, &cost, &winner)) {
+    const struct hwpick__estimate *cost = &lane->estimates[variant];
+    const struct hwpick__estimate *winner = &lane->estimates[explainer->out->variant];
+    double gap = cost->total - winner->total;
+    if (hwpick__model_tied(lane->model, cost, winner)) {
         hwpick__buffer_puts(phrase, variant > explainer->out->variant
                                         ? "ties, and ties go to the earlier variant"
                                         : "ties here, and loses at the sizes around");
@@ -149,28 +194,25 @@ static void write_measured_loss(struct explainer *explainer, size_t variant)
         hwpick__buffer_puts(phrase, "is ahead here, but not over the sizes around");
     } else {
         hwpick__buffer_printf(phrase, "takes %sx as long", hwpick__decimal_text(exp(gap), 2).text);
-        if (cost.total > cost.steady + 0.01)
+        if (cost->total > cost->steady + 0.01)
             hwpick__buffer_puts(phrase, ", counting its set-up");
-        if (!cost.measured && winner.measured)
+        if (!cost->timed && winner->timed)
             hwpick__buffer_puts(phrase, ", by estimate: it was not measured at this size");
     }
 }
 
 static void write_rule_loss(struct explainer *explainer, size_t variant)
 {
-    const hwpick_op *op = explainer->op;
-    struct hwpick__call call;
-    hwpick__call_init(&call, op, explainer->dims);
-    const struct hwpick__expr *when = op->variants[variant].when;
-    if (!when || hwpick__expr_holds(when, &call.scope)) {
+    const struct hwpick__guard *when = explainer->lane->entrants[variant].when;
+    if (hwpick__guard_holds(when, explainer->call))
         hwpick__buffer_printf(&explainer->phrase, "applies, but %s comes later and applies too",
                               variant_name(explainer, explainer->out->variant));
-        return;
-    }
-    bool unknown = hwpick__expr_eval(when, &call.scope).type == HWPICK__UNKNOWN;
-    hwpick__buffer_printf(&explainer->phrase, "its rule %s: %s",
-                          unknown ? "depends on something unknown" : "does not hold",
-                          op->declaration.variants[variant].when);
+    else
+        hwpick__buffer_printf(&explainer->phrase, "its rule %s: %s",
+                              hwpick__guard_is_unknown(when, explainer->call)
+                                  ? "depends on something unknown"
+                                  : "does not hold",
+                              explainer->op->declaration.variants[variant].when);
 }
 
 static const char *loss_reason(struct explainer *explainer, size_t variant)
@@ -178,8 +220,8 @@ static const char *loss_reason(struct explainer *explainer, size_t variant)
     hwpick_source source = explainer->out->source;
     if (variant == explainer->out->variant)
         return "chosen";
-    if (!hwpick__op_eligible(explainer->op, variant))
-        hwpick__op_why_ineligible(explainer->op, variant, &explainer->phrase);
+    if (!could_serve(explainer, variant))
+        write_why_barred(explainer, variant);
     else if (source == HWPICK_SOURCE_MEASURED)
         write_measured_loss(explainer, variant);
     else if (source == HWPICK_SOURCE_RULE || source == HWPICK_SOURCE_DEFAULT)
@@ -200,15 +242,16 @@ static void list_explained_variants(struct explainer *explainer)
         hwpick__arena_alloc(explainer->arena, count, sizeof(void *));
     for (size_t i = 0; all && list && i < count; i++) {
         const struct hwpick__series *series = hwpick__op_timings(op, i);
-        bool has_time = has_costs(explainer, i) && !is_absent_here(explainer, i);
         all[i] = (struct hwpick_candidate){
             .name = hwpick__arena_strdup(explainer->arena, variant_name(explainer, i)),
             .reason = loss_reason(explainer, i),
-            .time_ns = has_time ? exp(cost_of(explainer, i).steady) : -1,
+            .time_ns = has_time(explainer, i) ? exp(explainer->lane->estimates[i].steady) : -1,
             .setup_ns = series ? (double)series->setup_ps / 1000 : -1,
             .eligible = hwpick__op_eligible(op, i),
             .rejected = op->variants[i].match.rejection != NULL,
             .measured_unix_us = series ? series->updated_us : 0,
+            .valid = is_valid_here(explainer, i),
+            .allowed = is_allowed_here(explainer, i),
         };
         list[i] = &all[i];
     }
@@ -282,12 +325,39 @@ static void add_malformed_overrides(struct explainer *explainer, const char **no
     }
 }
 
+/* Ends the phrase that names a command, if this call alone is why it does not decide. */
+static void write_passing_over(struct explainer *explainer, unsigned variant)
+{
+    if (variant == HWPICK_NO_VARIANT || !hwpick__op_eligible(explainer->op, variant))
+        return;
+    hwpick__buffer_printf(&explainer->phrase, " is passed over: %s ",
+                          variant_name(explainer, variant));
+    write_why_barred(explainer, variant);
+}
+
+static void add_command_notes(struct explainer *explainer, const char **notes)
+{
+    const hwpick_op *op = explainer->op;
+    unsigned forced = op->controls.forced;
+    if (forced != HWPICK_NO_VARIANT && hwpick__op_eligible(op, forced) &&
+        !could_serve(explainer, forced)) {
+        hwpick__buffer_puts(&explainer->phrase, "the force");
+        write_passing_over(explainer, forced);
+        notes[explainer->out->note_count++] = finish_phrase(explainer);
+    }
+    for (size_t i = 0, count = deciding_pin(explainer); i < count; i++) {
+        hwpick__pin_describe(op, &op->pins.pins[i], &explainer->phrase);
+        write_passing_over(explainer, op->pins.pins[i].variant);
+        notes[explainer->out->note_count++] = finish_phrase(explainer);
+    }
+}
+
 static void list_notes(struct explainer *explainer)
 {
     const hwpick_op *op = explainer->op;
     struct hwpick_explanation *out = explainer->out;
     size_t room =
-        4 + op->pins.count + count_overrides(&op->router->settings) + op->declaration.variant_count;
+        6 + op->pins.count + count_overrides(&op->router->settings) + op->declaration.variant_count;
     const char **notes = hwpick__arena_alloc(explainer->arena, room, sizeof *notes);
     if (!notes)
         return;
@@ -303,10 +373,9 @@ static void list_notes(struct explainer *explainer)
         hwpick__buffer_puts(&explainer->phrase, op->router->store.trouble);
         notes[out->note_count++] = finish_phrase(explainer);
     }
-    for (size_t i = 0; i < hwpick__pins_first_usable(op); i++) {
-        hwpick__pin_describe(op, &op->pins.pins[i], &explainer->phrase);
-        notes[out->note_count++] = finish_phrase(explainer);
-    }
+    if (explainer->lost_times)
+        notes[out->note_count++] = explainer->lost_times;
+    add_command_notes(explainer, notes);
     add_malformed_overrides(explainer, notes);
     add_calibration_notes(explainer, notes);
     for (size_t i = 0; i < op->declaration.variant_count; i++) {
@@ -338,9 +407,7 @@ static void write_text(const struct explainer *explainer, struct hwpick__buffer 
     const hwpick_op *op = explainer->op;
     const struct hwpick_explanation *out = explainer->out;
     hwpick__buffer_puts(text, op->declaration.name);
-    for (size_t axis = 0; axis < op->dim_count; axis++)
-        hwpick__buffer_printf(text, " %s=%s", op->dim_names[axis],
-                              hwpick__size_text(explainer->dims[axis]).text);
+    hwpick__call_write(&op->dims, explainer->call, text);
     if (out->core)
         hwpick__buffer_printf(text, " on an %s core", hwpick_core_order_name(out->core));
     hwpick__buffer_printf(text, ": %s (%s%s%s%s%s)\n  why: %s\n",
@@ -348,6 +415,10 @@ static void write_text(const struct explainer *explainer, struct hwpick__buffer 
                           out->tie ? ", tie" : "", out->partial ? ", partial" : "",
                           out->extrapolated ? ", extrapolated" : "",
                           out->disturbed ? ", disturbed" : "", out->evidence);
+    if (op->dims.count > 1 && out->deciding_dims) {
+        hwpick__buffer_puts(text, "  ");
+        hwpick__deciding_write(&op->dims, out->deciding_dims, text);
+    }
     if (out->offload)
         hwpick__buffer_printf(text, "  offload: %s\n", out->offload_text);
     size_t width = 0;
@@ -358,7 +429,7 @@ static void write_text(const struct explainer *explainer, struct hwpick__buffer 
     for (size_t i = 0; i < out->candidate_count; i++) {
         const struct hwpick_candidate *candidate = out->candidates[i];
         hwpick__buffer_printf(text, "  %s%*s  ", HWPICK__PAD(candidate->name, width));
-        if (explainer->sheet.knot_count)
+        if (explainer->is_weighed)
             hwpick__buffer_printf(
                 text, "%7s  ",
                 candidate->time_ns < 0 ? "-" : hwpick__duration_text(candidate->time_ns).text);
@@ -374,26 +445,21 @@ static void write_text(const struct explainer *explainer, struct hwpick__buffer 
 static hwpick_status explain(struct explainer *explainer)
 {
     struct hwpick_explanation *out = explainer->out;
-    struct hwpick__ladder *ladder = &explainer->ladder;
-    struct hwpick__decision decision = {0};
-    uint64_t last[HWPICK_MAX_DIMS] = {0};
-    hwpick_status status = hwpick__ladder_init(ladder, explainer->op);
-    if (status == HWPICK_OK)
-        status = hwpick__ladder_decide(ladder, explainer->dims, last, &decision);
-    if (status == HWPICK_OK && ladder->fit.model.entrant_count)
-        status = hwpick__sheet_build(&explainer->sheet, &ladder->fit.model, explainer->dims);
-    if (status != HWPICK_OK)
-        return status;
-
-    out->variant = decision.variant;
-    out->source = decision.source;
-    out->partial = ladder->partial;
+    struct hwpick__reach reach =
+        hwpick__shelf_probe(explainer->shelf, explainer->call, explainer->allowed, 0, NULL);
+    out->variant = reach.decision.variant;
+    out->source = reach.decision.source;
+    out->deciding_dims = reach.consulted;
+    out->partial =
+        hwpick__lane_has(explainer->lane, true) && hwpick__lane_has(explainer->lane, false);
     out->core = explainer->op->focus;
     out->runner_up = HWPICK_NO_VARIANT;
-    if (explainer->sheet.knot_count)
-        weigh_measurements(explainer);
+    hwpick_status status = weigh_measurements(explainer);
+    if (status != HWPICK_OK)
+        return status;
     out->evidence = evidence(explainer);
-    status = hwpick__offload_explain(ladder, explainer->dims, out, &explainer->phrase);
+    status = hwpick__offload_explain(explainer->op, explainer->shelf, explainer->call,
+                                     explainer->allowed, out, &explainer->phrase);
     if (status != HWPICK_OK)
         return status;
     out->offload_text = out->offload ? finish_phrase(explainer) : NULL;
@@ -407,8 +473,23 @@ static hwpick_status explain(struct explainer *explainer)
     return explainer->arena->failed || explainer->phrase.failed ? HWPICK_ERR_NO_MEMORY : HWPICK_OK;
 }
 
+static hwpick_status explain_on_this_core(hwpick_op *op, struct explainer *explainer)
+{
+    size_t index;
+    hwpick_status status = hwpick__op_open_lane(op, hwpick__cores_peek(op->router->cores), &index);
+    explainer->lane = &op->lanes[index];
+    explainer->shelf = &op->shelves[index];
+    return status == HWPICK_OK ? explain(explainer) : status;
+}
+
 hwpick_status hwpick_explain(hwpick_op *op, const struct hwpick_explanation **out,
                              const uint64_t *sizes, size_t size_count)
+{
+    return hwpick_explain_among(op, out, sizes, size_count, NULL);
+}
+
+hwpick_status hwpick_explain_among(hwpick_op *op, const struct hwpick_explanation **out,
+                                   const uint64_t *sizes, size_t size_count, const bool *allowed)
 {
     if (!out)
         return HWPICK__FAIL(HWPICK_ERR_INVALID, "the output pointer is NULL");
@@ -416,19 +497,20 @@ hwpick_status hwpick_explain(hwpick_op *op, const struct hwpick_explanation **ou
     hwpick_status status = hwpick__op_check_variant(op, 0);
     if (status != HWPICK_OK)
         return status;
+    struct explainer explainer = {.op = op, .allowed = allowed};
+    hwpick__call_fill(&op->dims, sizes, size_count, explainer.call);
+    status = hwpick__dims_check(&op->dims, explainer.call);
+    if (status != HWPICK_OK)
+        return hwpick__within(status, "operation '%s'", op->declaration.name);
     struct explanation_result *result = hwpick__alloc(1, sizeof *result);
     if (!result)
         return HWPICK_ERR_NO_MEMORY;
-    struct explainer explainer = {.op = op, .out = &result->explanation, .arena = &result->arena};
-    for (size_t axis = 0; sizes && axis < size_count && axis < op->dim_count; axis++)
-        explainer.dims[axis] = sizes[axis];
+    explainer.out = &result->explanation;
+    explainer.arena = &result->arena;
 
     hwpick__mutex_lock(op->router->mutex);
-    hwpick__op_focus(op, hwpick__cores_peek(op->router->cores));
-    status = explain(&explainer);
+    status = explain_on_this_core(op, &explainer);
     hwpick__mutex_unlock(op->router->mutex);
-    hwpick__ladder_release(&explainer.ladder);
-    hwpick__arena_release(&explainer.sheet.arena);
     hwpick__buffer_release(&explainer.phrase);
     if (status == HWPICK_OK)
         *out = &result->explanation;

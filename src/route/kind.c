@@ -35,13 +35,14 @@ static bool names_core_fact(const struct hwpick__expr *expr)
 hwpick_status hwpick__op_init_kinds(hwpick_op *op)
 {
     for (size_t i = 0; i < op->declaration.variant_count; i++) {
-        if (names_core_fact(op->variants[i].needs))
+        bool in_needs = names_core_fact(op->variants[i].needs);
+        if (in_needs || names_core_fact(op->variants[i].valid.expr))
             return HWPICK__FAIL(HWPICK_ERR_INVALID,
-                                "operation '%s', variant '%s': `needs` cannot name %s, since a "
+                                "operation '%s', variant '%s': `%s` cannot name %s, since a "
                                 "thread may move to another core at any time; use `when`",
                                 op->declaration.name, op->declaration.variants[i].name,
-                                HWPICK__IN_ORDER_FACT);
-        if (names_core_fact(op->variants[i].when))
+                                in_needs ? "needs" : "valid", HWPICK__IN_ORDER_FACT);
+        if (names_core_fact(op->variants[i].when.expr))
             op->declaration.flags |= HWPICK_OP_BY_CORE;
     }
     if (!hwpick__op_by_core(op))

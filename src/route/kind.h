@@ -1,5 +1,5 @@
 /* Operations that route by core kind. Their rules and measurements are resolved for one kind at a
- * time, the one in focus, so that the ladder and the fit need know nothing of kinds. The caller
+ * time, the one in focus, so that the ladder and the model need know nothing of kinds. The caller
  * holds the context's mutex. */
 #ifndef HWPICK_ROUTE_KIND_H
 #define HWPICK_ROUTE_KIND_H
@@ -11,10 +11,10 @@ static inline bool hwpick__op_by_core(const hwpick_op *op)
     return op->declaration.flags & HWPICK_OP_BY_CORE;
 }
 
-/* After parsing: refuses `needs` that name the core, and notes a `when` that does. */
+/* After parsing: refuses a `needs` or `valid` that names the core, and notes a `when` that does. */
 hwpick_status hwpick__op_init_kinds(hwpick_op *op);
 
-/* The kinds that need a table, and how many: HWPICK_CORE_AUTO alone if it is not by core. */
+/* The kinds that need a ladder, and how many: HWPICK_CORE_AUTO alone if it is not by core. */
 size_t hwpick__op_kinds(const hwpick_op *op, hwpick_core_order kinds[2]);
 /* Does nothing to an operation that is not by core. */
 void hwpick__op_focus(hwpick_op *op, hwpick_core_order kind);

@@ -1,105 +1,351 @@
+/* A pick may still be reading a ladder when its memory is reused. So each word is atomic, any index
+ * ever written stays in bounds and leads forwards, and the pick starts again if the version has
+ * moved. It never waits for the writer, which may be the code that a signal interrupted. */
 #include "route/ladder.h"
 
-#include "profile/declaration.h"
+#include "base/alloc.h"
 
-hwpick_status hwpick__ladder_init(struct hwpick__ladder *ladder, const hwpick_op *op)
+#define PEEK(object) HWPICK__LOAD_ACQUIRE(&(object))
+#define POKE(object, value) HWPICK__STORE_RELEASE(&(object), value)
+
+#if defined(__GNUC__)
+#define SPECIALISED inline __attribute__((always_inline))
+#else
+#define SPECIALISED inline
+#endif
+
+/* `shape` holds, from its lowest byte: the kind, the dimension, the other dimension (in a leaf
+ * these two count its ranks) and a variant; then `otherwise`. */
+struct shared_fork {
+    HWPICK__ATOMIC(uint64_t) shape;
+    HWPICK__ATOMIC(uint64_t) limit;
+};
+
+/* Beside the kind: that variant is the measurements' answer to every call that gets here. */
+enum { FORK_SETTLED = 0x80 };
+
+struct shared_entrant {
+    HWPICK__ATOMIC(const struct hwpick__guard *) valid;
+    HWPICK__ATOMIC(const struct hwpick__guard *) when;
+    HWPICK__ATOMIC(bool) eligible;
+    HWPICK__ATOMIC(bool) timed;
+    /* The command at this index, which has nothing to do with this variant. */
+    HWPICK__ATOMIC(uint8_t) command_variant;
+    HWPICK__ATOMIC(uint8_t) command_source;
+};
+
+/* One block: this, the forks, the entrants and the ranks. */
+struct hwpick__ladder {
+    HWPICK__ATOMIC(size_t) version; /* Odd while it is being written. */
+    HWPICK__ATOMIC(unsigned) command_count;
+    HWPICK__ATOMIC(unsigned) hint;
+    HWPICK__ATOMIC(unsigned) first_untimed; /* Of the eligible variants, or `variant_count`. */
+    HWPICK__ATOMIC(unsigned) order_count;
+
+    unsigned variant_count;
+    struct shared_entrant *entrants;
+    HWPICK__ATOMIC(uint8_t) * ranks;
+    size_t fork_capacity, rank_capacity;
+    struct hwpick__ladder *next;
+    struct shared_fork forks[];
+};
+
+/* Climbing */
+
+/* Either `call` or `asker` is NULL, and each has its own copy of the code. */
+struct climb {
+    const struct hwpick__ladder *ladder;
+    const uint64_t *call;
+    struct hwpick__asker *asker;
+    const bool *allowed;
+};
+
+static bool ask_guard(struct hwpick__asker *asker, const struct hwpick__guard *guard)
 {
-    *ladder = (struct hwpick__ladder){.op = op, .hint = HWPICK_NO_VARIANT};
-    hwpick_status status = hwpick__fit_init(&ladder->fit, op);
-    if (status != HWPICK_OK)
-        return status;
-    size_t eligible = 0;
-    for (size_t i = 0; i < op->declaration.variant_count; i++)
-        eligible += hwpick__op_eligible(op, i);
-    size_t measured = ladder->fit.model.entrant_count;
-    ladder->partial = measured && measured < eligible;
-    unsigned hint =
-        hwpick__declaration_find(&op->declaration, hwpick__span_of(op->declaration.hint));
-    if (hint != HWPICK_NO_VARIANT && hwpick__op_eligible(op, hint))
-        ladder->hint = hint;
-    return HWPICK_OK;
+    if (asker->guard)
+        return asker->guard(asker, guard);
+    const struct hwpick__branch *branch = guard->first;
+    while (branch && branch != guard->end)
+        branch = asker->test(asker, &branch->test) ? branch->yes : branch->no;
+    return branch != NULL;
 }
 
-void hwpick__ladder_release(struct hwpick__ladder *ladder)
+static bool ask_fork(struct hwpick__asker *asker, const struct hwpick__fork *fork)
 {
-    hwpick__fit_release(&ladder->fit);
-}
-
-/* The three rungs above the measurements, which do not depend on the size. */
-static bool decide_by_command(const hwpick_op *op, struct hwpick__decision *out)
-{
-    unsigned forced = (unsigned)op->controls.forced;
-    if (forced != HWPICK_NO_VARIANT && hwpick__op_eligible(op, forced)) {
-        *out = (struct hwpick__decision){forced, HWPICK_SOURCE_FORCED};
-        return true;
+    struct hwpick__test test = {.kind = HWPICK__TEST_RANGE, .dim = fork->dim};
+    if (fork->kind == HWPICK__FORK_AT_MOST) {
+        test.high = fork->limit;
+    } else if (fork->kind == HWPICK__FORK_ALIGNED) {
+        test.kind = HWPICK__TEST_LOW_BITS;
+        test.divisor = fork->limit + 1;
+    } else if (fork->kind == HWPICK__FORK_AMONG) {
+        test.kind = HWPICK__TEST_AMONG;
+        test.set[fork->other] = fork->limit;
+    } else {
+        bool is_product = fork->kind == HWPICK__FORK_PRODUCT;
+        test.kind = is_product ? HWPICK__TEST_PRODUCT : HWPICK__TEST_RATIO;
+        test.other = fork->other;
+        test.limit = is_product ? (double)fork->limit : hwpick_real_value(fork->limit);
     }
-    size_t index = hwpick__pins_first_usable(op);
-    if (index == op->pins.count)
-        return false;
-    const struct hwpick__pin *pin = &op->pins.pins[index];
-    *out = (struct hwpick__decision){pin->variant,
-                                     pin->override ? HWPICK_SOURCE_OVERRIDE : HWPICK_SOURCE_SWITCH};
-    return true;
+    return asker->test(asker, &test);
 }
 
-/* The three rungs below them. */
-static struct hwpick__decision decide_by_guess(const struct hwpick__ladder *ladder,
-                                               const uint64_t *dims, uint64_t *last)
+static SPECIALISED bool passes_guard(struct climb climb, const struct hwpick__guard *guard)
 {
-    if (ladder->hint != HWPICK_NO_VARIANT)
-        return (struct hwpick__decision){ladder->hint, HWPICK_SOURCE_HINT};
-    const hwpick_op *op = ladder->op;
-    struct hwpick__call call;
-    hwpick__call_init(&call, op, dims);
-    for (unsigned i = (unsigned)op->declaration.variant_count; i-- > 0;) {
-        const struct hwpick__expr *when = op->variants[i].when;
-        if (hwpick__op_eligible(op, i) &&
-            (when ? hwpick__expr_holds_until(when, &call.scope, last) : i > 0))
+    return !guard ||
+           (climb.asker ? ask_guard(climb.asker, guard) : hwpick__guard_holds(guard, climb.call));
+}
+
+static SPECIALISED bool is_on_offer(struct climb climb, unsigned variant)
+{
+    return PEEK(climb.ladder->entrants[variant].eligible) &&
+           (!climb.allowed || climb.allowed[variant]);
+}
+
+static SPECIALISED bool can_serve(struct climb climb, unsigned variant)
+{
+    return is_on_offer(climb, variant) &&
+           passes_guard(climb, PEEK(climb.ladder->entrants[variant].valid));
+}
+
+static SPECIALISED unsigned first_ranked(struct climb climb, size_t start, size_t count)
+{
+    for (size_t i = start; i < start + count; i++) {
+        unsigned variant = PEEK(climb.ladder->ranks[i]);
+        if (PEEK(climb.ladder->entrants[variant].timed) && can_serve(climb, variant))
+            return variant;
+    }
+    return HWPICK_NO_VARIANT;
+}
+
+static SPECIALISED unsigned by_measurement(struct climb climb)
+{
+    for (const struct shared_fork *at = climb.ladder->forks;;) {
+        uint64_t shape = PEEK(at->shape);
+        unsigned variant = (uint8_t)(shape >> 24);
+        if (shape & FORK_SETTLED && (!climb.allowed || climb.allowed[variant]))
+            return variant;
+        struct hwpick__fork fork = {.limit = PEEK(at->limit),
+                                    .kind = (uint8_t)(shape % FORK_SETTLED),
+                                    .dim = (uint8_t)(shape >> 8),
+                                    .other = (uint8_t)(shape >> 16)};
+        if (fork.kind == HWPICK__FORK_LEAF) {
+            variant = first_ranked(climb, (size_t)(shape >> 32), (uint16_t)(shape >> 8));
+            return variant != HWPICK_NO_VARIANT
+                       ? variant
+                       : first_ranked(climb, 0, PEEK(climb.ladder->order_count));
+        }
+        bool holds =
+            climb.asker ? ask_fork(climb.asker, &fork) : hwpick__fork_holds(&fork, climb.call);
+        at = holds ? at + 1 : &climb.ladder->forks[shape >> 32];
+    }
+}
+
+/* The hint, then the rules of the variants from `least` on. */
+static SPECIALISED struct hwpick__decision by_guess(struct climb climb, unsigned least)
+{
+    unsigned hint = PEEK(climb.ladder->hint);
+    if (hint != HWPICK_NO_VARIANT && can_serve(climb, hint))
+        return (struct hwpick__decision){hint, HWPICK_SOURCE_HINT};
+    for (unsigned i = climb.ladder->variant_count; i-- > least;) {
+        const struct shared_entrant *entrant = &climb.ladder->entrants[i];
+        const struct hwpick__guard *when = PEEK(entrant->when);
+        if ((when || i) && is_on_offer(climb, i) && passes_guard(climb, when) &&
+            passes_guard(climb, PEEK(entrant->valid)))
             return (struct hwpick__decision){i, HWPICK_SOURCE_RULE};
     }
+    return (struct hwpick__decision){HWPICK_NO_VARIANT, HWPICK_SOURCE_DEFAULT};
+}
+
+static SPECIALISED struct hwpick__decision climb_ladder(struct climb climb)
+{
+    const struct hwpick__ladder *ladder = climb.ladder;
+    for (unsigned i = 0, count = PEEK(ladder->command_count); i < count; i++) {
+        struct hwpick__decision command = {PEEK(ladder->entrants[i].command_variant),
+                                           (hwpick_source)PEEK(ladder->entrants[i].command_source)};
+        if (can_serve(climb, command.variant))
+            return command;
+    }
+    /* Measurements say nothing against a variant that they leave out. */
+    unsigned first_untimed = PEEK(ladder->first_untimed);
+    if (first_untimed < ladder->variant_count) {
+        struct hwpick__decision guess = by_guess(climb, first_untimed);
+        if (guess.variant != HWPICK_NO_VARIANT && !PEEK(ladder->entrants[guess.variant].timed))
+            return guess;
+    }
+    unsigned measured = by_measurement(climb);
+    if (measured != HWPICK_NO_VARIANT)
+        return (struct hwpick__decision){measured, HWPICK_SOURCE_MEASURED};
+    for (unsigned i = 0; i < ladder->variant_count; i++)
+        if (can_serve(climb, i))
+            return (struct hwpick__decision){i, HWPICK_SOURCE_DEFAULT};
     return (struct hwpick__decision){0, HWPICK_SOURCE_DEFAULT};
 }
 
-hwpick_status hwpick__ladder_decide(struct hwpick__ladder *ladder, const uint64_t *dims,
-                                    uint64_t *last, struct hwpick__decision *out)
+unsigned hwpick__shelf_pick(const struct hwpick__shelf *shelf, const uint64_t *call,
+                            const bool *allowed)
 {
-    if (decide_by_command(ladder->op, out))
-        return HWPICK_OK;
-    bool any_measured = ladder->fit.model.entrant_count > 0;
-    if (!any_measured || ladder->partial) {
-        *out = decide_by_guess(ladder, dims, last);
-        /* Measurements say nothing against a variant that they leave out. */
-        if (!any_measured ||
-            (out->source != HWPICK_SOURCE_DEFAULT && !hwpick__op_timings(ladder->op, out->variant)))
-            return HWPICK_OK;
+    for (const struct hwpick__ladder *ladder; (ladder = PEEK(shelf->current));) {
+        size_t version = PEEK(ladder->version) & ~(size_t)1;
+        unsigned variant = climb_ladder((struct climb){ladder, call, NULL, allowed}).variant;
+        if (PEEK(ladder->version) == version)
+            return variant;
     }
-    out->source = HWPICK_SOURCE_MEASURED;
-    return hwpick__fit_winner(&ladder->fit, dims, last, &out->variant);
+    return 0;
 }
 
-struct ladder_walk {
-    struct hwpick__ladder ladder;
-    bool by_source;
-};
-
-static hwpick_status ladder_step(void *user, const uint64_t *dims, uint64_t *last, uint32_t *value)
+bool hwpick__shelf_valid(const struct hwpick__shelf *shelf, unsigned variant, const uint64_t *call)
 {
-    struct ladder_walk *walk = user;
-    struct hwpick__decision decision = {0};
-    hwpick_status status = hwpick__ladder_decide(&walk->ladder, dims, last, &decision);
-    *value = decision.variant + (walk->by_source ? decision.source * HWPICK_MAX_VARIANTS : 0);
-    return status;
+    const struct hwpick__ladder *ladder = PEEK(shelf->current);
+    return ladder ? hwpick__guard_holds(PEEK(ladder->entrants[variant].valid), call) : !variant;
 }
 
-hwpick_status hwpick__ladder_map(const hwpick_op *op, bool by_source, struct hwpick__map *map)
+struct hwpick__decision hwpick__shelf_ask(const struct hwpick__shelf *shelf,
+                                          struct hwpick__asker *asker, const bool *allowed)
 {
-    *map = (struct hwpick__map){0};
-    struct ladder_walk walk = {.by_source = by_source};
-    hwpick_status status = hwpick__ladder_init(&walk.ladder, op);
-    if (status == HWPICK_OK)
-        status = hwpick__map_build(map, ladder_step, &walk);
-    hwpick__ladder_release(&walk.ladder);
-    return status;
+    const struct hwpick__ladder *ladder = PEEK(shelf->current);
+    return ladder && asker ? climb_ladder((struct climb){ladder, NULL, asker, allowed})
+                           : (struct hwpick__decision){0, HWPICK_SOURCE_DEFAULT};
+}
+
+/* Writing */
+
+static uint64_t settled_on(unsigned variant)
+{
+    return FORK_SETTLED | (uint64_t)variant << 24;
+}
+
+/* 0 unless the first eligible variant in a leaf's ranking is valid everywhere. */
+static uint64_t settle_leaf(const struct hwpick__ladder_params *params,
+                            const struct hwpick__fork *leaf)
+{
+    const struct hwpick__tree *tree = params->tree;
+    for (size_t i = 0; i < leaf->rank_count + tree->order_count; i++) {
+        unsigned variant =
+            tree->ranks[i < leaf->rank_count ? leaf->otherwise + i : i - leaf->rank_count];
+        const struct hwpick__entrant *entrant = &params->entrants[variant];
+        if (entrant->eligible && entrant->timed)
+            return !entrant->valid || entrant->valid->first == entrant->valid->end
+                       ? settled_on(variant)
+                       : 0;
+    }
+    return 0;
+}
+
+static void write_forks(struct hwpick__ladder *ladder, const struct hwpick__ladder_params *params)
+{
+    const struct hwpick__tree *tree = params->tree;
+    POKE(ladder->forks[0].shape, HWPICK__FORK_LEAF);
+    for (size_t i = tree->fork_count; i-- > 0;) {
+        const struct hwpick__fork *fork = &tree->forks[i];
+        uint64_t shape = fork->kind | (uint64_t)fork->otherwise << 32;
+        if (fork->kind == HWPICK__FORK_LEAF) {
+            shape |= (uint64_t)fork->rank_count << 8 | settle_leaf(params, fork);
+        } else {
+            uint64_t yes = PEEK(ladder->forks[i + 1].shape) & settled_on(UINT8_MAX);
+            uint64_t no = PEEK(ladder->forks[fork->otherwise].shape) & settled_on(UINT8_MAX);
+            shape |= (uint64_t)fork->dim << 8 | (uint64_t)fork->other << 16 | (yes == no ? yes : 0);
+        }
+        POKE(ladder->forks[i].limit, fork->limit);
+        POKE(ladder->forks[i].shape, shape);
+    }
+    HWPICK__ATOMIC(uint8_t) *ranks = ladder->ranks;
+    const uint8_t *from = tree->ranks;
+    for (size_t i = 0, count = tree->rank_count; i < count; i++)
+        POKE(ranks[i], from[i]);
+    POKE(ladder->order_count, (unsigned)tree->order_count);
+}
+
+static void write_rungs(struct hwpick__ladder *ladder, const struct hwpick__ladder_params *params)
+{
+    unsigned first_untimed = ladder->variant_count;
+    for (unsigned i = ladder->variant_count; i-- > 0;) {
+        const struct hwpick__entrant *entrant = &params->entrants[i];
+        POKE(ladder->entrants[i].valid, entrant->valid);
+        POKE(ladder->entrants[i].when, entrant->when);
+        POKE(ladder->entrants[i].eligible, entrant->eligible);
+        POKE(ladder->entrants[i].timed, entrant->timed);
+        first_untimed = entrant->eligible && !entrant->timed ? i : first_untimed;
+    }
+    for (size_t i = 0; i < params->command_count; i++) {
+        POKE(ladder->entrants[i].command_variant, (uint8_t)params->commands[i].variant);
+        POKE(ladder->entrants[i].command_source, (uint8_t)params->commands[i].source);
+    }
+    POKE(ladder->command_count, (unsigned)params->command_count);
+    POKE(ladder->hint, params->hint);
+    POKE(ladder->first_untimed, first_untimed);
+}
+
+/* Doubling bounds what outgrown ladders keep by what the largest takes. */
+static size_t grown_capacity(size_t had, size_t needed)
+{
+    return needed <= had ? had : needed > 2 * had ? needed : 2 * had;
+}
+
+/* `latest` may be NULL. */
+static struct hwpick__ladder *ladder_create(const struct hwpick__ladder *latest,
+                                            const struct hwpick__ladder_params *params)
+{
+    size_t forks = grown_capacity(latest ? latest->fork_capacity : 1, params->tree->fork_count);
+    size_t ranks = grown_capacity(latest ? latest->rank_capacity : 0, params->tree->rank_count);
+    struct hwpick__ladder *ladder = hwpick__alloc(
+        1, sizeof *ladder + forks * sizeof *ladder->forks +
+               params->variant_count * sizeof *ladder->entrants + ranks * sizeof *ladder->ranks);
+    if (!ladder)
+        return NULL;
+    ladder->variant_count = (unsigned)params->variant_count;
+    ladder->entrants = (void *)(ladder->forks + forks);
+    ladder->ranks = (void *)(ladder->entrants + params->variant_count);
+    ladder->fork_capacity = forks;
+    ladder->rank_capacity = ranks;
+    return ladder;
+}
+
+/* One that is not in use and has room, or NULL for lack of memory. */
+static struct hwpick__ladder *spare_ladder(struct hwpick__shelf *shelf,
+                                           const struct hwpick__ladder_params *params)
+{
+    struct hwpick__ladder *ladder = shelf->all;
+    for (; ladder; ladder = ladder->next)
+        if (ladder != PEEK(shelf->current) && ladder->fork_capacity >= params->tree->fork_count &&
+            ladder->rank_capacity >= params->tree->rank_count)
+            return ladder;
+    ladder = ladder_create(shelf->all, params);
+    if (ladder) {
+        ladder->next = shelf->all;
+        shelf->all = ladder;
+    }
+    return ladder;
+}
+
+hwpick_status hwpick__shelf_put(struct hwpick__shelf *shelf,
+                                const struct hwpick__ladder_params *params)
+{
+    struct hwpick__ladder *ladder = spare_ladder(shelf, params);
+    if (!ladder)
+        return HWPICK_ERR_NO_MEMORY;
+    size_t version = PEEK(ladder->version);
+    POKE(ladder->version, version + 1);
+    write_rungs(ladder, params);
+    write_forks(ladder, params);
+    POKE(ladder->version, version + 2);
+    POKE(shelf->current, ladder);
+    return HWPICK_OK;
+}
+
+void hwpick__shelf_clear(struct hwpick__shelf *shelf)
+{
+    POKE(shelf->current, NULL);
+}
+
+void hwpick__shelf_release(struct hwpick__shelf *shelf)
+{
+    hwpick__shelf_clear(shelf);
+    while (shelf->all) {
+        struct hwpick__ladder *next = shelf->all->next;
+        free(shelf->all);
+        shelf->all = next;
+    }
 }
 
 const char *hwpick_source_name(hwpick_source source)

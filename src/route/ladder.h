@@ -1,32 +1,70 @@
-/* The ladder: forced, override, switch, measured, hint, rule, default. Tables and explanations both
- * come from here, so they cannot disagree. */
+/* The ladder: forced, override, switch, measured, hint, rule, default. Picks, explanations and the
+ * list of routes all climb it in one function, so they cannot disagree. */
 #ifndef HWPICK_ROUTE_LADDER_H
 #define HWPICK_ROUTE_LADDER_H
 
-#include "route/fit.h"
+#include "base/atomic.h"
+#include "expr/guard.h"
+#include "model/model.h"
+
+#include <hwpick/explain.h>
 
 struct hwpick__decision {
     unsigned variant;
     hwpick_source source;
 };
 
-struct hwpick__ladder {
-    const hwpick_op *op;
-    struct hwpick__fit fit;
-    bool partial;
-    unsigned hint; /* HWPICK_NO_VARIANT unless there is one that is eligible. */
+static inline bool hwpick__decisions_equal(struct hwpick__decision a, struct hwpick__decision b)
+{
+    return a.variant == b.variant && a.source == b.source;
+}
+
+/* One variant, as the ladder sees it. */
+struct hwpick__entrant {
+    const struct hwpick__guard *valid, *when; /* They must outlive the ladder. */
+    bool eligible;
+    bool timed;
 };
 
-/* Release the ladder whatever the result. */
-hwpick_status hwpick__ladder_init(struct hwpick__ladder *ladder, const hwpick_op *op);
-void hwpick__ladder_release(struct hwpick__ladder *ladder);
+struct hwpick__ladder_params {
+    const struct hwpick__entrant *entrants;
+    size_t variant_count;
+    /* The force, the overrides and the switches, in that order. No variant comes twice. */
+    const struct hwpick__decision *commands;
+    size_t command_count;
+    unsigned hint; /* Or HWPICK_NO_VARIANT. */
+    const struct hwpick__tree *tree;
+};
 
-/* Lowers `last` as a hwpick__map_fn does. */
-hwpick_status hwpick__ladder_decide(struct hwpick__ladder *ladder, const uint64_t *dims,
-                                    uint64_t *last, struct hwpick__decision *out);
+struct hwpick__ladder;
 
-/* With `by_source`, a map's values are variant + source * HWPICK_MAX_VARIANTS. Release the map
- * whatever the result. */
-hwpick_status hwpick__ladder_map(const hwpick_op *op, bool by_source, struct hwpick__map *map);
+/* Holds the ladder in use, which picks read with no lock while it is being replaced. Its memory is
+ * reused, and freed only on release. Zeroed, it is empty: the first variant serves every call. */
+struct hwpick__shelf {
+    HWPICK__ATOMIC(struct hwpick__ladder *) current;
+    struct hwpick__ladder *all; /* The largest first. */
+};
+
+/* `variant_count` and the dimensions are the same each time. On failure nothing changes. */
+hwpick_status hwpick__shelf_put(struct hwpick__shelf *shelf,
+                                const struct hwpick__ladder_params *params);
+void hwpick__shelf_clear(struct hwpick__shelf *shelf);
+void hwpick__shelf_release(struct hwpick__shelf *shelf);
+
+/* These two need no lock. `call` has a value for each dimension, and `allowed` may be NULL. */
+unsigned hwpick__shelf_pick(const struct hwpick__shelf *shelf, const uint64_t *call,
+                            const bool *allowed);
+bool hwpick__shelf_valid(const struct hwpick__shelf *shelf, unsigned variant, const uint64_t *call);
+
+/* Stands in for a call, or for many, by answering the ladder's questions about it. */
+struct hwpick__asker {
+    bool (*test)(struct hwpick__asker *asker, const struct hwpick__test *test);
+    /* NULL: a guard is asked about test by test. */
+    bool (*guard)(struct hwpick__asker *asker, const struct hwpick__guard *guard);
+};
+
+/* Must not overlap a change to the shelf. */
+struct hwpick__decision hwpick__shelf_ask(const struct hwpick__shelf *shelf,
+                                          struct hwpick__asker *asker, const bool *allowed);
 
 #endif

@@ -1,6 +1,5 @@
-/* Whether a driver is worth starting. The ladder is run on a copy of the operation that has the
- * best GPU that the drivers could still find, so overrides, hints and rules count as they would
- * then. */
+/* Whether a driver is worth starting. The ladder is climbed with the best GPU that the drivers
+ * could still find, so overrides, hints and rules count as they would then. */
 #include "catalog/tier.h"
 #include "machine/gpu/gpu.h"
 #include "route/gpu_variant.h"
@@ -31,19 +30,6 @@ static struct hwpick__value hoped_fact_value(void *user, size_t index)
     return hwpick__is_gpu_fact(name) ? hwpick__unknown() : facts->value(facts->user, index);
 }
 
-static hwpick_status picks_gpu(const hwpick_op *op, const uint64_t *dims, bool *out)
-{
-    struct hwpick__ladder ladder;
-    struct hwpick__decision decision = {0};
-    uint64_t last[HWPICK_MAX_DIMS] = {0};
-    hwpick_status status = hwpick__ladder_init(&ladder, op);
-    if (status == HWPICK_OK)
-        status = hwpick__ladder_decide(&ladder, dims, last, &decision);
-    hwpick__ladder_release(&ladder);
-    *out = hwpick__needs_gpu(op->variants[decision.variant].needs);
-    return status;
-}
-
 /* Whether an answer from the drivers could change the variant's lot. */
 static bool awaits_drivers(const hwpick_op *op, size_t index)
 {
@@ -52,55 +38,99 @@ static bool awaits_drivers(const hwpick_op *op, size_t index)
            hwpick__gpu_unanswered(op->router->machine, hwpick__needs_apis(variant->needs));
 }
 
-/* The drivers may find a new GPU, or the one that was measured before. */
-enum hoped_gpu { HOPED_NEW, HOPED_MEASURED };
+struct gpu_hope {
+    hwpick_op *op;
+    const uint64_t *dims;
+    const struct hwpick__lane *actual;
+    struct hwpick__lane lane;
+    struct hwpick__arena arena;
+};
 
-static void hope_for(enum hoped_gpu gpu, const hwpick_op *op, hwpick_op *copy, const uint64_t *dims)
+/* With `doubt_holds`, NULL if it is unknown for the call. Failure shows in the arena. */
+static const struct hwpick__guard *hoped_guard(struct gpu_hope *hope,
+                                               const struct hwpick__expr *expr, bool doubt_holds)
 {
-    struct hwpick__store store = hwpick__op_store(op);
-    store.any_gpu = true;
-    struct hwpick__call call;
-    hwpick__call_init(&call, copy, dims);
-    for (size_t i = 0; i < op->declaration.variant_count; i++) {
-        struct hwpick__variant *variant = &copy->variants[i];
-        *variant = op->variants[i];
-        if (!awaits_drivers(op, i))
-            continue;
-        variant->needs_hold = true;
-        variant->match.timings =
-            gpu == HOPED_MEASURED ? hwpick__store_match(&store, &op->declaration, i).timings : NULL;
-        if (variant->when && hwpick__expr_eval(variant->when, &call.scope).type == HWPICK__UNKNOWN)
-            variant->when = NULL;
-    }
+    struct hwpick__scope *facts = &hope->op->facts;
+    const struct hwpick__scope hoped = {hoped_fact_name, hoped_fact_value, facts, facts->outer};
+    const struct hwpick__guard *guard =
+        hwpick__clause_bind(&(struct hwpick__clause){.expr = expr}, &hope->arena, &hoped);
+    return doubt_holds && hwpick__guard_is_unknown(guard, hope->dims) ? NULL : guard;
 }
 
-hwpick_status hwpick__offload_possible(const hwpick_op *op, const uint64_t *dims, bool *out)
+static hwpick_status climb_in_hope(struct gpu_hope *hope, const struct hwpick__tree *tree,
+                                   bool *out)
 {
-    hwpick_status status = picks_gpu(op, dims, out);
+    const hwpick_op *op = hope->op;
+    struct hwpick__decision commands[HWPICK_MAX_VARIANTS];
+    struct hwpick__ladder_params params = hwpick__lane_params(&hope->lane);
+    params.commands = commands;
+    params.command_count = hwpick__op_commands(op, commands);
+    params.tree = tree;
+    struct hwpick__shelf shelf = {0};
+    hwpick_status status =
+        hope->arena.failed ? HWPICK_ERR_NO_MEMORY : hwpick__shelf_put(&shelf, &params);
+    *out = hwpick__needs_gpu(op->variants[hwpick__shelf_pick(&shelf, hope->dims, NULL)].needs);
+    hwpick__shelf_release(&shelf);
+    return status;
+}
+
+/* One that nothing has been timed on. */
+static hwpick_status hope_for_new_gpu(struct gpu_hope *hope, bool *out)
+{
+    const hwpick_op *op = hope->op;
+    for (size_t i = 0; i < op->declaration.variant_count; i++) {
+        bool awaited = awaits_drivers(op, i);
+        const struct hwpick__variant *variant = &op->variants[i];
+        hope->lane.entrants[i] = (struct hwpick__entrant){
+            .valid = hoped_guard(hope, variant->valid.expr, awaited),
+            .when = hoped_guard(hope, variant->when.expr, awaited),
+            .eligible = (awaited || variant->needs_hold) && !variant->match.rejection &&
+                        !hwpick__op_disabled(op, i),
+            .timed = !awaited && hope->actual->entrants[i].timed,
+        };
+    }
+    return climb_in_hope(hope, &hope->actual->tree, out);
+}
+
+/* After the other: the one that was timed before, if there is one. */
+static hwpick_status hope_for_timed_gpu(struct gpu_hope *hope, bool *out)
+{
+    const hwpick_op *op = hope->op;
+    struct hwpick__store store = hwpick__op_store(op);
+    store.any_gpu = true;
+    bool any = false;
+    for (size_t i = 0; i < op->declaration.variant_count; i++) {
+        hope->lane.timings[i] = hope->actual->timings[i];
+        if (!awaits_drivers(op, i) || op->variants[i].match.rejection)
+            continue;
+        const struct hwpick__series *series =
+            hwpick__store_match(&store, &op->declaration, i).timings;
+        hope->lane.timings[i] = series && series->points.count ? series : NULL;
+        any |= hope->lane.timings[i] != NULL;
+    }
+    hope->lane.basis.expected_calls = op->controls.expected_calls;
+    hwpick_status status = any ? hwpick__lane_update(&hope->lane) : HWPICK_OK;
+    return any && status == HWPICK_OK ? climb_in_hope(hope, &hope->lane.tree, out) : status;
+}
+
+hwpick_status hwpick__offload_possible(hwpick_op *op, const uint64_t *dims, bool *out)
+{
+    size_t index;
+    hwpick_status status = hwpick__op_open_lane(op, hwpick__cores_peek(op->router->cores), &index);
+    *out =
+        hwpick__needs_gpu(op->variants[hwpick__shelf_pick(&op->shelves[index], dims, NULL)].needs);
     bool awaited = false;
     for (size_t i = 0; i < op->declaration.variant_count; i++)
         awaited |= awaits_drivers(op, i);
     if (status != HWPICK_OK || *out || !awaited)
         return status;
 
-    struct hwpick__scope facts = op->facts;
-    hwpick_op copy = {
-        .router = op->router,
-        .declaration = op->declaration,
-        .dim_count = op->dim_count,
-        .variants = hwpick__alloc(op->declaration.variant_count, sizeof *copy.variants),
-        .focus = op->focus,
-        .facts = {hoped_fact_name, hoped_fact_value, &facts, facts.outer},
-        .pins = op->pins,
-        .controls = op->controls,
-    };
-    if (!copy.variants)
-        return HWPICK_ERR_NO_MEMORY;
-    for (enum hoped_gpu gpu = HOPED_NEW; status == HWPICK_OK && !*out && gpu <= HOPED_MEASURED;
-         gpu++) {
-        hope_for(gpu, op, &copy, dims);
-        status = picks_gpu(&copy, dims, out);
-    }
-    free(copy.variants);
+    struct gpu_hope hope = {.op = op, .dims = dims, .actual = &op->lanes[index]};
+    hwpick__lane_init(&hope.lane, &hope.arena, &op->declaration, &op->dims, &op->router->store);
+    status = hope.arena.failed ? HWPICK_ERR_NO_MEMORY : hope_for_new_gpu(&hope, out);
+    if (status == HWPICK_OK && !*out)
+        status = hope_for_timed_gpu(&hope, out);
+    hwpick__lane_release(&hope.lane);
+    hwpick__arena_release(&hope.arena);
     return status;
 }

@@ -2,14 +2,16 @@
 #include "machine/gpu/gpu.h"
 #include "route/gpu_variant.h"
 #include "route/offload.h"
+#include "route/probe.h"
 
 #include <inttypes.h>
 #include <string.h>
 
 struct offload_case {
-    struct hwpick__ladder *ladder;
     const hwpick_op *op;
+    const struct hwpick__shelf *shelf;
     const uint64_t *dims;
+    const bool *allowed;
     const struct hwpick_gpus *gpus;
     const struct hwpick_gpu *in_use;
     struct hwpick_explanation *out;
@@ -58,6 +60,17 @@ static bool is_open(const struct offload_case *call, size_t variant)
     return hwpick__op_eligible(call->op, variant);
 }
 
+static bool is_open_to_call(const struct offload_case *call, size_t variant)
+{
+    return is_open(call, variant) && (!call->allowed || call->allowed[variant]);
+}
+
+static bool is_valid_for_call(const struct offload_case *call, size_t variant)
+{
+    return is_open_to_call(call, variant) &&
+           hwpick__shelf_valid(call->shelf, (unsigned)variant, call->dims);
+}
+
 static bool is_withdrawn(const struct offload_case *call, size_t variant)
 {
     return call->op->variants[variant].needs_hold || hwpick__op_disabled(call->op, variant);
@@ -73,19 +86,47 @@ static bool is_masked(const struct offload_case *call, size_t variant)
     return true;
 }
 
-/* Follows the routes along the first dimension until one leads to the GPU. */
-static hwpick_status find_threshold(const struct offload_case *call, struct hwpick__decision *there)
+/* For the call with another first dimension. `last` may be lowered, as by a probe. */
+static struct hwpick__reach reach_at(const struct offload_case *call, uint64_t size, uint64_t *last)
 {
     uint64_t dims[HWPICK_MAX_DIMS];
     memcpy(dims, call->dims, sizeof dims);
-    for (;;) {
-        uint64_t last[HWPICK_MAX_DIMS] = {UINT64_MAX, UINT64_MAX, UINT64_MAX};
-        hwpick_status status = hwpick__ladder_decide(call->ladder, dims, last, there);
-        if (status == HWPICK_OK && hwpick__needs_gpu(call->op->variants[there->variant].needs))
-            call->out->offload_from = dims[0];
-        if (status != HWPICK_OK || call->out->offload_from || last[0] == UINT64_MAX)
-            return status;
-        dims[0] = last[0] + 1;
+    dims[0] = size;
+    return hwpick__shelf_probe(call->shelf, dims, call->allowed, last != NULL, last);
+}
+
+static bool goes_to_gpu(const struct offload_case *call, uint64_t size)
+{
+    return hwpick__needs_gpu(call->op->variants[reach_at(call, size, NULL).decision.variant].needs);
+}
+
+/* Where tests are more than bounds: tries the powers of two, then closes in by clearing bits, which
+ * keeps to the aligned sizes that a kernel may need. `below` does not go to the GPU. */
+static uint64_t search_threshold(const struct offload_case *call, uint64_t below)
+{
+    uint64_t size = 1;
+    while (size && (size <= below || !goes_to_gpu(call, size)))
+        size *= 2;
+    for (uint64_t step = size / 2; step; step /= 2)
+        if (size - step > below && goes_to_gpu(call, size - step))
+            size -= step;
+    return size;
+}
+
+/* Follows the routes along the first dimension until one leads to the GPU. 0: none does. */
+static uint64_t find_threshold(const struct offload_case *call)
+{
+    if (!call->op->dims.count || call->op->dims.dims[0].kind != HWPICK_DIM_SIZE)
+        return 0;
+    for (uint64_t size = call->dims[0];;) {
+        uint64_t last = UINT64_MAX;
+        struct hwpick__reach reach = reach_at(call, size, &last);
+        if (hwpick__needs_gpu(call->op->variants[reach.decision.variant].needs))
+            return size;
+        uint64_t found = reach.is_exact ? 0 : search_threshold(call, size);
+        if (found || last == UINT64_MAX)
+            return found;
+        size = last + 1;
     }
 }
 
@@ -96,30 +137,47 @@ static void write_tier_figures(const struct offload_case *call, const char *rule
     const struct hwpick_tier_thresholds *tier = call->in_use->identity->tier;
     hwpick__buffer_printf(call->words, "; the %s tier starts at %s", tier->name,
                           hwpick__size_text(tier->solo_bytes).text);
-    if (call->op->dim_count > 1 && strstr(rule, "gpu.pattern_breakeven"))
+    if (call->op->dims.count > 1 && strstr(rule, "gpu.pattern_breakeven"))
         hwpick__buffer_printf(call->words, ", or at %s with %s >= %" PRIu64,
-                              hwpick__size_text(tier->min_bytes).text, call->op->dim_names[1],
+                              hwpick__size_text(tier->min_bytes).text, call->op->dims.dims[1].name,
                               tier->pattern_breakeven);
 }
 
-static hwpick_status say_under_threshold(const struct offload_case *call)
+static void say_under_threshold(const struct offload_case *call)
 {
-    struct hwpick__decision there = {0};
-    hwpick_status status = find_threshold(call, &there);
+    uint64_t from = call->out->offload_from = find_threshold(call);
+    struct hwpick__decision there =
+        from ? reach_at(call, from, NULL).decision
+             : (struct hwpick__decision){call->out->variant, call->out->source};
     struct hwpick__buffer *words = give_reason(call, HWPICK_OFFLOAD_UNDER_THRESHOLD);
     bool measured = there.source == HWPICK_SOURCE_MEASURED;
     if (!call->out->offload_from) {
         hwpick__buffer_printf(words, "%s is not %s at this size or above",
                               device_label(call->in_use), measured ? "measured faster" : "used");
-        return status;
+        return;
     }
-    hwpick__buffer_printf(words, "%s is %s, and %s is %s from %s", call->op->dim_names[0],
+    hwpick__buffer_printf(words, "%s is %s, and %s is %s from %s", call->op->dims.dims[0].name,
                           hwpick__size_text(call->dims[0]).text, device_label(call->in_use),
                           measured ? "measured faster" : "used",
                           hwpick__size_text(call->out->offload_from).text);
     if (!measured)
         write_tier_figures(call, call->op->declaration.variants[there.variant].when);
-    return status;
+}
+
+/* One is eligible, but none could serve this call. */
+static void say_what_bars_the_call(const struct offload_case *call)
+{
+    unsigned variant = find_gpu_variant(call, is_open_to_call);
+    if (variant == HWPICK_NO_VARIANT) {
+        hwpick__buffer_printf(give_reason(call, HWPICK_OFFLOAD_DISABLED),
+                              "the caller allows no variant that runs on %s",
+                              device_label(call->in_use));
+        return;
+    }
+    const struct hwpick_variant *declared = &call->op->declaration.variants[variant];
+    hwpick__buffer_printf(give_reason(call, HWPICK_OFFLOAD_DISABLED),
+                          "%s is not valid for this call: it takes %s", declared->name,
+                          declared->valid);
 }
 
 /* With none in use: real hardware says more than a software renderer does. */
@@ -170,12 +228,12 @@ static void say_why_none_is_eligible(const struct offload_case *call)
     }
 }
 
-hwpick_status hwpick__offload_explain(struct hwpick__ladder *ladder, const uint64_t *dims,
+hwpick_status hwpick__offload_explain(const hwpick_op *op, const struct hwpick__shelf *shelf,
+                                      const uint64_t *dims, const bool *allowed,
                                       struct hwpick_explanation *out, struct hwpick__buffer *words)
 {
-    const hwpick_op *op = ladder->op;
     struct offload_case call = {
-        .ladder = ladder, .op = op, .dims = dims, .out = out, .words = words};
+        .op = op, .shelf = shelf, .dims = dims, .allowed = allowed, .out = out, .words = words};
     /* If the first variant runs on the GPU too, there is no offload to decide. */
     if (op->declaration.flags & HWPICK_OP_ON_GPU ||
         find_gpu_variant(&call, NULL) == HWPICK_NO_VARIANT)
@@ -193,9 +251,11 @@ hwpick_status hwpick__offload_explain(struct hwpick__ladder *ladder, const uint6
              (any_open && out->source == HWPICK_SOURCE_HINT))
         hwpick__buffer_printf(give_reason(&call, HWPICK_OFFLOAD_DISABLED), "%s is asked for (%s)",
                               chosen, out->evidence);
+    else if (find_gpu_variant(&call, is_valid_for_call) != HWPICK_NO_VARIANT)
+        say_under_threshold(&call);
     else if (any_open)
-        status = say_under_threshold(&call);
+        say_what_bars_the_call(&call);
     else
         say_why_none_is_eligible(&call);
-    return status;
+    return HWPICK_OK;
 }

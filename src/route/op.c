@@ -1,30 +1,11 @@
-/* An operation's life: from its declaration to published tables. */
+/* An operation's life: from its declaration to published ladders. */
 #include "route/op.h"
 
 #include "profile/declaration.h"
 #include "route/kind.h"
-#include "route/ladder.h"
 #include "route/routes.h"
 
 #include <string.h>
-
-static const char *call_dim_name(const void *user, size_t index, enum hwpick__type *type)
-{
-    const struct hwpick__call *call = user;
-    *type = HWPICK__NUMBER;
-    return index < call->op->dim_count ? call->op->dim_names[index] : NULL;
-}
-
-static struct hwpick__value call_dim_value(void *user, size_t index)
-{
-    const struct hwpick__call *call = user;
-    return hwpick__number(call->dims[index] < INT64_MAX ? (int64_t)call->dims[index] : INT64_MAX);
-}
-
-void hwpick__call_init(struct hwpick__call *call, const hwpick_op *op, const uint64_t *dims)
-{
-    *call = (struct hwpick__call){{call_dim_name, call_dim_value, call, &op->facts}, op, dims};
-}
 
 bool hwpick__op_disabled(const hwpick_op *op, size_t variant)
 {
@@ -65,49 +46,95 @@ void hwpick__op_why_ineligible(const hwpick_op *op, size_t variant, struct hwpic
         hwpick__buffer_puts(out, "is disabled by the program");
 }
 
-static hwpick_status build_kind_table(hwpick_op *op, hwpick_core_order kind,
-                                      const struct hwpick__table **out)
+static size_t add_command(struct hwpick__decision *commands, size_t count, unsigned variant,
+                          hwpick_source source)
 {
-    hwpick__op_focus(op, kind);
-    struct hwpick__map map;
-    hwpick_status status = hwpick__ladder_map(op, false, &map);
-    if (status == HWPICK_OK)
-        status = hwpick__table_intern(&op->tables, &map, out);
-    hwpick__map_release(&map);
-    return status;
+    for (size_t i = 0; i < count; i++)
+        if (commands[i].variant == variant)
+            return count;
+    if (variant != HWPICK_NO_VARIANT)
+        commands[count++] = (struct hwpick__decision){variant, source};
+    return count;
 }
 
-static hwpick_status build_table(hwpick_op *op, const struct hwpick__table **out)
+size_t hwpick__op_commands(const hwpick_op *op, struct hwpick__decision *commands)
 {
-    hwpick_core_order kinds[2];
-    if (hwpick__op_kinds(op, kinds) == 1)
-        return build_kind_table(op, kinds[0], out);
-    const struct hwpick__table *out_of_order = NULL;
-    const struct hwpick__table *in_order = NULL;
-    hwpick_status status = build_kind_table(op, HWPICK_CORE_OUT_OF_ORDER, &out_of_order);
-    if (status == HWPICK_OK)
-        status = build_kind_table(op, HWPICK_CORE_IN_ORDER, &in_order);
-    return status == HWPICK_OK ? hwpick__table_pair(&op->tables, out_of_order, in_order, out)
-                               : status;
+    size_t count = add_command(commands, 0, op->controls.forced, HWPICK_SOURCE_FORCED);
+    for (size_t i = 0; i < op->pins.count; i++)
+        count =
+            add_command(commands, count, op->pins.pins[i].variant,
+                        op->pins.pins[i].override ? HWPICK_SOURCE_OVERRIDE : HWPICK_SOURCE_SWITCH);
+    return count;
+}
+
+/* For the kind of core in focus. */
+static hwpick_status update_lane(hwpick_op *op, struct hwpick__lane *lane)
+{
+    lane->basis.expected_calls = op->controls.expected_calls;
+    for (size_t i = 0; i < op->declaration.variant_count; i++) {
+        const struct hwpick__guard *valid =
+            hwpick__clause_bind(&op->variants[i].valid, &op->arena, &op->facts);
+        if (valid != lane->entrants[i].valid)
+            hwpick__lane_drop_model(lane);
+        lane->timings[i] = hwpick__op_timings(op, i);
+        lane->entrants[i] =
+            (struct hwpick__entrant){.valid = valid, .eligible = hwpick__op_eligible(op, i)};
+    }
+    hwpick_status status = op->arena.failed ? HWPICK_ERR_NO_MEMORY : hwpick__lane_update(lane);
+    if (status == HWPICK_ERR_NOT_FOUND && !op->has_lost_timings)
+        hwpick__log(op->router->log, HWPICK_LOG_WARNING, "%s: the rules decide, because %s",
+                    op->declaration.name, hwpick_last_error());
+    op->has_lost_timings = status == HWPICK_ERR_NOT_FOUND;
+    return op->has_lost_timings ? HWPICK_OK : status;
+}
+
+static hwpick_status publish_kind(hwpick_op *op, hwpick_core_order kind, size_t index)
+{
+    struct hwpick__lane *lane = &op->lanes[index];
+    hwpick__op_focus(op, kind);
+    hwpick_status status = update_lane(op, lane);
+    if (status != HWPICK_OK)
+        return status;
+    /* A rule's facts may be slow to gather, so only if it can have a say. */
+    bool guesses = hwpick__lane_has(lane, false);
+    for (size_t i = 0; guesses && i < op->declaration.variant_count; i++)
+        if (lane->entrants[i].eligible)
+            lane->entrants[i].when =
+                hwpick__clause_bind(&op->variants[i].when, &op->arena, &op->facts);
+    struct hwpick__decision commands[HWPICK_MAX_VARIANTS];
+    struct hwpick__ladder_params params = hwpick__lane_params(lane);
+    params.commands = commands;
+    params.command_count = hwpick__op_commands(op, commands);
+    return op->arena.failed ? HWPICK_ERR_NO_MEMORY
+                            : hwpick__shelf_put(&op->shelves[index], &params);
 }
 
 hwpick_status hwpick__op_publish(hwpick_op *op)
 {
-    const struct hwpick__table *table = NULL;
-    for (size_t i = 0; !table && i < HWPICK__RECENT_TABLES; i++)
-        if (memcmp(&op->recent[i].controls, &op->controls, sizeof op->controls) == 0)
-            table = op->recent[i].table;
+    hwpick_core_order kinds[2];
+    bool both = hwpick__op_kinds(op, kinds) == 2;
+    /* An earlier failure left nothing half made. */
+    op->arena.failed = false;
+    hwpick__pins_warn(op);
+    hwpick_status status = publish_kind(op, kinds[0], 0);
+    if (status == HWPICK_OK && both)
+        status = publish_kind(op, kinds[1], 1);
+    /* The old ladder might still select a variant that has just been disabled. */
+    for (size_t i = 0; status != HWPICK_OK && i < HWPICK__COUNT(op->shelves); i++)
+        hwpick__shelf_clear(&op->shelves[i]);
+    HWPICK__STORE_RELEASE(&op->has_two_kinds, both);
+    uint64_t blank[HWPICK_MAX_DIMS] = {0};
+    hwpick__call_fill(&op->dims, NULL, 0, blank);
+    hwpick__front_write(&op->front, &op->shelves[0], both ? &op->shelves[1] : NULL, blank);
+    return status;
+}
 
-    hwpick_status status = HWPICK_OK;
-    if (!table) {
-        hwpick__pins_warn(op);
-        status = build_table(op, &table);
-        size_t slot = op->next_recent++ % HWPICK__RECENT_TABLES;
-        op->recent[slot].controls = op->controls;
-        op->recent[slot].table = table;
-    }
-    /* With no table, the old one might still select a variant that has just been disabled. */
-    HWPICK__STORE_RELEASE(&op->index, hwpick__table_index(table));
+hwpick_status hwpick__op_open_lane(hwpick_op *op, hwpick_core_order kind, size_t *index)
+{
+    hwpick_status status =
+        HWPICK__LOAD_RELAXED(&op->shelves[0].current) ? HWPICK_OK : hwpick__op_publish(op);
+    *index = kind == HWPICK_CORE_IN_ORDER && HWPICK__LOAD_RELAXED(&op->has_two_kinds);
+    hwpick__op_focus(op, kind);
     return status;
 }
 
@@ -122,7 +149,7 @@ static void log_staleness(const hwpick_op *op, size_t variant)
     hwpick__buffer_release(&why);
 }
 
-static hwpick_status op_refresh(hwpick_op *op)
+static hwpick_status refresh_one(hwpick_op *op)
 {
     struct hwpick__router *router = op->router;
     struct hwpick__store store = hwpick__op_store(op);
@@ -141,7 +168,6 @@ static hwpick_status op_refresh(hwpick_op *op)
         if (!variant->match.timings && hwpick__log_wants(router->log, HWPICK_LOG_INFO))
             log_staleness(op, i);
     }
-    memset(op->recent, 0, sizeof op->recent);
     hwpick_status status = hwpick__op_publish(op);
     hwpick_status gathering = hwpick__machine_take_error(router->machine);
     if (status == HWPICK_OK)
@@ -149,48 +175,63 @@ static hwpick_status op_refresh(hwpick_op *op)
     return status != HWPICK_OK ? status : gathering;
 }
 
-hwpick_status hwpick__router_refresh(struct hwpick__router *router)
+/* NULL: of any name. */
+static hwpick_status refresh_named(struct hwpick__router *router, const char *name)
 {
     hwpick_status result = HWPICK_OK;
     for (hwpick_op *op = router->ops; op; op = op->next) {
-        hwpick_status status = op_refresh(op);
+        hwpick_status status =
+            !name || strcmp(op->declaration.name, name) == 0 ? refresh_one(op) : HWPICK_OK;
         result = result != HWPICK_OK ? result : status;
     }
     return result;
+}
+
+hwpick_status hwpick__router_refresh(struct hwpick__router *router)
+{
+    return refresh_named(router, NULL);
+}
+
+hwpick_status hwpick__op_refresh(hwpick_op *op)
+{
+    return refresh_named(op->router, op->declaration.name);
+}
+
+/* A condition on the machine alone, or with `on_call` on a call too. `text` may be NULL. */
+static hwpick_status parse_field(hwpick_op *op, size_t variant, const char *field, const char *text,
+                                 bool on_call, const struct hwpick__expr **out)
+{
+    if (!text)
+        return HWPICK_OK;
+    hwpick_status status =
+        on_call ? hwpick__expr_parse_call(&op->arena, text, &op->dims, &op->facts, out)
+                : hwpick__expr_parse(&op->arena, text, &op->facts, out);
+    return hwpick__within(status, "operation '%s', variant '%s', %s \"%.200s\"",
+                          op->declaration.name, op->declaration.variants[variant].name, field,
+                          text);
 }
 
 static hwpick_status parse_variant(hwpick_op *op, size_t index)
 {
     const struct hwpick_variant *given = &op->declaration.variants[index];
     struct hwpick__variant *variant = &op->variants[index];
-    struct hwpick__call call;
-    hwpick__call_init(&call, op, NULL);
-
-    hwpick_status status = HWPICK_OK;
-    if (given->needs)
-        status = hwpick__expr_parse(&op->arena, given->needs, call.scope.outer, &variant->needs);
-    bool in_when = status == HWPICK_OK && given->when;
-    if (in_when)
-        status = hwpick__expr_parse(&op->arena, given->when, &call.scope, &variant->when);
-    if (in_when && status == HWPICK_OK)
-        status = hwpick__expr_check_bounds(variant->when);
+    hwpick_status status = parse_field(op, index, "needs", given->needs, false, &variant->needs);
     if (status == HWPICK_OK)
-        return HWPICK_OK;
-    return HWPICK__FAIL(status, "operation '%s', variant '%s', %s \"%.200s\": %s",
-                        op->declaration.name, given->name, in_when ? "when" : "needs",
-                        in_when ? given->when : given->needs, hwpick_last_error());
+        status = parse_field(op, index, "valid", given->valid, true, &variant->valid.expr);
+    if (status == HWPICK_OK)
+        status = parse_field(op, index, "when", given->when, true, &variant->when.expr);
+    return status;
 }
 
 static hwpick_status op_init(hwpick_op *op, const struct hwpick_op_params *params)
 {
     hwpick_status status = hwpick__declaration_copy(&op->arena, &op->declaration, params);
+    if (status == HWPICK_OK)
+        status = hwpick__dims_parse(&op->arena, op->declaration.dims, &op->dims);
     if (status != HWPICK_OK)
         return status;
     op->controls.forced = HWPICK_NO_VARIANT;
     op->controls.expected_calls = op->declaration.expected_calls;
-    struct hwpick__span rest = hwpick__span_of(op->declaration.dims);
-    for (struct hwpick__span name; hwpick__span_next(&rest, ',', &name);)
-        op->dim_names[op->dim_count++] = hwpick__arena_strndup(&op->arena, name.at, name.len);
     op->variants =
         hwpick__arena_alloc(&op->arena, op->declaration.variant_count, sizeof *op->variants);
     if (op->arena.failed)
@@ -203,7 +244,12 @@ static hwpick_status op_init(hwpick_op *op, const struct hwpick_op_params *param
         status = hwpick__op_init_kinds(op);
     if (status == HWPICK_OK)
         status = hwpick__pins_collect(op);
-    return status == HWPICK_OK ? op_refresh(op) : status;
+    if (status != HWPICK_OK)
+        return status;
+    for (size_t i = 0; i <= hwpick__op_by_core(op); i++)
+        hwpick__lane_init(&op->lanes[i], &op->arena, &op->declaration, &op->dims,
+                          &op->router->store);
+    return op->arena.failed ? HWPICK_ERR_NO_MEMORY : refresh_one(op);
 }
 
 hwpick_status hwpick__op_create(struct hwpick__router *router, hwpick_op **out,
@@ -229,7 +275,10 @@ void hwpick__op_destroy(hwpick_op *op)
     while (*link != op)
         link = &(*link)->next;
     *link = op->next;
-    hwpick__tables_destroy(op->tables);
+    for (size_t i = 0; i < HWPICK__COUNT(op->lanes); i++) {
+        hwpick__shelf_release(&op->shelves[i]);
+        hwpick__lane_release(&op->lanes[i]);
+    }
     free(op->pins.pins);
     hwpick__arena_release(&op->arena);
     free(op);

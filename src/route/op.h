@@ -1,5 +1,5 @@
 /* An operation, and what the operations of one context share. Everything here is guarded by the
- * context's mutex, except `index`. */
+ * context's mutex, except what picks read: its fields up to `dims`. */
 #ifndef HWPICK_ROUTE_OP_H
 #define HWPICK_ROUTE_OP_H
 
@@ -8,8 +8,10 @@
 #include "core/cores.h"
 #include "machine/machine.h"
 #include "profile/store.h"
+#include "route/clause.h"
+#include "route/front.h"
+#include "route/lane.h"
 #include "route/override.h"
-#include "route/table.h"
 
 struct hwpick__router {
     hwpick_context *context;
@@ -24,30 +26,30 @@ struct hwpick__router {
 
 struct hwpick__variant {
     const struct hwpick__expr *needs;
-    const struct hwpick__expr *when;
+    struct hwpick__clause valid, when;
     struct hwpick__match match;
     bool needs_hold;
 };
 
-/* What the program has set at run time. Has no padding, so it compares as bytes. */
+/* What the program has set at run time. */
 struct hwpick__controls {
     uint64_t disabled[HWPICK_MAX_VARIANTS / 64];
     uint64_t expected_calls;
-    uint64_t forced;
+    unsigned forced;
 };
 
-enum { HWPICK__RECENT_TABLES = 4 };
-
 struct hwpick_op {
-    /* First, for the inline picks. */
-    HWPICK__ATOMIC(const struct hwpick_private_index *) index;
+    struct hwpick__front front; /* First, for the inline picks. */
+    /* Whether a thread may be on either kind of core. The second shelf is then for in-order ones.
+     */
+    HWPICK__ATOMIC(bool) has_two_kinds;
+    struct hwpick__shelf shelves[2];
+    struct hwpick__dims dims;
 
     struct hwpick__router *router;
     hwpick_op *next;
     struct hwpick__arena arena;
     struct hwpick_op_params declaration;
-    const char *dim_names[HWPICK_MAX_DIMS];
-    size_t dim_count;
     struct hwpick__variant *variants;
     /* The kind of core that these facts and each variant's match are of: see kind.h. */
     hwpick_core_order focus;
@@ -55,25 +57,13 @@ struct hwpick_op {
     const struct hwpick__entry *lender; /* Another machine's entry that is in use, or NULL. */
     struct hwpick__pins pins;
     struct hwpick__controls controls;
-
-    /* Every table ever published, since a pick on another thread may still be reading any. */
-    struct hwpick__table *tables;
-    /* Lets a program toggle a variant without fitting the measurements again each time. */
-    struct {
-        struct hwpick__controls controls;
-        const struct hwpick__table *table;
-    } recent[HWPICK__RECENT_TABLES];
-    size_t next_recent;
+    struct hwpick__lane lanes[2]; /* What each shelf's ladder was made from. */
+    bool has_lost_timings;        /* And the log has been told. */
 };
 
-/* A scope of an operation's dimensions, in front of the machine's facts. */
-struct hwpick__call {
-    struct hwpick__scope scope;
-    const hwpick_op *op;
-    const uint64_t *dims;
-};
-
-void hwpick__call_init(struct hwpick__call *call, const hwpick_op *op, const uint64_t *dims);
+/* Takes a call as hwpick_pick_n() does, and gives a value for each dimension. */
+void hwpick__call_fill(const struct hwpick__dims *dims, const uint64_t *sizes, size_t size_count,
+                       uint64_t *call);
 
 /* The caller holds the mutex for all of these. */
 hwpick_status hwpick__op_create(struct hwpick__router *router, hwpick_op **out,
@@ -89,9 +79,17 @@ const struct hwpick__series *hwpick__op_timings(const hwpick_op *op, size_t vari
 /* Appends why a variant is not eligible. */
 void hwpick__op_why_ineligible(const hwpick_op *op, size_t variant, struct hwpick__buffer *out);
 
-/* Publishes the table for the current controls. */
+/* Fills in the force and the pins that name a variant, each variant once. Returns how many. */
+size_t hwpick__op_commands(const hwpick_op *op, struct hwpick__decision *commands);
+
+/* Gives picks the routes for the current controls. */
 hwpick_status hwpick__op_publish(hwpick_op *op);
+/* Publishes if the last attempt failed, and gives the index of a kind's shelf and lane. */
+hwpick_status hwpick__op_open_lane(hwpick_op *op, hwpick_core_order kind, size_t *index);
+
 /* Must follow any change to the store or the facts: looks at them afresh for every operation. */
 hwpick_status hwpick__router_refresh(struct hwpick__router *router);
+/* The same, for a change that concerns only the operations of this one's name. */
+hwpick_status hwpick__op_refresh(hwpick_op *op);
 
 #endif

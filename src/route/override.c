@@ -175,14 +175,6 @@ static bool pin_is_usable(const hwpick_op *op, const struct hwpick__pin *pin)
     return pin->variant != HWPICK_NO_VARIANT && hwpick__op_eligible(op, pin->variant);
 }
 
-size_t hwpick__pins_first_usable(const hwpick_op *op)
-{
-    size_t i = 0;
-    while (i < op->pins.count && !pin_is_usable(op, &op->pins.pins[i]))
-        i++;
-    return i;
-}
-
 void hwpick__pin_describe(const hwpick_op *op, const struct hwpick__pin *pin,
                           struct hwpick__buffer *out)
 {
@@ -230,19 +222,24 @@ static void warn_deprecated(const hwpick_op *op, const struct hwpick__pin *pin)
                 replacement ? "; use " : "", replacement ? replacement : "");
 }
 
+/* Whether a command that names it leaves no call to those below. */
+static bool takes_every_call(const hwpick_op *op, unsigned variant)
+{
+    return variant != HWPICK_NO_VARIANT && hwpick__op_eligible(op, variant) &&
+           !op->declaration.variants[variant].valid;
+}
+
 void hwpick__pins_warn(hwpick_op *op)
 {
-    size_t winner = hwpick__pins_first_usable(op);
-    bool forced = op->controls.forced != HWPICK_NO_VARIANT &&
-                  hwpick__op_eligible(op, (size_t)op->controls.forced);
+    bool reached = !takes_every_call(op, op->controls.forced);
     for (size_t i = 0; i < op->pins.count; i++) {
         const struct hwpick__pin *pin = &op->pins.pins[i];
-        bool reached = !forced && i <= winner;
         bool named = pin->variant != HWPICK_NO_VARIANT;
         if (reached && pin->toggle)
             warn_deprecated(op, pin);
         /* A misspelling is worth a warning even where an earlier entry hides it. */
-        if (named ? reached && i != winner : pin->override != NULL)
+        if (named ? reached && !pin_is_usable(op, pin) : pin->override != NULL)
             warn_unusable(op, pin);
+        reached &= !takes_every_call(op, pin->variant);
     }
 }

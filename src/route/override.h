@@ -55,9 +55,6 @@ struct hwpick__pins {
 /* Fills op->pins, and warns of entries that can never apply. */
 hwpick_status hwpick__pins_collect(hwpick_op *op);
 
-/* The index of the first pin with an eligible variant, or their count. */
-size_t hwpick__pins_first_usable(const hwpick_op *op);
-
 /* Warns, once each, of the unusable pins and deprecated switches that the ladder now reaches. */
 void hwpick__pins_warn(hwpick_op *op);
 

@@ -1,175 +1,176 @@
 #include "route/table.h"
 
-#include "route/op.h"
+#include "base/width.h"
 
+#include <math.h>
 #include <string.h>
 
-/* One block: this, the rows, then the map's ranges. */
-struct hwpick__table {
-    struct hwpick__table *next;
-    /* If set, the map and the one row are empty, so every pick reaches the library. */
-    const struct hwpick__table *out_of_order, *in_order;
-    struct hwpick__map map;
-    struct hwpick_private_index index;
-    struct hwpick_private_row rows[];
+/* With more dimensions than this deciding, most of their cells would say "any". */
+enum { MOST_DIM_COLUMNS = 4, MOST_COLUMNS = MOST_DIM_COLUMNS + 5 };
+
+void hwpick__deciding_write(const struct hwpick__dims *dims, uint64_t deciding,
+                            struct hwpick__buffer *out)
+{
+    hwpick__buffer_puts(out, "decided by:");
+    for (size_t i = 0; i < dims->count; i++)
+        if (deciding >> i & 1)
+            hwpick__buffer_printf(out, " %s%s", dims->dims[i].name, deciding >> i > 1 ? "," : "");
+    hwpick__buffer_puts(out, deciding ? "\n" : " no dimension\n");
+}
+
+static const char *size_side_text(struct hwpick__arena *arena, uint64_t min, uint64_t max)
+{
+    if (max == UINT64_MAX)
+        return hwpick__arena_printf(arena, "%s and up", hwpick__size_text(min).text);
+    if (min == max)
+        return hwpick__arena_strdup(arena, hwpick__size_text(min).text);
+    return hwpick__arena_printf(arena, "%s to %s", hwpick__size_text(min).text,
+                                hwpick__size_text(max).text);
+}
+
+/* A real's bound is often just beside a round one, `outside`, and is then told by that. */
+static bool take_rounder(uint64_t inside, uint64_t outside, struct hwpick__number_text *out)
+{
+    struct hwpick__number_text other = hwpick__real_text(hwpick_real_value(outside));
+    *out = hwpick__real_text(hwpick_real_value(inside));
+    bool is_rounder =
+        isfinite(hwpick_real_value(outside)) && strlen(other.text) < strlen(out->text);
+    *out = is_rounder ? other : *out;
+    return is_rounder;
+}
+
+static const char *real_side_text(struct hwpick__arena *arena, uint64_t min, uint64_t max)
+{
+    struct hwpick__number_text low, high;
+    bool above = take_rounder(min, min - 1, &low), below = take_rounder(max, max + 1, &high);
+    if (!min)
+        return hwpick__arena_printf(arena, "%s %s", below ? "below" : "up to", high.text);
+    if (max == UINT64_MAX)
+        return hwpick__arena_printf(arena, "%s%s%s", above ? "above " : "", low.text,
+                                    above ? "" : " and up");
+    if (min == max)
+        return hwpick__arena_strdup(arena, hwpick__real_text(hwpick_real_value(min)).text);
+    return hwpick__arena_printf(arena, "%s%s to %s%s", above ? "above " : "", low.text,
+                                below ? "below " : "", high.text);
+}
+
+/* NULL if it may be anything. */
+static const char *side_text(struct hwpick__arena *arena, const struct hwpick__dims *dims,
+                             const struct hwpick__listed *item, size_t dim)
+{
+    uint64_t min = item->route.min[dim], max = item->route.max[dim];
+    if (!min && max == UINT64_MAX)
+        return item->categories[dim];
+    return dims->dims[dim].kind == HWPICK_DIM_REAL ? real_side_text(arena, min, max)
+                                                   : size_side_text(arena, min, max);
+}
+
+const char *hwpick__calls_text(struct hwpick__arena *arena, const struct hwpick__dims *dims,
+                               const struct hwpick__listed *item)
+{
+    if (item->is_stray)
+        return "a NaN, or an index that is no category";
+    struct hwpick__arena scratch = {0};
+    struct hwpick__buffer text = {0};
+    for (size_t dim = 0; dim < dims->count; dim++) {
+        const char *side = side_text(&scratch, dims, item, dim);
+        if (side)
+            hwpick__buffer_printf(&text, "%s%s %s", text.len ? ", " : "", dims->dims[dim].name,
+                                  side);
+    }
+    if (item->where)
+        hwpick__buffer_printf(&text, "%s%s", text.len ? ", " : "", item->where);
+    arena->failed |= text.failed || scratch.failed;
+    const char *copy = text.len ? hwpick__arena_strdup(arena, text.text) : "every call";
+    hwpick__buffer_release(&text);
+    hwpick__arena_release(&scratch);
+    return copy;
+}
+
+struct table_plan {
+    const struct hwpick_op_params *op;
+    const struct hwpick__dims *dims;
+    uint32_t dim_columns; /* Bit i: dimension i has one. */
+    bool has_where, has_calls;
+    struct hwpick__arena arena;
 };
 
-/* Past the rows that the index reaches, the inline pick walks. Beyond this many, the library's
- * binary search is faster. */
-enum { MAX_WALKED_ROWS = 12 };
-
-#define FOUR_OF(value) value, value, value, value
-
-static const struct {
-    struct hwpick_private_index index;
-    struct hwpick_private_row row;
-} fallback = {{{FOUR_OF(FOUR_OF(FOUR_OF(sizeof(struct hwpick_private_index))))}},
-              {{UINT64_MAX}, {0}, UINT64_MAX}};
-
-static bool maps_equal(const struct hwpick__map *a, const struct hwpick__map *b)
+static const char *margin_text(struct table_plan *plan, const struct hwpick_route *route)
 {
-    for (size_t level = 0; level < HWPICK_MAX_DIMS; level++)
-        if (a->counts[level] != b->counts[level] ||
-            memcmp(a->ranges[level], b->ranges[level], a->counts[level] * sizeof **a->ranges) != 0)
-            return false;
-    return true;
+    if (route->runner_up == HWPICK_NO_VARIANT)
+        return "-";
+    const char *rival = plan->op->variants[route->runner_up].name;
+    if (route->tie)
+        return hwpick__arena_printf(&plan->arena, "tie with %s", rival);
+    bool behind = route->margin < 1;
+    return hwpick__arena_printf(
+        &plan->arena, "%sx %s %s",
+        hwpick__decimal_text(behind ? 1 / route->margin : route->margin, 2).text,
+        behind ? "behind" : "over", rival);
 }
 
-static void fill_row(struct hwpick_private_row *row, const struct hwpick__map *map, size_t index)
+/* The outermost dimension comes first, as the routes are sorted. A NULL item gives the titles.
+ * Returns how many cells there are. */
+static size_t route_cells(struct table_plan *plan, const struct hwpick__listed *item,
+                          const char **cells)
 {
-    const struct hwpick__range *source = &map->ranges[1][index];
-    row->last_y = source->last;
-    for (size_t i = 0; i < source->count && i < HWPICK__COUNT(row->below); i++) {
-        const struct hwpick__range *range = &map->ranges[0][source->first + i];
-        row->below[i] = range->last + (range->last < UINT64_MAX);
-        row->variant[i] = (uint8_t)range->first;
+    const struct hwpick_route *route = item ? &item->route : NULL;
+    size_t count = 0;
+    if (plan->op->flags & HWPICK_OP_BY_CORE)
+        cells[count++] = item ? hwpick_core_order_name(route->core) : "core";
+    for (size_t dim = plan->dims->count; dim-- > 0;) {
+        if (!(plan->dim_columns >> dim & 1))
+            continue;
+        const char *side =
+            item ? side_text(&plan->arena, plan->dims, item, dim) : plan->dims->dims[dim].name;
+        cells[count++] = side ? side : "any";
+    }
+    cells[count++] = item ? plan->op->variants[route->variant].name : "variant";
+    cells[count++] = item ? hwpick_source_name(route->source) : "source";
+    cells[count++] = item ? margin_text(plan, route) : "margin";
+    if (plan->has_calls)
+        cells[count++] = item ? route->calls_text : "calls";
+    else if (plan->has_where)
+        cells[count++] = !item ? "where" : item->where ? item->where : "-";
+    return count;
+}
+
+static void write_cells(const char *const *cells, size_t lines, size_t columns,
+                        struct hwpick__buffer *out)
+{
+    size_t widths[MOST_COLUMNS] = {0};
+    for (size_t i = 0; i < lines * columns; i++)
+        if (hwpick__text_width(cells[i]) > widths[i % columns])
+            widths[i % columns] = hwpick__text_width(cells[i]);
+    for (size_t i = 0; i < lines * columns; i++) {
+        if (i % columns + 1 < columns)
+            hwpick__buffer_printf(out, "%s%*s  ", HWPICK__PAD(cells[i], widths[i % columns]));
+        else
+            hwpick__buffer_printf(out, "%s\n", cells[i]);
     }
 }
 
-/* Points each small second dimension at its row. Returns the last row used. */
-static size_t fill_pick_index(struct hwpick_private_index *index, const struct hwpick__map *map)
+void hwpick__table_write(const struct hwpick_op_params *op, const struct hwpick__dims *dims,
+                         uint32_t deciding, struct hwpick__listed *const *items, size_t count,
+                         struct hwpick__buffer *out)
 {
-    size_t row = 0;
-    for (size_t y = 0; y < HWPICK__COUNT(index->row_offset); y++) {
-        row += map->ranges[1][row].last < y;
-        index->row_offset[y] = (uint16_t)(sizeof *index + row * sizeof(struct hwpick_private_row));
-    }
-    return row;
-}
+    bool is_plain = hwpick__dims_are_plain(dims);
+    size_t deciders = 0;
+    for (size_t dim = 0; dim < dims->count; dim++)
+        deciders += deciding >> dim & 1;
+    struct table_plan plan = {.op = op, .dims = dims, .has_calls = deciders > MOST_DIM_COLUMNS};
+    plan.dim_columns = is_plain ? UINT32_MAX : plan.has_calls ? 0 : deciding;
+    for (size_t i = 0; i < count; i++)
+        plan.has_where |= items[i]->where != NULL;
 
-static struct hwpick__table *table_create(const struct hwpick__map *map)
-{
-    /* The inline picks see the plane where the third dimension is 0. */
-    size_t plane_rows = map->ranges[2][0].count;
-    struct hwpick_private_index index;
-    size_t most_rows = fill_pick_index(&index, map) + MAX_WALKED_ROWS;
-    size_t row_count = plane_rows < most_rows ? plane_rows : most_rows;
-    size_t range_count = map->counts[0] + map->counts[1] + map->counts[2];
-    struct hwpick__table *table = hwpick__alloc(1, sizeof *table + row_count * sizeof *table->rows +
-                                                       range_count * sizeof **map->ranges);
-    if (!table)
-        return NULL;
-    table->index = index;
-    for (size_t i = 0; i < row_count - (row_count < plane_rows); i++)
-        fill_row(&table->rows[i], map, i);
-    table->rows[row_count - 1].last_y = UINT64_MAX;
-
-    struct hwpick__range *ranges = (struct hwpick__range *)(void *)(table->rows + row_count);
-    for (size_t level = 0; level < HWPICK_MAX_DIMS; level++) {
-        table->map.ranges[level] = ranges;
-        table->map.counts[level] = map->counts[level];
-        memcpy(ranges, map->ranges[level], map->counts[level] * sizeof *ranges);
-        ranges += map->counts[level];
-    }
-    return table;
-}
-
-hwpick_status hwpick__table_intern(struct hwpick__table **list, const struct hwpick__map *map,
-                                   const struct hwpick__table **out)
-{
-    while (*list && !maps_equal(&(*list)->map, map))
-        list = &(*list)->next;
-    if (!*list)
-        *list = table_create(map);
-    *out = *list;
-    return *out ? HWPICK_OK : HWPICK_ERR_NO_MEMORY;
-}
-
-hwpick_status hwpick__table_pair(struct hwpick__table **list,
-                                 const struct hwpick__table *out_of_order,
-                                 const struct hwpick__table *in_order,
-                                 const struct hwpick__table **out)
-{
-    if (out_of_order == in_order) {
-        *out = in_order;
-        return HWPICK_OK;
-    }
-    while (*list && ((*list)->out_of_order != out_of_order || (*list)->in_order != in_order))
-        list = &(*list)->next;
-    if (!*list) {
-        struct hwpick__table *pair = hwpick__alloc(1, sizeof *pair + sizeof *pair->rows);
-        if (!pair)
-            return HWPICK_ERR_NO_MEMORY;
-        pair->out_of_order = out_of_order;
-        pair->in_order = in_order;
-        pair->index = fallback.index;
-        pair->rows[0].last_y = UINT64_MAX;
-        *list = pair;
-    }
-    *out = *list;
-    return HWPICK_OK;
-}
-
-void hwpick__tables_destroy(struct hwpick__table *list)
-{
-    while (list) {
-        struct hwpick__table *next = list->next;
-        free(list);
-        list = next;
-    }
-}
-
-const struct hwpick_private_index *hwpick__table_index(const struct hwpick__table *table)
-{
-    return table ? &table->index : &fallback.index;
-}
-
-/* The table for the core that the caller is on. NULL: the first variant serves every call. */
-static inline const struct hwpick__table *current_table(const hwpick_op *op)
-{
-    const struct hwpick_private_index *index =
-        op ? HWPICK__LOAD_ACQUIRE(&op->index) : &fallback.index;
-    if (index == &fallback.index)
-        return NULL;
-    const struct hwpick__table *table =
-        (const void *)((const char *)index - offsetof(struct hwpick__table, index));
-    if (!table->in_order)
-        return table;
-    hwpick_core_order order = hwpick_private_core(op->router->cores);
-    if (!order)
-        order = hwpick__cores_peek(op->router->cores);
-    return order == HWPICK_CORE_IN_ORDER ? table->in_order : table->out_of_order;
-}
-
-unsigned hwpick_private_pick(const hwpick_op *op, uint64_t x, uint64_t y)
-{
-    const struct hwpick__table *table = current_table(op);
-    if (!table)
-        return 0;
-    /* Every pick by core comes here, and the inline search has not seen this table's rows. */
-    if (y <= table->rows[0].last_y) {
-        HWPICK_PRIVATE_SEARCH(table->rows, x);
-    }
-    return hwpick__map_find(&table->map, (const uint64_t[HWPICK_MAX_DIMS]){x, y});
-}
-
-unsigned hwpick_pick_n(const hwpick_op *op, const uint64_t *sizes, size_t size_count)
-{
-    const struct hwpick__table *table = current_table(op);
-    if (!table)
-        return 0;
-    uint64_t all[HWPICK_MAX_DIMS];
-    for (size_t axis = 0; axis < HWPICK_MAX_DIMS; axis++)
-        all[axis] = sizes && axis < size_count ? sizes[axis] : 0;
-    return hwpick__map_find(&table->map, all);
+    const char **cells = hwpick__arena_alloc(&plan.arena, count + 1, MOST_COLUMNS * sizeof *cells);
+    size_t columns = cells ? route_cells(&plan, NULL, cells) : 0;
+    for (size_t i = 0; cells && i < count; i++)
+        route_cells(&plan, items[i], cells + (i + 1) * columns);
+    out->failed |= plan.arena.failed;
+    if (cells && !plan.arena.failed)
+        write_cells(cells, count + 1, columns, out);
+    if (!is_plain)
+        hwpick__deciding_write(dims, deciding, out);
+    hwpick__arena_release(&plan.arena);
 }

@@ -1,24 +1,20 @@
-/* Route tables: a map of variants, frozen behind the rows that the inline picks read. */
+/* Routes as text for a person. */
 #ifndef HWPICK_ROUTE_TABLE_H
 #define HWPICK_ROUTE_TABLE_H
 
-#include "route/map.h"
+#include "route/listing.h"
 
-#include <hwpick/pick.h>
+/* Appends the line "decided by: m, k". */
+void hwpick__deciding_write(const struct hwpick__dims *dims, uint64_t deciding,
+                            struct hwpick__buffer *out);
 
-struct hwpick__table;
+/* A route's `calls_text`. Failure shows in the arena. */
+const char *hwpick__calls_text(struct hwpick__arena *arena, const struct hwpick__dims *dims,
+                               const struct hwpick__listed *item);
 
-/* Finds the table in `*list` that equals `map`, or adds one. */
-hwpick_status hwpick__table_intern(struct hwpick__table **list, const struct hwpick__map *map,
-                                   const struct hwpick__table **out);
-/* The same for a table whose picks choose between two others by the kind of core. */
-hwpick_status hwpick__table_pair(struct hwpick__table **list,
-                                 const struct hwpick__table *out_of_order,
-                                 const struct hwpick__table *in_order,
-                                 const struct hwpick__table **out);
-void hwpick__tables_destroy(struct hwpick__table *list);
-
-/* What to publish. NULL gives a table that always picks the first variant. */
-const struct hwpick_private_index *hwpick__table_index(const struct hwpick__table *table);
+/* Appends a table of `items`, which are in order and have their `calls_text`. */
+void hwpick__table_write(const struct hwpick_op_params *op, const struct hwpick__dims *dims,
+                         uint32_t deciding, struct hwpick__listed *const *items, size_t count,
+                         struct hwpick__buffer *out);
 
 #endif

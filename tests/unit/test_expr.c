@@ -67,8 +67,6 @@ static hwpick_status check(void *text)
     struct hwpick__arena arena = {0};
     const struct hwpick__expr *expr;
     hwpick_status status = hwpick__expr_parse(&arena, text, &call, &expr);
-    if (status == HWPICK_OK)
-        status = hwpick__expr_check_bounds(expr);
     hwpick__arena_release(&arena);
     return status;
 }
@@ -156,9 +154,6 @@ static void errors_give_the_column_and_the_cause(void **state)
         {"gpu.tier >= 'mid'", "strings can only be compared with == and !="},
         {"!cpu.arch", "does not apply to a string"},
         {"cpu.arch", "a string is not a condition"},
-        {"bytes * rows > 1Mi", "column 1: the dimension 'bytes' must be compared"},
-        {"cpu.avx2 && bytes > rows", "column 21: the dimension 'rows'"},
-        {"!bytes", "column 2: the dimension 'bytes'"},
     };
     for (size_t i = 0; i < HWPICK__COUNT(cases); i++)
         assert_fails(check(cases[i][0]), HWPICK_ERR_INVALID, cases[i][1]);
@@ -175,30 +170,6 @@ static void deep_and_long_expressions_are_refused(void **state)
     assert_fails(check(text), HWPICK_ERR_INVALID, "too many operators");
     memset(text, ' ', sizeof text - 1);
     assert_fails(check(text), HWPICK_ERR_INVALID, "too long");
-}
-
-static void a_condition_says_how_far_its_answer_holds(void **state)
-{
-    (void)state;
-    /* At bytes = 4096 and rows = 3. */
-    static const struct {
-        const char *text;
-        uint64_t last[2];
-    } cases[] = {
-        {"bytes < cpu.threads * 1k", {7999, UINT64_MAX}},
-        {"!(8000 < bytes) && rows != 3", {8000, 3}},
-        {"7 == rows && bytes < 5000", {UINT64_MAX, 6}},
-        {"bytes > -1 && rows >= 3 && bytes < gpu.bytes", {UINT64_MAX, 3}},
-    };
-    for (size_t i = 0; i < HWPICK__COUNT(cases); i++) {
-        struct hwpick__arena arena = {0};
-        const struct hwpick__expr *expr;
-        assert_ok(hwpick__expr_parse(&arena, cases[i].text, &call, &expr));
-        uint64_t last[2] = {UINT64_MAX, UINT64_MAX};
-        hwpick__expr_holds_until(expr, &call, last);
-        assert_memory_equal(last, cases[i].last, sizeof last);
-        hwpick__arena_release(&arena);
-    }
 }
 
 static void each_allocation_may_fail(void **state)
@@ -218,7 +189,6 @@ int main(void)
         cmocka_unit_test(facts_that_cannot_matter_are_not_gathered),
         cmocka_unit_test(errors_give_the_column_and_the_cause),
         cmocka_unit_test(deep_and_long_expressions_are_refused),
-        cmocka_unit_test(a_condition_says_how_far_its_answer_holds),
         cmocka_unit_test(each_allocation_may_fail),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,0 +1,121 @@
+#include "route/lane.h"
+
+#include "profile/declaration.h"
+
+#include <math.h>
+
+static bool lane_allows(void *user, size_t variant, const uint64_t *call)
+{
+    return hwpick__guard_holds(((const struct hwpick__lane *)user)->entrants[variant].valid, call);
+}
+
+void hwpick__lane_init(struct hwpick__lane *lane, struct hwpick__arena *arena,
+                       const struct hwpick_op_params *declaration, const struct hwpick__dims *dims,
+                       struct hwpick__store *store)
+{
+    size_t count = declaration->variant_count;
+    *lane = (struct hwpick__lane){.store = store};
+    lane->timings = hwpick__arena_alloc(arena, count, sizeof(void *));
+    lane->entrants = hwpick__arena_alloc(arena, count, sizeof *lane->entrants);
+    lane->basis = (struct hwpick__basis){
+        .op = declaration,
+        .timings = lane->timings,
+        .model = {.dims = dims, .variant_count = count, .valid = lane_allows, .user = lane}};
+}
+
+void hwpick__lane_drop_model(struct hwpick__lane *lane)
+{
+    if (lane->model)
+        hwpick__model_destroy(lane->model);
+    free(lane->estimates);
+    lane->model = NULL;
+    lane->estimates = NULL;
+}
+
+void hwpick__lane_release(struct hwpick__lane *lane)
+{
+    hwpick__lane_drop_model(lane);
+    hwpick__tree_release(&lane->tree);
+    lane->tree = (struct hwpick__tree){0};
+}
+
+hwpick_status hwpick__lane_update(struct hwpick__lane *lane)
+{
+    size_t count = lane->basis.op->variant_count;
+    bool any_timings = false;
+    for (size_t i = 0; i < count; i++)
+        any_timings |= lane->timings[i] != NULL;
+    uint64_t digest = hwpick__basis_digest(&lane->basis);
+    if (digest != lane->digest || !any_timings)
+        hwpick__lane_release(lane);
+    lane->digest = digest;
+    hwpick_status status = HWPICK_OK;
+    if (any_timings && !lane->tree.fork_count)
+        status = hwpick__basis_tree(lane->store, &lane->basis, &lane->tree);
+    for (size_t i = 0; i < count; i++)
+        lane->entrants[i].timed = lane->timings[i] && lane->tree.fork_count;
+    return status;
+}
+
+struct hwpick__ladder_params hwpick__lane_params(const struct hwpick__lane *lane)
+{
+    const struct hwpick_op_params *op = lane->basis.op;
+    return (struct hwpick__ladder_params){
+        .entrants = lane->entrants,
+        .variant_count = op->variant_count,
+        .hint = hwpick__declaration_find(op, hwpick__span_of(op->hint)),
+        .tree = &lane->tree,
+    };
+}
+
+bool hwpick__lane_has(const struct hwpick__lane *lane, bool timed)
+{
+    for (size_t i = 0; i < lane->basis.op->variant_count; i++)
+        if (lane->entrants[i].eligible && lane->entrants[i].timed == timed)
+            return true;
+    return false;
+}
+
+hwpick_status hwpick__lane_fit(struct hwpick__lane *lane)
+{
+    if (lane->model || !hwpick__lane_has(lane, true))
+        return HWPICK_OK;
+    lane->estimates = hwpick__alloc(lane->basis.op->variant_count, sizeof *lane->estimates);
+    hwpick_status status = lane->estimates
+                               ? hwpick__basis_model(lane->store, &lane->basis, &lane->model)
+                               : HWPICK_ERR_NO_MEMORY;
+    if (status != HWPICK_OK)
+        hwpick__lane_drop_model(lane);
+    return status;
+}
+
+/* A calibration stops timing a variant that is far behind, so its guess there means something. An
+ * import may leave one out for any reason. */
+bool hwpick__lane_has_figure(const struct hwpick__lane *lane, size_t variant, unsigned chosen)
+{
+    const struct hwpick__estimate *own = &lane->estimates[variant];
+    const struct hwpick__estimate *leader = &lane->estimates[chosen];
+    return lane->timings[variant] && own->known &&
+           (own->timed || !leader->known || !leader->timed || lane->timings[variant]->budget_ns);
+}
+
+struct hwpick__standing hwpick__lane_weigh(struct hwpick__lane *lane, const uint64_t *call,
+                                           const bool *allowed, unsigned chosen)
+{
+    struct hwpick__standing standing = {.runner_up = HWPICK_NO_VARIANT};
+    standing.in_range = hwpick__model_estimate(lane->model, call, lane->estimates);
+    const struct hwpick__estimate *own = &lane->estimates[chosen], *best = NULL;
+    for (unsigned i = 0; own->known && i < lane->basis.op->variant_count; i++) {
+        if (i == chosen || !lane->entrants[i].eligible || (allowed && !allowed[i]) ||
+            !hwpick__lane_has_figure(lane, i, chosen) || !lane_allows(lane, i, call) ||
+            (best && lane->estimates[i].total >= best->total))
+            continue;
+        best = &lane->estimates[i];
+        standing.runner_up = i;
+    }
+    if (best) {
+        standing.margin = exp(best->total - own->total);
+        standing.tie = hwpick__model_tied(lane->model, own, best);
+    }
+    return standing;
+}
