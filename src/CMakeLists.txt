@@ -24,7 +24,8 @@ list(APPEND seldom_run
      profile/alike.c profile/device.c profile/index.c profile/kernel.c profile/merge.c
      profile/fetch.c profile/regrow.c profile/save.c
      route/control.c route/explain.c route/offload_possible.c route/offload_reason.c
-     route/override.c route/routes.c
+     expr/bind.c expr/write.c route/region.c route/steps.c
+     route/elsewhere.c route/roster.c route/override.c route/routes.c route/table.c
      calibrate/check.c calibrate/import.c calibrate/passes.c calibrate/result.c calibrate/series.c
      calibrate/session.c tune/axis.c tune/finals.c tune/tuner.c)
 if(CMAKE_C_COMPILER_ID MATCHES "GNU|Clang" AND NOT MSVC)

@@ -1,7 +1,6 @@
 /* Timings and verdicts that the caller obtained by other means. */
 #include "calibrate/series.h"
 #include "route/control.h"
-#include "route/fit.h"
 #include "route/kind.h"
 #include "stats/robust.h"
 
@@ -22,7 +21,7 @@ static hwpick_status check_timing(const hwpick_op *op, const struct hwpick_timin
         return HWPICK__FAIL(HWPICK_ERR_INVALID, "time_ns must be above 0 and at most 10^16");
     if (!(timing->setup_ns >= 0 && timing->setup_ns <= MOST_TIME_NS))
         return HWPICK__FAIL(HWPICK_ERR_INVALID, "setup_ns must be from 0 to 10^16");
-    for (size_t axis = op->dim_count; axis < HWPICK_MAX_DIMS; axis++)
+    for (size_t axis = op->dims.count; axis < HWPICK_MAX_DIMS; axis++)
         if (timing->sizes[axis])
             return HWPICK__FAIL(HWPICK_ERR_INVALID, "it has more dimensions than '%s'",
                                 op->declaration.name);
@@ -36,41 +35,6 @@ static int compare_timings(const void *left, const void *right)
     if (a->variant != b->variant)
         return a->variant < b->variant ? -1 : 1;
     return hwpick__compare_dims(a->sizes, b->sizes);
-}
-
-static size_t count_axis_sizes(const struct hwpick_timing *timings, size_t count, size_t axis,
-                               double *scratch)
-{
-    for (size_t i = 0; i < count; i++)
-        scratch[i] = (double)timings[i].sizes[axis];
-    hwpick__sort_doubles(scratch, count);
-    size_t distinct = 1;
-    for (size_t i = 1; i < count; i++)
-        distinct += scratch[i] > scratch[i - 1];
-    return distinct;
-}
-
-/* Of sorted timings. */
-static hwpick_status check_grid(const hwpick_op *op, const struct hwpick_timing *timings,
-                                size_t count, double *scratch)
-{
-    if (op->dim_count < 2)
-        return HWPICK_OK;
-    size_t most_points = 1;
-    for (size_t i = 1, points = 1; i < count; i++) {
-        bool same_variant = timings[i].variant == timings[i - 1].variant;
-        points = same_variant ? points + (compare_timings(&timings[i], &timings[i - 1]) != 0) : 1;
-        most_points = points > most_points ? points : most_points;
-    }
-    double cells = 1;
-    for (size_t axis = 0; axis < op->dim_count; axis++)
-        cells *= (double)count_axis_sizes(timings, count, axis, scratch);
-    if (hwpick__is_grid(cells, most_points))
-        return HWPICK_OK;
-    return HWPICK__FAIL(HWPICK_ERR_INVALID,
-                        "the sizes do not form a grid: at most %zu of their %.0f combinations are "
-                        "timed; use the same few sizes of each dimension throughout",
-                        most_points, cells);
 }
 
 static struct hwpick__point combine_repeats(const struct hwpick_timing *timings, size_t count,
@@ -149,7 +113,6 @@ hwpick_status hwpick_op_import(hwpick_op *op, const struct hwpick_timing *timing
     }
     if (status == HWPICK_OK) {
         qsort(copies, timing_count, sizeof *copies, compare_timings);
-        status = check_grid(op, copies, timing_count, scratch);
     }
     if (status == HWPICK_OK) {
         hwpick__mutex_lock(op->router->mutex);

@@ -4,7 +4,6 @@
 
 #include "calibrate/doubt.h"
 #include "calibrate/sweep.h"
-#include "route/curve.h"
 
 #include <math.h>
 
@@ -274,7 +273,7 @@ static bool run_refine_pass(struct refine_pass *pass)
     pass->left_ns = hwpick__session_left_ns(session);
     for (struct hwpick__row *row = session->rows; row; row = row->next) {
         offer_row_steps(pass, row);
-        for (size_t axis = 1; axis < session->op->dim_count; axis++) {
+        for (size_t axis = 1; axis < session->op->dims.count; axis++) {
             offer_new_rows(pass, row, axis);
             offer_longer_row(pass, row, axis);
         }

@@ -73,5 +73,5 @@ hwpick_status hwpick__op_commit(hwpick_op *op, struct hwpick__series *list)
         return status;
     }
     status = hwpick__store_add(&router->store, machine, &op->declaration, list);
-    return status == HWPICK_OK ? hwpick__router_refresh(router) : status;
+    return status == HWPICK_OK ? hwpick__op_refresh(op) : status;
 }

@@ -24,11 +24,11 @@ static hwpick_status settle_axis(struct hwpick_workload *workload, const hwpick_
     uint64_t *max = &workload->max[axis];
     uint64_t multiple = workload->multiple[axis] ? workload->multiple[axis] : 1;
     workload->multiple[axis] = multiple;
-    if (axis >= op->dim_count) {
+    if (axis >= op->dims.count) {
         if (*min || *max)
             return HWPICK__FAIL(HWPICK_ERR_INVALID,
                                 "the workload has a range for dimension %zu, but '%s' has %zu",
-                                axis + 1, op->declaration.name, op->dim_count);
+                                axis + 1, op->declaration.name, op->dims.count);
         return HWPICK_OK;
     }
     uint64_t top = *max - *max % multiple;
@@ -36,7 +36,7 @@ static hwpick_status settle_axis(struct hwpick_workload *workload, const hwpick_
         return HWPICK__FAIL(HWPICK_ERR_INVALID,
                             "the workload has no size to time for %s: min is %" PRIu64
                             ", max %" PRIu64 " and multiple %" PRIu64,
-                            op->dim_names[axis], *min, *max, multiple);
+                            op->dims.dims[axis].name, *min, *max, multiple);
     *min += (multiple - *min % multiple) % multiple;
     *max = top;
     return HWPICK_OK;
@@ -64,7 +64,7 @@ hwpick_status hwpick__session_init(struct hwpick__session *session, const hwpick
         return status;
 
     if (!session->params.budget_ns)
-        session->params.budget_ns = BUDGET_PER_DIMENSION_NS * (op->dim_count ? op->dim_count : 1) *
+        session->params.budget_ns = BUDGET_PER_DIMENSION_NS * (op->dims.count ? op->dims.count : 1) *
                                     (op->declaration.idle_ns ? 5 : 1);
     if (!session->params.wait_ns)
         session->params.wait_ns = DEFAULT_WAIT_NS;

@@ -1,7 +1,6 @@
 #include "calibrate/site.h"
 
 #include "calibrate/check.h"
-#include "route/curve.h"
 #include "stats/random.h"
 #include "stats/robust.h"
 
@@ -230,7 +229,7 @@ static void plan_site(const struct hwpick__session *session, const struct hwpick
         /* Faults that need a large input show only if the reference runs on one too. */
         bool checks = variant == 0 && !right &&
                       cost_ns < REFERENCE_SHARE * hwpick__session_left_ns(session) /
-                                    (double)(1u << (session->op->dim_count / 2));
+                                    (double)(1u << (session->op->dims.count / 2));
         plan->wanted[variant] = session->contestants[variant].running &&
                                 (contends || checks || cost_ns < CHEAP_SHARE * budget_ns);
         plan->twice[variant] =

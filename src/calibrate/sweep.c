@@ -1,7 +1,6 @@
 #include "calibrate/sweep.h"
 
 #include "calibrate/site.h"
-#include "route/curve.h"
 
 #include <math.h>
 #include <string.h>

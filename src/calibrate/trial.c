@@ -18,10 +18,10 @@ struct place_text {
 static struct place_text prepared_place(const struct hwpick__session *session)
 {
     struct place_text place = {""};
-    for (size_t axis = 0; axis < session->op->dim_count; axis++) {
+    for (size_t axis = 0; axis < session->op->dims.count; axis++) {
         size_t len = strlen(place.text);
         snprintf(place.text + len, sizeof place.text - len, "%s %s=%" PRIu64, axis ? "" : " at",
-                 session->op->dim_names[axis], session->prepared.sizes[axis]);
+                 session->op->dims.dims[axis].name, session->prepared.sizes[axis]);
     }
     return place;
 }

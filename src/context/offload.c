@@ -49,6 +49,8 @@ static hwpick_status add_tier_rules(struct hwpick__arena *arena, const struct hw
 {
     struct hwpick_variant *variants = (struct hwpick_variant *)copy->variants;
     const char *rule = tier_rule(arena, copy->dims);
+    if (arena->failed)
+        return HWPICK_ERR_NO_MEMORY;
     const char *on_gpu = NULL;
     for (size_t i = 0; i < copy->variant_count; i++) {
         struct hwpick_variant *variant = &variants[i];

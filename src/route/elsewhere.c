@@ -26,15 +26,12 @@ static bool fits_declaration(const struct remote_case *remote, const struct hwpi
                              size_t variant)
 {
     const struct hwpick_op_params *op = &remote->entry->declaration;
-    if (strcmp(series->variant, op->variants[variant].name) != 0 ||
-        series->version != op->variants[variant].version)
-        return false;
-    if (series->is_verdict)
-        return true;
     const char *in_order = condition_value(series, HWPICK__IN_ORDER_FACT);
-    bool is_of_core = in_order ? (*in_order == '1') == (remote->core == HWPICK_CORE_IN_ORDER)
-                               : !series->budget_ns;
-    return series->points.count && series->idle_ns == op->idle_ns && (!remote->core || is_of_core);
+    return strcmp(series->variant, op->variants[variant].name) == 0 &&
+           (series->is_verdict || series->points.count) &&
+           hwpick__series_fits(series, op, variant, NULL) &&
+           (!remote->core || !in_order ||
+            (*in_order == '1') == (remote->core == HWPICK_CORE_IN_ORDER));
 }
 
 static const struct hwpick__series *newest_fitting(const struct remote_case *remote, size_t variant,
@@ -131,13 +128,13 @@ hwpick_status hwpick_profile_routes_create(const struct hwpick_profile_index *in
     if (entry->params->flags & HWPICK_OP_BY_CORE)
         remote.core = core ? core : HWPICK_CORE_OUT_OF_ORDER;
 
-    struct hwpick__listing listing = {0};
+    struct hwpick__roster roster = {0};
     hwpick_status status = build_remote(&remote, expected_calls);
     if (status == HWPICK_OK)
-        status = hwpick__listing_add(&listing, &remote.lane, &remote.shelf, remote.core);
+        status = hwpick__roster_add(&roster, &remote.lane, &remote.shelf, remote.core);
     if (status == HWPICK_OK)
-        status = hwpick__routes_show(&listing, &remote.lane, out);
-    hwpick__listing_release(&listing);
+        status = hwpick__routes_show(&roster, &remote.lane, out);
+    hwpick__roster_release(&roster);
     hwpick__shelf_release(&remote.shelf);
     hwpick__lane_release(&remote.lane);
     hwpick__arena_release(&remote.arena);

@@ -10,10 +10,10 @@ struct routes_result {
 };
 
 struct routes_copier {
-    struct hwpick__listing *listing;
+    struct hwpick__roster *roster;
     struct hwpick__arena *arena;
     struct hwpick__dims dims;     /* The result's own. */
-    struct hwpick_route **copies; /* By the listing's index. */
+    struct hwpick_route **copies; /* By the roster's index. */
     struct hwpick__buffer text;
 };
 
@@ -56,8 +56,8 @@ static const struct hwpick_route_step *copy_steps(struct routes_copier *copier,
 static size_t copy_routes(struct routes_copier *copier, struct hwpick__listed **order)
 {
     size_t count = 0;
-    for (size_t i = 0; i < copier->listing->count; i++) {
-        struct hwpick__listed *item = &copier->listing->items[i];
+    for (size_t i = 0; i < copier->roster->count; i++) {
+        struct hwpick__listed *item = &copier->roster->items[i];
         struct hwpick_route *copy =
             item->joined == i ? hwpick__arena_alloc(copier->arena, 1, sizeof *copy) : NULL;
         if (!copy)
@@ -76,10 +76,10 @@ static size_t copy_routes(struct routes_copier *copier, struct hwpick__listed **
 static bool fill_routes(struct routes_copier *copier, const struct hwpick_op_params *op,
                         struct hwpick_routes *out)
 {
-    struct hwpick__listing *listing = copier->listing;
+    struct hwpick__roster *roster = copier->roster;
     struct hwpick__listed **order =
-        hwpick__arena_alloc(&listing->arena, listing->count, sizeof(void *));
-    copier->copies = hwpick__arena_alloc(&listing->arena, listing->count, sizeof(void *));
+        hwpick__arena_alloc(&roster->arena, roster->count, sizeof(void *));
+    copier->copies = hwpick__arena_alloc(&roster->arena, roster->count, sizeof(void *));
     if (!order || !copier->copies ||
         hwpick__dims_parse(copier->arena, op->dims, &copier->dims) != HWPICK_OK)
         return false;
@@ -90,7 +90,7 @@ static bool fill_routes(struct routes_copier *copier, const struct hwpick_op_par
     if (!routes || !details || !names || copier->arena->failed)
         return false;
     for (size_t i = 0; i < count; i++)
-        routes[i] = copier->copies[order[i] - listing->items];
+        routes[i] = copier->copies[order[i] - roster->items];
     for (size_t i = 0; i < rank; i++) {
         details[i] = &copier->dims.dims[i];
         names[i] = details[i]->name;
@@ -100,21 +100,21 @@ static bool fill_routes(struct routes_copier *copier, const struct hwpick_op_par
                                   .dims = names,
                                   .dim_count = rank,
                                   .dim_details = details,
-                                  .deciding_dims = listing->deciding_dims};
-    for (size_t core = 0; core < HWPICK__COUNT(listing->roots); core++)
-        out->first_step[core] = copy_steps(copier, listing->roots[core]);
-    hwpick__table_write(op, &copier->dims, listing->deciding_dims, order, count, &copier->text);
+                                  .deciding_dims = roster->deciding_dims};
+    for (size_t core = 0; core < HWPICK__COUNT(roster->roots); core++)
+        out->first_step[core] = copy_steps(copier, roster->roots[core]);
+    hwpick__table_write(op, &copier->dims, roster->deciding_dims, order, count, &copier->text);
     out->text = take_copier_text(copier);
     return !copier->text.failed && !copier->arena->failed;
 }
 
-hwpick_status hwpick__routes_show(struct hwpick__listing *listing, const struct hwpick__lane *lane,
+hwpick_status hwpick__routes_show(struct hwpick__roster *roster, const struct hwpick__lane *lane,
                                   const struct hwpick_routes **out)
 {
     struct routes_result *result = hwpick__alloc(1, sizeof *result);
     if (!result)
         return HWPICK_ERR_NO_MEMORY;
-    struct routes_copier copier = {.listing = listing, .arena = &result->arena};
+    struct routes_copier copier = {.roster = roster, .arena = &result->arena};
     bool ok = fill_routes(&copier, lane->basis.op, &result->routes);
     hwpick__buffer_release(&copier.text);
     if (!ok) {
@@ -127,7 +127,7 @@ hwpick_status hwpick__routes_show(struct hwpick__listing *listing, const struct 
 
 /* Margins need the model, which is fitted only to `most_points`. */
 static hwpick_status list_kind(hwpick_op *op, hwpick_core_order kind, size_t most_points,
-                               struct hwpick__listing *listing)
+                               struct hwpick__roster *roster)
 {
     size_t index, points = 0;
     hwpick_status status = hwpick__op_open_lane(op, kind, &index);
@@ -139,21 +139,21 @@ static hwpick_status list_kind(hwpick_op *op, hwpick_core_order kind, size_t mos
     status = points <= most_points ? hwpick__lane_fit(lane) : HWPICK_OK;
     if (status != HWPICK_OK && status != HWPICK_ERR_NOT_FOUND)
         return status;
-    return hwpick__listing_add(listing, lane, &op->shelves[index], kind);
+    return hwpick__roster_add(roster, lane, &op->shelves[index], kind);
 }
 
 static hwpick_status routes_create(hwpick_op *op, size_t most_points,
                                    const struct hwpick_routes **out)
 {
-    struct hwpick__listing listing = {0};
+    struct hwpick__roster roster = {0};
     hwpick_core_order kinds[2];
     size_t kind_count = hwpick__op_kinds(op, kinds);
     hwpick_status status = HWPICK_OK;
     for (size_t i = 0; status == HWPICK_OK && i < kind_count; i++)
-        status = list_kind(op, kinds[i], most_points, &listing);
+        status = list_kind(op, kinds[i], most_points, &roster);
     if (status == HWPICK_OK)
-        status = hwpick__routes_show(&listing, op->lanes, out);
-    hwpick__listing_release(&listing);
+        status = hwpick__routes_show(&roster, op->lanes, out);
+    hwpick__roster_release(&roster);
     return status;
 }
 

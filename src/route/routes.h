@@ -2,11 +2,11 @@
 #ifndef HWPICK_ROUTE_ROUTES_H
 #define HWPICK_ROUTE_ROUTES_H
 
-#include "route/listing.h"
 #include "route/op.h"
+#include "route/roster.h"
 
 /* Release *out with hwpick_routes_destroy(). */
-hwpick_status hwpick__routes_show(struct hwpick__listing *listing, const struct hwpick__lane *lane,
+hwpick_status hwpick__routes_show(struct hwpick__roster *roster, const struct hwpick__lane *lane,
                                   const struct hwpick_routes **out);
 
 /* Sends the table of routes to the log, if that wants it. The caller holds the mutex. */

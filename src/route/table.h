@@ -2,7 +2,7 @@
 #ifndef HWPICK_ROUTE_TABLE_H
 #define HWPICK_ROUTE_TABLE_H
 
-#include "route/listing.h"
+#include "route/roster.h"
 
 /* Appends the line "decided by: m, k". */
 void hwpick__deciding_write(const struct hwpick__dims *dims, uint64_t deciding,

@@ -83,8 +83,7 @@ static void assert_picks(struct rig *rig, uint64_t size, unsigned on_big, unsign
 
 static bool picks_inline(const hwpick_op *op)
 {
-    const struct hwpick_private_row *row = (const void *)(HWPICK_PRIVATE_INDEX(op) + 1);
-    return row->below[0] != 0;
+    return ((const struct hwpick_private_op *)(const void *)op)->line[0].below != 0;
 }
 
 static void a_rule_on_the_core_follows_the_thread(void **state)

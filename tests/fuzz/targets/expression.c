@@ -136,7 +136,8 @@ static void require_one_meaning(const struct hwpick__dims *dims, const struct hw
 
 static void fuzz_condition(struct hwpick__span input)
 {
-    struct hwpick__span declared = hwpick__span_of("x, y, z, t:{a, b, c}, u:{c, d}, r:real, s:real");
+    struct hwpick__span declared =
+        hwpick__span_of("x, y, z, t:{a, b, c}, u:{c, d}, r:real, s:real");
     if (hwpick__span_skip(&input, "dims"))
         hwpick__span_next(&input, '\n', &declared);
     struct hwpick__dims dims, again;

@@ -1,6 +1,6 @@
 /* The routes of one kind of core, from the leaves of its steps. */
-#ifndef HWPICK_ROUTE_LISTING_H
-#define HWPICK_ROUTE_LISTING_H
+#ifndef HWPICK_ROUTE_ROSTER_H
+#define HWPICK_ROUTE_ROSTER_H
 
 #include "route/lane.h"
 #include "route/steps.h"
@@ -15,7 +15,7 @@ struct hwpick__listed {
 };
 
 /* Zeroed, it is empty. */
-struct hwpick__listing {
+struct hwpick__roster {
     struct hwpick__listed *items;
     size_t count, capacity;
     struct hwpick__turn *roots[3]; /* By hwpick_core_order. A leaf's `route` indexes `items`. */
@@ -27,8 +27,8 @@ struct hwpick__listing {
 bool hwpick__dims_are_plain(const struct hwpick__dims *dims);
 
 /* Gives margins if the lane has its model. */
-hwpick_status hwpick__listing_add(struct hwpick__listing *listing, struct hwpick__lane *lane,
-                                  const struct hwpick__shelf *shelf, hwpick_core_order core);
-void hwpick__listing_release(struct hwpick__listing *listing);
+hwpick_status hwpick__roster_add(struct hwpick__roster *roster, struct hwpick__lane *lane,
+                                 const struct hwpick__shelf *shelf, hwpick_core_order core);
+void hwpick__roster_release(struct hwpick__roster *roster);
 
 #endif

@@ -1,4 +1,4 @@
-#include "route/listing.h"
+#include "route/roster.h"
 
 #include "base/hash.h"
 #include "route/region.h"
@@ -15,7 +15,7 @@ enum {
 };
 
 struct lister {
-    struct hwpick__listing *listing;
+    struct hwpick__roster *roster;
     struct hwpick__region region;
     struct hwpick__buffer text;
     hwpick_core_order core;
@@ -36,7 +36,7 @@ static const char *take_listed_text(struct lister *lister)
 {
     size_t len = lister->text.len;
     lister->text.len = 0;
-    return len ? hwpick__arena_strndup(&lister->listing->arena, lister->text.text, len) : NULL;
+    return len ? hwpick__arena_strndup(&lister->roster->arena, lister->text.text, len) : NULL;
 }
 
 /* The earliest first. */
@@ -82,15 +82,15 @@ static const char *leaf_condition(struct lister *lister, const char *const *cate
 
 static bool list_leaf(struct lister *lister, struct hwpick__turn *leaf)
 {
-    struct hwpick__listing *listing = lister->listing;
+    struct hwpick__roster *roster = lister->roster;
     const struct hwpick__region *region = &lister->region;
     const char **categories =
-        hwpick__arena_alloc(&listing->arena, region->dims->count, sizeof(void *));
-    if (!categories || !hwpick__reserve(&listing->items, &listing->capacity, listing->count + 1,
-                                        sizeof *listing->items))
+        hwpick__arena_alloc(&roster->arena, region->dims->count, sizeof(void *));
+    if (!categories || !hwpick__reserve(&roster->items, &roster->capacity, roster->count + 1,
+                                        sizeof *roster->items))
         return false;
-    leaf->route = listing->count++;
-    struct hwpick__listed *item = &listing->items[leaf->route];
+    leaf->route = roster->count++;
+    struct hwpick__listed *item = &roster->items[leaf->route];
     *item = (struct hwpick__listed){.route = {.variant = leaf->decision.variant,
                                               .source = leaf->decision.source,
                                               .runner_up = HWPICK_NO_VARIANT,
@@ -109,14 +109,14 @@ static bool list_leaf(struct lister *lister, struct hwpick__turn *leaf)
     item->route.condition = leaf_condition(lister, categories);
     write_premises(lister, region->premises, HWPICK__WORD_LOOSELY);
     item->where = take_listed_text(lister);
-    return !lister->text.failed && !listing->arena.failed;
+    return !lister->text.failed && !roster->arena.failed;
 }
 
 static bool list_turn(struct lister *lister, struct hwpick__turn *turn)
 {
     if (!turn->yes)
         return list_leaf(lister, turn);
-    lister->listing->deciding_dims |= hwpick__test_dims(&turn->test);
+    lister->roster->deciding_dims |= hwpick__test_dims(&turn->test);
     bool ok = true;
     for (int side = 0; ok && side < 2; side++) {
         struct hwpick__premise premise = {.test = &turn->test, .holds = !side};
@@ -163,12 +163,12 @@ static bool is_continued_by(const struct hwpick_route *a, const struct hwpick_ro
            hwpick__compare_strings(a->condition, b->condition) == 0;
 }
 
-static bool join_along(struct hwpick__listing *listing, size_t first, size_t rank, size_t dim,
+static bool join_along(struct hwpick__roster *roster, size_t first, size_t rank, size_t dim,
                        struct join_key *keys)
 {
-    struct hwpick__listed *items = listing->items;
+    struct hwpick__listed *items = roster->items;
     size_t count = 0;
-    for (size_t i = first; i < listing->count; i++)
+    for (size_t i = first; i < roster->count; i++)
         if (items[i].joined == i && !items[i].is_stray)
             keys[count++] = (struct join_key){hash_but_for(&items[i].route, rank, dim),
                                               items[i].route.min[dim], i};
@@ -194,19 +194,19 @@ static void point_at_joined(const struct hwpick__listed *items, struct hwpick__t
         turn->route = items[turn->route].joined;
 }
 
-static bool join_routes(struct hwpick__listing *listing, size_t first, size_t rank,
+static bool join_routes(struct hwpick__roster *roster, size_t first, size_t rank,
                         struct hwpick__turn *root)
 {
-    struct join_key *keys = hwpick__alloc(listing->count - first, sizeof *keys);
+    struct join_key *keys = hwpick__alloc(roster->count - first, sizeof *keys);
     if (!keys)
         return false;
     for (bool any = true; any;) {
         any = false;
         for (size_t dim = 0; dim < rank; dim++)
-            any |= listing->deciding_dims >> dim & 1 && join_along(listing, first, rank, dim, keys);
+            any |= roster->deciding_dims >> dim & 1 && join_along(roster, first, rank, dim, keys);
     }
     free(keys);
-    point_at_joined(listing->items, root);
+    point_at_joined(roster->items, root);
     return true;
 }
 
@@ -259,16 +259,16 @@ static void survey_calls(struct timed_spread *spread, const struct hwpick__lane 
     }
 }
 
-static bool weigh_routes(struct hwpick__listing *listing, size_t first, struct hwpick__lane *lane,
+static bool weigh_routes(struct hwpick__roster *roster, size_t first, struct hwpick__lane *lane,
                          const struct hwpick__turn *root)
 {
     const struct hwpick__dims *dims = lane->basis.model.dims;
-    struct timed_spread spread = {.samples = hwpick__alloc(listing->count, sizeof *spread.samples)};
+    struct timed_spread spread = {.samples = hwpick__alloc(roster->count, sizeof *spread.samples)};
     if (!spread.samples)
         return false;
     survey_calls(&spread, lane, root);
-    for (size_t i = first; i < listing->count; i++) {
-        struct hwpick_route *route = &listing->items[i].route;
+    for (size_t i = first; i < roster->count; i++) {
+        struct hwpick_route *route = &roster->items[i].route;
         uint64_t middle[HWPICK_MAX_DIMS] = {0};
         for (size_t dim = 0; dim < dims->count; dim++)
             middle[dim] = timed_middle(route, dim, spread.least[dim], spread.most[dim]);
@@ -287,11 +287,11 @@ static bool weigh_routes(struct hwpick__listing *listing, size_t first, struct h
     return true;
 }
 
-hwpick_status hwpick__listing_add(struct hwpick__listing *listing, struct hwpick__lane *lane,
-                                  const struct hwpick__shelf *shelf, hwpick_core_order core)
+hwpick_status hwpick__roster_add(struct hwpick__roster *roster, struct hwpick__lane *lane,
+                                 const struct hwpick__shelf *shelf, hwpick_core_order core)
 {
     const struct hwpick__dims *dims = lane->basis.model.dims;
-    struct hwpick__arena *arena = &listing->arena;
+    struct hwpick__arena *arena = &roster->arena;
     size_t most = lane->tree.fork_count > 1 ? MOST_MEASURED_SLICES : MOST_RULED_SLICES;
     struct hwpick__turn *root = hwpick__steps_slice(shelf, dims, most, arena);
     bool is_sliced = root != NULL;
@@ -305,19 +305,19 @@ hwpick_status hwpick__listing_add(struct hwpick__listing *listing, struct hwpick
         return HWPICK__FAIL(HWPICK_ERR_INVALID,
                             "operation '%s' has more than %d routes, which are too many to list",
                             lane->basis.op->name, MOST_LISTED_LEAVES);
-    listing->roots[core] = root;
-    size_t first = listing->count;
-    struct lister lister = {.listing = listing, .core = core};
+    roster->roots[core] = root;
+    size_t first = roster->count;
+    struct lister lister = {.roster = roster, .core = core};
     hwpick__region_init(&lister.region, dims);
     bool ok = list_turn(&lister, root) &&
-              (is_sliced || join_routes(listing, first, dims->count, root)) &&
-              (!lane->model || weigh_routes(listing, first, lane, root));
+              (is_sliced || join_routes(roster, first, dims->count, root)) &&
+              (!lane->model || weigh_routes(roster, first, lane, root));
     hwpick__buffer_release(&lister.text);
     return ok ? HWPICK_OK : HWPICK_ERR_NO_MEMORY;
 }
 
-void hwpick__listing_release(struct hwpick__listing *listing)
+void hwpick__roster_release(struct hwpick__roster *roster)
 {
-    free(listing->items);
-    hwpick__arena_release(&listing->arena);
+    free(roster->items);
+    hwpick__arena_release(&roster->arena);
 }
