@@ -6,6 +6,7 @@
 
 extern const struct command calibrate_command;
 extern const struct command cores_command;
+extern const struct command evaluate_command;
 extern const struct command explain_command;
 extern const struct command gate_command;
 extern const struct command identify_command;

@@ -11,7 +11,7 @@
 
 static const struct command *const commands[] = {
     &probe_command,   &cores_command, &identify_command, &calibrate_command,
-    &explain_command, &merge_command, &measure_command,  &tune_command,
+    &explain_command, &evaluate_command, &merge_command, &measure_command,  &tune_command,
     &policy_command,  &gate_command,  &report_command,   NULL,
 };
 

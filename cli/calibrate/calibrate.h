@@ -2,6 +2,7 @@
 #ifndef HWPICK_CLI_CALIBRATE_CALIBRATE_H
 #define HWPICK_CLI_CALIBRATE_CALIBRATE_H
 
+#include "common/call_table.h"
 #include "common/options.h"
 #include "common/route_table.h"
 
@@ -21,6 +22,8 @@ struct calibrate_settings {
     const char *plugin;
     struct option_list variants;
     const char *sizes;
+    const char *calls;
+    const char *where;
     unsigned metric; /* enum metric */
     bool check;
     bool no_check;
@@ -28,6 +31,7 @@ struct calibrate_settings {
     const char *dims;
     struct option_count op_version;
     struct option_list needs;
+    struct option_list valid;
     struct option_list when;
     struct option_list variant_versions;
     uint64_t idle_ns;
@@ -46,19 +50,22 @@ int calibrate_from_plugin(const struct calibrate_settings *settings);
 struct declaration {
     struct hwpick_op_params params;
     struct hwpick_variant variants[HWPICK_MAX_VARIANTS];
-    const char *dims[HWPICK_MAX_DIMS];
-    size_t dim_count;
+    struct variant_names names;
+    struct hwpick__dims dims;
     struct hwpick__arena arena;
 };
 
 /* Has no variants yet. Release its arena after any result. */
 hwpick_status declaration_start(struct declaration *declaration,
                                 const struct calibrate_settings *settings);
-/* Finds a variant by its name in any letter case, or adds it. */
-hwpick_status declaration_variant(struct declaration *declaration, const char *name, size_t *index);
-/* Applies --needs, --when and --variant-version. */
+/* Declares the variants in `names`, with --needs, --valid, --when and --variant-version. */
 hwpick_status declaration_finish(struct declaration *declaration,
                                  const struct calibrate_settings *settings);
+
+/* ranges.c: sets the workload's calls from --sizes or --calls, and --where. */
+hwpick_status ranges_read(struct declaration *declaration,
+                          const struct calibrate_settings *settings,
+                          struct hwpick_workload *workload);
 
 /* One operation on its way into the profile. Set the first three fields. */
 struct job {
@@ -69,6 +76,8 @@ struct job {
     const char *path;
     hwpick_context *context;
     hwpick_op *op;
+    struct hwpick__dims dims;
+    bool ran_short; /* Measuring took most of the budget. */
     struct hwpick__arena arena;
 };
 
@@ -82,18 +91,12 @@ hwpick_status job_measure(struct job *job, const struct hwpick_workload *workloa
 int job_finish(struct job *job);
 void job_close(struct job *job);
 
-/* Runs a workload that has only `run` a few times, and returns a budget that covers its range, or 0
- * if a run failed. Its bounds must lie on its multiples, which must not be 0. */
-uint64_t pilot_budget_ns(const struct job *job, const struct hwpick_workload *workload);
+/* Runs a workload that has only `run` a few times, and finds a budget that covers its calls. Its
+ * bounds must lie on its multiples, which must not be 0. HWPICK_ERR_CANCELLED if a run failed. */
+hwpick_status pilot_find_budget(struct job *job, const struct hwpick_workload *workload,
+                                uint64_t *budget_ns);
 
 /* Prints the routes in the format that the settings ask for, and returns an exit status. */
 int calibrate_summarise(const struct calibrate_settings *settings, struct route_table table);
-
-struct dims_text {
-    char text[HWPICK_MAX_DIMS * 24];
-};
-
-/* "4096" or "4096x8", for an operation whose dimensions are called `names`. */
-struct dims_text dims_text(const uint64_t *dims, const char *names);
 
 #endif

@@ -1,7 +1,6 @@
 /* The options of hwpick calibrate, and which of them go together. */
 #include "calibrate.h"
 #include "commands.h"
-#include "common/csv_number.h"
 #include "common/message.h"
 
 #define FIELD(name) offsetof(struct calibrate_settings, name)
@@ -17,13 +16,16 @@ static const struct option_spec options[] = {
     {"variant", OPTION_LIST, FIELD(variants), "NAME=COMMAND",
      "Measure a command; the first is the reference"},
     {"sizes", OPTION_TEXT, FIELD(sizes), "LO:HI", "What {size} ranges over; LO:HI:N for multiples"},
+    {"calls", OPTION_TEXT, FIELD(calls), "CSV", "The calls to measure, in place of --sizes"},
+    {"where", OPTION_TEXT, FIELD(where), "EXPR", "Make only the calls for which this holds"},
     {"metric", OPTION_CHOICE, FIELD(metric), "wall|stdout",
      "The cost: wall time, or the last line in ns"},
     {"check", OPTION_FLAG, FIELD(check), NULL,
      "With --metric stdout, reject a command whose earlier lines differ"},
     {"no-check", OPTION_FLAG, FIELD(no_check), NULL, "Do not compare the commands' output"},
-    {"dims", OPTION_TEXT, FIELD(dims), "A,B,C", "Name the dimensions, in place of size"},
+    {"dims", OPTION_TEXT, FIELD(dims), "DIMS", "The dimensions, in place of size"},
     {"needs", OPTION_LIST, FIELD(needs), "NAME=EXPR", "What a variant requires of the machine"},
+    {"valid", OPTION_LIST, FIELD(valid), "NAME=EXPR", "The calls for which a variant is right"},
     {"when", OPTION_LIST, FIELD(when), "NAME=EXPR", "A variant's rule, for unmeasured machines"},
     {"op-version", OPTION_COUNT, FIELD(op_version), "N", "The version that the program declares"},
     {"variant-version", OPTION_LIST, FIELD(variant_versions), "NAME=N", "The same for a variant"},
@@ -46,13 +48,16 @@ static const char *misplaced_option(const struct calibrate_settings *settings, e
         bool given;
         unsigned sources;
     } uses[] = {
-        {"decimal", settings->decimal != CSV_DECIMAL_AUTO, FROM_CSV},
+        {"decimal", settings->decimal != CSV_DECIMAL_AUTO && !settings->calls, FROM_CSV},
         {"sizes", settings->sizes != NULL, FROM_COMMANDS},
+        {"calls", settings->calls != NULL, FROM_COMMANDS},
+        {"where", settings->where != NULL, FROM_COMMANDS},
         {"metric", settings->metric != METRIC_WALL, FROM_COMMANDS},
         {"check", settings->check, FROM_COMMANDS},
         {"no-check", settings->no_check, FROM_COMMANDS},
         {"dims", settings->dims != NULL, FROM_CSV | FROM_COMMANDS},
         {"needs", settings->needs.count > 0, FROM_CSV | FROM_COMMANDS},
+        {"valid", settings->valid.count > 0, FROM_CSV | FROM_COMMANDS},
         {"when", settings->when.count > 0, FROM_CSV | FROM_COMMANDS},
         {"op-version", settings->op_version.given, FROM_CSV | FROM_COMMANDS},
         {"variant-version", settings->variant_versions.count > 0, FROM_CSV | FROM_COMMANDS},
@@ -84,8 +89,10 @@ static int run(const void *parsed, const struct operands *operands)
         return command_misused("--%s needs --op NAME", source_option);
     if (source == FROM_CSV)
         return calibrate_from_csv(settings);
-    if (!settings->sizes)
-        return command_misused("--variant needs --sizes LO:HI");
+    if (settings->sizes && settings->calls)
+        return command_misused("give --sizes or --calls, not both");
+    if (!settings->sizes && !settings->calls)
+        return command_misused("--variant needs --sizes LO:HI or --calls CSV");
     return calibrate_from_commands(settings);
 }
 
@@ -96,8 +103,10 @@ const struct command calibrate_command = {
              "--profile FILE --op NAME --from TIMINGS.csv\n"
              "--profile FILE --op NAME --sizes LO:HI --variant 'NAME=COMMAND {size}'...",
     .details =
-        "A CSV has the columns size, variant and time_ns, and perhaps setup_ns. Commands run\n"
-        "without a shell. A TIME is 50ms, 2s or 5min. Ctrl-C saves what was finished.\n"
+        "DIMS is as in C: 'm,n,dtype:{f16,f32},density:real'. --sizes takes a range for each,\n"
+        "and * for all of a category's values. A CSV of timings has a column for each, variant\n"
+        "and time_ns, and perhaps setup_ns. Commands run without a shell, with {DIMENSION} and\n"
+        "{input} filled in. A TIME is 50ms, 2s or 5min. Ctrl-C saves what was finished.\n"
         "The exit status is 1 if a variant is rejected for a wrong result, a crash or a hang.",
     COMMAND_OPTIONS(options, struct calibrate_settings),
     .run = run,

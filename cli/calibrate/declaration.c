@@ -17,45 +17,13 @@ hwpick_status declaration_start(struct declaration *declaration,
         .variant_size = sizeof *declaration->variants,
         .idle_ns = settings->idle_ns,
     };
-    struct hwpick__span rest = hwpick__span_of(declaration->params.dims);
-    for (struct hwpick__span name; hwpick__span_next(&rest, ',', &name);) {
-        name = hwpick__span_trim(name);
-        if (!name.len || declaration->dim_count == HWPICK_MAX_DIMS)
-            return HWPICK__FAIL(HWPICK_ERR_INVALID, "--dims takes one to %d names, not '%s'",
-                                HWPICK_MAX_DIMS, declaration->params.dims);
-        declaration->dims[declaration->dim_count++] =
-            hwpick__arena_strndup(&declaration->arena, name.at, name.len);
-    }
-    return declaration->arena.failed ? HWPICK_ERR_NO_MEMORY : HWPICK_OK;
-}
-
-static struct hwpick_variant *find_variant(struct declaration *declaration,
-                                           struct hwpick__span name)
-{
-    for (size_t i = 0; i < declaration->params.variant_count; i++)
-        if (hwpick__span_is_nocase(name, declaration->variants[i].name))
-            return &declaration->variants[i];
-    return NULL;
-}
-
-hwpick_status declaration_variant(struct declaration *declaration, const char *name, size_t *index)
-{
-    struct hwpick__span span = hwpick__span_of(name);
-    const struct hwpick_variant *known = find_variant(declaration, span);
-    *index = known ? (size_t)(known - declaration->variants) : declaration->params.variant_count;
-    if (known)
-        return HWPICK_OK;
-    if (!span.len)
-        return HWPICK__FAIL(HWPICK_ERR_INVALID, "the variant has no name");
-    if (span.len > HWPICK_MAX_NAME_BYTES || !hwpick__is_printable(span))
-        return HWPICK__FAIL(HWPICK_ERR_INVALID,
-                            "the variant '%.*s' needs a name of at most %d bytes, with no control "
-                            "characters",
-                            HWPICK__SHOW(span), HWPICK_MAX_NAME_BYTES);
-    if (*index == HWPICK_MAX_VARIANTS)
-        return HWPICK__FAIL(HWPICK_ERR_INVALID, "'%s' is one more than the limit of %d variants",
-                            name, HWPICK_MAX_VARIANTS);
-    declaration->variants[declaration->params.variant_count++].name = name;
+    hwpick_status status =
+        hwpick__dims_parse(&declaration->arena, declaration->params.dims, &declaration->dims);
+    if (status != HWPICK_OK)
+        return HWPICK__FAIL(status, "--dims: %s", hwpick_last_error());
+    if (!declaration->dims.count)
+        return HWPICK__FAIL(HWPICK_ERR_INVALID, "--dims takes one to %d names, not '%s'",
+                            HWPICK_MAX_DIMS, declaration->params.dims);
     return HWPICK_OK;
 }
 
@@ -65,11 +33,11 @@ static struct hwpick_variant *assigned_variant(struct declaration *declaration, 
 {
     *value = "";
     for (const char *equals = text; (equals = strchr(equals, '=')); equals++) {
-        struct hwpick_variant *variant = find_variant(
-            declaration, hwpick__span_trim((struct hwpick__span){text, (size_t)(equals - text)}));
+        struct hwpick__span name = {text, (size_t)(equals - text)};
+        unsigned variant = variant_names_find(&declaration->names, hwpick__span_trim(name));
         *value = equals + 1;
-        if (variant)
-            return variant;
+        if (variant != HWPICK_NO_VARIANT)
+            return &declaration->variants[variant];
     }
     struct hwpick__nearest nearest = {.typed = {text, strcspn(text, "=")}};
     for (size_t i = 0; i < declaration->params.variant_count; i++)
@@ -116,8 +84,14 @@ static hwpick_status assign_versions(struct declaration *declaration, struct opt
 hwpick_status declaration_finish(struct declaration *declaration,
                                  const struct calibrate_settings *settings)
 {
+    declaration->params.variant_count = declaration->names.count;
+    for (size_t i = 0; i < declaration->names.count; i++)
+        declaration->variants[i].name = declaration->names.names[i];
     hwpick_status status = assign_expressions(declaration, "needs", settings->needs,
                                               offsetof(struct hwpick_variant, needs));
+    if (status == HWPICK_OK)
+        status = assign_expressions(declaration, "valid", settings->valid,
+                                    offsetof(struct hwpick_variant, valid));
     if (status == HWPICK_OK)
         status = assign_expressions(declaration, "when", settings->when,
                                     offsetof(struct hwpick_variant, when));

@@ -38,18 +38,17 @@ static hwpick_status add_variant(struct commands *commands, const char *text)
     const char *equals = strchr(text, '=');
     if (!equals)
         return HWPICK__FAIL(HWPICK_ERR_INVALID, "it must be NAME=COMMAND");
-    struct hwpick__span span =
+    struct hwpick__span name =
         hwpick__span_trim((struct hwpick__span){text, (size_t)(equals - text)});
-    const char *name = hwpick__arena_strndup(&declaration->arena, span.at, span.len);
-    size_t expected = declaration->params.variant_count;
-    size_t index;
+    unsigned expected = declaration->names.count;
+    unsigned index;
     hwpick_status status =
-        name ? declaration_variant(declaration, name, &index) : HWPICK_ERR_NO_MEMORY;
+        variant_names_take(&declaration->names, &declaration->arena, name, &index);
     if (status != HWPICK_OK)
         return status;
     if (index != expected)
         return HWPICK__FAIL(HWPICK_ERR_INVALID, "there is already a variant '%s'",
-                            declaration->variants[index].name);
+                            declaration->names.names[index]);
     declaration->variants[index].version = command_version(commands, index, equals + 1);
     return words_split(&declaration->arena, equals + 1, &commands->words[index]);
 }
@@ -66,67 +65,41 @@ static hwpick_status add_variants(struct commands *commands)
     return HWPICK_OK;
 }
 
-static bool parse_range(struct hwpick__span range, struct hwpick_workload *workload, size_t dim)
+static bool is_mentioned(struct words words, const struct hwpick__dims *dims, size_t dim)
 {
-    uint64_t *fields[] = {&workload->min[dim], &workload->max[dim], &workload->multiple[dim]};
-    size_t count = 0;
-    for (struct hwpick__span piece; hwpick__span_next(&range, ':', &piece); count++)
-        if (count == HWPICK__COUNT(fields) ||
-            !hwpick__parse_size(hwpick__span_trim(piece), fields[count]))
-            return false;
-    uint64_t multiple = workload->multiple[dim] ? workload->multiple[dim] : 1;
-    workload->multiple[dim] = multiple;
-    workload->max[dim] -= workload->max[dim] % multiple;
-    if (count < 2 || !workload->max[dim] || workload->min[dim] > workload->max[dim])
-        return false;
-    workload->min[dim] += (multiple - workload->min[dim] % multiple) % multiple;
-    return true;
-}
-
-static hwpick_status parse_ranges(struct commands *commands)
-{
-    struct hwpick__span rest = hwpick__span_of(commands->settings->sizes);
-    size_t count = 0;
-    for (struct hwpick__span range; hwpick__span_next(&rest, ',', &range); count++)
-        if (count < HWPICK_MAX_DIMS && !parse_range(range, &commands->workload, count))
-            return HWPICK__FAIL(HWPICK_ERR_INVALID,
-                                "--sizes takes LO:HI, such as 1:64Mi, with a size above 0 from LO "
-                                "up to HI, not '%.*s'",
-                                HWPICK__SHOW(range));
-    if (count != commands->declaration.dim_count)
-        return HWPICK__FAIL(HWPICK_ERR_INVALID,
-                            "--sizes gives %zu range%s for the dimensions '%s': --dims names one "
-                            "for each range",
-                            count, count == 1 ? "" : "s", commands->declaration.params.dims);
-    return HWPICK_OK;
+    return words_mention(words, dims->dims[dim].name) || (dim == 0 && words_mention(words, "size"));
 }
 
 static void warn_of_unused_dims(const struct commands *commands)
 {
     const struct declaration *declaration = &commands->declaration;
     for (size_t i = 0; i < declaration->params.variant_count; i++)
-        for (size_t dim = 0; dim < declaration->dim_count; dim++)
-            if (!words_mention(commands->words[i], declaration->dims[dim]) &&
-                !(dim == 0 && words_mention(commands->words[i], "size")))
+        for (size_t dim = 0; dim < declaration->dims.count; dim++)
+            if (!is_mentioned(commands->words[i], &declaration->dims, dim))
                 report_warning("the command of '%s' has no {%s}", declaration->variants[i].name,
-                               declaration->dims[dim]);
+                               declaration->dims.dims[dim].name);
 }
 
 static hwpick_status run_command(struct commands *commands, const struct hwpick_trial *trial)
 {
-    size_t dim_count = commands->declaration.dim_count;
-    char values[HWPICK_MAX_DIMS][24];
-    struct placeholder placeholders[HWPICK_MAX_DIMS + 1];
-    for (size_t dim = 0; dim < dim_count; dim++) {
-        snprintf(values[dim], sizeof values[dim], "%" PRIu64, trial->sizes[dim]);
-        placeholders[dim] = (struct placeholder){commands->declaration.dims[dim], values[dim]};
+    const struct hwpick__dims *dims = &commands->declaration.dims;
+    struct value_text values[HWPICK_MAX_DIMS];
+    struct placeholder placeholders[HWPICK_MAX_DIMS + 2];
+    size_t count = 0;
+    for (; count < dims->count; count++) {
+        values[count] = value_text(&dims->dims[count], trial->sizes[count]);
+        placeholders[count] = (struct placeholder){dims->dims[count].name, values[count].text};
     }
-    placeholders[dim_count] = (struct placeholder){"size", values[0]};
+    /* It stays within what atoi(), a shell's arithmetic and every language's seed can take. */
+    char input[24];
+    snprintf(input, sizeof input, "%" PRIu64, trial->input & INT32_MAX);
+    placeholders[count++] = (struct placeholder){"size", values[0].text};
+    placeholders[count++] = (struct placeholder){"input", input};
 
     struct hwpick__arena arena = {0};
     struct words argv;
     hwpick_status status =
-        words_fill(&arena, commands->words[trial->variant], placeholders, dim_count + 1, &argv);
+        words_fill(&arena, commands->words[trial->variant], placeholders, count, &argv);
     commands->process.argv = argv.items;
     commands->process.hash_output = trial->checking && !commands->settings->no_check;
     if (status == HWPICK_OK)
@@ -162,7 +135,7 @@ static int run_trial(struct hwpick_trial *trial)
         snprintf(
             commands->failure_text, sizeof commands->failure_text,
             "the variant '%s' at size %s %s%s", commands->declaration.variants[trial->variant].name,
-            dims_text(trial->sizes, commands->declaration.params.dims).text, hwpick_last_error(),
+            call_text(&commands->declaration.dims, trial->sizes).text, hwpick_last_error(),
             commands->process.timed_out ? "; narrow --sizes or raise --timeout" : "");
         commands->failure = status;
     }
@@ -179,7 +152,7 @@ static hwpick_status declare(struct commands *commands)
     if (status == HWPICK_OK)
         status = add_variants(commands);
     if (status == HWPICK_OK)
-        status = parse_ranges(commands);
+        status = ranges_read(&commands->declaration, commands->settings, &commands->workload);
     return status == HWPICK_OK ? declaration_finish(&commands->declaration, commands->settings)
                                : status;
 }
@@ -204,10 +177,8 @@ static hwpick_status choose_budget(struct commands *commands, uint64_t *budget_n
     struct hwpick__lock lock;
     hwpick_status status = turn_take(&lock);
     if (status == HWPICK_OK)
-        *budget_ns = pilot_budget_ns(&commands->job, &commands->workload);
+        status = pilot_find_budget(&commands->job, &commands->workload, budget_ns);
     hwpick__lock_release(&lock);
-    if (status == HWPICK_OK && !*budget_ns)
-        return HWPICK__FAIL(HWPICK_ERR_CANCELLED, "interrupted before anything was measured");
     return status;
 }
 

@@ -89,6 +89,19 @@ static hwpick_status run_child(plugin_child_fn *work, const struct plugin_task *
     return HWPICK_OK;
 }
 
+/* The child wrote all this, and perhaps wildly. */
+static struct call_text latest_call(struct plugin_watch *watch)
+{
+    struct hwpick__arena arena = {0};
+    struct hwpick__dims dims;
+    watch->dims_text[sizeof watch->dims_text - 1] = '\0';
+    struct call_text text = hwpick__dims_parse(&arena, watch->dims_text, &dims) == HWPICK_OK
+                                ? call_text(&dims, watch->dims)
+                                : (struct call_text){"unknown"};
+    hwpick__arena_release(&arena);
+    return text;
+}
+
 /* For a crash that rejecting a variant cannot get round. */
 static int report_lost(const struct plugin_task *task, const struct outcome *outcome,
                        const char *op_name)
@@ -107,7 +120,7 @@ static int report_lost(const struct plugin_task *task, const struct outcome *out
     return report_error(EXIT_VERDICT, "%s: not calibrated: the plug-in %s %s %s%s%s at size %s",
                         op_name, outcome->end.text, places[outcome->phase], variant ? "'" : "",
                         variant ? variant : "the variants", variant ? "'" : "",
-                        dims_text(watch->dims, watch->dim_names).text);
+                        latest_call(task->watch).text);
 }
 
 static bool can_reject(const struct plugin_task *task, const struct outcome *outcome)
@@ -124,7 +137,7 @@ static hwpick_status note_crash(struct plugin_task *task, const struct outcome *
     const char *reason = outcome->phase == PLUGIN_SETUP
                              ? hwpick__arena_printf(arena, "%s during set-up", outcome->end.text)
                              : hwpick__arena_printf(arena, "%s at size %s", outcome->end.text,
-                                                    dims_text(watch->dims, watch->dim_names).text);
+                                                    latest_call(task->watch).text);
     if (!reason)
         return HWPICK_ERR_NO_MEMORY;
     task->crashes[watch->variant] = reason;

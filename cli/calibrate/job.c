@@ -5,17 +5,8 @@
 #include "common/progress.h"
 #include "common/stored.h"
 
-#include <inttypes.h>
-#include <string.h>
-
-struct dims_text dims_text(const uint64_t *dims, const char *names)
-{
-    struct dims_text out;
-    size_t len = (size_t)snprintf(out.text, sizeof out.text, "%" PRIu64, dims[0]);
-    for (size_t dim = 1; dim < HWPICK_MAX_DIMS && names && (names = strchr(names, ',')); names++)
-        len += (size_t)snprintf(out.text + len, sizeof out.text - len, "x%" PRIu64, dims[dim++]);
-    return out;
-}
+/* The most listed calls that are looked at to see whether all were reached. */
+enum { MOST_CALLS_CHECKED = 1000 };
 
 hwpick_status job_open(struct job *job)
 {
@@ -26,7 +17,10 @@ hwpick_status job_open(struct job *job)
         status = hwpick_open(&job->context,
                              HWPICK_PARAMS(.app = job->app, .profile_path = job->path,
                                            .flags = HWPICK_OPEN_REQUEST_AMX, .log = report_log));
-    return status == HWPICK_OK ? hwpick_op_create(job->context, &job->op, job->params) : status;
+    if (status == HWPICK_OK)
+        status = hwpick_op_create(job->context, &job->op, job->params);
+    return status == HWPICK_OK ? hwpick__dims_parse(&job->arena, job->params->dims, &job->dims)
+                               : status;
 }
 
 static bool on_progress(void *user, const struct hwpick_progress *progress)
@@ -37,30 +31,51 @@ static bool on_progress(void *user, const struct hwpick_progress *progress)
         [HWPICK_STAGE_SWEEPING] = "sweeping",
         [HWPICK_STAGE_REFINING] = "refining",
     };
-    const struct job *job = user;
+    struct job *job = user;
+    job->ran_short = progress->spent_ns > progress->budget_ns / 2;
     if (!job->settings->quiet && progress_is_due()) {
         const char *variant = hwpick_op_variant_name(job->op, progress->variant);
         progress_show((double)progress->spent_ns / ((double)progress->budget_ns + 1),
                       "%s: %s %s%s%s", job->params->name, stages[progress->stage],
                       variant ? variant : "", variant ? " at " : "",
-                      variant ? dims_text(progress->sizes, job->params->dims).text : "");
+                      variant ? call_text(&job->dims, progress->sizes).text : "");
     }
     return !interrupted();
 }
 
-static void warn_if_short(const struct job *job, const struct hwpick_workload *workload)
+static bool warn_if_unreached(const struct job *job, const struct hwpick__guard *where,
+                              const uint64_t *call)
 {
+    const struct hwpick_explanation *explanation;
+    if (!hwpick__guard_holds(where, call) ||
+        hwpick_explain(job->op, &explanation, call, job->dims.count) != HWPICK_OK)
+        return false;
+    bool is_unreached = explanation->extrapolated;
+    if (is_unreached)
+        report_warning("%s: time ran out before size %s; raise --budget to reach it",
+                       job->params->name, call_text(&job->dims, call).text);
+    hwpick_explanation_destroy(explanation);
+    return is_unreached;
+}
+
+static void warn_if_short(struct job *job, const struct hwpick_workload *workload)
+{
+    const struct hwpick__guard *where;
+    if (call_guard_create(job->context, &job->arena, workload->where, &job->dims, &where) !=
+        HWPICK_OK)
+        return;
+    size_t step = workload->call_count / MOST_CALLS_CHECKED + 1;
+    for (size_t i = 0; i < workload->call_count; i += step)
+        if (warn_if_unreached(job, where, &workload->calls[i * job->dims.count]))
+            return;
+    /* Among several dimensions, a calibration with time to spare may still leave a corner out. */
+    if (workload->call_count || (job->dims.count > 1 && !job->ran_short))
+        return;
     uint64_t top[HWPICK_MAX_DIMS];
     for (size_t dim = 0; dim < HWPICK_MAX_DIMS; dim++)
         top[dim] = workload->max[dim] -
                    (workload->multiple[dim] ? workload->max[dim] % workload->multiple[dim] : 0);
-    const struct hwpick_explanation *explanation;
-    if (hwpick_explain(job->op, &explanation, top, HWPICK_MAX_DIMS) != HWPICK_OK)
-        return;
-    if (explanation->extrapolated)
-        report_warning("%s: time ran out before size %s; raise --budget to reach it",
-                       job->params->name, dims_text(top, job->params->dims).text);
-    hwpick_explanation_destroy(explanation);
+    warn_if_unreached(job, where, top);
 }
 
 hwpick_status job_measure(struct job *job, const struct hwpick_workload *workload,
@@ -82,7 +97,7 @@ int calibrate_summarise(const struct calibrate_settings *settings, struct route_
 {
     table.format = settings->json    ? ROUTE_TABLE_JSON
                    : settings->quiet ? ROUTE_TABLE_NONE
-                                     : ROUTE_TABLE_TEXT;
+                                     : ROUTE_TABLE_BRIEF;
     hwpick_status status = route_table_print(&table);
     if (status != HWPICK_OK)
         return report_status(status);

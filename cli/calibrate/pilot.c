@@ -1,93 +1,249 @@
 /* A command may take a millisecond or a minute, so no one budget suits all. A few trial runs find
- * what the two ends of the range cost. */
+ * what the cheapest calls cost, and the dearest. */
 #include "base/clock.h"
 #include "calibrate.h"
 #include "common/progress.h"
+#include "stats/random.h"
 
 #include <math.h>
+#include <string.h>
 
 #define LEAST_BUDGET_NS 10e9
 #define MOST_BUDGET_NS 1800e9
 /* A budget pays for this many rounds of all the variants at the least size, and at the greatest. */
 #define ROUNDS_AT_BOTTOM 60
 #define ROUNDS_AT_TOP 12
+#define ROUNDS_OF_LISTED_CALLS 4
+
+enum { SEARCH_TRIES = 4000, MOST_NUMBERS = 32 };
 
 struct climber {
-    struct hwpick_trial trial; /* Its latest. */
+    const struct hwpick__guard *valid;
+    unsigned variant;
+    uint64_t rung[HWPICK_MAX_DIMS]; /* Within ranges: none of its sizes may pass these. */
+    double work;                    /* Of its latest call. */
     double first_ns;
     double latest_ns;
 };
 
-static bool time_run(const struct job *job, const struct hwpick_workload *workload,
-                     struct climber *climber)
+struct pilot {
+    const struct job *job;
+    const struct hwpick_workload *workload;
+    const struct hwpick__guard *where;
+    struct climber climbers[HWPICK_MAX_VARIANTS];
+    size_t count;
+    uint64_t random;
+    bool failed;
+};
+
+static bool is_size(const struct pilot *pilot, size_t dim)
 {
-    struct hwpick_trial *trial = &climber->trial;
-    if (!job->settings->quiet)
-        progress_show(0, "%s: trying %s at %s", job->params->name,
-                      hwpick_op_variant_name(job->op, trial->variant),
-                      dims_text(trial->sizes, job->params->dims).text);
-    uint64_t start_ns = hwpick__now_ns();
-    bool ran = workload->run(trial) == 0;
-    climber->latest_ns = (double)(hwpick__now_ns() - start_ns + job->params->idle_ns);
-    return ran;
+    return pilot->job->dims.dims[dim].kind == HWPICK_DIM_SIZE;
 }
 
-/* False at the top. Steps shorten once the cost grows, lest one overshoot by minutes. */
-static bool step_up(const struct hwpick_workload *workload, struct climber *climber)
+/* The logarithm of the product of its sizes. */
+static double work_of(const struct pilot *pilot, const uint64_t *call)
 {
-    uint64_t factor = climber->latest_ns > 2 * climber->first_ns ? 4 : 16;
+    double work = 0;
+    for (size_t dim = 0; dim < pilot->job->dims.count; dim++)
+        work += is_size(pilot, dim) ? log2((double)call[dim] + 1) : 0;
+    return work;
+}
+
+static unsigned count_misses(const struct pilot *pilot, const struct climber *climber,
+                             const uint64_t *call)
+{
+    return hwpick__guard_misses(pilot->where, call) + hwpick__guard_misses(climber->valid, call);
+}
+
+static bool may_run(const struct pilot *pilot, const struct climber *climber, const uint64_t *call)
+{
+    return hwpick__guard_holds(pilot->where, call) && hwpick__guard_holds(climber->valid, call);
+}
+
+/* A size is often compared with a number in the condition, or must be a multiple of one. */
+static uint64_t other_value(struct pilot *pilot, const struct climber *climber, size_t dim)
+{
+    const struct hwpick_workload *workload = pilot->workload;
+    uint64_t least = workload->min[dim], most = workload->max[dim];
+    uint64_t choice = hwpick__random(&pilot->random);
+    double share = hwpick__random_unit(&pilot->random);
+    if (pilot->job->dims.dims[dim].kind == HWPICK_DIM_CATEGORY)
+        return choice % (most + 1);
+    if (!is_size(pilot, dim)) {
+        double real = hwpick_real_value(least) * share + hwpick_real_value(most) * (1 - share);
+        return hwpick_real(fmin(fmax(real, hwpick_real_value(least)), hwpick_real_value(most)));
+    }
+    double numbers[MOST_NUMBERS] = {1};
+    size_t count = 1;
+    count += hwpick__guard_numbers(climber->valid, numbers + count, MOST_NUMBERS / 2);
+    count += hwpick__guard_numbers(pilot->where, numbers + count, MOST_NUMBERS - count);
+    double number = fmax(fabs(numbers[choice / 4 % count]), 1), top = (double)climber->rung[dim];
+    double wanted = choice % 4 == 0   ? number
+                    : choice % 4 == 1 ? pow(top + 1, share)
+                                      : floor(top * (1 - share * share) / number) * number;
+    uint64_t size = wanted < top ? (uint64_t)wanted : climber->rung[dim];
+    size -= size % workload->multiple[dim];
+    return size > least ? size : least;
+}
+
+/* Changes as little of the rung as it must for the call to be one that the climber may make. */
+static bool find_near_rung(struct pilot *pilot, const struct climber *climber, uint64_t *call)
+{
+    size_t dim_count = pilot->job->dims.count;
+    memcpy(call, climber->rung, sizeof climber->rung);
+    unsigned misses = count_misses(pilot, climber, call);
+    for (unsigned attempt = 0; misses && attempt < SEARCH_TRIES; attempt++) {
+        uint64_t other[HWPICK_MAX_DIMS];
+        memcpy(other, call, sizeof other);
+        for (unsigned changes = 0; changes <= attempt % 3; changes++) {
+            size_t dim = (size_t)(hwpick__random(&pilot->random) % dim_count);
+            other[dim] = other_value(pilot, climber, dim);
+        }
+        unsigned left = count_misses(pilot, climber, other);
+        if (left < misses) {
+            misses = left;
+            memcpy(call, other, sizeof other);
+        }
+    }
+    return may_run(pilot, climber, call);
+}
+
+/* False at the top. */
+static bool raise_rung(const struct pilot *pilot, struct climber *climber, uint64_t factor)
+{
     bool moved = false;
-    for (size_t dim = 0; dim < HWPICK_MAX_DIMS; dim++) {
-        uint64_t *size = &climber->trial.sizes[dim];
-        moved |= *size < workload->max[dim];
-        *size = *size > workload->max[dim] / factor ? workload->max[dim] : *size * factor;
+    for (size_t dim = 0; dim < pilot->job->dims.count; dim++) {
+        uint64_t *size = &climber->rung[dim], most = pilot->workload->max[dim];
+        if (!is_size(pilot, dim))
+            continue;
+        moved |= *size < most;
+        *size = *size > most / factor ? most : *size * factor;
     }
     return moved;
 }
 
-/* The cheapest variant always takes the next step, so one that scales badly is left behind early.
- * Returns the cost of the first to reach the top, or 0 if a run failed. */
-static double climb(const struct job *job, const struct hwpick_workload *workload,
-                    struct climber *climbers, size_t count)
+static bool next_in_ranges(struct pilot *pilot, struct climber *climber, uint64_t factor,
+                           uint64_t *call)
 {
-    for (;;) {
-        struct climber *cheapest = climbers;
-        for (size_t i = 1; i < count; i++)
-            cheapest = climbers[i].latest_ns < cheapest->latest_ns ? &climbers[i] : cheapest;
-        if (cheapest->latest_ns * ROUNDS_AT_TOP * (double)count > MOST_BUDGET_NS ||
-            !step_up(workload, cheapest))
-            return cheapest->latest_ns;
-        if (!time_run(job, workload, cheapest))
-            return 0;
-    }
+    for (bool stays = climber->work < 0; stays || raise_rung(pilot, climber, factor); stays = false)
+        if (find_near_rung(pilot, climber, call) && work_of(pilot, call) > climber->work)
+            return true;
+    return false;
 }
 
-uint64_t pilot_budget_ns(const struct job *job, const struct hwpick_workload *workload)
+/* The greatest within `factor` of its latest, or else the least beyond that. */
+static bool next_listed(const struct pilot *pilot, const struct climber *climber, uint64_t factor,
+                        uint64_t *call)
 {
-    struct hwpick_trial bottom = {.user = workload->user};
-    double dim_count = 0;
-    for (size_t dim = 0; dim < HWPICK_MAX_DIMS && workload->max[dim]; dim++) {
-        bottom.sizes[dim] = workload->min[dim] ? workload->min[dim] : workload->multiple[dim];
-        dim_count++;
+    size_t dim_count = pilot->job->dims.count;
+    double reach = climber->work < 0 ? 0 : climber->work + log2((double)factor);
+    double best = HUGE_VAL;
+    for (size_t i = 0; i < pilot->workload->call_count; i++) {
+        const uint64_t *listed = &pilot->workload->calls[i * dim_count];
+        double work = work_of(pilot, listed);
+        bool is_better = best > reach ? work < best : work > best && work <= reach;
+        if (work > climber->work && is_better && may_run(pilot, climber, listed)) {
+            best = work;
+            memcpy(call, listed, dim_count * sizeof *call);
+        }
     }
-    struct climber climbers[HWPICK_MAX_VARIANTS] = {0};
-    size_t count = 0;
-    double bottom_round_ns = 0;
-    for (; bottom.variant < job->params->variant_count; bottom.variant++) {
-        if (!hwpick_op_eligible(job->op, bottom.variant))
+    return best < HUGE_VAL;
+}
+
+/* Times its next call. False if it has none. Steps shorten once the cost grows, lest one overshoot
+ * by minutes. */
+static bool step_up(struct pilot *pilot, struct climber *climber)
+{
+    const struct job *job = pilot->job;
+    struct hwpick_trial trial = {.user = pilot->workload->user, .variant = climber->variant};
+    uint64_t factor = climber->latest_ns > 2 * climber->first_ns ? 4 : 16;
+    if (pilot->workload->calls ? !next_listed(pilot, climber, factor, trial.sizes)
+                               : !next_in_ranges(pilot, climber, factor, trial.sizes))
+        return false;
+    if (!job->settings->quiet)
+        progress_show(0, "%s: trying %s at %s", job->params->name,
+                      hwpick_op_variant_name(job->op, trial.variant),
+                      call_text(&job->dims, trial.sizes).text);
+    uint64_t start_ns = hwpick__now_ns();
+    pilot->failed = pilot->workload->run(&trial) != 0;
+    climber->latest_ns = (double)(hwpick__now_ns() - start_ns + job->params->idle_ns);
+    climber->work = work_of(pilot, trial.sizes);
+    return true;
+}
+
+/* The cheapest variant always takes the next step, so one that scales badly is left behind early.
+ * Returns the cost of the first to reach the top. One that is valid only for some calls may end far
+ * below it, and so just drops out. */
+static double climb(struct pilot *pilot)
+{
+    double dearest_ns = 0;
+    for (size_t left = pilot->count; left && !pilot->failed;) {
+        struct climber *cheapest = pilot->climbers;
+        for (struct climber *other = cheapest; other < pilot->climbers + left; other++)
+            cheapest = other->latest_ns < cheapest->latest_ns ? other : cheapest;
+        dearest_ns = fmax(dearest_ns, cheapest->latest_ns);
+        if (dearest_ns * ROUNDS_AT_TOP * (double)pilot->count > MOST_BUDGET_NS)
+            break;
+        if (step_up(pilot, cheapest))
             continue;
-        struct climber *climber = &climbers[count++];
-        climber->trial = bottom;
-        if (!time_run(job, workload, climber))
-            return 0;
-        climber->first_ns = climber->latest_ns;
-        bottom_round_ns += climber->first_ns;
+        if (!cheapest->valid)
+            break;
+        *cheapest = pilot->climbers[--left];
     }
-    double top_round_ns = climb(job, workload, climbers, count) * (double)count;
-    if (top_round_ns == 0)
-        return 0;
-    /* Each further dimension multiplies the rows to sweep, but few of them reach the top. */
+    return dearest_ns;
+}
+
+/* Runs it once, if there is any call for it. */
+static hwpick_status add_climber(struct pilot *pilot, struct job *job, unsigned variant)
+{
+    const struct hwpick_workload *workload = pilot->workload;
+    struct climber *climber = &pilot->climbers[pilot->count];
+    *climber = (struct climber){.variant = variant, .work = -1};
+    for (size_t dim = 0; dim < job->dims.count; dim++)
+        climber->rung[dim] = workload->min[dim] ? workload->min[dim] : workload->multiple[dim];
+    hwpick_status status = call_guard_create(
+        job->context, &job->arena, job->params->variants[variant].valid, &job->dims, &climber->valid);
+    if (status == HWPICK_OK && step_up(pilot, climber)) {
+        climber->first_ns = climber->latest_ns;
+        pilot->count++;
+    }
+    return status;
+}
+
+static uint64_t climb_for_budget_ns(struct pilot *pilot)
+{
+    double dim_count = (double)pilot->job->dims.count, bottom_round_ns = 0;
+    for (size_t i = 0; i < pilot->count; i++)
+        bottom_round_ns += pilot->climbers[i].first_ns;
+    double top_round_ns = climb(pilot) * (double)pilot->count;
+    /* Each further dimension multiplies the calls to make, but few of them reach the top. */
     double needed_ns =
         fmax(ROUNDS_AT_BOTTOM * bottom_round_ns * dim_count, ROUNDS_AT_TOP * top_round_ns);
-    return (uint64_t)fmin(fmax(needed_ns, LEAST_BUDGET_NS) * dim_count, MOST_BUDGET_NS);
+    double listed_ns = ROUNDS_OF_LISTED_CALLS * (double)pilot->workload->call_count * top_round_ns;
+    return (uint64_t)fmin(fmax(fmax(needed_ns, LEAST_BUDGET_NS) * dim_count, listed_ns),
+                          MOST_BUDGET_NS);
+}
+
+hwpick_status pilot_find_budget(struct job *job, const struct hwpick_workload *workload,
+                                uint64_t *budget_ns)
+{
+    struct pilot *pilot = hwpick__arena_alloc(&job->arena, 1, sizeof *pilot);
+    if (!pilot)
+        return HWPICK_ERR_NO_MEMORY;
+    pilot->job = job;
+    pilot->workload = workload;
+    hwpick_status status =
+        call_guard_create(job->context, &job->arena, workload->where, &job->dims, &pilot->where);
+    if (status != HWPICK_OK)
+        return HWPICK__FAIL(status, "--where '%.200s': %s", workload->where, hwpick_last_error());
+    for (unsigned i = 0; status == HWPICK_OK && !pilot->failed && i < job->params->variant_count; i++)
+        if (hwpick_op_eligible(job->op, i))
+            status = add_climber(pilot, job, i);
+    if (status != HWPICK_OK)
+        return status;
+    *budget_ns = climb_for_budget_ns(pilot);
+    return pilot->failed
+               ? HWPICK__FAIL(HWPICK_ERR_CANCELLED, "interrupted before anything was measured")
+               : HWPICK_OK;
 }

@@ -28,7 +28,7 @@ struct plugin_watch {
     uint64_t dims[HWPICK_MAX_DIMS];
     int exit_status; /* Once it has finished. */
 
-    char dim_names[HWPICK_MAX_DIMS * PLUGIN_NAME_BYTES];
+    char dims_text[HWPICK_MAX_DIMS * (HWPICK_MAX_CATEGORIES + 2) * PLUGIN_NAME_BYTES];
     char variants[HWPICK_MAX_VARIANTS][PLUGIN_NAME_BYTES];
 
     /* From plugin_list(). */

@@ -9,12 +9,14 @@
 /* Callbacks must get the plug-in's own `user`, which leaves these no other way to travel. */
 static struct plugin_watch *watch;
 static struct hwpick_workload wrapped;
+static size_t dim_count;
 
 /* Relaxed stores and no read-modify-write: this is timed along with the call. */
 static void enter_call(enum plugin_phase phase, const struct hwpick_trial *trial)
 {
     watch->variant = trial->variant;
-    memcpy(watch->dims, trial->sizes, sizeof watch->dims);
+    for (size_t dim = 0; dim < dim_count; dim++)
+        watch->dims[dim] = trial->sizes[dim];
     unsigned calls = atomic_load_explicit(&watch->calls, memory_order_relaxed);
     atomic_store_explicit(&watch->calls, calls + 1, memory_order_relaxed);
     atomic_store_explicit(&watch->phase, phase, memory_order_relaxed);
@@ -83,8 +85,10 @@ static hwpick_status open_library(const char *path, void **library)
     if (*library)
         return HWPICK_OK;
     /* Short of memory, glibc's loader may say that the file is missing. */
-    return HWPICK__FAIL(failure, "cannot load it: %s",
-                        failure == HWPICK_ERR_NO_MEMORY ? "out of memory" : dlerror());
+    const char *cause = failure == HWPICK_ERR_NO_MEMORY ? "out of memory" : dlerror();
+    bool lacks_ours = strstr(cause, "libhwpick.so") != NULL;
+    return HWPICK__FAIL(failure, "cannot load it: %s%s", cause,
+                        lacks_ours ? "; if it was built for another hwpick, rebuild it" : "");
 }
 
 static hwpick_status load(const char *path, struct hwpick_plugin *plugin)
@@ -115,6 +119,14 @@ struct loaded_op {
     struct job job;
 };
 
+/* The structs of 0.1 had room for three dimensions, so nearly every field has moved. They are told
+ * by their size, as they have no `where`. */
+static bool is_too_old(const struct hwpick_workload *workload)
+{
+    return workload && workload->struct_size &&
+           workload->struct_size <= offsetof(struct hwpick_workload, where);
+}
+
 static hwpick_status read_op(const struct hwpick_plugin *plugin, size_t index, struct loaded_op *op)
 {
     if (index >= plugin->op_count)
@@ -123,6 +135,11 @@ static hwpick_status read_op(const struct hwpick_plugin *plugin, size_t index, s
     hwpick_status status = hwpick__struct_copy(&given, sizeof given,
                                                (const char *)plugin->ops + index * plugin->op_size,
                                                plugin->op_size, "hwpick_plugin_op");
+    if (status == HWPICK_OK && is_too_old(given.workload))
+        return HWPICK__FAIL(HWPICK_ERR_INVALID,
+                            "it was built for hwpick 0.1, whose structs differ: rebuild it against "
+                            "the headers of %s, with no change to its source",
+                            hwpick_version());
     if (status == HWPICK_OK)
         status =
             hwpick__params_copy(&op->params, sizeof op->params, given.params, "hwpick_op_params");
@@ -191,7 +208,8 @@ static hwpick_status measure_op(const struct plugin_task *task, struct loaded_op
 {
     hwpick_op *handle = op->job.op;
     hwpick_status status = HWPICK_OK;
-    copy_name(watch->dim_names, sizeof watch->dim_names, op->params.dims);
+    copy_name(watch->dims_text, sizeof watch->dims_text, op->job.dims.text);
+    dim_count = op->job.dims.count;
     for (unsigned i = 0; status == HWPICK_OK && i < op->params.variant_count; i++) {
         copy_name(watch->variants[i], PLUGIN_NAME_BYTES, hwpick_op_variant_name(handle, i));
         if (task->crashes[i])

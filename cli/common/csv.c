@@ -204,26 +204,55 @@ static void find_header(struct header_search *search, const char *text)
     }
 }
 
-static const char *copy_cell(struct hwpick__arena *arena, struct cell cell)
+/* A record's cells as strings. The next record's take their place. */
+struct reader {
+    struct record record;
+    const char *cells[CSV_MAX_COLUMNS];
+    char *bytes;
+    size_t capacity;
+};
+
+static char *copy_cell(char *out, struct cell cell)
 {
-    if (!cell.text.len)
-        return "";
-    char *copy = hwpick__arena_alloc(arena, cell.text.len + 1, 1);
-    for (size_t from = 0, to = 0; copy && from < cell.text.len; from++) {
-        copy[to++] = cell.text.at[from];
+    for (size_t from = 0; from < cell.text.len; from++) {
+        *out++ = cell.text.at[from];
         from += cell.quoted && cell.text.at[from] == '"';
     }
-    return copy;
+    *out = '\0';
+    return out + 1;
 }
 
-static hwpick_status copy_record(struct csv *csv, const struct record *record, struct csv_row *row)
+static hwpick_status row_of_record(struct reader *reader, struct csv_row *row)
 {
-    const char **cells = hwpick__arena_alloc(&csv->arena, record->filled, sizeof *cells);
+    const struct record *record = &reader->record;
+    size_t bytes = 0;
+    for (size_t i = 0; i < record->filled; i++)
+        bytes += record->cells[i].text.len + 1;
+    if (!hwpick__reserve(&reader->bytes, &reader->capacity, bytes, 1))
+        return HWPICK_ERR_NO_MEMORY;
+    char *out = reader->bytes;
+    for (size_t i = 0; i < record->filled; i++) {
+        reader->cells[i] = out;
+        out = copy_cell(out, record->cells[i]);
+    }
+    *row = (struct csv_row){reader->cells, record->filled, record->line};
+    return HWPICK_OK;
+}
+
+static void reader_destroy(struct reader *reader)
+{
+    free(reader->bytes);
+    free(reader);
+}
+
+static hwpick_status keep_row(struct csv *csv, const struct csv_row *row, struct csv_row *out)
+{
+    const char **cells = hwpick__arena_alloc(&csv->arena, row->cell_count, sizeof *cells);
     if (!cells)
         return HWPICK_ERR_NO_MEMORY;
-    for (size_t i = 0; i < record->filled; i++)
-        cells[i] = copy_cell(&csv->arena, record->cells[i]);
-    *row = (struct csv_row){cells, record->filled, record->line};
+    for (size_t i = 0; i < row->cell_count; i++)
+        cells[i] = *row->cells[i] ? hwpick__arena_strdup(&csv->arena, row->cells[i]) : "";
+    *out = (struct csv_row){cells, row->cell_count, row->line};
     return csv->arena.failed ? HWPICK_ERR_NO_MEMORY : HWPICK_OK;
 }
 
@@ -253,77 +282,114 @@ static hwpick_status fail_too_wide(const struct csv *csv, size_t line, size_t wi
                     csv->delimiter == ',' ? "; a value with a comma in it needs quotes" : "");
 }
 
-static hwpick_status add_row(struct csv *csv, const struct record *record)
+static hwpick_status visit_rows(const struct csv *csv, struct reader *reader, csv_visit_fn *visit,
+                                void *user)
 {
-    if (csv->row_count == CSV_MAX_ROWS)
-        return CSV_FAIL(csv, record->line, "this row is past the limit of %d rows", CSV_MAX_ROWS);
-    if (csv->row_count == CSV_MAX_CELLS / csv->header.cell_count)
-        return CSV_FAIL(csv, record->line, "this row is past the limit of %d cells", CSV_MAX_CELLS);
-    if (!hwpick__reserve(&csv->rows, &csv->row_capacity, csv->row_count + 1, sizeof *csv->rows))
-        return HWPICK_ERR_NO_MEMORY;
-    return copy_record(csv, record, &csv->rows[csv->row_count++]);
-}
-
-static hwpick_status read_rows(struct csv *csv, struct scanner *scanner, struct record *record)
-{
+    struct scanner scanner = {.at = csv->body, .line = csv->body_line, .delimiter = csv->delimiter};
+    struct record *record = &reader->record;
     /* A split number can hide in an empty last column. It shows as a row that is wider than both
      * the header and some other row. */
-    size_t header_width = record->width;
     size_t least_width = SIZE_MAX;
-    size_t suspect_width = header_width;
+    size_t suspect_width = csv->header_width;
     size_t suspect_line = 0;
-    while (*scanner->at) {
-        const char *fault = scan_record(scanner, record);
+    size_t count = 0;
+    while (*scanner.at) {
+        const char *fault = scan_record(&scanner, record);
         if (fault)
             return CSV_FAIL(csv, record->line, "%s", fault);
         if (!record->filled || repeats_header(csv, record))
             continue;
         if (record->filled > csv->header.cell_count)
             return fail_too_wide(csv, record->line, record->filled);
+        if (count++ == CSV_MAX_STREAM_ROWS)
+            return CSV_FAIL(csv, record->line, "this row is past the limit of %d rows",
+                            CSV_MAX_STREAM_ROWS);
         least_width = record->width < least_width ? record->width : least_width;
         if (csv->delimiter == ',' && record->width > suspect_width && has_split_number(record)) {
             suspect_width = record->width;
             suspect_line = record->line;
         }
-        hwpick_status status = add_row(csv, record);
-        if (status != HWPICK_OK)
+        struct csv_row row;
+        hwpick_status status = row_of_record(reader, &row);
+        if (status != HWPICK_OK || (status = visit(user, &row)) != HWPICK_OK)
             return status;
     }
     if (suspect_line && suspect_width > least_width)
         return fail_too_wide(csv, suspect_line, suspect_width);
-    return csv->row_count ? HWPICK_OK
-                          : CSV_FAIL(csv, csv->header.line, "there are no rows below the header");
+    return count ? HWPICK_OK
+                 : CSV_FAIL(csv, csv->header.line, "there are no rows below the header");
 }
 
-static hwpick_status read_table(struct csv *csv, struct header_search *search, const char *text)
+hwpick_status csv_each_row(const struct csv *csv, csv_visit_fn *visit, void *user)
+{
+    struct reader *reader = hwpick__alloc(1, sizeof *reader);
+    if (!reader)
+        return HWPICK_ERR_NO_MEMORY;
+    hwpick_status status = visit_rows(csv, reader, visit, user);
+    reader_destroy(reader);
+    return status;
+}
+
+static hwpick_status take_header(struct csv *csv, struct header_search *search,
+                                 struct reader *reader, const char *text)
 {
     find_header(search, text);
     if (!search->best_score)
         return HWPICK__FAIL(HWPICK_ERR_DAMAGED, "%s %s", csv->name,
                             text[strspn(text, " \t\n")] ? "has no row of column names"
                                                         : "is empty");
-    csv->delimiter = search->best.delimiter;
-    const char *fault = scan_record(&search->best, search->record);
+    const char *fault = scan_record(&search->best, &reader->record);
     if (fault)
-        return CSV_FAIL(csv, search->record->line, "%s", fault);
-    hwpick_status status = copy_record(csv, search->record, &csv->header);
-    return status == HWPICK_OK ? read_rows(csv, &search->best, search->record) : status;
+        return CSV_FAIL(csv, reader->record.line, "%s", fault);
+    csv->delimiter = search->best.delimiter;
+    csv->body = search->best.at;
+    csv->body_line = search->best.line;
+    csv->header_width = reader->record.width;
+    struct csv_row row;
+    hwpick_status status = row_of_record(reader, &row);
+    return status == HWPICK_OK ? keep_row(csv, &row, &csv->header) : status;
+}
+
+static hwpick_status read_header(struct csv *csv, const char *text, const char *const *expected,
+                                 size_t expected_count)
+{
+    struct reader *reader = hwpick__alloc(1, sizeof *reader);
+    if (!reader)
+        return HWPICK_ERR_NO_MEMORY;
+    struct header_search search = {
+        .expected = expected, .expected_count = expected_count, .record = &reader->record};
+    hwpick_status status = take_header(csv, &search, reader, text);
+    reader_destroy(reader);
+    return status;
+}
+
+static hwpick_status add_row(void *user, const struct csv_row *row)
+{
+    struct csv *csv = user;
+    if (csv->row_count == CSV_MAX_ROWS)
+        return CSV_FAIL(csv, row->line, "this row is past the limit of %d rows", CSV_MAX_ROWS);
+    if (csv->row_count == CSV_MAX_CELLS / csv->header.cell_count)
+        return CSV_FAIL(csv, row->line, "this row is past the limit of %d cells", CSV_MAX_CELLS);
+    if (!hwpick__reserve(&csv->rows, &csv->row_capacity, csv->row_count + 1, sizeof *csv->rows))
+        return HWPICK_ERR_NO_MEMORY;
+    return keep_row(csv, row, &csv->rows[csv->row_count++]);
 }
 
 hwpick_status csv_parse(struct csv *csv, const char *name, const char *text,
                         const char *const *expected, size_t expected_count)
 {
     *csv = (struct csv){.name = name};
-    struct header_search search = {
-        .expected = expected,
-        .expected_count = expected_count,
-        .record = hwpick__alloc(1, sizeof *search.record),
-    };
-    if (!search.record)
-        return HWPICK_ERR_NO_MEMORY;
-    hwpick_status status = read_table(csv, &search, text);
-    free(search.record);
-    return status;
+    hwpick_status status = read_header(csv, text, expected, expected_count);
+    return status == HWPICK_OK ? csv_each_row(csv, add_row, csv) : status;
+}
+
+hwpick_status csv_open(struct csv *csv, const char *path, const char *const *expected,
+                       size_t expected_count)
+{
+    *csv = (struct csv){.name = text_file_name(path)};
+    hwpick_status status = text_file_read(path, "a CSV table", CSV_MAX_STREAM_BYTES, &csv->text);
+    return status == HWPICK_OK ? read_header(csv, csv->text.text, expected, expected_count)
+                               : status;
 }
 
 hwpick_status csv_read(struct csv *csv, const char *path, const char *const *expected,
@@ -341,15 +407,19 @@ hwpick_status csv_read(struct csv *csv, const char *path, const char *const *exp
 void csv_release(struct csv *csv)
 {
     free(csv->rows);
+    hwpick__buffer_release(&csv->text);
     hwpick__arena_release(&csv->arena);
     *csv = (struct csv){0};
 }
 
-hwpick_status csv_find_column(const struct csv *csv, const char *name, size_t *out)
+typedef bool likeness_fn(struct hwpick__span heading, const char *name);
+
+static hwpick_status find_like(const struct csv *csv, const char *name, likeness_fn *is_like,
+                               size_t *out)
 {
     *out = CSV_NO_COLUMN;
     for (size_t i = 0; i < csv->header.cell_count; i++) {
-        if (!names_match(hwpick__span_of(csv->header.cells[i]), name))
+        if (csv->is_claimed[i] || !is_like(hwpick__span_of(csv->header.cells[i]), name))
             continue;
         if (*out != CSV_NO_COLUMN)
             return CSV_FAIL(csv, csv->header.line, "columns %zu and %zu are both called '%s'",
@@ -359,11 +429,55 @@ hwpick_status csv_find_column(const struct csv *csv, const char *name, size_t *o
     return HWPICK_OK;
 }
 
+hwpick_status csv_find_column(const struct csv *csv, const char *name, size_t *out)
+{
+    return find_like(csv, name, names_match, out);
+}
+
+static hwpick_status claim_like(struct csv *csv, const char *const *names, size_t count,
+                                likeness_fn *is_like, size_t *out)
+{
+    for (size_t i = 0; i < count; i++) {
+        if (out[i] != CSV_NO_COLUMN)
+            continue;
+        hwpick_status status = find_like(csv, names[i], is_like, &out[i]);
+        if (status != HWPICK_OK)
+            return status;
+        for (size_t other = 0; out[i] != CSV_NO_COLUMN && other < i; other++)
+            if (out[other] == out[i])
+                return CSV_FAIL(csv, csv->header.line,
+                                "the column '%.200s' could be '%s' or '%s': spell it exactly",
+                                csv->header.cells[out[i]], names[other], names[i]);
+    }
+    for (size_t i = 0; i < count; i++)
+        if (out[i] != CSV_NO_COLUMN)
+            csv->is_claimed[out[i]] = true;
+    return HWPICK_OK;
+}
+
+hwpick_status csv_claim_columns(struct csv *csv, const char *const *names, size_t count,
+                                size_t *out)
+{
+    static likeness_fn *const likenesses[] = {hwpick__span_is, hwpick__span_is_nocase, names_match};
+    for (size_t i = 0; i < count; i++)
+        out[i] = CSV_NO_COLUMN;
+    hwpick_status status = HWPICK_OK;
+    for (size_t i = 0; status == HWPICK_OK && i < HWPICK__COUNT(likenesses); i++)
+        status = claim_like(csv, names, count, likenesses[i], out);
+    return status;
+}
+
 hwpick_status csv_require_column(const struct csv *csv, const char *name, size_t *out)
 {
     hwpick_status status = csv_find_column(csv, name, out);
     if (status != HWPICK_OK || *out != CSV_NO_COLUMN)
         return status;
+    for (size_t i = 0; i < csv->header.cell_count; i++)
+        if (names_match(hwpick__span_of(csv->header.cells[i]), name))
+            return CSV_FAIL(csv, csv->header.line,
+                            "there is no column for '%s', as '%.200s' holds a dimension: add one "
+                            "that differs from it in letter case, or rename the dimension",
+                            name, csv->header.cells[i]);
     char found[400] = "";
     for (size_t i = 0, len = 0; i < csv->header.cell_count && len < sizeof found; i++)
         len += (size_t)snprintf(found + len, sizeof found - len, "%s'%.60s'", i ? ", " : "",

@@ -3,6 +3,7 @@
 #define HWPICK_CLI_COMMON_CSV_H
 
 #include "base/alloc.h"
+#include "base/buffer.h"
 
 #define CSV_NO_COLUMN SIZE_MAX
 
@@ -10,7 +11,10 @@ enum {
     CSV_MAX_BYTES = 64 << 20,
     CSV_MAX_COLUMNS = 1024,
     CSV_MAX_ROWS = 2000000,
-    CSV_MAX_CELLS = 16000000 /* Rows times the header's columns. */
+    CSV_MAX_CELLS = 16000000, /* Rows times the header's columns. */
+    /* For csv_open(), which keeps no cells. */
+    CSV_MAX_STREAM_BYTES = 500 << 20,
+    CSV_MAX_STREAM_ROWS = 4000000
 };
 
 /* Cells are valid UTF-8, unquoted, with no spaces around them. */
@@ -28,6 +32,12 @@ struct csv {
     size_t row_count;
     size_t row_capacity;
     struct hwpick__arena arena;
+
+    struct hwpick__buffer text; /* After csv_open(). */
+    const char *body;           /* What follows the header. */
+    size_t body_line;
+    size_t header_width; /* Counts empty cells at the end too. */
+    bool is_claimed[CSV_MAX_COLUMNS];
 };
 
 /* Finds the delimiter and the header, which is the line with the most of the `expected` column
@@ -39,7 +49,19 @@ hwpick_status csv_read(struct csv *csv, const char *path, const char *const *exp
  */
 hwpick_status csv_parse(struct csv *csv, const char *name, const char *text,
                         const char *const *expected, size_t expected_count);
+/* csv_read() for long files: it leaves `rows` empty, and csv_each_row() gives them. */
+hwpick_status csv_open(struct csv *csv, const char *path, const char *const *expected,
+                       size_t expected_count);
+/* A row lasts only for its visit. It stops at the first failure, and may be called again. */
+typedef hwpick_status csv_visit_fn(void *user, const struct csv_row *row);
+hwpick_status csv_each_row(const struct csv *csv, csv_visit_fn *visit, void *user);
 void csv_release(struct csv *csv);
+
+/* Finds columns whose names are a user's, and so may resemble each other: by exact spelling, then
+ * in any case, then as csv_find_column() does, which will pass these over. Gives CSV_NO_COLUMN
+ * where there is none, and fails where there are two readings. */
+hwpick_status csv_claim_columns(struct csv *csv, const char *const *names, size_t count,
+                                size_t *out);
 
 /* Compares only letters and digits, in any case, so "Time (ns)" is time_ns. Gives CSV_NO_COLUMN if
  * there is none, and fails if there are two. */

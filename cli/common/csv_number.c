@@ -77,25 +77,33 @@ static struct reading read_with(const char *text, char decimal_mark)
     return reading;
 }
 
+void csv_numbers_note(struct csv_numbers *numbers, const char *text, bool whole)
+{
+    const char *mark = text;
+    while (*mark && *mark != '.' && *mark != ',')
+        mark++;
+    if (!*mark) {
+        numbers->saw_bare |= *text && !whole;
+        return;
+    }
+    /* One point and no comma can only confirm it, and reading a number is slow. */
+    if (numbers->saw_point && !whole && *mark == '.' && !mark[1 + count_digits(mark + 1)])
+        return;
+    struct reading point = read_with(text, '.');
+    struct reading comma = read_with(text, ',');
+    /* Among sizes "4,096" can only be 4096. Between commas, "4.096" is more likely a slip. */
+    if (whole && point.valid && comma.valid) {
+        point.valid = point.whole || numbers->csv->delimiter == ',';
+        comma.valid = comma.whole;
+    }
+    numbers->saw_point |= point.valid && !comma.valid;
+    numbers->saw_comma |= comma.valid && !point.valid;
+}
+
 void csv_numbers_survey(struct csv_numbers *numbers, size_t column, bool whole)
 {
-    const struct csv *csv = numbers->csv;
-    for (size_t i = 0; column != CSV_NO_COLUMN && i < csv->row_count; i++) {
-        const char *text = csv_cell(&csv->rows[i], column);
-        if (!strpbrk(text, ".,")) {
-            numbers->saw_bare |= *text && !whole;
-            continue;
-        }
-        struct reading point = read_with(text, '.');
-        struct reading comma = read_with(text, ',');
-        /* Among sizes "4,096" can only be 4096. Between commas, "4.096" is more likely a slip. */
-        if (whole && point.valid && comma.valid) {
-            point.valid = point.whole || csv->delimiter == ',';
-            comma.valid = comma.whole;
-        }
-        numbers->saw_point |= point.valid && !comma.valid;
-        numbers->saw_comma |= comma.valid && !point.valid;
-    }
+    for (size_t i = 0; i < numbers->csv->row_count; i++)
+        csv_numbers_note(numbers, csv_cell(&numbers->csv->rows[i], column), whole);
 }
 
 /* For a number with two readings. */
@@ -153,7 +161,8 @@ hwpick_status csv_size(const struct csv_numbers *numbers, const struct csv_row *
                        uint64_t *out)
 {
     struct hwpick__span text = hwpick__span_of(csv_cell(row, column));
-    if (text.len && hwpick__is_letter(text.at[text.len - 1]) && hwpick__parse_size(text, out))
+    if (hwpick__parse_u64(text, out) ||
+        (text.len && hwpick__is_letter(text.at[text.len - 1]) && hwpick__parse_size(text, out)))
         return HWPICK_OK;
     struct reading reading = {0};
     hwpick_status status = read_cell(numbers, row, column, true, &reading);

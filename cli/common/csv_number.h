@@ -21,6 +21,8 @@ struct csv_numbers {
 
 /* Ignores CSV_NO_COLUMN. */
 void csv_numbers_survey(struct csv_numbers *numbers, size_t column, bool whole);
+/* The same for one cell. */
+void csv_numbers_note(struct csv_numbers *numbers, const char *text, bool whole);
 
 /* Finite. */
 hwpick_status csv_number(const struct csv_numbers *numbers, const struct csv_row *row,

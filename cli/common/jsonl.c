@@ -10,9 +10,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* jansson's integers are signed. A larger one travels as a string that starts with a NUL, which no
- * other string here can hold, and loses its quotes on the way out. */
-#define LARGE_INTEGER_MARK "\"\\u0000"
+/* jansson's integers are signed. A larger one, or an exact real, travels as a string that starts
+ * with a NUL, which no other string here can hold, and loses its quotes on the way out. */
+#define NUMBER_MARK "\"\\u0000"
 
 static void *allocate_or_exit(size_t bytes)
 {
@@ -31,6 +31,9 @@ json_t *jsonl_text(const char *text)
 {
     if (!text)
         return json_null();
+    json_t *whole = json_string(text);
+    if (whole)
+        return whole;
     struct hwpick__buffer valid = {0};
     hwpick__buffer_puts(&valid, "");
     for (struct hwpick__span rest = hwpick__span_of(text); rest.len;) {
@@ -61,6 +64,15 @@ json_t *jsonl_u64(uint64_t value)
         return json_integer((json_int_t)value);
     char marked[32] = "";
     int len = snprintf(marked + 1, sizeof marked - 1, "%" PRIu64, value);
+    return json_stringn(marked, (size_t)len + 1);
+}
+
+json_t *jsonl_exact(double value)
+{
+    if (!isfinite(value))
+        return json_null();
+    char marked[40] = "";
+    int len = snprintf(marked + 1, sizeof marked - 1, "%s", hwpick__real_text(value).text);
     return json_stringn(marked, (size_t)len + 1);
 }
 
@@ -97,8 +109,8 @@ hwpick_status jsonl_print(json_t *object)
         return HWPICK__FAIL(HWPICK_ERR_NO_MEMORY, "out of memory");
     progress_clear();
     const char *rest = line;
-    for (const char *mark; (mark = strstr(rest, LARGE_INTEGER_MARK));) {
-        const char *digits = mark + strlen(LARGE_INTEGER_MARK);
+    for (const char *mark; (mark = strstr(rest, NUMBER_MARK));) {
+        const char *digits = mark + strlen(NUMBER_MARK);
         size_t digit_count = strcspn(digits, "\"");
         put_escaping_delete(rest, (size_t)(mark - rest));
         fwrite(digits, 1, digit_count, stdout);

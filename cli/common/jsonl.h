@@ -16,6 +16,8 @@ json_t *jsonl_text(const char *text);
 json_t *jsonl_texts(const char *const *texts, size_t count);
 /* Exact even above the range of jansson's integers, but then only fit for jsonl_print(). */
 json_t *jsonl_u64(uint64_t value);
+/* Likewise: with all the digits that it takes to read it back. null unless it is finite. */
+json_t *jsonl_exact(double value);
 /* null unless it is `known` and finite. */
 json_t *jsonl_number(double value, bool known);
 

@@ -1,23 +1,36 @@
 #include "common/route_table.h"
 
-#include "common/jsonl.h"
+#include "common/call.h"
 #include "common/message.h"
+
+enum { MOST_BRIEF_ROUTES = 40, MOST_BRIEF_VARIANTS = 12 };
 
 json_t *core_json(hwpick_core_order core)
 {
     return jsonl_text(core ? hwpick_core_order_name(core) : NULL);
 }
 
-static json_t *route_json(const hwpick_op *op, const struct hwpick_route *route, size_t dim_count)
+/* A category's bound is its index, as only that has an order. */
+static json_t *bound_json(const struct hwpick_dim *dim, uint64_t bound)
+{
+    if (dim->kind == HWPICK_DIM_REAL)
+        return jsonl_exact(hwpick_real_value(bound));
+    return bound == UINT64_MAX ? json_null() : jsonl_u64(bound);
+}
+
+static json_t *route_json(const hwpick_op *op, const struct hwpick_routes *routes,
+                          const struct hwpick_route *route)
 {
     json_t *min = json_array();
     json_t *max = json_array();
-    for (size_t dim = 0; dim < dim_count; dim++) {
-        jsonl_append(&min, jsonl_u64(route->min[dim]));
-        jsonl_append(&max,
-                     route->max[dim] == UINT64_MAX ? json_null() : jsonl_u64(route->max[dim]));
+    for (size_t i = 0; i < routes->dim_count; i++) {
+        const struct hwpick_dim *dim = routes->dim_details[i];
+        jsonl_append(&min, dim->kind == HWPICK_DIM_REAL ? bound_json(dim, route->min[i])
+                                                        : jsonl_u64(route->min[i]));
+        jsonl_append(&max, bound_json(dim, route->max[i]));
     }
-    return json_pack("{so so so ss so so sb so}", "min", min, "max", max, "variant",
+    return json_pack("{so so so so ss so so sb so}", "min", min, "max", max, "condition",
+                     jsonl_text(route->condition), "variant",
                      jsonl_text(hwpick_op_variant_name(op, route->variant)), "source",
                      hwpick_source_name(route->source), "runner_up",
                      jsonl_text(hwpick_op_variant_name(op, route->runner_up)), "margin",
@@ -25,12 +38,26 @@ static json_t *route_json(const hwpick_op *op, const struct hwpick_route *route,
                      core_json(route->core));
 }
 
+static json_t *dim_details_json(const struct hwpick_routes *routes)
+{
+    static const char *const kinds[] = {
+        [HWPICK_DIM_SIZE] = "size", [HWPICK_DIM_CATEGORY] = "category", [HWPICK_DIM_REAL] = "real"};
+    json_t *details = json_array();
+    for (size_t i = 0; i < routes->dim_count; i++) {
+        const struct hwpick_dim *dim = routes->dim_details[i];
+        jsonl_append(&details, json_pack("{so ss so}", "name", jsonl_text(dim->name), "kind",
+                                         kinds[dim->kind], "categories",
+                                         jsonl_texts(dim->categories, dim->category_count)));
+    }
+    return details;
+}
+
 static hwpick_status print_json(const struct route_table *table, const struct hwpick_routes *routes,
                                 const struct hwpick_explanation *explanation)
 {
     json_t *rows = json_array();
     for (size_t i = 0; i < routes->route_count; i++)
-        jsonl_append(&rows, route_json(table->op, routes->routes[i], routes->dim_count));
+        jsonl_append(&rows, route_json(table->op, routes, routes->routes[i]));
     json_t *rejected = json_array();
     for (size_t i = 0; i < explanation->candidate_count; i++) {
         const struct hwpick_candidate *candidate = explanation->candidates[i];
@@ -39,17 +66,53 @@ static hwpick_status print_json(const struct route_table *table, const struct hw
                                               "reason", jsonl_text(candidate->reason)));
     }
     return jsonl_print(json_pack(
-        "{so so so so so so so}", "app", jsonl_text(table->app), "op", jsonl_text(table->name),
-        "dims", jsonl_texts(routes->dims, routes->dim_count), "routes", rows, "rejected", rejected,
+        "{so so so so so so so so so}", "app", jsonl_text(table->app), "op", jsonl_text(table->name),
+        "dims", jsonl_texts(routes->dims, routes->dim_count), "dim_details", dim_details_json(routes), "deciding_dims", dim_names_json(table->op, routes->deciding_dims), "routes", rows, "rejected", rejected,
         "notes", jsonl_texts(explanation->notes, explanation->note_count), "unmatched",
         jsonl_texts(explanation->unmatched, explanation->unmatched_count)));
+}
+
+static void print_deciding_dims(const struct hwpick_routes *routes)
+{
+    printf("%zu routes", routes->route_count);
+    const char *lead = ", decided by";
+    for (size_t dim = 0; dim < routes->dim_count; dim++) {
+        if (!(routes->deciding_dims >> dim & 1))
+            continue;
+        printf("%s %s", lead, routes->dims[dim]);
+        lead = ",";
+    }
+    puts(". 'hwpick explain' lists them, and 'hwpick evaluate' scores them.");
+}
+
+/* The variants with the most routes. */
+static void print_summary(const hwpick_op *op, const struct hwpick_routes *routes)
+{
+    size_t counts[HWPICK_MAX_VARIANTS] = {0};
+    size_t chosen = 0;
+    for (size_t i = 0; i < routes->route_count; i++)
+        chosen += !counts[routes->routes[i]->variant]++;
+    print_deciding_dims(routes);
+    puts("routes  variant");
+    for (size_t shown = 0; shown < chosen && shown < MOST_BRIEF_VARIANTS; shown++) {
+        unsigned most = 0;
+        for (unsigned i = 1; i < HWPICK_MAX_VARIANTS; i++)
+            most = counts[i] > counts[most] ? i : most;
+        print_line(stdout, "%6zu  %s", counts[most], hwpick_op_variant_name(op, most));
+        counts[most] = 0;
+    }
+    if (chosen > MOST_BRIEF_VARIANTS)
+        printf("        and %zu more\n", chosen - MOST_BRIEF_VARIANTS);
 }
 
 static void print_text(const struct route_table *table, const struct hwpick_routes *routes,
                        const struct hwpick_explanation *explanation)
 {
     print_line(stdout, "%s%s%s:", table->app ? table->app : "", table->app ? "." : "", table->name);
-    print_lines(stdout, routes->text);
+    if (table->format == ROUTE_TABLE_BRIEF && routes->route_count > MOST_BRIEF_ROUTES)
+        print_summary(table->op, routes);
+    else
+        print_lines(stdout, routes->text);
     for (size_t i = 0; i < explanation->candidate_count; i++) {
         const struct hwpick_candidate *candidate = explanation->candidates[i];
         if (!candidate->eligible)
@@ -64,19 +127,19 @@ static void print_text(const struct route_table *table, const struct hwpick_rout
 hwpick_status route_table_print(struct route_table *table)
 {
     const struct hwpick_routes *routes = NULL;
-    /* Exclusions and notes are the same at every size. */
+    /* Exclusions, notes and set-up costs are the same for every call. Times are not. */
     const struct hwpick_explanation *explanation = NULL;
     hwpick_status status = hwpick_routes_create(table->op, &routes);
     if (status == HWPICK_OK)
         status = hwpick_explain(table->op, &explanation, NULL, 0);
     table->timed_count = table->rejected_count = 0;
     for (size_t i = 0; status == HWPICK_OK && i < explanation->candidate_count; i++) {
-        table->timed_count += explanation->candidates[i]->time_ns >= 0;
+        table->timed_count += explanation->candidates[i]->setup_ns >= 0;
         table->rejected_count += explanation->candidates[i]->rejected;
     }
     if (status == HWPICK_OK && table->format == ROUTE_TABLE_JSON)
         status = print_json(table, routes, explanation);
-    if (status == HWPICK_OK && table->format == ROUTE_TABLE_TEXT)
+    else if (status == HWPICK_OK && table->format != ROUTE_TABLE_NONE)
         print_text(table, routes, explanation);
     hwpick_explanation_destroy(explanation);
     hwpick_routes_destroy(routes);

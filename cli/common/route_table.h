@@ -10,7 +10,8 @@ struct route_table {
     hwpick_op *op;
     const char *app; /* May be NULL. */
     const char *name;
-    enum { ROUTE_TABLE_TEXT, ROUTE_TABLE_JSON, ROUTE_TABLE_NONE } format;
+    /* BRIEF is TEXT, but for a summary in place of a long table. */
+    enum { ROUTE_TABLE_TEXT, ROUTE_TABLE_BRIEF, ROUTE_TABLE_JSON, ROUTE_TABLE_NONE } format;
 
     /* Set by route_table_print(). */
     size_t timed_count;

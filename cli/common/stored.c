@@ -169,6 +169,19 @@ static void log_unless_silent(void *user, hwpick_log_level level, const char *me
         report_log(NULL, level, message);
 }
 
+static void log_nothing(void *user, hwpick_log_level level, const char *message)
+{
+    (void)user;
+    (void)level;
+    (void)message;
+}
+
+hwpick_status stored_open_empty_context(const struct stored *stored, hwpick_context **out)
+{
+    uint64_t flags = HWPICK_OPEN_DRY_RUN | HWPICK_OPEN_NO_DEFAULT_PROFILE | HWPICK_OPEN_REQUEST_AMX;
+    return hwpick_open(out, HWPICK_PARAMS(.app = stored->app, .flags = flags, .log = log_nothing));
+}
+
 hwpick_status stored_open_context(struct stored *stored, uint64_t flags)
 {
     hwpick_close(stored->context);
@@ -185,9 +198,11 @@ static hwpick_status create_selected(struct stored *stored)
 {
     hwpick_status status = stored_open_context(
         stored, HWPICK_OPEN_REQUEST_AMX | (stored->nearest ? HWPICK_OPEN_NEAREST_MACHINE : 0));
-    return status == HWPICK_OK
-               ? hwpick_op_create(stored->context, &stored->op, stored->entry->params)
-               : status;
+    const struct hwpick_op_params *params = stored->entry->params;
+    if (status == HWPICK_OK)
+        status = hwpick_op_create(stored->context, &stored->op, params);
+    return status == HWPICK_OK ? hwpick__dims_parse(&stored->arena, params->dims, &stored->dims)
+                               : status;
 }
 
 hwpick_status stored_select(struct stored *stored, const char *app, const char *name)

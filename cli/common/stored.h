@@ -2,6 +2,7 @@
 #ifndef HWPICK_CLI_COMMON_STORED_H
 #define HWPICK_CLI_COMMON_STORED_H
 
+#include "base/dims.h"
 #include "common/folder.h"
 
 #include <hwpick.h>
@@ -30,6 +31,7 @@ struct stored {
     const char *app;
     hwpick_context *context;
     hwpick_op *op;
+    struct hwpick__dims dims;
 
     bool silent; /* Drops the library's warnings. */
 };
@@ -41,6 +43,9 @@ void stored_close(struct stored *stored);
 /* Opens `context` for `app`, as a dry run. Unlike a program, it fails if the profile cannot be
  * read. */
 hwpick_status stored_open_context(struct stored *stored, uint64_t flags);
+
+/* A context like that of stored_select(), but silent and with no profile. */
+hwpick_status stored_open_empty_context(const struct stored *stored, hwpick_context **out);
 
 /* Creates the operation called `name` or "app.name", in a context of its own. `app` may be NULL.
  * This machine's entries come first, then the app's own, then the newest. */
