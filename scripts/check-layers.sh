@@ -1,7 +1,8 @@
 #!/bin/sh
 # Usage: check-layers.sh BUILD_DIR
 # Fails if a folder of src/ includes or calls one that comes after it, or the command line uses more
-# of src/ than base, stats and the public API. The calls are read from the built objects.
+# of src/ than base, stats, expr and the public API. The one exception is the machine's facts, for
+# cli/calibrate/guard.c. The calls are read from the built objects.
 set -eu
 objects=$(cd "$1/src/CMakeFiles/hwpick_objects.dir" && pwd)
 cli_objects=$(cd "$1/cli" && pwd)
@@ -41,9 +42,11 @@ for layer in $later; do
 
     refuse "src/$layer includes" "$(grep -rnE "$includes" "src/$layer" || true)"
     refuse "src/$layer calls" "$(symbols -u "$objects/$layer" | grep -Fx "$forbidden" || true)"
-    if [ "$layer" = stats ]; then
-        refuse "cli includes" "$(grep -rnE "$includes" cli | without_its_own || true)"
-        refuse "cli calls" "$(symbols -u "$cli_objects" | grep -Fx "$forbidden" | grep __ || true)"
+    if [ "$layer" = expr ]; then
+        refuse "cli includes" "$(grep -rnE "$includes" cli | without_its_own |
+            grep -v '^cli/calibrate/guard\.c:' || true)"
+        refuse "cli calls" "$(symbols -u "$cli_objects" | grep -Fx "$forbidden" | grep __ |
+            grep -vx hwpick__machine_facts || true)"
     fi
 done
 exit $status

@@ -5,6 +5,7 @@
 #include "common/call_table.h"
 #include "common/options.h"
 #include "common/route_table.h"
+#include "expr/guard.h"
 
 #include <hwpick.h>
 
@@ -84,6 +85,8 @@ struct job {
 /* Also makes sure that the profile can be read and written, before any time is spent. Call
  * job_close() after any result. */
 hwpick_status job_open(struct job *job);
+/* guard.c: a `valid` or `where` on this machine. A blank one gives NULL, which always holds. */
+hwpick_status job_guard_create(struct job *job, const char *text, const struct hwpick__guard **out);
 /* Shows progress. After Ctrl-C it succeeds with what was finished. */
 hwpick_status job_measure(struct job *job, const struct hwpick_workload *workload,
                           uint64_t budget_ns);

@@ -1,8 +1,6 @@
 #include "common/call.h"
 
 #include "base/hash.h"
-#include "context/context.h"
-#include "machine/machine.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -118,16 +116,6 @@ json_t *dim_names_json(const hwpick_op *op, uint64_t bits)
         if (bits >> dim & 1)
             jsonl_append(&names, jsonl_text(hwpick_op_dim(op, dim)->name));
     return names;
-}
-
-hwpick_status call_guard_create(hwpick_context *context, struct hwpick__arena *arena,
-                                const char *text, const struct hwpick__dims *dims,
-                                const struct hwpick__guard **out)
-{
-    *out = NULL;
-    if (hwpick__is_blank(text))
-        return HWPICK_OK;
-    return hwpick__guard_create(arena, text, dims, hwpick__machine_facts(context->machine), out);
 }
 
 static uint64_t hash_in_any_case(struct hwpick__span name)

@@ -4,7 +4,6 @@
 
 #include "base/dims.h"
 #include "common/jsonl.h"
-#include "expr/guard.h"
 
 #include <hwpick/route.h>
 
@@ -36,11 +35,6 @@ json_t *call_json(const struct hwpick__dims *dims, const uint64_t *call);
 
 /* The names of the dimensions whose bits are set. */
 json_t *dim_names_json(const hwpick_op *op, uint64_t bits);
-
-/* A `valid` or `where`, with the context's facts. A blank one gives NULL, which always holds. */
-hwpick_status call_guard_create(hwpick_context *context, struct hwpick__arena *arena,
-                                const char *text, const struct hwpick__dims *dims,
-                                const struct hwpick__guard **out);
 
 /* Finds a variant among many long names, in any letter case. A zeroed one is empty. */
 struct variant_names {

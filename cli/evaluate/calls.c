@@ -26,23 +26,16 @@ static int compare_rows(const void *left, const void *right)
     return order ? order : (a->variant > b->variant) - (a->variant < b->variant);
 }
 
-static hwpick_status keep_usable_rows(struct gatherer *gatherer, struct stored *stored,
-                                      const struct timing_list *list)
+static void keep_usable_rows(struct gatherer *gatherer, const struct stored *stored,
+                             const struct timing_list *list)
 {
-    const struct hwpick_op_params *params = stored->entry->params;
-    const struct hwpick__guard *valid[HWPICK_MAX_VARIANTS] = {0};
     bool is_eligible[HWPICK_MAX_VARIANTS] = {0};
-    for (unsigned i = 0; i < params->variant_count; i++) {
+    for (unsigned i = 0; i < stored->entry->params->variant_count; i++)
         is_eligible[i] = hwpick_op_eligible(stored->op, i);
-        hwpick_status status = call_guard_create(stored->context, &stored->arena,
-                                                 params->variants[i].valid, &stored->dims, &valid[i]);
-        if (status != HWPICK_OK)
-            return status;
-    }
     for (const struct hwpick_timing *row = list->timings; row < list->timings + list->count; row++)
-        if (is_eligible[row->variant] && hwpick__guard_holds(valid[row->variant], row->sizes))
+        if (is_eligible[row->variant] &&
+            hwpick_op_valid(stored->op, (unsigned)row->variant, row->sizes, stored->dims.count))
             gatherer->rows[gatherer->row_count++] = row;
-    return HWPICK_OK;
 }
 
 /* As an import has it: the median of those given. */
@@ -88,10 +81,9 @@ hwpick_status timed_calls_gather(struct stored *stored, const struct timing_list
         .next_cost = hwpick__arena_alloc(arena, list->count, sizeof(struct cost)),
     };
     *out = (struct timed_calls){hwpick__arena_alloc(arena, list->count, sizeof *out->calls), 0, 0};
-    hwpick_status status =
-        arena->failed ? HWPICK_ERR_NO_MEMORY : keep_usable_rows(&gatherer, stored, list);
-    if (status != HWPICK_OK)
-        return status;
+    if (arena->failed)
+        return HWPICK_ERR_NO_MEMORY;
+    keep_usable_rows(&gatherer, stored, list);
     for (unsigned i = 0; expected_calls && i < stored->entry->params->variant_count; i++)
         gatherer.setup_share_ns[i] = setup_ns_of(&gatherer, i) / (double)expected_calls;
     qsort(gatherer.rows, gatherer.row_count, sizeof(void *), compare_rows);

@@ -1,96 +1,140 @@
 /* An operation's routes as a C function that needs nothing. */
 #include "common/message.h"
 #include "export.h"
-
-#include <inttypes.h>
-
-/* The kind of core is one more axis, outside the dimensions. */
-enum { CORE_AXIS = HWPICK_MAX_DIMS, AXIS_COUNT };
+#include "export_test.h"
 
 struct route_exporter {
     struct code *code;
     const struct hwpick_routes *routes;
-    const char *axes[AXIS_COUNT]; /* NULL where the operation has none. */
     const char *variants[HWPICK_MAX_VARIANTS];
+    struct code_scope constants;
+    struct test_writer tests;
+    struct hwpick__buffer body; /* It shows which helpers must come before it. */
 };
 
-static uint64_t end_along(const struct hwpick_route *route, size_t axis)
+struct subtree {
+    size_t test_count; /* Of those that make a difference. With none, `variant` takes every call. */
+    unsigned variant;
+};
+
+static struct subtree survey(const struct hwpick_route_step *step)
 {
-    return axis == CORE_AXIS ? (uint64_t)route->core : route->max[axis];
+    if (!step->test)
+        return (struct subtree){0, step->route->variant};
+    struct subtree yes = survey(step->yes), no = survey(step->no);
+    size_t below = yes.test_count + no.test_count;
+    return (struct subtree){below + (below || yes.variant != no.variant), yes.variant};
 }
 
-/* The routes are sorted by their outermost axis, so those that share a range of one are adjacent.
- * Along the innermost, neighbours with one variant count as one. */
-static size_t end_of_group(const struct hwpick_route *const *routes, size_t first, size_t end,
-                           size_t axis)
+/* The smaller side is the one nested, which keeps within any compiler's limit of depth. */
+static hwpick_status write_steps(struct route_exporter *exporter,
+                                 const struct hwpick_route_step *step, int indent)
 {
-    size_t next = first + 1;
-    while (next < end && (axis ? end_along(routes[next], axis) == end_along(routes[first], axis)
-                               : routes[next]->variant == routes[first]->variant))
-        next++;
-    return next;
-}
-
-static void write_axis(const struct route_exporter *exporter, size_t first, size_t end, size_t axis,
-                       int indent)
-{
-    struct code *code = exporter->code;
-    const struct hwpick_route *const *routes = exporter->routes->routes;
-    for (size_t next; first < end; first = next) {
-        next = end_of_group(routes, first, end, axis);
-        bool tested = next < end;
-        if (tested && axis == CORE_AXIS)
-            code_printf(code, "%*sif (%s%s) {\n", indent, "",
-                        routes[first]->core == HWPICK_CORE_IN_ORDER ? "" : "!",
-                        exporter->axes[axis]);
-        else if (tested)
-            code_printf(code, "%*sif (%s <= UINT64_C(%" PRIu64 "))%s\n", indent, "",
-                        exporter->axes[axis], routes[next - 1]->max[axis], axis ? " {" : "");
-        if (axis)
-            write_axis(exporter, first, next, axis - 1, indent + 4 * tested);
-        else
-            code_printf(code, "%*sreturn %s;\n", indent + 4 * tested, "",
-                        exporter->variants[routes[first]->variant]);
-        if (tested && axis)
-            code_printf(code, "%*s}\n", indent, "");
+    struct hwpick__buffer *body = &exporter->body;
+    while (survey(step).test_count) {
+        const char *test;
+        hwpick_status status = test_write(&exporter->tests, step->test, &test);
+        if (status != HWPICK_OK)
+            return status;
+        bool nests_yes = survey(step->yes).test_count <= survey(step->no).test_count;
+        const struct hwpick_route_step *nested = nests_yes ? step->yes : step->no;
+        bool has_braces = survey(nested).test_count > 0;
+        hwpick__buffer_printf(body, nests_yes ? "%*sif (%s)%s\n" : "%*sif (!(%s))%s\n", indent, "",
+                              test, has_braces ? " {" : "");
+        status = write_steps(exporter, nested, indent + 4);
+        if (status != HWPICK_OK)
+            return status;
+        if (has_braces)
+            hwpick__buffer_printf(body, "%*s}\n", indent, "");
+        step = nests_yes ? step->no : step->yes;
     }
+    hwpick__buffer_printf(body, "%*sreturn %s;\n", indent, "",
+                          exporter->variants[survey(step).variant]);
+    return HWPICK_OK;
 }
 
-static void write_function(struct route_exporter *exporter)
+/* `in_order` is the parameter's name, or NULL if there is one set of routes for any core. */
+static hwpick_status write_body(struct route_exporter *exporter, const char *in_order)
+{
+    const struct hwpick_route_step *const *first = exporter->routes->first_step;
+    if (!in_order)
+        return write_steps(exporter, first[HWPICK_CORE_AUTO], 4);
+    if (!first[HWPICK_CORE_IN_ORDER] || !first[HWPICK_CORE_OUT_OF_ORDER])
+        return write_steps(exporter, first[exporter->routes->routes[0]->core], 4);
+    hwpick__buffer_printf(&exporter->body, "    if (%s) {\n", in_order);
+    hwpick_status status = write_steps(exporter, first[HWPICK_CORE_IN_ORDER], 8);
+    hwpick__buffer_puts(&exporter->body, "    }\n");
+    return status == HWPICK_OK ? write_steps(exporter, first[HWPICK_CORE_OUT_OF_ORDER], 4) : status;
+}
+
+static const char *add_parameter(struct route_exporter *exporter, const char *list,
+                                 const char *type, const char *name)
+{
+    hwpick__buffer_printf(&exporter->body, "    (void)%s;\n", name);
+    return code_format(exporter->code, "%s%s%s %s", list, *list ? ", " : "", type, name);
+}
+
+static hwpick_status write_function(struct route_exporter *exporter)
 {
     struct code *code = exporter->code;
-    const struct hwpick_routes *routes = exporter->routes;
+    const struct hwpick__dims *dims = exporter->tests.dims;
     struct code_scope scope = {0};
-    if (routes->routes[0]->core != HWPICK_CORE_AUTO)
-        exporter->axes[CORE_AXIS] = code_identifier(code, &scope, "in_order");
-    for (size_t axis = 0; axis < routes->dim_count; axis++)
-        exporter->axes[axis] = code_identifier(code, &scope, routes->dims[axis]);
-
+    const char *in_order = exporter->routes->first_step[HWPICK_CORE_AUTO]
+                               ? NULL
+                               : code_identifier(code, &scope, "in_order");
     const char *parameters = "";
-    const char *uses = "";
-    for (size_t axis = 0; axis < AXIS_COUNT; axis++) {
-        if (!exporter->axes[axis])
-            continue;
-        parameters = code_format(code, "%s%s%s %s", parameters, *parameters ? ", " : "",
-                                 axis == CORE_AXIS ? "int" : "uint64_t", exporter->axes[axis]);
-        uses = code_format(code, "%s    (void)%s;\n", uses, exporter->axes[axis]);
+    for (size_t i = 0; i < dims->count; i++) {
+        const char *type = dims->dims[i].kind == HWPICK_DIM_REAL ? "double" : "uint64_t";
+        exporter->tests.parameters[i] = code_identifier(code, &scope, dims->dims[i].name);
+        parameters = add_parameter(exporter, parameters, type, exporter->tests.parameters[i]);
     }
-    code_printf(code, "static inline unsigned $pick(%s)\n{\n%s", *parameters ? parameters : "void",
-                uses);
-    write_axis(exporter, 0, routes->route_count, CORE_AXIS, 4);
-    code_puts(code, "}\n\n");
+    if (in_order)
+        parameters = add_parameter(exporter, parameters, "int", in_order);
+    hwpick_status status = write_body(exporter, in_order);
+    if (status != HWPICK_OK || exporter->body.failed)
+        return status == HWPICK_OK ? HWPICK_ERR_NO_MEMORY : status;
+    code_printf(code, "%sstatic inline unsigned $pick(%s)\n{\n%s}\n\n",
+                exporter->tests.needs_helpers ? test_helpers : "",
+                *parameters ? parameters : "void", exporter->body.text);
+    return HWPICK_OK;
+}
+
+static const char *new_constant(struct route_exporter *exporter, const char *name)
+{
+    struct code *code = exporter->code;
+    return code_format(code, "@%s",
+                       code_upper(code, code_identifier(code, &exporter->constants, name)));
+}
+
+static hwpick_status write_categories(struct route_exporter *exporter, size_t index)
+{
+    struct code *code = exporter->code;
+    const struct hwpick_dim *dim = &exporter->tests.dims->dims[index];
+    if (!dim->category_count)
+        return HWPICK_OK;
+    const char **constants = exporter->tests.categories[index] =
+        hwpick__arena_alloc(&code->arena, dim->category_count, sizeof *constants);
+    if (!constants)
+        return HWPICK_ERR_NO_MEMORY;
+    code_puts(code, "enum {\n");
+    for (size_t i = 0; i < dim->category_count; i++) {
+        constants[i] =
+            new_constant(exporter, code_format(code, "%s_%s", dim->name, dim->categories[i]));
+        code_printf(code, "    %s = %zu%s /* %s */\n", constants[i], i,
+                    i + 1 < dim->category_count ? "," : "", code_comment(code, dim->categories[i]));
+    }
+    code_puts(code, "};\n\n");
+    return HWPICK_OK;
 }
 
 static void write_variants(struct route_exporter *exporter, const struct hwpick_op_params *params)
 {
     struct code *code = exporter->code;
-    struct code_scope scope = {0};
-    code_identifier(code, &scope, "h");
+    code_identifier(code, &exporter->constants, "h");
     code_puts(code, "enum {\n");
     for (size_t i = 0; i < params->variant_count; i++) {
         const struct hwpick_variant *variant = &params->variants[i];
-        exporter->variants[i] = code_format(
-            code, "@%s", code_upper(code, code_identifier(code, &scope, variant->name)));
+        exporter->variants[i] = new_constant(exporter, variant->name);
         code_printf(code, "    %s = %zu%s", exporter->variants[i], i,
                     i + 1 < params->variant_count ? "," : "");
         if (variant->needs)
@@ -130,7 +174,7 @@ static void warn_of_what_is_baked_in(const struct stored *stored,
 
 hwpick_status export_routes(struct code *code, const struct stored *stored)
 {
-    struct route_exporter exporter = {.code = code};
+    struct route_exporter exporter = {.code = code, .tests = {.code = code, .dims = &stored->dims}};
     hwpick_status status = hwpick_routes_create(stored->op, &exporter.routes);
     if (status != HWPICK_OK)
         return status;
@@ -139,12 +183,16 @@ hwpick_status export_routes(struct code *code, const struct stored *stored)
                 "/* The routes of the operation '%s' on the CPU model %s.\n"
                 " * Nothing here checks that a machine has what a variant needs.\n"
                 " * Written by `hwpick policy`: export it again rather than edit it. */\n"
-                "#ifndef @H\n#define @H\n\n#include <stdint.h>\n\n",
+                "#ifndef @H\n#define @H\n\n#include <float.h>\n#include <stdint.h>\n\n",
                 code_comment(code, stored->entry->params->name),
                 code_comment(code, stored->machine));
     write_variants(&exporter, stored->entry->params);
-    write_function(&exporter);
+    for (size_t i = 0; status == HWPICK_OK && i < stored->dims.count; i++)
+        status = write_categories(&exporter, i);
+    if (status == HWPICK_OK)
+        status = write_function(&exporter);
     code_puts(code, "#endif\n");
+    hwpick__buffer_release(&exporter.body);
     hwpick_routes_destroy(exporter.routes);
-    return HWPICK_OK;
+    return status;
 }

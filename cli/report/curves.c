@@ -22,6 +22,7 @@ struct curves {
     const struct view *view;
     const uint64_t *dims;
     struct chart chart;
+    struct patches *patches;
     struct curve items[HWPICK_MAX_VARIANTS]; /* The faint ones come last. */
     size_t count;
     size_t left_out;
@@ -33,7 +34,7 @@ static struct curve find_curve(const struct view_variant *variant, const uint64_
     struct curve curve = {.variant = variant};
     for (size_t i = 0; variant->series && i < variant->series->point_count; i++) {
         const struct hwpick_profile_point *const *point = &variant->series->points[i];
-        if ((*point)->sizes[1] == dims[1] && (*point)->sizes[2] == dims[2] && !curve.count++)
+        if (compare_from((*point)->sizes, dims, 1) == 0 && !curve.count++)
             curve.points = point;
     }
     return curve;
@@ -71,47 +72,42 @@ static struct axis time_axis(const struct curves *curves)
     return axis_of_values("time a call", times, "ns", true);
 }
 
-static struct box range_box(const struct chart *chart, const struct hwpick_route *route)
-{
-    double end = route->max[0] == UINT64_MAX ? HUGE_VAL : size_edge(route->max[0] + 1);
-    return (struct box){chart_x(chart, size_edge(route->min[0])), chart_x(chart, end), 0,
-                        STRIP_HEIGHT};
-}
-
 static void draw_ranges(const struct curves *curves)
 {
     const struct view *view = curves->view;
     const struct chart *chart = &curves->chart;
-    for (size_t i = 0; i < view->routes->route_count; i++) {
-        const struct hwpick_route *route = view->routes->routes[i];
-        struct box strip = range_box(chart, route);
-        if (!route_crosses(route, curves->dims, 1) || strip.right - strip.left < LEAST_PERCENT)
+    for (size_t i = 0; i < curves->patches->count; i++) {
+        const struct patch *patch = &curves->patches->items[i];
+        const struct hwpick_route *route = patch->route;
+        struct box strip = patch_box(chart, patch, 0, STRIP_HEIGHT);
+        if (strip.right - strip.left < LEAST_PERCENT)
             continue;
         unsigned style = view->variants[route->variant].style;
-        chart_draw_box(chart, (struct box){strip.left, strip.right, 0, HEIGHT},
-                       page_phrase(view->page, "tint s%u", style), NULL);
+        double bottom = patch->stripe_count == 1 ? HEIGHT : strip.bottom;
+        if (patch->stripe_count == 1)
+            chart_draw_box(chart, (struct box){strip.left, strip.right, 0, HEIGHT},
+                           page_phrase(view->page, "tint s%u", style), NULL);
         chart_shade(chart, strip, style, "route", view_route_text(view, route));
         if (route->tie)
             chart_draw_box(chart, strip, "tie", NULL);
-        if (route->min[0])
-            chart_draw_line(chart, (struct box){strip.left, strip.left, 0, HEIGHT}, "border");
+        if (patch->min[0])
+            chart_draw_line(chart, (struct box){strip.left, strip.left, strip.top, bottom}, "border");
     }
 }
 
 static void label_ranges(const struct curves *curves)
 {
     const struct view *view = curves->view;
-    for (size_t i = 0; i < view->routes->route_count; i++) {
-        const struct hwpick_route *route = view->routes->routes[i];
+    for (size_t i = 0; i < curves->patches->count; i++) {
+        const struct patch *patch = &curves->patches->items[i];
+        const struct hwpick_route *route = patch->route;
         const char *name = view->variants[route->variant].name;
-        if (!route_crosses(route, curves->dims, 1))
-            continue;
         if (route->source != HWPICK_SOURCE_MEASURED || route->tie)
             name = page_phrase(view->page, "%s (%s)", name,
                                route->source == HWPICK_SOURCE_MEASURED
                                    ? "tie"
                                    : hwpick_source_name(route->source));
-        chart_label_box(&curves->chart, range_box(&curves->chart, route), name);
+        chart_label_box(&curves->chart, patch_box(&curves->chart, patch, 0, STRIP_HEIGHT), name);
     }
 }
 
@@ -252,11 +248,14 @@ void draw_curves(const struct view *view, const uint64_t *dims, const char *capt
     add_curves(&curves, true);
     curves.chart = (struct chart){page, axis_of_sizes(view->routes->dims[0], view->drawn[0]),
                                   time_axis(&curves), HEIGHT, "labelled"};
+    curves.patches = patches_create(view, &curves.chart, dims, false);
+    if (!curves.patches)
+        return;
     chart_start(&curves.chart, caption,
                 page_phrase(page, "%s, on logarithmic axes, for %s", caption,
                             page_count(page, curves.count, "variant")));
     draw_ranges(&curves);
-    view_veil_unmeasured(view, &curves.chart, false);
+    view_veil_unmeasured(view, &curves.chart, dims, false);
     chart_draw_axes(&curves.chart);
     for (size_t i = curves.count; i-- > 0;)
         draw_curve(&curves, &curves.items[i]);
@@ -270,5 +269,8 @@ void draw_curves(const struct view *view, const uint64_t *dims, const char *capt
     page_note_left_out(page, curves.count, curves.count + curves.left_out, "lines",
                        "None of those variants is ever chosen.");
     page_note_left_out(page, MOST_POINTS, curves.longest, "sizes, from the longest line", "");
+    page_note_left_out(page, curves.patches->count, curves.patches->count + curves.patches->left_out,
+                       "ranges", "'hwpick explain' lists the routes.");
     page_printf(page, "</figure>\n");
+    free(curves.patches);
 }

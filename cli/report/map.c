@@ -3,7 +3,7 @@
 
 #include <math.h>
 
-enum { HEIGHT = 300, MOST_BOXES = 2000 };
+enum { HEIGHT = 300 };
 /* A coarse picture of the map, in which to find room for names and for dots. */
 enum { COLUMNS = 100, ROWS = 50, ROW_HEIGHT = HEIGHT / ROWS, LABEL_ROWS = 3 };
 
@@ -11,55 +11,55 @@ struct map {
     const struct view *view;
     const uint64_t *dims;
     struct chart chart;
-    const struct hwpick_route *routes[MOST_BOXES];
-    struct box boxes[MOST_BOXES];
-    size_t count;
-    size_t left_out;
+    struct patches *patches;
+    struct box boxes[MOST_PATCHES];
 };
 
-static double end_of(const struct hwpick_route *route, size_t dim)
-{
-    return route->max[dim] == UINT64_MAX ? HUGE_VAL : size_edge(route->max[dim] + 1);
-}
-
-static void place_routes(struct map *map)
+static void place_patches(struct map *map)
 {
     const struct chart *chart = &map->chart;
-    for (size_t i = 0; i < map->view->routes->route_count; i++) {
-        const struct hwpick_route *route = map->view->routes->routes[i];
-        if (!route_crosses(route, map->dims, 2))
-            continue;
-        if (map->count == MOST_BOXES) {
-            map->left_out++;
-            continue;
-        }
-        map->routes[map->count] = route;
-        /* Rounded as they are written, so that no seam shows between rows. */
-        map->boxes[map->count++] =
-            (struct box){chart_x(chart, size_edge(route->min[0])), chart_x(chart, end_of(route, 0)),
-                         round(10 * chart_y(chart, end_of(route, 1))) / 10,
-                         round(10 * chart_y(chart, size_edge(route->min[1]))) / 10};
+    for (size_t i = 0; i < map->patches->count; i++) {
+        const struct patch *patch = &map->patches->items[i];
+        map->boxes[i] = patch_box(chart, patch, chart_y(chart, size_edge_after(patch->max[1])),
+                                  chart_y(chart, size_edge(patch->min[1])));
     }
 }
 
-/* Only where the winner changes: one region is many routes. */
-static void draw_borders(const struct map *map)
+static bool is_visible(struct box box)
 {
-    for (size_t i = 0; i < map->count; i++) {
-        const struct hwpick_route *route = map->routes[i];
-        struct box box = map->boxes[i];
-        if (route->min[0] && map->routes[i - 1]->variant != route->variant)
-            chart_draw_line(&map->chart, (struct box){box.left, box.left, box.top, box.bottom},
-                            "border");
-        for (size_t below = 0; route->min[1] && below < i; below++) {
-            struct box shared = {fmax(box.left, map->boxes[below].left),
-                                 fmin(box.right, map->boxes[below].right), box.bottom, box.bottom};
-            if (map->routes[below]->max[1] + 1 == route->min[1] &&
-                map->routes[below]->variant != route->variant && shared.left < shared.right)
-                chart_draw_line(&map->chart, shared, "border");
-        }
-        if (route->tie)
-            chart_draw_box(&map->chart, box, "tie", NULL);
+    return box.left < box.right && box.top < box.bottom;
+}
+
+static void draw_border(const struct map *map, size_t index, size_t other)
+{
+    const struct patch *a = &map->patches->items[index], *b = &map->patches->items[other];
+    struct box box = map->boxes[index], beside = map->boxes[other];
+    if (a->route->variant == b->route->variant || !is_visible(beside))
+        return;
+    struct box left = {box.left, box.left, fmax(box.top, beside.top), fmin(box.bottom, beside.bottom)};
+    struct box below = {fmax(box.left, beside.left), fmin(box.right, beside.right), box.bottom,
+                        box.bottom};
+    if (a->min[0] && b->max[0] == a->min[0] - 1 && left.top < left.bottom)
+        chart_draw_line(&map->chart, left, "border");
+    if (a->min[1] && b->max[1] == a->min[1] - 1 && below.left < below.right &&
+        a->stripe_count == 1 && b->stripe_count == 1)
+        chart_draw_line(&map->chart, below, "border");
+}
+
+/* Borders are only where the winner changes: one region is many patches. */
+static void draw_patches(const struct map *map)
+{
+    const struct view *view = map->view;
+    const struct patch *patches = map->patches->items;
+    for (size_t i = 0; i < map->patches->count; i++)
+        if (is_visible(map->boxes[i]))
+            chart_shade(&map->chart, map->boxes[i], view->variants[patches[i].route->variant].style,
+                        "route", view_route_text(view, patches[i].route));
+    for (size_t i = 0; i < map->patches->count; i++) {
+        for (size_t other = 0; is_visible(map->boxes[i]) && other < map->patches->count; other++)
+            draw_border(map, i, other);
+        if (patches[i].route->tie && patches[i].stripe_count == 1 && is_visible(map->boxes[i]))
+            chart_draw_box(&map->chart, map->boxes[i], "tie", NULL);
     }
 }
 
@@ -75,7 +75,7 @@ static void draw_samples(const struct map *map)
             const uint64_t *dims = variant->series->points[at]->sizes;
             double x = chart_x(chart, size_place(dims[0])), y = chart_y(chart, size_place(dims[1]));
             bool *cell = &is_taken[(int)(y / ROW_HEIGHT)][(int)(x / 2)];
-            if (dims[2] != map->dims[2] || *cell)
+            if (compare_from(dims, map->dims, 2) != 0 || *cell)
                 continue;
             *cell = true;
             chart_add_to_path(chart, "M", x, y);
@@ -87,9 +87,10 @@ static void draw_samples(const struct map *map)
 
 static void mark_cells(const struct map *map, unsigned variant, bool cells[ROWS][COLUMNS])
 {
-    for (size_t i = 0; i < map->count; i++) {
+    for (size_t i = 0; i < map->patches->count; i++) {
+        const struct patch *patch = &map->patches->items[i];
         struct box box = map->boxes[i];
-        if (map->routes[i]->variant != variant)
+        if (patch->route->variant != variant || patch->stripe_count > 1)
             continue;
         for (long row = lround(box.top / ROW_HEIGHT); row < lround(box.bottom / ROW_HEIGHT); row++)
             for (long column = lround(box.left); column < lround(box.right); column++)
@@ -121,35 +122,41 @@ static struct box find_room(const struct map *map, unsigned variant)
     return best;
 }
 
-void draw_map(const struct view *view, const uint64_t *dims, const char *caption)
+static void draw_figure(struct map *map, const char *caption)
 {
+    const struct view *view = map->view;
     struct page *page = view->page;
-    struct map *map = hwpick__alloc(1, sizeof *map);
-    page->arena.failed |= !map;
-    if (!map)
-        return;
-    const char *const *names = view->routes->dims;
-    map->view = view;
-    map->dims = dims;
-    map->chart = (struct chart){page, axis_of_sizes(names[0], view->drawn[0]),
-                                axis_of_sizes(names[1], view->drawn[1]), HEIGHT, "map"};
-    place_routes(map);
+    place_patches(map);
     chart_start(&map->chart, caption,
                 page_phrase(page, "%s, on logarithmic axes. The table of routes has the figures.",
                             caption));
-    for (size_t i = 0; i < map->count; i++)
-        chart_shade(&map->chart, map->boxes[i], view->variants[map->routes[i]->variant].style,
-                    "route", view_route_text(view, map->routes[i]));
-    draw_borders(map);
-    view_veil_unmeasured(view, &map->chart, true);
+    draw_patches(map);
+    view_veil_unmeasured(view, &map->chart, map->dims, true);
     chart_draw_axes(&map->chart);
     draw_samples(map);
     for (unsigned i = 0; i < view->variant_count; i++)
         if (view->variants[i].is_chosen)
             chart_label_box(&map->chart, find_room(map, i), view->variants[i].name);
     chart_end(&map->chart);
-    page_note_left_out(page, map->count, map->count + map->left_out, "routes",
-                       "'hwpick explain' lists them all.");
+    page_note_left_out(page, map->patches->count, map->patches->count + map->patches->left_out,
+                       "regions", "'hwpick explain' lists the routes.");
     page_printf(page, "</figure>\n");
+}
+
+void draw_map(const struct view *view, const uint64_t *dims, const char *caption)
+{
+    struct map *map = hwpick__alloc(1, sizeof *map);
+    view->page->arena.failed |= !map;
+    if (!map)
+        return;
+    const char *const *names = view->routes->dims;
+    map->view = view;
+    map->dims = dims;
+    map->chart = (struct chart){view->page, axis_of_sizes(names[0], view->drawn[0]),
+                                axis_of_sizes(names[1], view->drawn[1]), HEIGHT, "map"};
+    map->patches = patches_create(view, &map->chart, dims, true);
+    if (map->patches)
+        draw_figure(map, caption);
+    free(map->patches);
     free(map);
 }

@@ -1,89 +1,113 @@
 /* An operation's charts, with its routes and variants as tables. */
+#include "common/call.h"
 #include "report/view.h"
 
 #include <string.h>
 
-enum { MOST_SLICES = 5, OPEN_TABLE_ROWS = 12, MOST_ROUTE_ROWS = 300, MOST_NOTES = 12 };
+enum { MOST_SLICES = 5, MOST_SLICED_DIMS = 4, OPEN_TABLE_ROWS = 12, MOST_NOTES = 12 };
 
-/* The sizes of the later dimensions, along which the first was measured. */
-struct row {
-    uint64_t dims[HWPICK_MAX_DIMS]; /* The first is the largest size measured. */
+/* Timings are drawn in slices if there are at least this many calls in one, on average. */
+enum { LEAST_CALLS_A_SLICE = 3 };
+
+/* The calls that share their values of the later dimensions. */
+struct slice {
+    const uint64_t *dims; /* Of the one with the largest first size. */
+    size_t first_dim;     /* The first that they share. */
 };
 
-struct rows {
-    struct row *items; /* Sorted by the last dimension first. */
+struct slices {
+    struct slice *items; /* Sorted by the last dimension first. */
     size_t count;
     size_t capacity;
 };
 
-static int compare_rows(const void *a, const void *b)
+static int compare_slices(const void *a, const void *b)
 {
-    const uint64_t *first = ((const struct row *)a)->dims, *second = ((const struct row *)b)->dims;
-    size_t dim = first[2] != second[2] ? 2 : 1;
-    return (first[dim] > second[dim]) - (first[dim] < second[dim]);
+    const struct slice *first = a, *second = b;
+    return compare_from(first->dims, second->dims, first->first_dim);
 }
 
-/* The distinct sizes from `first_dim` on. Release the items with free(). */
-static struct rows list_rows(const struct view *view, size_t first_dim)
+/* Joins it to the last if they are the same. There must be room. */
+static void add_slice(struct slices *slices, struct slice slice)
 {
-    struct rows rows = {0};
+    struct slice *last = slices->count ? &slices->items[slices->count - 1] : NULL;
+    if (!last || compare_slices(last, &slice) != 0)
+        slices->items[slices->count++] = slice;
+    else if (slice.dims[0] > last->dims[0])
+        *last = slice;
+}
+
+/* Release the items with free(). */
+static struct slices list_slices(const struct view *view, size_t first_dim)
+{
+    struct slices slices = {0};
     for (size_t i = 0; i < view->variant_count; i++) {
         const struct hwpick_profile_series *series = view->variants[i].series;
         for (size_t at = 0; series && at < series->point_count; at++) {
-            const uint64_t *dims = series->points[at]->sizes;
-            struct row row = {{dims[0], first_dim > 1 ? 0 : dims[1], dims[2]}};
-            if (rows.count && compare_rows(&row, &rows.items[rows.count - 1]) == 0)
-                rows.items[rows.count - 1] = row;
-            else if (hwpick__reserve(&rows.items, &rows.capacity, rows.count + 1, sizeof row))
-                rows.items[rows.count++] = row;
+            if (hwpick__reserve(&slices.items, &slices.capacity, slices.count + 1, sizeof *slices.items))
+                add_slice(&slices, (struct slice){series->points[at]->sizes, first_dim});
             else
                 view->page->arena.failed = true;
         }
     }
-    if (!rows.count)
-        return rows;
-    qsort(rows.items, rows.count, sizeof *rows.items, compare_rows);
-    size_t kept = 1;
-    for (size_t i = 1; i < rows.count; i++) {
-        if (compare_rows(&rows.items[i], &rows.items[kept - 1]) != 0)
-            rows.items[kept++] = rows.items[i];
-        else if (rows.items[i].dims[0] > rows.items[kept - 1].dims[0])
-            rows.items[kept - 1] = rows.items[i];
-    }
-    rows.count = kept;
-    return rows;
+    size_t count = slices.count;
+    if (count)
+        qsort(slices.items, count, sizeof *slices.items, compare_slices);
+    slices.count = 0;
+    for (size_t i = 0; i < count; i++)
+        add_slice(&slices, slices.items[i]);
+    return slices;
 }
 
-/* The first and last rows, and between them the longest of each stretch. */
-static const struct row *choose_row(const struct rows *rows, size_t nth, size_t shown)
+/* None if the dimensions before `first_dim` are not all sizes, or the timings lie anywhere. */
+static struct slices drawable_slices(const struct view *view, size_t first_dim)
 {
-    size_t middle = spread_index(nth, shown, rows->count);
-    size_t reach = nth && nth + 1 < shown ? rows->count / shown / 3 : 0;
-    const struct row *best = &rows->items[middle];
+    for (size_t dim = 0; dim < first_dim; dim++)
+        if (dim >= view->dims.count || view->dims.dims[dim].kind != HWPICK_DIM_SIZE)
+            return (struct slices){0};
+    struct slices slices = list_slices(view, first_dim);
+    if (slices.count > 1 && view->timed_count &&
+        slices.count > view->timed_count / LEAST_CALLS_A_SLICE)
+        slices.count = 0;
+    return slices;
+}
+
+/* The first and last, and between them the longest of each stretch. */
+static const struct slice *choose_slice(const struct slices *slices, size_t nth, size_t shown)
+{
+    size_t middle = spread_index(nth, shown, slices->count);
+    size_t reach = nth && nth + 1 < shown ? slices->count / shown / 3 : 0;
+    const struct slice *best = &slices->items[middle];
     for (size_t i = middle - reach; i <= middle + reach; i++)
-        if (rows->items[i].dims[0] > best->dims[0])
-            best = &rows->items[i];
+        if (slices->items[i].dims[0] > best->dims[0])
+            best = &slices->items[i];
     return best;
 }
 
-/* Draws a few of the charts that have the dimensions from `first_dim` on fixed, and returns how
- * many there are. */
-static size_t draw_slices(const struct view *view, size_t first_dim, const char *subject,
-                          void (*draw)(const struct view *, const uint64_t *, const char *))
+static const char *slice_caption(const struct view *view, const struct slice *slice)
 {
-    struct rows rows = list_rows(view, first_dim);
-    size_t shown = at_most(rows.count, MOST_SLICES);
+    struct page *page = view->page;
+    const struct hwpick_dim *dims = view->dims.dims;
+    const char *caption = slice->first_dim == 1
+                              ? page_phrase(page, "Time against %s", dims[0].name)
+                              : page_phrase(page, "Winner by %s and %s", dims[0].name, dims[1].name);
+    for (size_t dim = slice->first_dim; dim < view->dims.count; dim++)
+        caption = page_phrase(page, "%s%s %s = %s", caption, dim > slice->first_dim ? "," : " at",
+                              dims[dim].name,
+                              dims[dim].kind == HWPICK_DIM_SIZE
+                                  ? hwpick__size_text(slice->dims[dim]).text
+                                  : value_text(&dims[dim], slice->dims[dim]).text);
+    return caption;
+}
+
+static void draw_slices(const struct view *view, const struct slices *slices,
+                        void (*draw)(const struct view *, const uint64_t *, const char *))
+{
+    size_t shown = at_most(slices->count, MOST_SLICES);
     for (size_t i = 0; i < shown; i++) {
-        const uint64_t *dims = choose_row(&rows, i, shown)->dims;
-        const char *caption = subject;
-        for (size_t dim = first_dim; dim < view->routes->dim_count; dim++)
-            caption =
-                page_phrase(view->page, "%s%s %s = %s", caption, dim > first_dim ? "," : " at",
-                            view->routes->dims[dim], hwpick__size_text(dims[dim]).text);
-        draw(view, dims, caption);
+        const struct slice *slice = choose_slice(slices, i, shown);
+        draw(view, slice->dims, slice_caption(view, slice));
     }
-    free(rows.items);
-    return rows.count;
 }
 
 void draw_key(const struct view *view)
@@ -114,92 +138,53 @@ void draw_key(const struct view *view)
     page_printf(page, "</p>\n");
 }
 
-static void add_charts(const struct view *view)
+static void add_sliced_charts(const struct view *view, const struct slices *maps,
+                              const struct slices *lines)
 {
     struct page *page = view->page;
-    const char *const *dims = view->routes->dims;
-    size_t dim_count = view->routes->dim_count, map_count = 0, row_count = 0;
-    if (dim_count)
-        draw_key(view);
+    draw_key(view);
     page_printf(page, "<div class=\"figures\">\n");
-    if (dim_count > 1)
-        map_count = draw_slices(view, 2, page_phrase(page, "Winner by %s and %s", dims[0], dims[1]),
-                                draw_map);
-    if (dim_count)
-        row_count =
-            draw_slices(view, 1, page_phrase(page, "Time against %s", dims[0]), draw_curves);
-    else
-        draw_bars(view);
-    page_printf(page, "</div>\n");
-    if (dim_count)
-        page_printf(
-            page,
-            "<p class=\"dim\">Shading shows the chosen variant, and a dotted outline a tie. "
-            "Beyond the dashed lines nothing was measured, and the choice is extrapolated. "
-            "A line's band is one standard deviation.%s</p>\n",
-            dim_count > 1 ? " Dots are measured sizes." : "");
-    page_note_left_out(page, MOST_SLICES, map_count, "maps", "");
-    page_note_left_out(page, MOST_SLICES, row_count, "charts of time",
+    draw_slices(view, maps, draw_map);
+    draw_slices(view, lines, draw_curves);
+    page_printf(page,
+                "</div>\n<p class=\"dim\">Shading shows the chosen variant, and a dotted outline a "
+                "tie. Beyond the dashed lines nothing was measured, and the choice is extrapolated. "
+                "A line's band is one standard deviation.%s%s</p>\n",
+                maps->count ? " Dots are measured sizes." : "",
+                view_has_conditions(view) ? " Where shading is in stripes, the choice depends on what a size "
+                                 "is a multiple of." : "");
+    page_note_left_out(page, MOST_SLICES, maps->count, "maps", "");
+    page_note_left_out(page, MOST_SLICES, lines->count, "charts of time",
                        "Those shown are spread over the range.");
 }
 
-/* Where a measured route reaches beyond its winner's timings. */
-static const char *extrapolation_text(const struct view *view, const struct hwpick_route *route)
+static void add_charts(const struct view *view)
 {
-    const struct hwpick_profile_series *series = view->variants[route->variant].series;
-    const char *text = "";
-    if (!series || route->source != HWPICK_SOURCE_MEASURED)
-        return text;
-    for (size_t dim = 0; dim < view->routes->dim_count; dim++) {
-        uint64_t least = UINT64_MAX, most = 0;
-        for (size_t i = 0; i < series->point_count; i++) {
-            uint64_t size = series->points[i]->sizes[dim];
-            least = size < least ? size : least;
-            most = size > most ? size : most;
-        }
-        const char *name = view->routes->dims[dim];
-        if (route->min[dim] < least)
-            text = page_phrase(view->page, "%s%s%s < %s", text, *text ? ", " : "", name,
-                               hwpick__size_text(least).text);
-        if (route->max[dim] > most)
-            text = page_phrase(view->page, "%s%s%s > %s", text, *text ? ", " : "", name,
-                               hwpick__size_text(most).text);
+    if (!view->dims.count) {
+        page_printf(view->page, "<div class=\"figures\">\n");
+        draw_bars(view);
+        page_printf(view->page, "</div>\n");
+        return;
     }
-    return text;
+    /* A few slices say little about many dimensions. */
+    struct slices maps = {0}, lines = {0};
+    if (view->dims.count <= MOST_SLICED_DIMS) {
+        maps = drawable_slices(view, 2);
+        lines = drawable_slices(view, 1);
+    }
+    if (view->timed_count && (!lines.count || !view_is_plain(view)))
+        draw_overview(view);
+    if (maps.count || lines.count)
+        add_sliced_charts(view, &maps, &lines);
+    free(maps.items);
+    free(lines.items);
 }
 
-static bool start_table(struct page *page, size_t count, const char *noun)
+bool start_table(struct page *page, size_t count, const char *noun)
 {
     bool is_folded = count > OPEN_TABLE_ROWS;
     page_start_table(page, is_folded ? page_count(page, count, noun) : NULL, "");
     return is_folded;
-}
-
-static void add_routes(const struct view *view)
-{
-    struct page *page = view->page;
-    const struct hwpick_routes *routes = view->routes;
-    size_t shown = at_most(routes->route_count, MOST_ROUTE_ROWS);
-    page_printf(page, "<h3>Routes</h3>\n");
-    bool is_folded = start_table(page, routes->route_count, "route");
-    for (size_t dim = routes->dim_count; dim-- > 0;)
-        page_printf(page, "<th>%s", routes->dims[dim]);
-    page_printf(page, "<th>variant<th>source<th>margin<th>%s",
-                routes->dim_count ? "extrapolated" : "");
-    for (size_t i = 0; i < shown; i++) {
-        const struct hwpick_route *route = routes->routes[i];
-        page_printf(page, "\n<tr>");
-        for (size_t dim = routes->dim_count; dim-- > 0;)
-            page_printf(page, "<td class=\"whole\">%s", view_side_text(view, route, dim));
-        page_printf(page, "<td>");
-        page_area_swatch(page, view->variants[route->variant].style);
-        page_printf(page, "%s<td>%s<td>%s<td>%s", view->variants[route->variant].name,
-                    hwpick_source_name(route->source), view_margin_text(view, route),
-                    extrapolation_text(view, route));
-    }
-    page_end_table(page, is_folded);
-    page_note_left_out(page, shown, routes->route_count, "routes, from the table",
-                       "'hwpick explain' lists them all.");
 }
 
 static void add_standing(struct page *page, const struct view_variant *variant)
@@ -219,7 +204,7 @@ static void add_variants(const struct view *view)
     struct page *page = view->page;
     page_printf(page, "<h3>Variants</h3>\n");
     bool is_folded = start_table(page, view->variant_count, "variant");
-    page_printf(page, "<th>variant<th>standing<th class=\"n\">sizes<th class=\"n\">set-up"
+    page_printf(page, "<th>variant<th>standing<th class=\"n\">calls<th class=\"n\">set-up"
                       "<th>details");
     for (size_t i = 0; i < view->variant_count; i++) {
         const struct view_variant *variant = &view->variants[i];
@@ -241,9 +226,15 @@ static void add_notes(const struct view *view)
 {
     struct page *page = view->page;
     const struct hwpick_explanation *explanation = view->explanation;
+    /* The call explained may be one for which an override's variant is not valid. */
+    const char *override = NULL;
+    for (size_t i = 0; i < view->routes->route_count; i++)
+        if (view->routes->routes[i]->source < HWPICK_SOURCE_MEASURED)
+            override = "an override takes the calls for which its variant is valid";
     if (explanation && explanation->source < HWPICK_SOURCE_MEASURED)
-        page_printf(page, "<p class=\"note\">The timings do not decide: %s</p>\n",
-                    explanation->evidence);
+        override = explanation->evidence;
+    if (override)
+        page_printf(page, "<p class=\"note\">The timings do not decide: %s</p>\n", override);
     size_t count = explanation ? explanation->note_count : 0;
     for (size_t i = 0; i < at_most(count, MOST_NOTES); i++)
         page_printf(page, "<p class=\"note\">Note: %s</p>\n", explanation->notes[i]);
@@ -261,7 +252,7 @@ void draw_operation(const struct view *view)
     else
         page_printf(view->page, "<p class=\"note\">There are no timings to draw.</p>\n");
     page_printf(view->page, "<div class=\"tables\"><div>");
-    add_routes(view);
+    draw_routes(view);
     page_printf(view->page, "</div><div>");
     add_variants(view);
     page_printf(view->page, "</div></div>\n");

@@ -124,8 +124,8 @@ static void add_heading(const struct selection *selection, const struct view *vi
                 page_date(page, entry->updated_unix_us));
     if (!view->is_here)
         page_printf(page, "<p class=\"note\">These timings are from another machine, and route "
-                          "nothing on this one. The routes are those that they give there, with "
-                          "no override or rule.</p>\n");
+                          "nothing on this one. The routes are those that they give there, as "
+                          "far as its profile tells, and with no override.</p>\n");
 }
 
 static hwpick_status add_operation(struct selection *selection,

@@ -3,6 +3,8 @@
 #include <math.h>
 #include <string.h>
 
+enum { TITLE_CALLS_COLUMNS = 120 };
+
 hwpick_core_order series_core(const struct hwpick_profile_series *series)
 {
     for (size_t i = 0; i < series->fact_count; i++)
@@ -119,7 +121,7 @@ static hwpick_status open_here(struct view *view, struct stored *stored)
 
 static void measure_extents(struct view *view)
 {
-    for (size_t dim = 0; dim < HWPICK_MAX_DIMS; dim++) {
+    for (size_t dim = 0; dim < DRAWN_DIMS; dim++) {
         view->measured[dim] = view->drawn[dim] = EXTENT_EMPTY;
         for (size_t i = 0; i < view->variant_count; i++) {
             const struct hwpick_profile_series *series = view->variants[i].series;
@@ -135,7 +137,18 @@ static void measure_extents(struct view *view)
     }
 }
 
-/* Winners come first, and share styles if there are very many. The rest take what is left. */
+static void order_by_share(struct view *view)
+{
+    for (unsigned i = 0; i < view->variant_count; i++) {
+        size_t at = i, count = view->variants[i].routed_count;
+        for (; at && count > view->variants[view->by_share[at - 1]].routed_count; at--)
+            view->by_share[at] = view->by_share[at - 1];
+        view->by_share[at] = i;
+    }
+}
+
+/* Winners come first, and the rarest share styles if there are very many. The rest take what is
+ * left. */
 static void assign_styles(struct view *view)
 {
     size_t spare = STYLE_COUNT;
@@ -144,9 +157,10 @@ static void assign_styles(struct view *view)
         spare -= spare && !variant->is_chosen;
         variant->is_chosen = true;
     }
+    bool is_crowded = !spare;
     unsigned next = 0;
     for (size_t i = 0; i < view->variant_count; i++) {
-        struct view_variant *variant = &view->variants[i];
+        struct view_variant *variant = &view->variants[is_crowded ? view->by_share[i] : i];
         bool takes_spare = !variant->is_chosen && variant->series && !variant->flaw && spare;
         spare -= takes_spare;
         variant->style = variant->is_chosen || takes_spare ? next++ % STYLE_COUNT : STYLE_FAINT;
@@ -164,18 +178,53 @@ hwpick_status view_open(struct view *view, struct stored *stored,
             judge_elsewhere(view, i);
     }
     uint64_t calls = settings->calls.given ? settings->calls.value : params->expected_calls;
-    hwpick_status status = view->is_here ? open_here(view, stored) : view_refit(view, calls);
-    if (status == HWPICK_OK) {
-        measure_extents(view);
-        assign_styles(view);
-    }
-    return status;
+    hwpick_status status = view->is_here
+                               ? open_here(view, stored)
+                               : hwpick_profile_routes_create(stored->index, view->entry, view->core,
+                                                              calls, &view->routes);
+    if (status == HWPICK_OK)
+        status = hwpick__dims_parse(&view->arena, params->dims, &view->dims);
+    if (status == HWPICK_OK)
+        status = view_compile_steps(view);
+    if (status == HWPICK_OK)
+        status = view_list_timed(view, calls);
+    if (status != HWPICK_OK)
+        return status;
+    measure_extents(view);
+    order_by_share(view);
+    assign_styles(view);
+    return HWPICK_OK;
 }
 
 void view_close(struct view *view)
 {
     hwpick_explanation_destroy(view->explanation);
     hwpick_routes_destroy(view->routes);
+    hwpick__arena_release(&view->arena);
+}
+
+bool view_is_plain(const struct view *view)
+{
+    for (size_t dim = 0; dim < view->dims.count; dim++)
+        if (view->dims.dims[dim].kind != HWPICK_DIM_SIZE)
+            return false;
+    return view->dims.count <= 3;
+}
+
+bool view_has_conditions(const struct view *view)
+{
+    for (size_t i = 0; i < view->routes->route_count; i++)
+        if (view->routes->routes[i]->condition)
+            return true;
+    return false;
+}
+
+unsigned view_mark_style(const struct view *view, unsigned variant)
+{
+    for (size_t rank = 0; rank < at_most(view->variant_count, STYLE_COUNT); rank++)
+        if (view->by_share[rank] == variant)
+            return view->variants[variant].style;
+    return STYLE_FAINT;
 }
 
 const char *view_side_text(const struct view *view, const struct hwpick_route *route, size_t dim)
@@ -203,6 +252,10 @@ const char *view_margin_text(const struct view *view, const struct hwpick_route 
 const char *view_route_text(const struct view *view, const struct hwpick_route *route)
 {
     const char *text = page_phrase(view->page, "%s:", view->variants[route->variant].name);
+    if (route->condition || !view_is_plain(view))
+        return page_phrase(view->page, "%s %s, %s, for %s", text, hwpick_source_name(route->source),
+                           view_margin_text(view, route),
+                           page_shorten(view->page, route->calls_text, TITLE_CALLS_COLUMNS));
     for (size_t dim = 0; dim < view->routes->dim_count; dim++)
         text = page_phrase(view->page, "%s %s %s,", text, view->routes->dims[dim],
                            view_side_text(view, route, dim));
@@ -220,12 +273,12 @@ const char *view_variant_text(const struct view *view, const struct view_variant
                        variant->flaw);
 }
 
-bool route_crosses(const struct hwpick_route *route, const uint64_t *dims, size_t first_dim)
+int compare_from(const uint64_t *a, const uint64_t *b, size_t first_dim)
 {
-    for (size_t dim = first_dim; dim < HWPICK_MAX_DIMS; dim++)
-        if (dims[dim] < route->min[dim] || dims[dim] > route->max[dim])
-            return false;
-    return true;
+    for (size_t dim = HWPICK_MAX_DIMS; dim-- > first_dim;)
+        if (a[dim] != b[dim])
+            return a[dim] < b[dim] ? -1 : 1;
+    return 0;
 }
 
 double size_place(uint64_t size)
@@ -238,7 +291,12 @@ double size_edge(uint64_t size)
     return size ? sqrt(size_place(size - 1) * size_place(size)) : 0;
 }
 
-void view_veil_unmeasured(const struct view *view, const struct chart *chart, bool is_map)
+double size_edge_after(uint64_t size)
+{
+    return size == UINT64_MAX ? HUGE_VAL : size_edge(size + 1);
+}
+
+void view_veil_unmeasured(const struct view *view, const struct chart *chart, const uint64_t *dims, bool is_map)
 {
     const struct extent *sizes = view->measured;
     if (sizes[0].least > sizes[0].most)
@@ -258,7 +316,10 @@ void view_veil_unmeasured(const struct view *view, const struct chart *chart, bo
     }
     chart_draw_line(chart, (struct box){box.left, box.left, 0, height}, "limit");
     chart_draw_line(chart, (struct box){box.right, box.right, 0, height}, "limit");
-    if (view->routes->routes[view->routes->route_count - 1]->source == HWPICK_SOURCE_MEASURED)
+    uint64_t beyond[HWPICK_MAX_DIMS];
+    memcpy(beyond, dims, sizeof beyond);
+    beyond[0] = INT64_MAX;
+    if (view_route_of(view, beyond)->source == HWPICK_SOURCE_MEASURED)
         chart_draw_text(chart, (box.right + 100) / 2, height - 52, "upright mid w1", "extrapolated",
                         SIZE_MAX);
 }

@@ -3,6 +3,7 @@
 #define HWPICK_CLI_REPORT_VIEW_H
 
 #include "common/stored.h"
+#include "expr/guard.h"
 #include "report/chart.h"
 #include "report/sections.h"
 
@@ -13,7 +14,29 @@ struct view_variant {
     const char *reason; /* More about that, or NULL. */
     bool is_chosen;     /* At some size. */
     unsigned style;
+    size_t routed_count; /* Of the timed calls. */
+    size_t fastest_count;
 };
+
+struct step {
+    const struct hwpick__guard *test; /* NULL: this is a leaf. */
+    uint32_t dims;                    /* A bit for each that the test names, */
+    uint32_t flickering_dims;         /* and for each of which it takes a remainder. */
+    struct step *yes;
+    struct step *no;
+    const struct hwpick_route *route;
+};
+
+struct timed_call {
+    const uint64_t *values;
+    const struct hwpick_route *route;
+    double chosen_ns; /* 0: the route's variant was not timed there. */
+    double best_ns;
+    unsigned best;
+};
+
+/* Curves and maps have the first dimensions on their axes. */
+enum { DRAWN_DIMS = 2 };
 
 struct view {
     struct page *page;
@@ -25,8 +48,16 @@ struct view {
     const struct hwpick_explanation *explanation; /* Only if `is_here`. */
     struct view_variant variants[HWPICK_MAX_VARIANTS];
     size_t variant_count;
-    struct extent measured[HWPICK_MAX_DIMS]; /* The sizes of the timings that count. */
-    struct extent drawn[HWPICK_MAX_DIMS];    /* Those of all timings, and where routes meet. */
+    struct extent measured[DRAWN_DIMS]; /* The sizes of the timings that count. */
+    struct extent drawn[DRAWN_DIMS];    /* Those of all timings, and where routes meet. */
+
+    struct hwpick__dims dims;
+    struct step first_step;
+    struct timed_call *timed; /* Those with timings that count. */
+    size_t timed_count;
+    double weights[HWPICK_MAX_DIMS];         /* How much each does to decide their variants. */
+    unsigned by_share[HWPICK_MAX_VARIANTS]; /* The variants, those that serve most of them first. */
+    struct hwpick__arena arena;
 };
 
 /* Set the first four fields. If it `is_here`, the entry must be the one selected in `stored`. Call
@@ -50,17 +81,52 @@ enum { NAME_COLUMNS = 40 };
 const char *view_variant_text(const struct view *view, const struct view_variant *variant,
                               size_t most_columns);
 
-/* Whether a route holds `dims` in each dimension from `first_dim` on. */
-bool route_crosses(const struct hwpick_route *route, const uint64_t *dims, size_t first_dim);
+/* Whether it has at most three dimensions, all of them sizes, so that a box is short to say. */
+bool view_is_plain(const struct view *view);
+bool view_has_conditions(const struct view *view);
+/* Its style among the timed calls. Past those that can be told apart, STYLE_FAINT. */
+unsigned view_mark_style(const struct view *view, unsigned variant);
+
+/* Orders calls by their dimensions from `first_dim` on, the last first. */
+int compare_from(const uint64_t *a, const uint64_t *b, size_t first_dim);
 /* Where on a logarithmic axis the sizes from `size` on start: halfway from the one before. */
 double size_edge(uint64_t size);
+double size_edge_after(uint64_t size);
 double size_place(uint64_t size);
 
 /* Fades what lies beyond the timings: in the first dimension, or on a map in both. */
-void view_veil_unmeasured(const struct view *view, const struct chart *chart, bool is_map);
+void view_veil_unmeasured(const struct view *view, const struct chart *chart, const uint64_t *dims, bool is_map);
 
-/* refit.c: the routes that the view's timings give, whatever this machine can run. */
-hwpick_status view_refit(struct view *view, uint64_t expected_calls);
+/* steps.c and timed.c fill in the view, for view_open(). */
+hwpick_status view_compile_steps(struct view *view);
+const struct hwpick_route *view_route_of(const struct view *view, const uint64_t *call);
+hwpick_status view_list_timed(struct view *view, uint64_t expected_calls);
+
+enum { MOST_PATCHES = 1500 };
+
+/* Sizes that go to one route: all of those in a box, or those that a stripe of it stands for. */
+struct patch {
+    const struct hwpick_route *route;
+    uint64_t min[DRAWN_DIMS];
+    uint64_t max[DRAWN_DIMS];
+    unsigned stripe; /* From the top. */
+    unsigned stripe_count;
+    bool is_row; /* It is a thin slice of a shape that is no box. */
+};
+
+struct patches {
+    struct patch items[MOST_PATCHES];
+    size_t count;
+    size_t left_out;
+};
+
+/* patches.c: along the first dimension, or on a map the first two, with the others as in `dims`.
+ * Release them with free(). NULL, and a failed page, if memory runs out. */
+struct patches *patches_create(const struct view *view, const struct chart *chart,
+                               const uint64_t *dims, bool is_map);
+/* Its stripe of the pixels from `top` to `bottom`. */
+struct box patch_box(const struct chart *chart, const struct patch *patch, double top,
+                     double bottom);
 
 /* curves.c: time against the first dimension, with the others as in `dims`. */
 void draw_curves(const struct view *view, const uint64_t *dims, const char *caption);
@@ -68,7 +134,14 @@ void draw_curves(const struct view *view, const uint64_t *dims, const char *capt
 void draw_bars(const struct view *view);
 /* map.c: the winners in the first two dimensions, with any third as in `dims`. */
 void draw_map(const struct view *view, const uint64_t *dims, const char *caption);
+/* scatter.c and overview.c need timed calls. With one dimension, `second_dim` is ignored. */
+void draw_scatter(const struct view *view, size_t first_dim, size_t second_dim);
+void draw_overview(const struct view *view);
+/* routes.c: the table. */
+void draw_routes(const struct view *view);
 /* operation.c */
+/* Folds a long table away, and says whether it did. */
+bool start_table(struct page *page, size_t count, const char *noun);
 void draw_key(const struct view *view);
 void draw_operation(const struct view *view);
 
