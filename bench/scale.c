@@ -25,6 +25,12 @@ enum { GROWTH = 10, ROUNDS = 3 };
         "input", "name,value,unit\n", "b#,#,ns\n", ""                                              \
     }
 
+#define STORED_SUM                                                                                 \
+    {                                                                                              \
+        "stored", "hwpick-profile 1\nmachine m\nop sum dims=n,t:{x,y}\n variant a\n variant b\n", \
+            "", "end\n"                                                                            \
+    }
+
 /* In `row`, '#' is the row's number from 1, and '@' is that from 0. */
 struct sample {
     const char *path, *head, *row, *tail;
@@ -39,6 +45,13 @@ static const struct reader {
 } readers[] = {
     {"timings CSV", 10000, "calibrate --profile output --op sum --from input",
      {{"input", "size,variant,time_ns\n", "#,a,#0\n#,b,50000\n", ""}}},
+    {"timings CSV, kinds", 5000,
+     "calibrate --profile output --op sum --dims m,n,t:{x,y},r:real --from input",
+     {{"input", "m,n,t,r,variant,time_ns\n", "#,7@,x,0.#5,a,#0\n#,7@,x,0.#5,b,20000\n", ""}}},
+    {"calls CSV", 3000, "explain --json --profile stored --op sum --calls input",
+     {{"input", "n,t,among\n", "#,y,a b\n", ""}, STORED_SUM}},
+    {"timings to score", 10000, "evaluate --json --profile stored --op sum --from input",
+     {{"input", "n,t,variant,time_ns\n", "#,x,a,#0\n#,x,b,50000\n", ""}, STORED_SUM}},
     {"candidates CSV", 30000, TUNE "--candidates input -- echo {x}",
      {{"input", "x,y\n", "#,v#\n", ""}}},
     {"warm-start CSV", 30000, TUNE "--candidates space --warm input -- echo {x}",

@@ -253,7 +253,7 @@ static int run(const void *parsed, const struct operands *sizes)
 
 const struct command explain_command = {
     .name = "explain",
-    .summary = "Say which variant serves a size, and why",
+    .summary = "Say which variant serves a call, and why",
     .usage = "--profile FILE --op NAME SIZE...\n"
              "--profile FILE --op NAME --calls CALLS.csv\n"
              "--profile FILE --op NAME\n"

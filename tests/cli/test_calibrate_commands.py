@@ -216,3 +216,75 @@ def test_advice_for_output_that_may_differ_works_as_given():
     command = arguments("a=echo a {size}", "b=echo b {size}", sizes="1:1", metric="wall")
     advice = hwpick(*command, *NO_HURRY, status=1).stderr.split("give ")[1].splitlines()[0]
     hwpick(*command, *NO_HURRY, *advice.split())
+
+
+def logging(name, cost, words="{m} {k}"):
+    return f"{name}=sh -c 'echo {name} {words} >>log; echo $(({cost}))'"
+
+
+def logged():
+    return [line.split() for line in pathlib.Path("log").read_text().splitlines()]
+
+
+@pytest.mark.parametrize("sizes", ["8:8,*,-0.5:0.25", "8:8,-0.5:0.25"])
+def test_every_category_is_filled_in_by_name_and_reals_stay_in_their_range(sizes):
+    words = '{n} "{kind}" {share}'
+    quick = logging("b", '$(test "{kind}" = "x;y" && echo 5 || echo 500)', words)
+    dims = "--dims", "n,kind:{p,x;y,q},share:real"
+    hwpick(*arguments(logging("a", 50, words), quick, sizes=sizes), *dims, *NO_HURRY)
+    assert {line[2] for line in logged()} == {"p", "x;y", "q"}
+    shares = {float(line[3]) for line in logged()}
+    assert len(shares) > 1 and all(-0.5 <= share <= 0.25 for share in shares)
+    assert winners("8,p,0", "8,x;y,0", "8,q,0") == ["a", "b", "a"]
+
+
+def test_no_run_is_outside_valid_or_where_not_even_to_find_a_budget():
+    variants = logging("a", "100 + 8 * {m}"), logging("b", "10 + {m}")
+    conditions = "--valid", "b=m % 48 == 0 && k == 3", "--where", "k < m && cpu.threads > 0"
+    hwpick(*arguments(*variants, sizes="1:500,1:4"), "--dims", "m,k", *conditions)
+    runs = [(name, int(m), int(k)) for name, m, k in logged()]
+    assert all(k < m and (name == "a" or (m % 48, k) == (0, 3)) for name, m, k in runs)
+    assert runs[1][0] == "b"
+    assert winners("96x3", "97x3", "96x2") == ["b", "a", "a"]
+
+
+def test_only_listed_calls_are_made():
+    pathlib.Path("calls.csv").write_text("k;m\n0,5;7\n1,5;4Ki\n2;64\n")
+    command = arguments(logging("a", "100 + {m}"), logging("b", "300 + {m} / 2"))
+    command[5:7] = "--calls", "calls.csv"
+    assert not hwpick(*command, "--dims", "m,k:real", "--valid", "b=k < 2").stderr
+    calls = {("7", "0.5"), ("4096", "1.5")}
+    assert {tuple(line[1:]) for line in logged() if line[0] == "b"} == calls
+    assert {tuple(line[1:]) for line in logged()} == calls | {("64", "2")}
+    assert winners("7,0.5", "4096,1.5") == ["a", "b"]
+
+
+def test_variants_get_the_same_changing_input_numbers():
+    variants = [logging(name, "{size}", "{input}") for name in "ab"]
+    hwpick(*arguments(*variants, sizes="1:64"), *NO_HURRY)
+    a, b = [{int(line[1]) for line in logged() if line[0] == name} for name in "ab"]
+    assert len(a & b) > 5 and max(a | b) < 2**31
+
+
+@pytest.mark.parametrize(
+    "sizes, options, message",
+    [
+        ("1:2,a,0:1", [], "--sizes takes * for all"),
+        ("1:2,*,1:0", [], "not '1:0' for x"),
+        ("1:2,*,0:nan", [], "finite"),
+        ("1:2", [], "gives 1 range"),
+        ("1:2,0:1", ["--where", "kind == 'c'"], "'c'"),
+        ("1:2,0:1", ["--where", "y > 1"], "unknown name 'y'"),
+        ("1:2,0:1", ["--where", "n > 5"], "where"),
+    ],
+)
+def test_bad_range_or_condition_runs_nothing(sizes, options, message):
+    command = arguments("a=touch ran {n} {kind} {x}", sizes=sizes)
+    assert message in hwpick(*command, "--dims", "n,kind:{a,b},x:real", *options, status=2).stderr
+    assert not pathlib.Path("ran").exists() and not PROFILE.exists()
+
+
+def test_a_budget_that_ends_below_the_largest_size_is_warned_of():
+    slow = "a=sh -c 'sleep $(({size} / 2000)).01; echo {size}'"
+    done = hwpick(*arguments(slow, sizes="1:1Gi"), "--budget", "2s", status=None)
+    assert "raise --budget" in done.stderr

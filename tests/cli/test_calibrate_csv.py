@@ -4,7 +4,19 @@ import pathlib
 
 import pytest
 from conftest import hwpick
-from routing import PROFILE, TIMINGS, explain, import_csv, objects, table, winners
+from routing import (
+    KINDS_HEADER,
+    KINDS_TIMINGS,
+    PROFILE,
+    TIMINGS,
+    chequered_table,
+    explain,
+    import_csv,
+    import_kinds,
+    objects,
+    table,
+    winners,
+)
 
 CLEAN = table()
 HEADER = "size,variant,time_ns\n"
@@ -186,11 +198,8 @@ def test_app_gives_the_default_profile():
     assert "large" in hwpick("explain", "--app", "tool", "--op", "sum", "1M").stdout
 
 
-def test_scattered_sizes_are_refused_but_a_grid_with_holes_is_not():
+def test_a_grid_may_have_holes():
     header = ("m", "n", "k", "variant", "time_ns")
-    scattered = [(i, i * 7 % 101, i * 31 % 101, name, 10 + i) for i in range(100) for name in "ab"]
-    done = import_csv(table(scattered, header), "--dims", "m,n,k", status=2)
-    assert "t.csv: the sizes do not form a grid" in done.stderr and not PROFILE.exists()
     holed = [
         (m, n, 1, name, time_ns)
         for m in range(1, 4000, 5)
@@ -199,3 +208,106 @@ def test_scattered_sizes_are_refused_but_a_grid_with_holes_is_not():
     ]
     import_csv(table(holed, header), "--dims", "m,n,k")
     assert winners("500x50x1") == ["b"]
+
+
+@pytest.mark.parametrize("delimiter, mark", [(",", "."), (";", ","), ("\t", ","), (";", ".")])
+def test_categories_go_by_name_and_reals_by_the_files_decimal_mark(delimiter, mark):
+    content = table(KINDS_TIMINGS, KINDS_HEADER, delimiter).replace(".", mark).replace("max", "MAX")
+    assert not import_kinds(content=content).stderr
+    calls = "4000,f16,0.75", "4000,max,0.75", "4000,4x4,0.00125"
+    assert winners(*calls) == ["half", "dense", "sparse"]
+    assert stored_times("4000,max,0.25") == pytest.approx(
+        {"dense": 16100, "sparse": 40100, "half": None}
+    )
+
+
+@pytest.mark.parametrize(
+    "row, message",
+    [
+        ("5,f61,0.5", "t.csv:3: dtype has no category 'f61'; did you mean 'f16'?"),
+        ("5,0,0.5", "t.csv:3: dtype has no category '0'"),
+        ("5,,0.5", "t.csv:3: dtype is empty"),
+        ("5,f16,NaN", "t.csv:3: density 'NaN' is not a number"),
+        ("5,f16,-inf", "t.csv:3: density '-inf' is not a number"),
+        ("5,f16,", "t.csv:3: density is empty"),
+        ('5,f16,"1,250"', "t.csv:3: density '1,250' is ambiguous"),
+    ],
+)
+def test_bad_value_is_refused_by_line_and_changes_nothing(row, message):
+    import_kinds()
+    before = PROFILE.read_bytes()
+    content = ",".join(KINDS_HEADER) + f"\n1,f16,1,dense,5\n{row},half,5\n"
+    assert message in import_kinds(content=content, status=2).stderr
+    assert PROFILE.read_bytes() == before
+
+
+@pytest.mark.parametrize(
+    "options, message",
+    [
+        (["--dims", "size:int"], "cannot be of the kind 'int'"),
+        (["--dims", "size:{a,b"], "no closing brace"),
+        (["--dims", ","], "--dims takes one to 32"),
+        (["--dims", ",".join(f"d{i}" for i in range(33))], "more than 32"),
+        (["--valid", "small=size > 1"], "small"),
+        (["--valid", "large=sise > 1"], "did you mean 'size'?"),
+        (["--valid", "large=size > 1", "--valid", "large=size < 9"], "--valid is given twice"),
+    ],
+)
+def test_bad_declaration_is_named(options, message):
+    assert message in import_csv(CLEAN, *options, status=2).stderr and not PROFILE.exists()
+
+
+def test_valid_is_stored_and_binds_the_routes():
+    import_csv(CLEAN, "--valid", "large=size % 16 == 0")
+    assert winners(16000, 16001) == ["large", "small"]
+
+
+@pytest.mark.parametrize(
+    "dims, header",
+    [
+        ("n,N", "N,n,variant,time_ns"),
+        ("in_c,inc", "INC,IN_C,variant,time_ns"),
+        ("a_b,ab", "ab,A B,variant,time_ns"),
+        ("m,size", "size,m,variant,time_ns"),
+        ("m,n", "n,size,variant,time_ns"),
+        ("m,variant", "variant,m,Variant,time_ns"),
+        ("m,Variant", "Variant,m,variant,time_ns"),
+        ("m,time_ns", "time_ns,m,variant,Time (ns)"),
+        ("m,setup_ns", "setup_ns,m,variant,time_ns"),
+        ("m,n", "n,m,variant,time_ns,N"),
+    ],
+)
+def test_columns_with_like_names_go_to_the_nearest_spelling(dims, header):
+    """The second dimension is in the first column."""
+    rows = [(500, 1, "a", 10), (500, 1, "b", 20), (1, 500, "a", 40), (1, 500, "b", 30)]
+    import_csv(table(rows, header.split(",")), "--dims", dims)
+    (answer,) = explain("1x500")
+    assert [each["time_ns"] for each in answer["candidates"]] == pytest.approx([10, 20])
+    assert [each["setup_ns"] for each in answer["candidates"]] == [0, 0]
+
+
+@pytest.mark.parametrize(
+    "dims, header, message",
+    [
+        ("ab,AB", "Ab,x,variant,time_ns", "the column 'Ab' could be 'ab' or 'AB'"),
+        ("m,ab", "m,Ab,variant,time_ns,aB", "columns 2 and 5 are both called 'ab'"),
+        ("m,n", "m,n,variant,time_ns,n", "columns 2 and 5 are both called 'n'"),
+        ("n,N", "n,x,variant,time_ns", "no column for 'N', as 'n' holds a dimension"),
+        ("m,variant", "m,x,variant,time_ns", "no column for 'variant', as 'variant' holds a dim"),
+    ],
+)
+def test_column_with_two_readings_is_named(dims, header, message):
+    assert message in import_csv(f"{header}\n1,2,3,4\n", "--dims", dims, status=2).stderr
+
+
+def test_many_routes_are_summarised_and_explain_has_them_all():
+    summary = import_csv(chequered_table(), "--dims", "m,n").stdout
+    count = len(explain()[0]["routes"])
+    assert f"{count} routes, decided by m, n." in summary and len(summary.splitlines()) < 10
+    whole = hwpick("explain", "--profile", PROFILE, "--op", "sum").stdout
+    assert len(whole.splitlines()) > count > 100
+
+
+def test_timings_count_though_no_variant_has_one_at_the_least_call():
+    rows = [(1000, "f16", 0.5, "dense", 9), (2000, "f16", 0.5, "half", 5)]
+    assert not import_kinds(content=table(rows, KINDS_HEADER)).stderr

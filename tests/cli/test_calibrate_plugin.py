@@ -1,11 +1,12 @@
 """hwpick calibrate --plugin, with the faults that mock_plugin.c can act out."""
 
+import pathlib
 import shutil
 import signal
 import subprocess
 
 import pytest
-from conftest import BUILD, hwpick
+from conftest import BUILD, SOURCE, hwpick, run
 from routing import PROFILE, objects, winners
 
 PLUGIN = BUILD / "tests" / "cli" / "mock_plugin.so"
@@ -106,3 +107,55 @@ def test_interrupt_during_a_hang_keeps_the_finished_operations(monkeypatch):
         assert b"sum: not calibrated" in running.stderr.read()
     assert running.returncode == -signal.SIGTERM
     assert winners(*SIZES, op="before") == ALL_THREE
+
+
+RELEASED = """#include <hwpick.h>
+#include <stdio.h>
+
+static int run(struct hwpick_trial *trial)
+{
+    fclose(fopen("ran", "w"));
+    trial->time_ns = 10 + (double)trial->sizes[trial->variant];
+    return 0;
+}
+
+const struct hwpick_plugin *hwpick_plugin_v1(void)
+{
+    static const struct hwpick_variant variants[] = {{.name = "rows"}, {.name = "columns"}};
+    static struct hwpick_op_params params;
+    static struct hwpick_workload workload;
+    static const struct hwpick_plugin_op ops[] = {{&params, &workload}};
+    static const struct hwpick_plugin plugin = {sizeof plugin, "old", HWPICK_PLUGIN_OPS(ops)};
+    params = *HWPICK_OP(.name = "sum", .dims = "m,n", HWPICK_VARIANTS(variants));
+    workload = *HWPICK_WORKLOAD(.min = {1, 1}, .max = {999, 999}, .run = run, .prepare = run);
+    return &plugin;
+}
+"""
+
+
+def build_plugin(source, include):
+    pathlib.Path("plugin.c").write_text(source)
+    run("cc", "-shared", "-fPIC", "-I", SOURCE / include, "plugin.c", "-o", "plugin.so")
+    return "plugin.so"
+
+
+def test_plugin_built_for_the_last_release_is_refused_and_its_source_still_works():
+    done = calibrate(plugin=build_plugin(RELEASED, "tests/compat/0.1"), status=2)
+    assert "rebuild it" in done.stderr
+    assert not pathlib.Path("ran").exists() and not PROFILE.exists()
+    calibrate(plugin=build_plugin(RELEASED, "include"))
+    assert winners("5x900", "900x5") == ["rows", "columns"]
+
+
+def test_plugin_of_any_rank_is_measured_and_a_crash_names_its_call():
+    source = (
+        RELEASED.replace('"m,n"', '"m,n,a,b,kind:{p,q},share:real"')
+        .replace("{1, 1}", "{1, 1, 7, 8, 1, hwpick_real(0.5)}")
+        .replace("{999, 999}", "{999, 999, 7, 8, 1, hwpick_real(0.5)}")
+        .replace(", .prepare = run", "")
+    )
+    calibrate(plugin=build_plugin(source, "include"))
+    assert winners("5,900,7,8,q,0.5", "900,5,7,8,q,0.5") == ["rows", "columns"]
+    crashing = source.replace("return 0;", "if (trial->variant) __builtin_trap();\nreturn 0;")
+    done = calibrate(plugin=build_plugin(crashing, "include"), status=1)
+    assert rejections(done)["sum", "columns"].endswith("x7x8xqx0.5")

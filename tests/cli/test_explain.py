@@ -2,7 +2,21 @@
 
 import pytest
 from conftest import hwpick
-from routing import PROFILE, TIMINGS, explain, import_csv, objects, table, winners
+from routing import (
+    PROFILE,
+    TIMINGS,
+    WIDE_HEADER,
+    explain,
+    explain_calls,
+    import_csv,
+    import_kinds,
+    import_wide,
+    objects,
+    table,
+    wide_calls,
+    wide_costs,
+    winners,
+)
 
 SWAPPED = table([(size, "large" if v == "small" else "small", t) for size, v, t in TIMINGS])
 
@@ -123,3 +137,100 @@ def test_a_missing_profile_is_answered_with_the_apps_that_have_one():
     assert "apps" not in hwpick("explain", "--profile", "none", status=2).stderr
     assert "apps" not in hwpick("explain", env={"HWPICK_PROFILE": "./none"}, status=2).stderr
     assert "'pack' is taken for a size" in hwpick("explain", "pack", status=2).stderr
+
+
+def test_a_call_takes_categories_by_name_and_reals():
+    import_kinds()
+    calls = "4Ki,f16,0.1", "4KixMAXx1e-3", "7x4x4x-2", " 7 , 4x4 , 0.30000000000000004"
+    answers = explain(*calls)
+    assert [answer["sizes"] for answer in answers] == [
+        [4096, "f16", 0.1],
+        [4096, "max", 0.001],
+        [7, "4x4", -2],
+        [7, "4x4", 0.1 + 0.2],
+    ]
+    assert [each["valid"] for each in answers[1]["candidates"]] == [True, True, False]
+    assert "density" in answers[1]["deciding_dims"] and answers[1]["size"] == 4096
+
+
+@pytest.mark.parametrize(
+    "call, message",
+    [
+        ("5,maxx,1", "did you mean 'max'?"),
+        ("5,fx16,1", "dtype has no category 'fx16'"),
+        ("5xf16xnan", "density is 'nan', not a finite number"),
+        ("5xf16", "has 2 dimensions, but sum has 3"),
+        ("f16,5,1", "n takes a whole number"),
+    ],
+)
+def test_bad_value_in_a_call_is_named(call, message):
+    import_kinds()
+    done = hwpick("explain", "--profile", PROFILE, "--op", "sum", "5,f16,1", call, status=2)
+    assert message in done.stderr and not done.stdout
+
+
+def test_a_file_of_calls_is_answered_in_order_among_the_allowed():
+    import_kinds()
+    among = ["", "dense sparse", " Sparse ", "half", "sparse  sparse"]
+    rows = [("x", 0.75, each, "f16", 4000) for each in among] + [("", 0.75, "half", "max", 4000)]
+    answers = explain_calls(rows, ("note", "density", "among", "dtype", "n"))
+    chosen = ["half", "dense", "sparse", "half", "sparse", "dense"]
+    assert [answer["variant"] for answer in answers] == chosen
+    assert [each["allowed"] for each in answers[1]["candidates"]] == [True, True, False]
+    assert answers[0] == explain("4000,f16,0.75")[0]
+    text = hwpick("explain", "--profile", PROFILE, "--op", "sum", "--calls", "calls.csv").stdout
+    assert len(text.split("\n\n")) == len(rows)
+
+
+def test_among_takes_names_that_hold_spaces():
+    import_csv(table().replace("large", "small and wide"))
+    rows = [(1, "small and wide"), ("1M", "small"), ("1M", "small small and wide")]
+    answers = explain_calls(rows, ("size", "among"))
+    assert [each["variant"] for each in answers] == ["small and wide", "small", "small and wide"]
+
+
+@pytest.mark.parametrize(
+    "content, message",
+    [
+        ("size,among\n1,small\n2,small lrage\n", "input:3: among names 'lrage', which is not a"),
+        ("size\n1\n-2\n", "input:3: size '-2' is not a whole number"),
+        ("n\n1\n", "input:1: there is no column 'size'"),
+    ],
+)
+def test_bad_file_of_calls_prints_no_answer(content, message):
+    import_csv(table())
+    command = "explain", "--profile", PROFILE, "--op", "sum", "--calls", "-"
+    done = hwpick(*command, stdin=content, status=2)
+    assert message in done.stderr and not done.stdout
+
+
+def test_a_file_of_timings_serves_as_calls_and_goes_with_a_count():
+    rows = [(*row, 1e9 if row[1] == "large" else "") for row in TIMINGS]
+    import_csv(table(rows, ("size", "variant", "time_ns", "setup_ns")))
+    assert winners("--calls", "t.csv") == ["small"] * 6 + ["large"] * 6
+    assert winners("--calls", "t.csv", "--calls", 1) == ["small"] * 12
+
+
+def test_thirty_two_dimensions_of_which_two_decide():
+    import_wide()
+    calls = [call for call in wide_calls(200, 2) if not 40 < call[7] < 110]
+    answers = explain_calls(calls, WIDE_HEADER)
+    assert [answer["sizes"] for answer in answers] == [list(call) for call in calls]
+    best = [min(wide_costs(call), key=wide_costs(call).get) for call in calls]
+    assert [answer["variant"] for answer in answers] == best
+    assert {"d7", "mode"} <= set(explain()[0]["deciding_dims"])
+
+
+def test_routes_have_conditions_and_bounds_of_each_kind():
+    import_kinds()
+    (result,) = explain()
+    assert [(each["kind"], each["categories"]) for each in result["dim_details"]] == [
+        ("size", []),
+        ("category", ["f16", "max", "4x4"]),
+        ("real", []),
+    ]
+    routes = result["routes"]
+    assert all("dtype" in route["condition"] for route in routes if route["variant"] == "half")
+    densities = [route[end][2] for route in routes for end in ("min", "max")]
+    assert None in densities and all(0.001 < each < 1 for each in densities if each is not None)
+    assert {"dtype", "density"} <= set(result["deciding_dims"])

@@ -38,7 +38,8 @@ def nested(depth):
 @pytest.mark.parametrize(
     "name, limit",
     [
-        ("timings", "64MiB"),
+        ("timings", "500MiB"),
+        ("candidates", "64MiB"),
         ("warm journal", "64MiB"),
         ("expected output", "64MiB"),
         ("names", "16MiB"),
@@ -94,7 +95,8 @@ def test_a_limit_is_reached_and_not_passed(what):
 
 # Each is within its limit of size, and would not fit in memory.
 CROWDED = {
-    "2000000 rows": ("timings", TIMINGS, "1,a,1\n", 10_000_000, ""),
+    "4000000 rows": ("timings", TIMINGS, "1,a,1\n", 10_000_000, ""),
+    "2000000 rows": ("candidates", "x\n", "1\n", 10_000_000, ""),
     "16000000 cells": ("candidates", each(63, "p{},") + "x\n", "1\n", 1_900_000, ""),
     "512MiB in memory": ("JSON result", '{"name":"b","value":1,"x":[', "{},", 5_000_000, "1]}"),
     "1500000 keys and values": ("BENCH.toml", "x = [", "{},", 10_000_000, "]"),

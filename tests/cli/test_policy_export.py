@@ -6,8 +6,16 @@ import re
 import shutil
 
 import pytest
-from conftest import SOURCE, hwpick, run
-from routing import PROFILE, explain, import_csv, objects, table
+from conftest import BUILD, SANITIZED, SOURCE, hwpick, run
+from routing import (
+    PROFILE,
+    chequered_table,
+    explain,
+    import_csv,
+    import_kinds,
+    objects,
+    table,
+)
 
 STRICT = ["-Wall", "-Wextra", "-Wconversion", "-Wshadow", "-Wundef", "-pedantic-errors", "-Werror"]
 INCLUDE = ["-I", SOURCE / "include"]
@@ -308,3 +316,128 @@ def test_an_override_that_would_be_baked_in_is_warned_of():
     import_csv(table())
     assert not export_routes().stderr
     assert "an override" in export_routes(env={"HWPICK_DISPATCH": "sum:small"}).stderr
+
+
+# Asks the library and the exported function about random calls, awkward values among them.
+COMPARER = r"""
+#include "routes.h"
+#include <hwpick.h>
+#include <math.h>
+#include <stdio.h>
+
+static uint64_t next(void)
+{
+    static uint64_t state = 1;
+    state = state * 6364136223846793005u + 1442695040888963407u;
+    return state ^ state >> 29;
+}
+
+static uint64_t value_of(hwpick_dim_kind kind)
+{
+    static const uint64_t sizes[] = {UINT64_MAX, UINT64_MAX - 15, INT64_MAX, INT64_MAX + 1ull,
+                                     3037000499, 3037000500, 1ull << 62, 1ull << 32};
+    static const double reals[] = {NAN, INFINITY, -INFINITY, 0, -0.0, 1e308, 5e-324, 0.5, 3};
+    uint64_t way = next() % 8, bits = next();
+    if (kind == HWPICK_DIM_CATEGORY)
+        return way ? bits % 4 : bits << 32;
+    if (kind == HWPICK_DIM_REAL)
+        return hwpick_real(way < 2 ? reals[bits % 9] : ldexp(bits % 999 - 99., -(int)(next() % 19)));
+    return !way ? sizes[bits % 8] : way < 3 ? bits % 20 : bits >> (way < 7 ? 48 : 0) >> next() % 16;
+}
+
+int main(int argc, char **argv)
+{
+    const struct hwpick_profile_index *index;
+    hwpick_context *context;
+    hwpick_op *op;
+    if (hwpick_profile_index_create(&index, argv[argc - 1]) ||
+        hwpick_open(&context, HWPICK_PARAMS(.profile_path = argv[argc - 1])))
+        return 1;
+    for (size_t i = 0; i < index->entry_count; i++) {
+        if (hwpick_op_create(context, &op, index->entries[i]->params))
+            return 1;
+        uint64_t seen = 0, v[HWPICK_MAX_DIMS] = {0};
+        for (int round = 0; round < 100000; round++) {
+            size_t rank = 0;
+            for (; hwpick_op_dim(op, rank); rank++)
+                v[rank] = value_of(hwpick_op_dim(op, rank)->kind);
+            unsigned picked = hwpick_pick_n(op, v, rank);
+            seen |= 1ull << picked;
+            if (picked != EXPORTED(index->entries[i]->params->name))
+                return printf("%s differs in round %d\n", index->entries[i]->params->name, round);
+        }
+        printf("%d\n", __builtin_popcountll(seen));
+    }
+}
+"""
+
+
+def compare_with_library(names, arguments):
+    """Returns how many variants each operation chose."""
+    headers = "".join(export_routes(op=name).stdout for name in names)
+    pathlib.Path("alone.c").write_text('#include "alone.h"\nint main(void) { return 0; }\n')
+    pathlib.Path("alone.h").write_text(headers)
+    pedantic = [*STRICT, "-Wfloat-equal", "-fsyntax-only", "alone.c"]
+    for compiler in filter(shutil.which, ["cc", "clang"]):
+        run(compiler, "-std=c99", *pedantic)
+        run(compiler, "-x", "c++", "-std=c++11", *pedantic)
+    choice = "".join(f'!strcmp(op, "{n}") ? {n}_route_pick({arguments}) : ' for n in names)
+    pathlib.Path("routes.h").write_text(
+        f"{headers}#include <string.h>\n#define EXPORTED(name) (__extension__({{ "
+        f"const char *op = name; {choice}999; }}))\n"
+    )
+    pathlib.Path("compare.c").write_text(COMPARER)
+    library = [BUILD / "libhwpick.a", "-lm", "-ldl", "-pthread"]
+    checks = [*CHECKED, "-fsanitize=float-divide-by-zero"]
+    run("cc", *checks, *INCLUDE, "compare.c", *library, "-o", "compare")
+    return [int(line) for line in run("./compare", PROFILE).stdout.split()]
+
+
+CONDITIONS = [
+    "m % 16 == 0 && n % 3 != 1",
+    "m * n >= 1Mi || m < n",
+    "!(m * n < 4096)",
+    "m / (n - 3) > 2",
+    "m % (n - 7) == 1 || -m + n < -5",
+    "(m - n) * (n - m) * m < -100",
+    "(-9223372036854775807 - 1 + m % 2) / (n % 3 - 1) < 0",
+    "m + 1 > 5 && m <= 9223372036854775807 && n >= 0",
+    "m % n > 4 || m > 9223372036854775807",
+    "a == 'y' || b != 'Y'",
+    "a == b",
+    "!(a == b) && m",
+    "(a == 'x') + (b != 'w') + (m < n || x > 1) + !n >= 2",
+    "x <= 0.25 && x != 0",
+    "x == 0.5 || x < -0.001",
+    "!(x * m > 100) || 1 / x > 1000",
+    "x * x - x + 1 > 1 && x",
+    "1.0 * m * n <= 4096 || m <= 0.37 * n",
+    "m > x && -x < 0",
+    "m * 1e300 > n",
+    "m > 4 * cpu.threads || gpu.l2_bytes > n",
+]
+needs_plain_library = pytest.mark.skipif(SANITIZED, reason="it links the library without sanitizers")
+
+
+@needs_plain_library
+def test_exported_conditions_agree_with_the_library_on_random_calls():
+    operations = "".join(
+        f'op op{i:02} dims="m,n,a:{{x,y,z}},b:{{Y,w,x}},x:real"\n variant plain\n'
+        f' variant guessed when="{CONDITIONS[i - 1]}"\n variant bound valid="{condition}"\n'
+        for i, condition in enumerate(CONDITIONS)
+    )
+    PROFILE.write_text(f"hwpick-profile 1\nmachine m\n{operations}end\n")
+    names = [f"op{i:02}" for i in range(len(CONDITIONS))]
+    chosen = compare_with_library(names, "v[0], v[1], v[2], v[3], hwpick_real_value(v[4])")
+    assert len(chosen) == len(names) and min(chosen) >= 2
+
+
+@needs_plain_library
+def test_exported_trees_agree_with_the_library_on_random_calls():
+    import_kinds()
+    assert compare_with_library(["sum"], "v[0], v[1], hwpick_real_value(v[2])") == [3]
+    header = export_routes().stdout
+    assert "SUM_ROUTE_DTYPE_4X4 = 2" in header and "double density" in header
+    PROFILE.unlink()
+    import_csv(chequered_table(), "--dims", "m,n", "--valid", "c=m * n % 7 != 0")
+    assert compare_with_library(["sum"], "v[0], v[1]") == [3]

@@ -5,6 +5,10 @@ before() {
     stand_in sort 'case $1 in --quick) sleep 0.02 ;; esac'
     printf '%s\n' size,patterns,variant,time_ns 1,1,scalar,10 |
         hwpick calibrate --profile app.profile --op scan --dims size,patterns --from -
+    cp timings.csv other-timings.csv
+    printf '%s\n' rows,dtype,density,variant,time_ns 1,f32,0.5,csr,10 >calls.csv
+    hwpick calibrate --profile app.profile --op spmv --dims 'rows,dtype:{f32},density:real' \
+        --from calls.csv
     stand_in_nvcc
 }
 

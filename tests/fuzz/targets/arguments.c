@@ -1,6 +1,6 @@
 /* Command lines: every command's options, the splitting of commands, placeholders and sizes.
  * Parts: words, one a line; "command", to split; options of `calibrate --variant`, with "output",
- * what its commands print. */
+ * what its commands print, and "calls", a CSV of them. */
 #include "base/buffer.h"
 #include "command.h"
 #include "common/words.h"
@@ -71,7 +71,12 @@ static void calibrate_commands(struct hwpick__span input)
     set_program_output(part_of(input, "output"));
     struct line line = line_of("--profile=p --op=op --budget=1ms");
     line_add_options(&line, input,
-                     "variant sizes dims metric check no-check needs when variant-version json");
+                     "variant sizes where dims metric check no-check needs valid when "
+                     "variant-version json");
+    if (part_of(input, "calls").at) {
+        save_file("c.csv", part_of(input, "calls"));
+        line_add(&line, "--calls=c.csv");
+    }
     line_run(&calibrate_command, line);
 }
 
@@ -85,6 +90,6 @@ void fuzz_arguments(struct hwpick__span input)
         parse_options(commands[i], &line);
     if (part_of(input, "command").at)
         require_words_stay_whole(part_text(input, "command"));
-    if (part_of(input, "sizes").at)
+    if (part_of(input, "sizes").at || part_of(input, "calls").at)
         calibrate_commands(input);
 }

@@ -1,5 +1,6 @@
 /* Tables of timings: text encodings, CSV, its numbers, and the fit of what they say.
- * Parts: a CSV file; options of `calibrate --from`; "size", a call to explain. */
+ * Parts: a CSV file; options of `calibrate --from`; "size", a call to explain; "calls", a CSV of
+ * them. */
 #include "command.h"
 #include "common/text_file.h"
 #include "routing.h"
@@ -37,7 +38,7 @@ void fuzz_timings(struct hwpick__span input)
     save_file("t.csv", part_of(input, ""));
     require_plain_utf8();
     struct line line = line_of("--profile=p --op=op --from=t.csv");
-    line_add_options(&line, input, "dims decimal needs when variant-version idle json");
+    line_add_options(&line, input, "dims decimal needs valid when variant-version idle json");
     if (line_run(&calibrate_command, line).status == EXIT_BAD_INPUT) {
         REQUIRE(!load_file("p"));
         return;
@@ -48,4 +49,11 @@ void fuzz_timings(struct hwpick__span input)
         line_add(&line, part_text(input, "size"));
         line_run(&explain_command, line);
     }
+    if (part_of(input, "calls").at) {
+        save_file("c.csv", part_of(input, "calls"));
+        line_run(&explain_command, line_of("--profile=p --op=op --json --calls=c.csv"));
+    }
+    line = line_of("--profile=p --op=op --from=t.csv");
+    line_add_options(&line, input, "decimal json");
+    line_run(&evaluate_command, line);
 }
