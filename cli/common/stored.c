@@ -66,7 +66,7 @@ static void offer_apps(struct hwpick__arena *arena)
 hwpick_status stored_check_target(const char *path)
 {
     const struct hwpick_profile_index *index;
-    hwpick_status status = hwpick_profile_index_create(&index, path);
+    hwpick_status status = hwpick_profile_outline_create(&index, path);
     hwpick_profile_index_destroy(index);
     if (status != HWPICK_OK && status != HWPICK_ERR_NOT_FOUND)
         return as_input(status);
@@ -89,15 +89,26 @@ static hwpick_status learn_machine(struct stored *stored)
     return stored->machine ? HWPICK_OK : HWPICK_ERR_NO_MEMORY;
 }
 
-hwpick_status stored_open(struct stored *stored, const char *given_path, const char *app)
+static hwpick_status open_listed(struct stored *stored, const char *given_path, const char *app,
+ hwpick_status (*list)(const struct hwpick_profile_index **, const char *))
 {
     *stored = (struct stored){0};
     hwpick_status status = stored_path(&stored->arena, given_path, app, &stored->path);
     if (status == HWPICK_OK)
-        status = as_input(hwpick_profile_index_create(&stored->index, stored->path));
+        status = as_input(list(&stored->index, stored->path));
     if (!given_path && (!stored->path || status == HWPICK_ERR_NOT_FOUND))
         offer_apps(&stored->arena);
     return status == HWPICK_OK ? learn_machine(stored) : status;
+}
+
+hwpick_status stored_open(struct stored *stored, const char *given_path, const char *app)
+{
+    return open_listed(stored, given_path, app, hwpick_profile_outline_create);
+}
+
+hwpick_status stored_open_with_points(struct stored *stored, const char *path)
+{
+    return open_listed(stored, path, NULL, hwpick_profile_index_create);
 }
 
 void stored_close(struct stored *stored)

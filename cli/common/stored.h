@@ -36,8 +36,10 @@ struct stored {
     bool silent; /* Drops the library's warnings. */
 };
 
-/* Takes the path as stored_path() does. Call stored_close() after any result. */
+/* Takes the path as stored_path() does. Its index has no points. Call stored_close() after any
+ * result. */
 hwpick_status stored_open(struct stored *stored, const char *given_path, const char *app);
+hwpick_status stored_open_with_points(struct stored *stored, const char *path);
 void stored_close(struct stored *stored);
 
 /* Opens `context` for `app`, as a dry run. Unlike a program, it fails if the profile cannot be

@@ -245,7 +245,7 @@ hwpick_status sections_of_profile(struct page *page, const struct report_setting
                                   const char *path)
 {
     struct selection selection = {.page = page, .settings = settings};
-    hwpick_status status = stored_open(&selection.stored, path, NULL);
+    hwpick_status status = stored_open_with_points(&selection.stored, path);
     /* The page has the notes, and an override may be for another of the operations. */
     selection.stored.silent = true;
     if (status == HWPICK_OK)

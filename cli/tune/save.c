@@ -23,7 +23,7 @@ static hwpick_status check_profile(const char *path, const char *kernel)
 {
     const struct hwpick_profile_index *index = NULL;
     hwpick_status status = stored_check_target(path);
-    if (status == HWPICK_OK && hwpick_profile_index_create(&index, path) == HWPICK_OK)
+    if (status == HWPICK_OK && hwpick_profile_outline_create(&index, path) == HWPICK_OK)
         warn_of_misspelling(index, kernel);
     hwpick_profile_index_destroy(index);
     return status;

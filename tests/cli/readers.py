@@ -70,6 +70,16 @@ READERS = {
         "size,variant,time_ns\n1,small,1\n1,größe,9\n999,small,999\n999,größe,99\n",
         "größe",
     ),
+    "calls": Reader(
+        ["explain", "--json", "--profile", "rules", "--op", "größe", "--calls", "input"],
+        "bytes,among\n125,wide scalar\n",
+        '"variant": "wide"',
+    ),
+    "timings to score": Reader(
+        ["evaluate", "--profile", "rules", "--op", "größe", "--from", "input"],
+        "bytes,variant,time_ns\n1,scalar,125\n1,wide,100\n",
+        "1.250",
+    ),
     "candidates": Reader([*SEARCH, "--candidates", "input", *ECHO], "x,y\n300,a\n125,b\n", "125"),
     "warm table": Reader(WARM, "x,cost\n7,9\n125,1\n", '"x": 125'),
     "warm journal": Reader(WARM, JOURNAL, '"x": 125'),
@@ -133,6 +143,7 @@ READERS = {
 def feed(reader, content=None, **options):
     """Runs the reader on these bytes, or on whatever is at its path."""
     write("new.csv", "name,value,unit\ngröße,125,ns\n")
+    write("rules", PROFILE)
     pathlib.Path("out").unlink(missing_ok=True)
     if content is not None:
         write(reader.path, content)

@@ -81,6 +81,12 @@ CUBE = operation(
     "dims=m,n,k",
     points=[(m, n, k) for k in (1, 4, 16, 64, 256) for n in (1, 8, 64) for m in SIZES[:5]],
 )
+STRIPED = operation(
+    "striped",
+    {"plain": lambda m, n: 10 + m * n, "tiled": lambda m, n: 900 + m * n / 4},
+    "dims=m,n",
+    points=[(m, n) for n in (1, 4, 16, 64, 256) for m in SIZES[2:8]],
+).replace('variant "tiled"', 'variant "tiled" valid="m % 16 == 0"')
 POINT = operation("point", {"slow": lambda: 90, "fast": lambda: 20}, "", points=[()])
 FLAWED = operation(
     "flawed",

@@ -47,6 +47,8 @@ COMMANDS = {
     "capture": ("probe --capture old.txt --json", 0),
     "report": (f"report --profile app.profile {JOURNAL} --dir baselines -o old.txt", 0),
     "explain": ("explain --profile app.profile --op scan --json 64 16Mi", 0),
+    "calls": ("explain --profile app.profile --op scan --json --calls calls.csv", 0),
+    "evaluate": ("evaluate --profile app.profile --op scan --from calls.csv", 0),
     "regressed": (f"gate check {SUITE} --allow-no-baseline --format junit slow.json", 1),
     "passed": (f"gate check {SUITE} result.csv", 0),
     "no_baseline": ("gate check --dir baselines --suite codec --hardware b200 slow.json", 4),
@@ -66,6 +68,7 @@ def files(clean_environment, monkeypatch):
     shutil.copytree(SOURCE / "tests/compat/0.1/stored", "work")
     monkeypatch.chdir("work")
     write("t.csv", table())
+    write("calls.csv", "size,variant,time_ns,among\n64,scalar,9,scalar\n")
     write("old.txt", "what was here before\n")
     write("slow.json", run_of({"encode": 2000, "a_rather_long_name": 12.345}, **CALM))
     os.symlink("other.profile", "link.profile")

@@ -13,6 +13,7 @@ from reporting import (
     LINES,
     PLANE,
     POINT,
+    STRIPED,
     Page,
     operation,
     report,
@@ -23,7 +24,18 @@ from reporting import (
     write_profile,
     write_runs,
 )
-from routing import PROFILE, explain, import_csv, table
+from routing import (
+    PROFILE,
+    WIDE_HEADER,
+    chequered_table,
+    explain,
+    explain_calls,
+    import_csv,
+    import_kinds,
+    import_wide,
+    table,
+    wide_calls,
+)
 
 
 def page_of(*arguments, **options):
@@ -159,6 +171,52 @@ def test_three_dimensions_are_sliced_and_none_is_a_ranking():
     assert "Operation point" not in text
     text = page_of("--op", "point").text
     assert text.index("fast: 20.0 ns, chosen") < text.index("slow: 90.0 ns")
+
+
+def test_a_route_for_multiples_shares_its_place_with_the_other_sizes():
+    write_profile(STRIPED)
+    page = page_of()
+    tiled = [title for title in page.titles if title.startswith("tiled")]
+    assert tiled and all("m % 16 == 0" in title for title in tiled)
+    assert any(title.startswith("plain") and "m % 16 != 0" in title for title in page.titles)
+    assert "in stripes" in page.text and ["n", "m", "only if"] in [row[:3] for row in page.rows]
+
+
+def test_many_dimensions_get_an_overview_that_agrees_with_explain():
+    import_wide()
+    page = page_of()
+    assert "Timed calls by d7 and mode" in page.text and "Time against" not in page.text
+    first = page.rows.index(["dimension", "share of the choice"]) + 1
+    assert {row[0] for row in page.rows[first:][:2]} == {"d7", "mode"}
+    chosen = [answer["variant"] for answer in explain_calls(wide_calls(400, 1), WIDE_HEADER)]
+    first = page.rows.index(["variant", "routed to it", "fastest"]) + 1
+    assert {row[0]: row[1].strip() for row in page.rows[first:][:3]} == {
+        name: f"{chosen.count(name) / 4:.1f}%" for name in set(chosen)
+    }
+    assert page.count("call") == 400 and "geometric mean is 1.00" in page.text
+
+
+def test_calls_routed_to_a_variant_with_no_time_there_are_not_scored():
+    rows = [("x", "a", 10), ("x", "b", 30), ("y", "a", 10), ("y", "b", 5)]
+    import_csv(table([*rows, ("z", "a", 10)], ("k", "variant", "time_ns")), "--dims", "k:{x,y,z}")
+    text = page_of(env={"HWPICK_DISPATCH": "sum:b"}).text
+    assert "mean is 1.732 on 2 timed calls" in text and "Not scored: 1 call," in text
+
+
+def test_categories_and_reals_name_their_slices_on_any_machine():
+    import_kinds()
+    own = page_of()
+    assert "Time against n at dtype = f16, density = 0.00125" in own.text
+    PROFILE.write_text(PROFILE.read_text().replace(this_machine(), "aarch64-other"))
+    other = page_of()
+    assert other.titles == own.titles and "from another machine" in other.text
+
+
+def test_of_hundreds_of_routes_the_table_has_the_busiest():
+    import_csv(chequered_table(32), "--dims", "m,n")
+    count = len(explain()[0]["routes"])
+    source = report("--profile", PROFILE)
+    assert f"Left out: {count - 50} of {count} routes" in source and len(source) < 1 << 20
 
 
 def test_a_fleet_starts_with_this_machine_and_says_what_it_left_out():

@@ -14,6 +14,7 @@ from reporting import (
     LINES,
     PLANE,
     POINT,
+    STRIPED,
     operation,
     report,
     staircase,
@@ -21,7 +22,7 @@ from reporting import (
     write_profile,
     write_runs,
 )
-from routing import PROFILE, winners
+from routing import PROFILE, import_csv, table, winners
 
 pytestmark = [
     pytest.mark.skipif(not CHROMIUM, reason="Chromium is not installed"),
@@ -69,13 +70,22 @@ def write_awkward_page():
     long_names = [f"{'very_long_variant_name_' * 8}{number}" for number in range(24)]
     extremes = {"tiny": lambda size: 0.001, "huge": lambda size: 1e16}
     write_profile(
-        *(LINES, PLANE, CUBE, POINT, FLAWED),
+        *(LINES, PLANE, CUBE, POINT, FLAWED, STRIPED),
         operation("<i>names", staircase(HOSTILE), "dims=" + "n" * 60),
         operation("many", staircase(long_names)),
         operation("ranked", {name: lambda: 5 for name in HOSTILE + long_names}, "", points=[()]),
         operation("once", {"only": lambda size: 7}, points=[(1000,)]),
         operation("extremes", extremes, points=[(0,), (2**64 - 1,)]),
     )
+    categories = ["<s>&amp;", "漢字" * 30, *long_names]
+    rows = [
+        (category, (-1e300, 0, 1e-9)[i % 3], f'"{name}"', 10 + (i + j) % 5)
+        for i, category in enumerate(categories)
+        for j, name in enumerate(HOSTILE[2:])
+    ]
+    dims = "kind:{" + ",".join(categories) + "}"
+    for op, each in (("kinds", dims), ("reals", "x:real"), ("both", dims + ",x:real")):
+        import_csv(table(rows, ("kind", "x", "variant", "time_ns")), "--dims", each, op=op)
     write_journal("<u>j", [-1e308, None, 0, 1e308], HOSTILE[0], winner=0, hardware=HOSTILE[1])
     write_journal("long", [1e6 + 1e9 / (1 + i % 997) for i in range(2000)], metric="wall")
     runs = [{name: 10**step * run for step, name in enumerate(HOSTILE)} for run in range(3)]
