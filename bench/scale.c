@@ -27,7 +27,7 @@ enum { GROWTH = 10, ROUNDS = 3 };
 
 #define STORED_SUM                                                                                 \
     {                                                                                              \
-        "stored", "hwpick-profile 1\nmachine m\nop sum dims=n,t:{x,y}\n variant a\n variant b\n", \
+        "stored", "hwpick-profile 1\nmachine m\nop sum dims=n,t:{x,y}\n variant a\n variant b\n",  \
             "", "end\n"                                                                            \
     }
 

@@ -77,13 +77,13 @@ static json_t *candidates_json(const struct hwpick_explanation *explanation)
     for (size_t i = 0; i < explanation->candidate_count; i++) {
         const struct hwpick_candidate *candidate = explanation->candidates[i];
         jsonl_append(&candidates,
-                     json_pack("{so so so so sb sb sb sb}", "name", jsonl_text(candidate->name), "reason",
-                               jsonl_text(candidate->reason), "time_ns",
+                     json_pack("{so so so so sb sb sb sb}", "name", jsonl_text(candidate->name),
+                               "reason", jsonl_text(candidate->reason), "time_ns",
                                jsonl_number(candidate->time_ns, candidate->time_ns >= 0),
                                "setup_ns",
                                jsonl_number(candidate->setup_ns, candidate->setup_ns >= 0),
                                "eligible", candidate->eligible, "rejected", candidate->rejected,
-"valid", candidate->valid, "allowed", candidate->allowed));
+                               "valid", candidate->valid, "allowed", candidate->allowed));
     }
     return candidates;
 }
@@ -260,7 +260,8 @@ const struct command explain_command = {
              "--profile FILE",
     .details =
         "A SIZE is a number such as 4096 or 64Ki, or 64Kix8 or 64Ki,f32,0.5 for several\n"
-        "dimensions. A CSV has a column for each, and perhaps among: the variants allowed, between\n"
+        "dimensions. A CSV has a column for each, and perhaps among: the variants allowed, "
+        "between\n"
         "spaces. With neither it prints every route, and with no --op it lists the operations.\n"
         "HWPICK_DISPATCH and HWPICK_DISABLE apply as they would in the program.",
     COMMAND_OPTIONS(options, struct settings),

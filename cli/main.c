@@ -10,9 +10,19 @@
 #include <unistd.h>
 
 static const struct command *const commands[] = {
-    &probe_command,   &cores_command, &identify_command, &calibrate_command,
-    &explain_command, &evaluate_command, &merge_command, &measure_command,  &tune_command,
-    &policy_command,  &gate_command,  &report_command,   NULL,
+    &probe_command,
+    &cores_command,
+    &identify_command,
+    &calibrate_command,
+    &explain_command,
+    &evaluate_command,
+    &merge_command,
+    &measure_command,
+    &tune_command,
+    &policy_command,
+    &gate_command,
+    &report_command,
+    NULL,
 };
 
 static const struct command hwpick = {

@@ -132,11 +132,11 @@ static int run_trial(struct hwpick_trial *trial)
         trial->result =
             commands->process.hash_output ? process_output_hash(&commands->process, has_cost) : 0;
     } else if (status != HWPICK_ERR_CANCELLED) {
-        snprintf(
-            commands->failure_text, sizeof commands->failure_text,
-            "the variant '%s' at size %s %s%s", commands->declaration.variants[trial->variant].name,
-            call_text(&commands->declaration.dims, trial->sizes).text, hwpick_last_error(),
-            commands->process.timed_out ? "; narrow --sizes or raise --timeout" : "");
+        snprintf(commands->failure_text, sizeof commands->failure_text,
+                 "the variant '%s' at size %s %s%s",
+                 commands->declaration.variants[trial->variant].name,
+                 call_text(&commands->declaration.dims, trial->sizes).text, hwpick_last_error(),
+                 commands->process.timed_out ? "; narrow --sizes or raise --timeout" : "");
         commands->failure = status;
     }
     /* A command that fails is a mistake to report, not a verdict to store. */

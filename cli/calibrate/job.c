@@ -61,8 +61,7 @@ static bool warn_if_unreached(const struct job *job, const struct hwpick__guard 
 static void warn_if_short(struct job *job, const struct hwpick_workload *workload)
 {
     const struct hwpick__guard *where;
-    if (job_guard_create(job, workload->where, &where) !=
-        HWPICK_OK)
+    if (job_guard_create(job, workload->where, &where) != HWPICK_OK)
         return;
     size_t step = workload->call_count / MOST_CALLS_CHECKED + 1;
     for (size_t i = 0; i < workload->call_count; i += step)

@@ -202,7 +202,8 @@ static hwpick_status add_climber(struct pilot *pilot, struct job *job, unsigned 
     *climber = (struct climber){.variant = variant, .work = -1};
     for (size_t dim = 0; dim < job->dims.count; dim++)
         climber->rung[dim] = workload->min[dim] ? workload->min[dim] : workload->multiple[dim];
-    hwpick_status status = job_guard_create(job, job->params->variants[variant].valid, &climber->valid);
+    hwpick_status status =
+        job_guard_create(job, job->params->variants[variant].valid, &climber->valid);
     if (status == HWPICK_OK && step_up(pilot, climber)) {
         climber->first_ns = climber->latest_ns;
         pilot->count++;
@@ -232,11 +233,11 @@ hwpick_status pilot_find_budget(struct job *job, const struct hwpick_workload *w
         return HWPICK_ERR_NO_MEMORY;
     pilot->job = job;
     pilot->workload = workload;
-    hwpick_status status =
-        job_guard_create(job, workload->where, &pilot->where);
+    hwpick_status status = job_guard_create(job, workload->where, &pilot->where);
     if (status != HWPICK_OK)
         return HWPICK__FAIL(status, "--where '%.200s': %s", workload->where, hwpick_last_error());
-    for (unsigned i = 0; status == HWPICK_OK && !pilot->failed && i < job->params->variant_count; i++)
+    for (unsigned i = 0; status == HWPICK_OK && !pilot->failed && i < job->params->variant_count;
+         i++)
         if (hwpick_op_eligible(job->op, i))
             status = add_climber(pilot, job, i);
     if (status != HWPICK_OK)

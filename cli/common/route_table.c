@@ -65,11 +65,13 @@ static hwpick_status print_json(const struct route_table *table, const struct hw
             jsonl_append(&rejected, json_pack("{so so}", "variant", jsonl_text(candidate->name),
                                               "reason", jsonl_text(candidate->reason)));
     }
-    return jsonl_print(json_pack(
-        "{so so so so so so so so so}", "app", jsonl_text(table->app), "op", jsonl_text(table->name),
-        "dims", jsonl_texts(routes->dims, routes->dim_count), "dim_details", dim_details_json(routes), "deciding_dims", dim_names_json(table->op, routes->deciding_dims), "routes", rows, "rejected", rejected,
-        "notes", jsonl_texts(explanation->notes, explanation->note_count), "unmatched",
-        jsonl_texts(explanation->unmatched, explanation->unmatched_count)));
+    return jsonl_print(
+        json_pack("{so so so so so so so so so}", "app", jsonl_text(table->app), "op",
+                  jsonl_text(table->name), "dims", jsonl_texts(routes->dims, routes->dim_count),
+                  "dim_details", dim_details_json(routes), "deciding_dims",
+                  dim_names_json(table->op, routes->deciding_dims), "routes", rows, "rejected",
+                  rejected, "notes", jsonl_texts(explanation->notes, explanation->note_count),
+                  "unmatched", jsonl_texts(explanation->unmatched, explanation->unmatched_count)));
 }
 
 static void print_deciding_dims(const struct hwpick_routes *routes)

@@ -90,7 +90,8 @@ static hwpick_status learn_machine(struct stored *stored)
 }
 
 static hwpick_status open_listed(struct stored *stored, const char *given_path, const char *app,
- hwpick_status (*list)(const struct hwpick_profile_index **, const char *))
+                                 hwpick_status (*list)(const struct hwpick_profile_index **,
+                                                       const char *))
 {
     *stored = (struct stored){0};
     hwpick_status status = stored_path(&stored->arena, given_path, app, &stored->path);

@@ -66,10 +66,10 @@ static hwpick_status read_calls(struct evaluation *evaluation)
         timing_list_read(table, &evaluation->variants, &stored->arena, &evaluation->list);
     struct option_count expected = settings->subject.expected_calls;
     if (status == HWPICK_OK)
-        status = timed_calls_gather(
-            stored, &evaluation->list,
-            expected.given ? expected.value : stored->entry->params->expected_calls,
-            &evaluation->calls);
+        status = timed_calls_gather(stored, &evaluation->list,
+                                    expected.given ? expected.value
+                                                   : stored->entry->params->expected_calls,
+                                    &evaluation->calls);
     if (status != HWPICK_OK)
         return status;
     warn_of_rows_left_out(evaluation);
@@ -169,8 +169,9 @@ static void print_text(const struct evaluation *evaluation)
     if (fixed->count == 1)
         print_line(stdout, "  best fixed variant  %.3f  %s", fixed->ratio, names[fixed->busiest]);
     else
-        print_line(stdout, "  best fixed variant  %.3f  the first timed of %zu in a fixed order; "
-                           "most often %s",
+        print_line(stdout,
+                   "  best fixed variant  %.3f  the first timed of %zu in a fixed order; "
+                   "most often %s",
                    fixed->ratio, fixed->count, names[fixed->busiest]);
     if (evaluation->worst_count)
         puts("The routes' worst calls:");

@@ -46,9 +46,11 @@ const char test_helpers[] =
     "static inline struct $value_ $wholes_(char sign, int64_t a, int64_t b)\n{\n"
     "    struct $value_ unknown = $whole_(0, 0);\n"
     "    if (sign == '+')\n"
-    "        return (b > 0 ? a > INT64_MAX - b : a < INT64_MIN - b) ? unknown : $whole_(1, a + b);\n"
+    "        return (b > 0 ? a > INT64_MAX - b : a < INT64_MIN - b) ? unknown : $whole_(1, a + "
+    "b);\n"
     "    if (sign == '-')\n"
-    "        return (b < 0 ? a > INT64_MAX + b : a < INT64_MIN + b) ? unknown : $whole_(1, a - b);\n"
+    "        return (b < 0 ? a > INT64_MAX + b : a < INT64_MIN + b) ? unknown : $whole_(1, a - "
+    "b);\n"
     "    if (sign != '*' && (b == 0 || (a == INT64_MIN && b == -1)))\n"
     "        return unknown;\n"
     "    if (sign != '*')\n"
@@ -219,7 +221,8 @@ static const char *names_compared(const struct test_writer *writer, const struct
         size_t j = find_on_side(right, name_on_side(left, i));
         if (!name_on_side(right, j))
             continue;
-        const char *both = joined(writer, side_is(writer, left, i), "&&", side_is(writer, right, j));
+        const char *both =
+            joined(writer, side_is(writer, left, i), "&&", side_is(writer, right, j));
         same = joined(writer, same, "||", enclosed_if(writer, left->dim && right->dim, both));
     }
     if (wants_same)

@@ -91,7 +91,8 @@ static void draw_ranges(const struct curves *curves)
         if (route->tie)
             chart_draw_box(chart, strip, "tie", NULL);
         if (patch->min[0])
-            chart_draw_line(chart, (struct box){strip.left, strip.left, strip.top, bottom}, "border");
+            chart_draw_line(chart, (struct box){strip.left, strip.left, strip.top, bottom},
+                            "border");
     }
 }
 
@@ -269,8 +270,9 @@ void draw_curves(const struct view *view, const uint64_t *dims, const char *capt
     page_note_left_out(page, curves.count, curves.count + curves.left_out, "lines",
                        "None of those variants is ever chosen.");
     page_note_left_out(page, MOST_POINTS, curves.longest, "sizes, from the longest line", "");
-    page_note_left_out(page, curves.patches->count, curves.patches->count + curves.patches->left_out,
-                       "ranges", "'hwpick explain' lists the routes.");
+    page_note_left_out(page, curves.patches->count,
+                       curves.patches->count + curves.patches->left_out, "ranges",
+                       "'hwpick explain' lists the routes.");
     page_printf(page, "</figure>\n");
     free(curves.patches);
 }

@@ -36,7 +36,8 @@ static void draw_border(const struct map *map, size_t index, size_t other)
     struct box box = map->boxes[index], beside = map->boxes[other];
     if (a->route->variant == b->route->variant || !is_visible(beside))
         return;
-    struct box left = {box.left, box.left, fmax(box.top, beside.top), fmin(box.bottom, beside.bottom)};
+    struct box left = {box.left, box.left, fmax(box.top, beside.top),
+                       fmin(box.bottom, beside.bottom)};
     struct box below = {fmax(box.left, beside.left), fmin(box.right, beside.right), box.bottom,
                         box.bottom};
     if (a->min[0] && b->max[0] == a->min[0] - 1 && left.top < left.bottom)

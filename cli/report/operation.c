@@ -44,7 +44,8 @@ static struct slices list_slices(const struct view *view, size_t first_dim)
     for (size_t i = 0; i < view->variant_count; i++) {
         const struct hwpick_profile_series *series = view->variants[i].series;
         for (size_t at = 0; series && at < series->point_count; at++) {
-            if (hwpick__reserve(&slices.items, &slices.capacity, slices.count + 1, sizeof *slices.items))
+            if (hwpick__reserve(&slices.items, &slices.capacity, slices.count + 1,
+                                sizeof *slices.items))
                 add_slice(&slices, (struct slice){series->points[at]->sizes, first_dim});
             else
                 view->page->arena.failed = true;
@@ -88,15 +89,14 @@ static const char *slice_caption(const struct view *view, const struct slice *sl
 {
     struct page *page = view->page;
     const struct hwpick_dim *dims = view->dims.dims;
-    const char *caption = slice->first_dim == 1
-                              ? page_phrase(page, "Time against %s", dims[0].name)
-                              : page_phrase(page, "Winner by %s and %s", dims[0].name, dims[1].name);
+    const char *caption = slice->first_dim == 1 ? page_phrase(page, "Time against %s", dims[0].name)
+                                                : page_phrase(page, "Winner by %s and %s",
+                                                              dims[0].name, dims[1].name);
     for (size_t dim = slice->first_dim; dim < view->dims.count; dim++)
-        caption = page_phrase(page, "%s%s %s = %s", caption, dim > slice->first_dim ? "," : " at",
-                              dims[dim].name,
-                              dims[dim].kind == HWPICK_DIM_SIZE
-                                  ? hwpick__size_text(slice->dims[dim]).text
-                                  : value_text(&dims[dim], slice->dims[dim]).text);
+        caption = page_phrase(
+            page, "%s%s %s = %s", caption, dim > slice->first_dim ? "," : " at", dims[dim].name,
+            dims[dim].kind == HWPICK_DIM_SIZE ? hwpick__size_text(slice->dims[dim]).text
+                                              : value_text(&dims[dim], slice->dims[dim]).text);
     return caption;
 }
 
@@ -146,13 +146,16 @@ static void add_sliced_charts(const struct view *view, const struct slices *maps
     page_printf(page, "<div class=\"figures\">\n");
     draw_slices(view, maps, draw_map);
     draw_slices(view, lines, draw_curves);
-    page_printf(page,
-                "</div>\n<p class=\"dim\">Shading shows the chosen variant, and a dotted outline a "
-                "tie. Beyond the dashed lines nothing was measured, and the choice is extrapolated. "
-                "A line's band is one standard deviation.%s%s</p>\n",
-                maps->count ? " Dots are measured sizes." : "",
-                view_has_conditions(view) ? " Where shading is in stripes, the choice depends on what a size "
-                                 "is a multiple of." : "");
+    page_printf(
+        page,
+        "</div>\n<p class=\"dim\">Shading shows the chosen variant, and a dotted outline a "
+        "tie. Beyond the dashed lines nothing was measured, and the choice is extrapolated. "
+        "A line's band is one standard deviation.%s%s</p>\n",
+        maps->count ? " Dots are measured sizes." : "",
+        view_has_conditions(view)
+            ? " Where shading is in stripes, the choice depends on what a size "
+              "is a multiple of."
+            : "");
     page_note_left_out(page, MOST_SLICES, maps->count, "maps", "");
     page_note_left_out(page, MOST_SLICES, lines->count, "charts of time",
                        "Those shown are spread over the range.");

@@ -11,10 +11,11 @@ static double percent_of(size_t part, size_t whole)
 
 static void add_bar(struct page *page, double percent, unsigned style)
 {
-    page_printf(page,
-                "<td class=\"n\">%.1f%% <svg class=\"swatch s%u\" aria-hidden=\"true\" "
-                "width=\"%u\" height=\"10\"><rect class=\"bar\" width=\"%.1f\" height=\"10\"/></svg>",
-                percent, style, (unsigned)BAR_PIXELS, percent / 100 * BAR_PIXELS);
+    page_printf(
+        page,
+        "<td class=\"n\">%.1f%% <svg class=\"swatch s%u\" aria-hidden=\"true\" "
+        "width=\"%u\" height=\"10\"><rect class=\"bar\" width=\"%.1f\" height=\"10\"/></svg>",
+        percent, style, (unsigned)BAR_PIXELS, percent / 100 * BAR_PIXELS);
 }
 
 static bool decides(const struct view *view, size_t dim)
@@ -106,7 +107,8 @@ static void add_score(const struct view *view)
     struct page *page = view->page;
     size_t scored = 0;
     double log_sum = 0;
-    for (const struct timed_call *call = view->timed; call < view->timed + view->timed_count; call++) {
+    for (const struct timed_call *call = view->timed; call < view->timed + view->timed_count;
+         call++) {
         scored += call->chosen_ns > 0;
         log_sum += call->chosen_ns > 0 ? log(call->chosen_ns / call->best_ns) : 0;
     }

@@ -186,7 +186,8 @@ struct patches *patches_create(const struct view *view, const struct chart *char
     return tracer.patches;
 }
 
-struct box patch_box(const struct chart *chart, const struct patch *patch, double top, double bottom)
+struct box patch_box(const struct chart *chart, const struct patch *patch, double top,
+                     double bottom)
 {
     double height = (bottom - top) / patch->stripe_count;
     /* Rounded as they are written, so that no seam shows between rows. */

@@ -89,8 +89,8 @@ static void sort_by_traffic(const struct view *view, struct traffic *list)
         list[i] = (struct traffic){view->routes->routes[i], i, 0};
     qsort(list, count, sizeof *list, compare_addresses);
     for (size_t i = 0; i < view->timed_count; i++) {
-        struct traffic *found = bsearch(&(struct traffic){.route = view->timed[i].route}, list, count,
-                                        sizeof *list, compare_addresses);
+        struct traffic *found = bsearch(&(struct traffic){.route = view->timed[i].route}, list,
+                                        count, sizeof *list, compare_addresses);
         if (found)
             found->calls++;
     }

@@ -31,7 +31,8 @@ static struct axis axis_of_categories(struct page *page, const struct hwpick_dim
         const char *label;
         do
             label = page_shorten(page, dim->categories[i], columns);
-        while ((size_t)snprintf(tick->label, sizeof tick->label, "%s", label) >= sizeof tick->label &&
+        while ((size_t)snprintf(tick->label, sizeof tick->label, "%s", label) >=
+                   sizeof tick->label &&
                --columns > 2);
         tick->value = (double)i;
     }
@@ -101,15 +102,18 @@ void draw_scatter(const struct view *view, size_t first_dim, size_t second_dim)
         dims[0] = second_dim;
         dims[1] = first_dim;
     }
-    struct chart chart = {page, axis_along(view, dims[0]), axis_along(view, dims[1]), HEIGHT, "map"};
-    const char *caption = page_phrase(page, "Timed calls by %s and %s", chart.x.title, chart.y.title);
+    struct chart chart = {page, axis_along(view, dims[0]), axis_along(view, dims[1]), HEIGHT,
+                          "map"};
+    const char *caption =
+        page_phrase(page, "Timed calls by %s and %s", chart.x.title, chart.y.title);
     chart_start(&chart, caption,
                 page_phrase(page, "%s, each marked by the variant that it is routed to", caption));
     chart_draw_axes(&chart);
     draw_marks(view, &chart, dims);
     chart_end(&chart);
-    page_printf(page, "<p class=\"dim\">A mark is a call, as the variant that it is routed to, and "
-                      "is moved a little to show those under it.%s</p>\n",
+    page_printf(page,
+                "<p class=\"dim\">A mark is a call, as the variant that it is routed to, and "
+                "is moved a little to show those under it.%s</p>\n",
                 view->dims.count > 2 ? " Calls at one place differ in the other dimensions." : "");
     page_note_left_out(page, MOST_MARKS, view->timed_count, "calls",
                        "Those shown are spread over the routes.");

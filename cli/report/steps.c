@@ -22,7 +22,8 @@ static hwpick_status compile_steps(struct view *view, const struct hwpick_route_
         step->no = step->yes + 1;
         hwpick_status status =
             hwpick__guard_create(&view->arena, given->test, &view->dims, NULL, &step->test);
-        if (status != HWPICK_OK || (status = compile_steps(view, given->yes, step->yes)) != HWPICK_OK)
+        if (status != HWPICK_OK ||
+            (status = compile_steps(view, given->yes, step->yes)) != HWPICK_OK)
             return status;
         step->dims = step->test->whole->dims;
         step->flickering_dims = flickering_dims(step->test->whole);

@@ -21,7 +21,8 @@ static void add_sample(struct view *view, struct timed_call *call, struct sample
                        uint64_t expected_calls)
 {
     double setup_ns = view->variants[sample.variant].series->setup_ns;
-    double cost_ns = sample.point->time_ns + (expected_calls ? setup_ns / (double)expected_calls : 0);
+    double cost_ns =
+        sample.point->time_ns + (expected_calls ? setup_ns / (double)expected_calls : 0);
     if (sample.variant == call->route->variant)
         call->chosen_ns = cost_ns;
     if (cost_ns < call->best_ns) {
@@ -97,8 +98,8 @@ hwpick_status view_list_timed(struct view *view, uint64_t expected_calls)
         return HWPICK_ERR_NO_MEMORY;
     struct sample *next = samples;
     for (unsigned i = 0; i < view->variant_count; i++)
-        for (size_t at = 0; counts(&view->variants[i]) && at < view->variants[i].series->point_count;
-             at++)
+        for (size_t at = 0;
+             counts(&view->variants[i]) && at < view->variants[i].series->point_count; at++)
             *next++ = (struct sample){view->variants[i].series->points[at], i};
     qsort(samples, count, sizeof *samples, compare_samples);
     add_calls(view, samples, count, expected_calls);

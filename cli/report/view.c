@@ -180,8 +180,8 @@ hwpick_status view_open(struct view *view, struct stored *stored,
     uint64_t calls = settings->calls.given ? settings->calls.value : params->expected_calls;
     hwpick_status status = view->is_here
                                ? open_here(view, stored)
-                               : hwpick_profile_routes_create(stored->index, view->entry, view->core,
-                                                              calls, &view->routes);
+                               : hwpick_profile_routes_create(stored->index, view->entry,
+                                                              view->core, calls, &view->routes);
     if (status == HWPICK_OK)
         status = hwpick__dims_parse(&view->arena, params->dims, &view->dims);
     if (status == HWPICK_OK)
@@ -296,7 +296,8 @@ double size_edge_after(uint64_t size)
     return size == UINT64_MAX ? HUGE_VAL : size_edge(size + 1);
 }
 
-void view_veil_unmeasured(const struct view *view, const struct chart *chart, const uint64_t *dims, bool is_map)
+void view_veil_unmeasured(const struct view *view, const struct chart *chart, const uint64_t *dims,
+                          bool is_map)
 {
     const struct extent *sizes = view->measured;
     if (sizes[0].least > sizes[0].most)

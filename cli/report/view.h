@@ -55,7 +55,7 @@ struct view {
     struct step first_step;
     struct timed_call *timed; /* Those with timings that count. */
     size_t timed_count;
-    double weights[HWPICK_MAX_DIMS];         /* How much each does to decide their variants. */
+    double weights[HWPICK_MAX_DIMS];        /* How much each does to decide their variants. */
     unsigned by_share[HWPICK_MAX_VARIANTS]; /* The variants, those that serve most of them first. */
     struct hwpick__arena arena;
 };
@@ -95,7 +95,8 @@ double size_edge_after(uint64_t size);
 double size_place(uint64_t size);
 
 /* Fades what lies beyond the timings: in the first dimension, or on a map in both. */
-void view_veil_unmeasured(const struct view *view, const struct chart *chart, const uint64_t *dims, bool is_map);
+void view_veil_unmeasured(const struct view *view, const struct chart *chart, const uint64_t *dims,
+                          bool is_map);
 
 /* steps.c and timed.c fill in the view, for view_open(). */
 hwpick_status view_compile_steps(struct view *view);

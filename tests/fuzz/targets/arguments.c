@@ -6,9 +6,19 @@
 #include "common/words.h"
 
 static const struct command *const commands[] = {
-    &calibrate_command, &cores_command,   &evaluate_command, &explain_command, &gate_command,
-    &identify_command,  &measure_command, &merge_command,   &policy_command,
-    &probe_command,     &report_command,  &tune_command,    NULL,
+    &calibrate_command,
+    &cores_command,
+    &evaluate_command,
+    &explain_command,
+    &gate_command,
+    &identify_command,
+    &measure_command,
+    &merge_command,
+    &policy_command,
+    &probe_command,
+    &report_command,
+    &tune_command,
+    NULL,
 };
 
 /* Only parses, since these words may name any file. */
