@@ -57,9 +57,7 @@ static hwpick_status write_steps(struct route_exporter *exporter,
 static hwpick_status write_body(struct route_exporter *exporter, const char *in_order)
 {
     const struct hwpick_route_step *const *first = exporter->routes->first_step;
-    if (!in_order)
-        return write_steps(exporter, first[HWPICK_CORE_AUTO], 4);
-    if (!first[HWPICK_CORE_IN_ORDER] || !first[HWPICK_CORE_OUT_OF_ORDER])
+    if (!in_order || !first[HWPICK_CORE_IN_ORDER] || !first[HWPICK_CORE_OUT_OF_ORDER])
         return write_steps(exporter, first[exporter->routes->routes[0]->core], 4);
     hwpick__buffer_printf(&exporter->body, "    if (%s) {\n", in_order);
     hwpick_status status = write_steps(exporter, first[HWPICK_CORE_IN_ORDER], 8);

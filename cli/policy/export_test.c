@@ -108,7 +108,7 @@ static const char *plain_size(const struct test_writer *writer, const struct hwp
         return writer->parameters[expr->number];
     if (is_size_literal(expr))
         return size_text(writer, expr);
-    if (expr->kind != HWPICK__NODE_REMAINDER || !is_size(expr->left) ||
+    if (expr->kind != HWPICK__NODE_REMAINDER || !expr->left || !is_size(expr->left) ||
         !is_size_literal(expr->right) || !expr->right->number)
         return NULL;
     return code_format(writer->code, "%s %% %s", writer->parameters[expr->left->number],
@@ -127,7 +127,7 @@ static const char *plain_product(const struct test_writer *writer, const struct 
         *bound = fmax(fabs(real), 1);
         return real_text(writer, real);
     }
-    if (expr->kind != HWPICK__NODE_MULTIPLY || expr->type != HWPICK__REAL || expr->right->left)
+    if (expr->kind != HWPICK__NODE_MULTIPLY || !expr->left || expr->type != HWPICK__REAL || expr->right->left)
         return NULL;
     double right_bound;
     const char *left = plain_product(writer, expr->left, bound);

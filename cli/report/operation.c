@@ -30,11 +30,11 @@ static int compare_slices(const void *a, const void *b)
 /* Joins it to the last if they are the same. There must be room. */
 static void add_slice(struct slices *slices, struct slice slice)
 {
-    struct slice *last = slices->count ? &slices->items[slices->count - 1] : NULL;
-    if (!last || compare_slices(last, &slice) != 0)
+    struct slice *next = slices->items + slices->count;
+    if (!slices->count || compare_slices(next - 1, &slice) != 0)
         slices->items[slices->count++] = slice;
-    else if (slice.dims[0] > last->dims[0])
-        *last = slice;
+    else if (slice.dims[0] > next[-1].dims[0])
+        next[-1] = slice;
 }
 
 /* Release the items with free(). */

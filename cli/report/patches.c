@@ -11,7 +11,7 @@ struct tracer {
     const struct chart *chart;
     uint32_t drawn_dims; /* A bit for each axis. */
     uint64_t call[HWPICK_MAX_DIMS];
-    double row_pixels;
+    unsigned row_pixels;
     struct patches *patches;
 };
 

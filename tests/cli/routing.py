@@ -66,7 +66,7 @@ KINDS_HEADER = ("n", "dtype", "density", "variant", "time_ns")
 
 
 def kinds_costs(n, dtype, density):
-    """"sparse" wins at low densities, and otherwise "half" where it can run."""
+    """The variant "sparse" wins at low densities, and otherwise "half" where it can run."""
     costs = {"dense": 100 + 4 * n, "sparse": 100 + 40 * density * n}
     return {**costs, "half": 100 + 2 * n} if dtype == "f16" else costs
 
@@ -90,10 +90,8 @@ WIDE_HEADER = (*(f"d{i}" for i in range(30)), "mode", "share")
 
 def wide_calls(count, seed):
     chance = random.Random(seed)
-    return [
-        (*(int(2 ** chance.uniform(0, 12)) for _ in range(30)), chance.choice("abc"), chance.random())
-        for _ in range(count)
-    ]
+    sizes = [[int(2 ** chance.uniform(0, 12)) for _ in range(30)] for _ in range(count)]
+    return [(*each, chance.choice("abc"), chance.random()) for each in sizes]
 
 
 def wide_costs(call):

@@ -27,7 +27,8 @@ HELD_OUT = [
 
 def evaluate(content, *options, **how):
     pathlib.Path("new.csv").write_text(content)
-    return hwpick("evaluate", "--profile", PROFILE, "--op", "sum", "--from", "new.csv", *options, **how)
+    command = "evaluate", "--profile", PROFILE, "--op", "sum", "--from", "new.csv"
+    return hwpick(*command, *options, **how)
 
 
 def scores(content, *options):
