@@ -21,6 +21,9 @@ scale         bench/bench_scale
 routes-scan   bench/bench_routes scan
 routes-crc32  bench/bench_routes crc32
 routes-sgemm  bench/bench_routes sgemm
+real-gemm     bench/real/bench_real gemm
+real-sort     bench/real/bench_real sort
+real-memcpy   bench/real/bench_real memcpy
 '
 
 build=${1:?usage: run.sh BUILD_DIR [NAME...]}

@@ -1,0 +1,6 @@
+if(NOT CMAKE_CXX_COMPILER_LOADED)
+    return()
+endif()
+pkg_check_modules(highway REQUIRED IMPORTED_TARGET libhwy-contrib libhwy)
+add_benchmark(real main.c truth.c gemm.c memcpy.c sort.c sorts.cpp)
+target_link_libraries(bench_real PRIVATE gemm_operation PkgConfig::highway)
