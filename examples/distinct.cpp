@@ -30,18 +30,24 @@ try {
         context, {"distinct", "n"},
         {{"search", by_search}, {"table", by_table, hwpick::terms().when("n >= 32")}});
 
-    std::vector<uint16_t> data(1024);
-    for (size_t i = 0; i < data.size(); i++)
-        data[i] = static_cast<uint16_t>(i % 100 * 601);
+    // A hundred values, once each and then in no order.
+    constexpr size_t most = 1024, places = 65536;
+    std::vector<uint16_t> data(places + most);
+    for (uint32_t i = 0; i < data.size(); i++)
+        data[i] = static_cast<uint16_t>((i < 100 ? i : (i * i * 2654435761U >> 16) % 100) * 601);
 
     hwpick::workload work;
     work.min = {1};
-    work.max = {data.size()};
+    work.max = {most};
     distinct.calibrate_if_needed(
-        work, [&](auto &variant, auto &trial) { return variant(data.data(), trial.sizes[0]); },
+        work,
+        [&](auto &variant, auto &trial) {
+            // Another part of the data for each call: the CPU would learn a repeated input.
+            return variant(&data[trial.input % places], trial.sizes[0]);
+        },
         std::chrono::milliseconds(50));
 
-    for (size_t n = 4; n <= data.size(); n *= 4)
+    for (size_t n = 4; n <= most; n *= 4)
         std::printf("%4zu values, %3zu distinct: %s\n", n, distinct.select(n)(data.data(), n),
                     distinct.name_of(distinct.pick(n)));
 } catch (const std::exception &failure) {

@@ -68,32 +68,22 @@ static bool products_are_equal(const struct contest *contest, const struct race 
         memset(product, 0xff, contest->trial.output_bytes);
         if (!multiply(contest->op, runner, &call) ||
             memcmp(product, expected, contest->trial.output_bytes) != 0) {
-            complain(name_of(contest->op, runner), "its product differs from plain C's");
+            complain(name_of(contest->op, runner),
+                     "it failed, or its product differs from plain C's");
             return false;
         }
     }
     return true;
 }
 
-static bool enter_valid_variants(hwpick_op *op, const uint64_t *shape, struct race *race)
-{
-    const struct hwpick_explanation *why;
-    if (hwpick_explain(op, &why, shape, GEMM_DIMS) != HWPICK_OK) {
-        complain("hwpick", "%s", hwpick_last_error());
-        return false;
-    }
-    for (size_t i = 0; i < why->candidate_count; i++)
-        race->entered[i] = why->candidates[i]->eligible && why->candidates[i]->valid;
-    hwpick_explanation_destroy(why);
-    return true;
-}
-
 static bool print_row(struct contest *contest, const uint64_t *shape)
 {
     struct race race = {.entered[ROUTED] = true, .run = run_on_fresh_data, .user = contest};
+    for (unsigned i = 0; name_of(contest->op, i); i++)
+        race.entered[i] =
+            hwpick_op_eligible(contest->op, i) && hwpick_op_valid(contest->op, i, shape, GEMM_DIMS);
     memcpy(contest->trial.sizes, shape, sizeof *shapes);
-    if (gemm_workload.prepare(&contest->trial) != 0 ||
-        !enter_valid_variants(contest->op, shape, &race) || !products_are_equal(contest, &race) ||
+    if (gemm_workload.prepare(&contest->trial) != 0 || !products_are_equal(contest, &race) ||
         !race_run(&race))
         return false;
 

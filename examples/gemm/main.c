@@ -90,8 +90,9 @@ int main(int argc, char **argv)
     unsigned budget_ms = 3000;
     const char *profile = NULL;
     if (argc < 1 || !parse_options(argv + 1, &budget_ms, &profile)) {
-        fputs("Usage: gemm [--budget MS] [--save PROFILE]\n", stderr);
-        return 2;
+        bool asked = argc == 2 && strcmp(argv[1], "--help") == 0;
+        fputs("Usage: gemm [--budget MS] [--save PROFILE]\n", asked ? stdout : stderr);
+        return asked ? 0 : 2;
     }
     hwpick_context *context;
     hwpick_op *op;

@@ -44,8 +44,8 @@ def test_the_demo_routes_round_and_odd_shapes_and_saves_what_it_measured(tmp_pat
         assert served == {variant for variant in usable if is_valid(variant, *shape)}
         assert chosen in served
 
-    call = done.stdout.split()[-1]
-    why = hwpick("explain", "--json", "--profile", "a build/demo-gemm.profile", "--op", "sgemm", call)
+    profile, call = "a build/demo-gemm.profile", done.stdout.split()[-1]
+    why = hwpick("explain", "--json", "--profile", profile, "--op", "sgemm", call)
     assert json.loads(why.stdout)["variant"] in usable
 
 

@@ -46,7 +46,8 @@ def options_of(*command):
 
 @functools.cache
 def options_of_examples():
-    done = [run(BUILD / "examples" / name, "--help", status=None) for name in ("scan", "frames")]
+    names = "scan", "frames", "gemm"
+    done = [run(BUILD / "examples" / name, "--help", status=None) for name in names]
     usage = (SOURCE / "examples/reduce/main.c").read_text()
     return options_in(usage + "".join(each.stdout for each in done))
 
