@@ -28,8 +28,9 @@ void hwpick__plan_scope(const struct hwpick__plan *plan, struct hwpick__policy_s
                               plan_is_cpu(plan) ? hwpick__machine_facts(plan->machine) : NULL);
 }
 
-static hwpick_status parse_field(struct hwpick__plan *plan, const char *field, const char *text,
-                                 const struct hwpick__scope *scope, const struct hwpick__expr **out)
+static hwpick_status parse_plan_field(struct hwpick__plan *plan, const char *field,
+                                      const char *text, const struct hwpick__scope *scope,
+                                      const struct hwpick__expr **out)
 {
     return text ? hwpick__within(hwpick__expr_parse(&plan->arena, text, scope, out), "%s", field)
                 : HWPICK_OK;
@@ -88,12 +89,13 @@ static hwpick_status parse_head(struct hwpick__plan *plan)
     struct hwpick__policy_scope scope;
     hwpick__plan_scope(plan, &scope);
     if (status == HWPICK_OK)
-        status = parse_field(plan, "threads", table->threads, &scope.parameters, &plan->threads);
+        status =
+            parse_plan_field(plan, "threads", table->threads, &scope.parameters, &plan->threads);
     if (status == HWPICK_OK)
-        status = parse_field(plan, "shared_bytes", table->shared_bytes, &scope.parameters,
-                             &plan->shared_bytes);
+        status = parse_plan_field(plan, "shared_bytes", table->shared_bytes, &scope.parameters,
+                                  &plan->shared_bytes);
     if (status == HWPICK_OK)
-        status = parse_field(plan, "fits", table->fits, &scope.parameters, &plan->fits);
+        status = parse_plan_field(plan, "fits", table->fits, &scope.parameters, &plan->fits);
     return status;
 }
 
@@ -112,7 +114,7 @@ static hwpick_status parse_row(struct hwpick__plan *plan, const struct hwpick_po
     struct hwpick__policy_scope scope;
     hwpick__plan_scope(plan, &scope);
     struct hwpick__values given;
-    hwpick_status status = parse_field(plan, "when", row->when, &scope.workload, &step->when);
+    hwpick_status status = parse_plan_field(plan, "when", row->when, &scope.workload, &step->when);
     if (status == HWPICK_OK)
         status = hwpick__values_parse(&plan->arena, row->values, &given);
     if (status == HWPICK_OK)

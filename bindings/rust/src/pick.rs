@@ -1,7 +1,7 @@
 //! The hot path: the inline picks of hwpick/pick.h, over its private layout.
 
-use crate::sys::{self, hwpick_op, hwpick_private_index as Index, hwpick_private_row as Row};
-use std::sync::atomic::{AtomicPtr, Ordering};
+use crate::sys::{self, hwpick_op, hwpick_private_op as Front, hwpick_private_row as Row};
+use std::sync::atomic::Ordering::Acquire;
 
 /// The size of a call: a `usize`, an array of them, or `()` where there are no dimensions.
 /// Dimensions left out count as 0, and extra ones are ignored.
@@ -58,52 +58,60 @@ pub(crate) unsafe fn pick<S: Sizes, T>(
 ) -> T {
     let dims = sizes.dims();
     let dims = dims.as_ref();
-    let size = |dim| dims.get(dim).copied().unwrap_or(0);
-    let (x, y) = (size(0), size(1));
-    // SAFETY: an operation starts with an atomic pointer to an index, which the rows follow. A
-    // table never changes once published, and lasts as long as the operation.
-    unsafe {
-        if dims.len() > 2 {
-            return then(sys::hwpick_pick_n(op, dims.as_ptr(), dims.len()) as usize);
-        }
-        let index = (*op.cast::<AtomicPtr<Index>>()).load(Ordering::Acquire);
-        let row = &*match dims.len() {
-            2 => row_of(index, y),
-            _ => index.add(1).cast(),
-        };
-        for i in 0..row.below.len() {
-            // As in C, a volatile read keeps the load ahead of the branch, which saves a jump.
-            let variant = std::ptr::read_volatile(&row.variant[i]) as usize;
-            if x < row.below[i] {
-                return then(variant);
+    if dims.len() > 2 {
+        // SAFETY: the caller's promise.
+        return then(unsafe { sys::hwpick_pick_n(op, dims.as_ptr(), dims.len()) } as usize);
+    }
+    // SAFETY: an operation starts with one, which the library changes only by atomic stores.
+    let front = unsafe { &*op.cast::<Front>() };
+    let x = dims.first().copied().unwrap_or(0);
+    let stamp = front.stamp.load(Acquire);
+    let slots = match dims {
+        // SAFETY: it is a live operation's.
+        &[_, y] => &unsafe { row_of(front, y as usize) }.slots,
+        _ => &front.line,
+    };
+    for slot in slots {
+        if (x as usize) < slot.below.load(Acquire) {
+            match slot.tag.load(Acquire) ^ stamp {
+                variant @ 0..=255 => return then(variant),
+                _ => break,
             }
         }
-        ask_library(op, x, y, then)
+    }
+    // SAFETY: the caller's promise.
+    unsafe {
+        match dims {
+            &[_, y] => out_of_line(move || then(sys::hwpick_private_pick2(op, x, y) as usize)),
+            _ => out_of_line(move || then(sys::hwpick_private_pick1(op, x) as usize)),
+        }
     }
 }
 
 /// # Safety
-/// `index` is a live table's.
+/// `front` is a live operation's.
 #[inline(always)]
-unsafe fn row_of(index: *const Index, y: u64) -> *const Row {
+unsafe fn row_of(front: &Front, y: usize) -> &Row {
+    let offset = front.row_offset[y.min(63)].load(Acquire);
     // SAFETY: each offset leads to a row, and the last row serves every `y`.
     unsafe {
-        let offset = (*index).row_offset[y.min(63) as usize];
-        let mut row = index.cast::<u8>().add(offset.into()).cast::<Row>();
-        while y > (*row).last_y {
+        let mut row = front
+            .rows
+            .as_ptr()
+            .cast::<u8>()
+            .add(offset.into())
+            .cast::<Row>();
+        while y > (*row).last_y.load(Acquire) {
             row = row.add(1);
         }
-        row
+        &*row
     }
 }
 
-/// # Safety
-/// `op` is a live operation.
 #[cold]
 #[inline(never)]
-unsafe fn ask_library<T>(op: *const hwpick_op, x: u64, y: u64, then: impl FnOnce(usize) -> T) -> T {
-    // SAFETY: the caller's promise.
-    then(unsafe { sys::hwpick_private_pick(op, x, y) } as usize)
+fn out_of_line<T>(call: impl FnOnce() -> T) -> T {
+    call()
 }
 
 #[cfg(test)]

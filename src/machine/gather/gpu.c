@@ -31,7 +31,7 @@ static struct hwpick__span gpu_file(struct gpu_files *files, const char *name)
 }
 
 /* The rest of the first line that starts with `key`. */
-static struct hwpick__span line_after(struct hwpick__span text, const char *key)
+static struct hwpick__span line_after_key(struct hwpick__span text, const char *key)
 {
     for (struct hwpick__span line; hwpick__span_next(&text, '\n', &line);)
         if (hwpick__span_skip(&line, key))
@@ -42,7 +42,7 @@ static struct hwpick__span line_after(struct hwpick__span text, const char *key)
 static uint64_t number_after(struct hwpick__span text, const char *key)
 {
     uint64_t number;
-    return hwpick__parse_u64(line_after(text, key), &number) ? number : 0;
+    return hwpick__parse_u64(line_after_key(text, key), &number) ? number : 0;
 }
 
 static void report_span(struct gpu_files *files, const char *key, struct hwpick__span value)
@@ -85,7 +85,7 @@ static void report_pci_function(struct gpu_files *files, const char *address)
     report_span(files, "pci", hwpick__span_of(address));
     for (size_t i = 0; i < HWPICK__COUNT(copied); i++)
         report_span(files, copied[i][0], gpu_file(files, copied[i][1]));
-    report_span(files, "module", line_after(gpu_file(files, "uevent"), "DRIVER="));
+    report_span(files, "module", line_after_key(gpu_file(files, "uevent"), "DRIVER="));
     unsigned render = first_numbered(files, "drm", "renderD");
     if (render < HWPICK__MAX_CPUS)
         report_node(files, "dri/renderD", render);
@@ -94,7 +94,7 @@ static void report_pci_function(struct gpu_files *files, const char *address)
 /* Only the number is kept: the line also says who built the module, and where. */
 static void report_nvidia_version(struct gpu_files *files)
 {
-    struct hwpick__span line = line_after(gpu_file(files, "../../version"), "NVRM version:");
+    struct hwpick__span line = line_after_key(gpu_file(files, "../../version"), "NVRM version:");
     for (struct hwpick__span word; hwpick__span_word(&line, &word);) {
         if (hwpick__is_digit(word.at[0]) && memchr(word.at, '.', word.len)) {
             report_span(files, "driver", word);
@@ -110,12 +110,12 @@ static void report_nvidia_card(struct gpu_files *files, const char *address)
     report_nvidia_version(files);
     report_node(files, "nvidiactl", UINT64_MAX);
     struct hwpick__span lines = gpu_file(files, "information");
-    report_span(files, "name", line_after(lines, "Model:"));
-    report_span(files, "uuid", line_after(lines, "GPU UUID:"));
+    report_span(files, "name", line_after_key(lines, "Model:"));
+    report_span(files, "uuid", line_after_key(lines, "GPU UUID:"));
     hwpick__report_number(files->report, "unavailable",
-                          hwpick__span_is(line_after(lines, "GPU Excluded:"), "Yes"));
+                          hwpick__span_is(line_after_key(lines, "GPU Excluded:"), "Yes"));
     uint64_t minor;
-    if (!hwpick__parse_u64(line_after(lines, "Device Minor:"), &minor))
+    if (!hwpick__parse_u64(line_after_key(lines, "Device Minor:"), &minor))
         return;
     report_node(files, "nvidia", minor);
     snprintf(files->folder, sizeof files->folder, PROC_NVIDIA "/capabilities/gpu%" PRIu64, minor);

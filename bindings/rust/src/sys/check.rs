@@ -3,6 +3,7 @@
 use std::io::Write;
 use std::os::raw::c_void;
 use std::process::{Command, Stdio};
+use std::sync::atomic::{AtomicU16, AtomicUsize};
 
 /// A type that can spell itself in C. An enum there is compatible with `unsigned`.
 pub trait CType {
@@ -25,6 +26,7 @@ spell!(
     f64 = "double",
     usize = "size_t"
 );
+spell!(AtomicU16 = "uint16_t", AtomicUsize = "size_t");
 spell!(i8 = "char", i32 = "int", i64 = "int64_t");
 spell!(
     u8 = "BYTE",

@@ -95,7 +95,8 @@ c_functions! {
     fn hwpick_op_import(op: Op, timings: *const hwpick_timing, count: usize, size: usize) -> Status;
 
     fn hwpick_pick_n(op: *const hwpick_op, dims: *const u64, count: usize) -> u32;
-    fn hwpick_private_pick(op: *const hwpick_op, x: u64, y: u64) -> u32;
+    fn hwpick_private_pick1(op: *const hwpick_op, x: u64) -> u32;
+    fn hwpick_private_pick2(op: *const hwpick_op, x: u64, y: u64) -> u32;
 
     fn hwpick_calibrate(
         op: Op, workload: *const hwpick_workload, params: *const hwpick_calibrate_params

@@ -2,6 +2,7 @@
 
 use super::{Text, HWPICK_MAX_DIMS};
 use std::os::raw::{c_int, c_void};
+use std::sync::atomic::{AtomicU16, AtomicUsize};
 
 pub type Dims = [u64; HWPICK_MAX_DIMS];
 type List<T> = *const *const T;
@@ -47,14 +48,21 @@ c_structs! {
         log_level: u64,
     }
 
-    hwpick_private_row {
-        below: [u64; 8],
-        variant: [u8; 8],
-        last_y: u64,
+    hwpick_private_slot {
+        below: AtomicUsize,
+        tag: AtomicUsize,
     }
 
-    hwpick_private_index {
-        row_offset: [u16; 64],
+    hwpick_private_row {
+        slots: [hwpick_private_slot; 8],
+        last_y: AtomicUsize,
+    }
+
+    hwpick_private_op {
+        stamp: AtomicUsize,
+        line: [hwpick_private_slot; 8],
+        row_offset: [AtomicU16; 64],
+        rows: [hwpick_private_row; 8],
     }
 
     hwpick_dim {
