@@ -60,12 +60,12 @@ AVX2 static void by_streaming(char *to, const char *from, size_t bytes)
 }
 #endif
 
-/* The usual advice, and much as glibc decides. */
+/* The rule is the usual advice: string moves suit Intel, and a large copy should skip the cache. */
 static const struct hwpick_variant variants[] = {
     {.name = "libc"},
     {.name = "vectors", .needs = VECTOR_NEEDS, .when = "bytes <= 256"},
 #ifdef __x86_64__
-    {.name = "rep-movsb", .when = "bytes >= 4Ki && cpu.erms"},
+    {.name = "rep-movsb", .when = "bytes >= 4Ki && cpu.vendor == 'intel'"},
     {.name = "non-temporal", .needs = VECTOR_NEEDS, .when = "bytes >= 256Ki"},
 #endif
 };

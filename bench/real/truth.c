@@ -8,6 +8,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 
 #define SLICE_NS (2 * HWPICK_MS)
 
@@ -46,17 +47,36 @@ struct runner {
     const struct hwpick_workload *workload;
     struct hwpick_trial trial;
     uint64_t state; /* Never rewound, so no input is seen twice, even by two variants. */
+    uint64_t calls;
 };
 
 static void run_calls(void *user, unsigned variant, uint64_t calls)
 {
     struct runner *runner = user;
     runner->trial.variant = variant;
+    runner->calls += calls;
     for (uint64_t i = 0; i < calls; i++) {
         runner->trial.input = hwpick__random(&runner->state);
         if (runner->workload->run(&runner->trial) != 0)
             fail("the workload", "a call failed");
     }
+}
+
+static double thread_ns(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+    return (double)now.tv_sec * 1e9 + (double)now.tv_nsec;
+}
+
+/* Every variant works on this thread, whose own clock leaves out what other processes take. */
+static double time_slice_ns(struct runner *runner, unsigned variant)
+{
+    bench_time_ns(run_calls, runner, variant, SLICE_NS / 10); /* Warms up. */
+    runner->calls = 0;
+    double start_ns = thread_ns();
+    bench_time_ns(run_calls, runner, variant, SLICE_NS);
+    return (thread_ns() - start_ns) / (double)runner->calls;
 }
 
 static void time_round(struct runner *runner, hwpick_op *op, struct call *call, unsigned round)
@@ -66,12 +86,9 @@ static void time_round(struct runner *runner, hwpick_op *op, struct call *call, 
         fail("the workload", "it could not prepare");
     for (unsigned turn = 0; turn < MAX_WAYS; turn++) {
         unsigned variant = (turn + round) % MAX_WAYS;
-        call->time_ns[variant][round] = INFINITY;
-        if (!hwpick_op_valid(op, variant, call->sizes, MAX_RANK) ||
-            !hwpick_op_eligible(op, variant))
-            continue;
-        bench_time_ns(run_calls, runner, variant, SLICE_NS / 10); /* Warms up. */
-        call->time_ns[variant][round] = bench_time_ns(run_calls, runner, variant, SLICE_NS);
+        bool serves =
+            hwpick_op_valid(op, variant, call->sizes, MAX_RANK) && hwpick_op_eligible(op, variant);
+        call->time_ns[variant][round] = serves ? time_slice_ns(runner, variant) : INFINITY;
     }
 }
 
