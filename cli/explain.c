@@ -71,21 +71,33 @@ static hwpick_status list_operations(const struct stored *stored, const struct s
     return status;
 }
 
-static json_t *candidates_json(const struct hwpick_explanation *explanation)
+static void write_flag(struct hwpick__buffer *out, const char *lead, bool flag)
 {
-    json_t *candidates = json_array();
+    hwpick__buffer_puts(out, lead);
+    hwpick__buffer_puts(out, flag ? "true" : "false");
+}
+
+static void write_candidates(struct hwpick__buffer *out,
+                             const struct hwpick_explanation *explanation)
+{
+    hwpick__buffer_puts(out, "\"candidates\": [");
     for (size_t i = 0; i < explanation->candidate_count; i++) {
         const struct hwpick_candidate *candidate = explanation->candidates[i];
-        jsonl_append(&candidates,
-                     json_pack("{so so so so sb sb sb sb}", "name", jsonl_text(candidate->name),
-                               "reason", jsonl_text(candidate->reason), "time_ns",
-                               jsonl_number(candidate->time_ns, candidate->time_ns >= 0),
-                               "setup_ns",
-                               jsonl_number(candidate->setup_ns, candidate->setup_ns >= 0),
-                               "eligible", candidate->eligible, "rejected", candidate->rejected,
-                               "valid", candidate->valid, "allowed", candidate->allowed));
+        hwpick__buffer_puts(out, i ? ", {\"name\": " : "{\"name\": ");
+        jsonl_write_text(out, candidate->name);
+        hwpick__buffer_puts(out, ", \"reason\": ");
+        jsonl_write_text(out, candidate->reason);
+        hwpick__buffer_puts(out, ", \"time_ns\": ");
+        jsonl_write_number(out, candidate->time_ns, candidate->time_ns >= 0);
+        hwpick__buffer_puts(out, ", \"setup_ns\": ");
+        jsonl_write_number(out, candidate->setup_ns, candidate->setup_ns >= 0);
+        write_flag(out, ", \"eligible\": ", candidate->eligible);
+        write_flag(out, ", \"rejected\": ", candidate->rejected);
+        write_flag(out, ", \"valid\": ", candidate->valid);
+        write_flag(out, ", \"allowed\": ", candidate->allowed);
+        hwpick__buffer_puts(out, "}");
     }
-    return candidates;
+    hwpick__buffer_puts(out, "]");
 }
 
 static json_t *offload_json(const struct hwpick_explanation *explanation)
@@ -103,7 +115,7 @@ static json_t *explanation_json(const struct stored *stored, const uint64_t *cal
 {
     json_t *sizes = call_json(&stored->dims, call);
     /* clang-format off */
-    return json_pack("{sO so ss so so so so so so so sb sb sb sb so so so so so so}",
+    return json_pack("{sO so ss so so so so so so so sb sb sb sb so so so so so}",
         "size", json_array_get(sizes, 0),
         "variant", jsonl_text(hwpick_op_variant_name(stored->op, explanation->variant)),
         "source", hwpick_source_name(explanation->source),
@@ -121,10 +133,19 @@ static json_t *explanation_json(const struct stored *stored, const uint64_t *cal
         "borrowed_from", jsonl_text(explanation->borrowed_from),
         "core", core_json(explanation->core),
         "offload", offload_json(explanation),
-        "candidates", candidates_json(explanation),
         "notes", jsonl_texts(explanation->notes, explanation->note_count),
         "unmatched", jsonl_texts(explanation->unmatched, explanation->unmatched_count));
     /* clang-format on */
+}
+
+static hwpick_status print_json(const struct stored *stored, const uint64_t *call,
+                                const struct hwpick_explanation *explanation)
+{
+    struct hwpick__buffer candidates = {0};
+    write_candidates(&candidates, explanation);
+    hwpick_status status = jsonl_print_with(explanation_json(stored, call, explanation), &candidates);
+    hwpick__buffer_release(&candidates);
+    return status;
 }
 
 static hwpick_status explain_call(const struct stored *stored, const uint64_t *call,
@@ -136,7 +157,7 @@ static hwpick_status explain_call(const struct stored *stored, const uint64_t *c
     if (status != HWPICK_OK)
         return status;
     if (json)
-        status = jsonl_print(explanation_json(stored, call, explanation));
+        status = print_json(stored, call, explanation);
     else
         print_lines(stdout, explanation->text);
     hwpick_explanation_destroy(explanation);

@@ -3,11 +3,25 @@
 #include "common/message.h"
 #include "common/text_file.h"
 
+/* Whether some variant, with more than one row, has far fewer than another. */
+static bool is_patchy(const struct timing_list *list)
+{
+    size_t least = SIZE_MAX, most = 0;
+    for (size_t i = 0; i < HWPICK_MAX_VARIANTS; i++) {
+        size_t count = list->row_counts[i];
+        least = count > 1 && count < least ? count : least;
+        most = count > most ? count : most;
+    }
+    return least < most / 10;
+}
+
 /* A misspelt name makes a variant of its own, with one row where the others have several. */
 static void warn_of_lone_rows(const char *path, const struct variant_names *variants,
                               const struct timing_list *list)
 {
-    for (unsigned i = 0; list->count / 2 >= variants->count && i < variants->count; i++)
+    if (list->count / 2 < variants->count || is_patchy(list))
+        return;
+    for (unsigned i = 0; i < variants->count; i++)
         if (list->row_counts[i] == 1)
             report_warning("%s:%zu: this is the only row of the variant '%s'; is it misspelt?",
                            text_file_name(path), list->first_lines[i], variants->names[i]);

@@ -30,10 +30,13 @@ json_t *value_json(const struct hwpick_dim *dim, uint64_t value)
 struct call_text call_text(const struct hwpick__dims *dims, const uint64_t *call)
 {
     struct call_text out = {"0"};
+    const char *separator = "x";
+    for (size_t dim = 0; dim < dims->count; dim++)
+        separator = dims->dims[dim].kind == HWPICK_DIM_SIZE ? separator : ",";
     for (size_t dim = 0, len = 0; dim < dims->count; dim++) {
         struct value_text value = value_text(&dims->dims[dim], call[dim]);
         bool fits = len + strlen(value.text) + sizeof "xx..." <= sizeof out.text;
-        len += (size_t)snprintf(out.text + len, sizeof out.text - len, "%s%s", dim ? "x" : "",
+        len += (size_t)snprintf(out.text + len, sizeof out.text - len, "%s%s", dim ? separator : "",
                                 fits ? value.text : "...");
         if (!fits)
             break;
@@ -44,7 +47,6 @@ struct call_text call_text(const struct hwpick__dims *dims, const uint64_t *call
 /* A category's name may hold an 'x', so the longest that fits is taken. */
 static struct hwpick__span next_value(const struct hwpick_dim *dim, const char *at)
 {
-    struct hwpick__span value = {at, strcspn(at, SEPARATORS)};
     struct hwpick__span rest = hwpick__span_trim((struct hwpick__span){at, strcspn(at, ",")});
     size_t longest = 0;
     for (size_t i = 0; i < dim->category_count; i++) {
@@ -55,9 +57,7 @@ static struct hwpick__span next_value(const struct hwpick_dim *dim, const char *
         if (strchr(SEPARATORS, *end) && (size_t)(end - at) > longest)
             longest = (size_t)(end - at);
     }
-    if (dim->kind == HWPICK_DIM_CATEGORY)
-        value.len = longest ? longest : at[strcspn(at, ",")] ? strcspn(at, ",") : value.len;
-    return value;
+    return (struct hwpick__span){at, longest ? longest : strcspn(at, SEPARATORS)};
 }
 
 static hwpick_status parse_value(const struct hwpick_dim *dim, const char *text,
@@ -78,10 +78,13 @@ hwpick_status call_parse(const struct hwpick__dims *dims, const char *op_name, c
 {
     static const struct hwpick_dim any_size = {.name = "it"};
     size_t wanted = call_width(dims);
-    size_t count = 0;
+    size_t count = 0, commas = 0;
+    for (const char *at = text; *at; at++)
+        commas += *at == ',';
     for (const char *at = text;; at++) {
         const struct hwpick_dim *dim = count < dims->count ? &dims->dims[count] : &any_size;
-        struct hwpick__span value = next_value(dim, at);
+        struct hwpick__span value = commas && commas + 1 == wanted
+ ? (struct hwpick__span){at, strcspn(at, ",")} : next_value(dim, at);
         hwpick_status status =
             count < wanted ? parse_value(dim, text, value, &call[count]) : HWPICK_OK;
         if (status != HWPICK_OK)

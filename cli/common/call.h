@@ -26,7 +26,7 @@ struct call_text {
     char text[400];
 };
 
-/* "4096" or "4096x8xf32", as call_parse() takes it. A very long one is cut short. */
+/* "4096x8" or "4096,f32", as call_parse() takes it. A very long one is cut short. */
 struct call_text call_text(const struct hwpick__dims *dims, const uint64_t *call);
 /* Values between 'x' or ','. */
 hwpick_status call_parse(const struct hwpick__dims *dims, const char *op_name, const char *text,

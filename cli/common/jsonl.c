@@ -1,6 +1,5 @@
 #include "common/jsonl.h"
 
-#include "base/buffer.h"
 #include "base/text.h"
 #include "common/message.h"
 #include "common/progress.h"
@@ -100,13 +99,58 @@ static void put_escaping_delete(const char *text, size_t len)
     fwrite(text, 1, len, stdout);
 }
 
+/* Takes the reference. ASCII keeps C1 controls from a terminal, and 15 digits keep 0.1 from growing
+ * a tail. */
+static char *dump(json_t *value)
+{
+    size_t flags = JSON_ENCODE_ANY | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(15);
+    char *text = value ? json_dumps(value, flags) : NULL;
+    json_decref(value);
+    return text;
+}
+
+static void write_dumped(struct hwpick__buffer *out, json_t *value)
+{
+    char *text = dump(value);
+    out->failed |= !text;
+    hwpick__buffer_puts(out, text ? text : "");
+    free(text);
+}
+
+void jsonl_write_text(struct hwpick__buffer *out, const char *text)
+{
+    size_t len = 0;
+    while (text && text[len] >= ' ' && text[len] <= '~' && text[len] != '"' && text[len] != '\\')
+        len++;
+    if (!text || text[len]) {
+        write_dumped(out, jsonl_text(text));
+        return;
+    }
+    hwpick__buffer_add(out, "\"", 1);
+    hwpick__buffer_add(out, text, len);
+    hwpick__buffer_add(out, "\"", 1);
+}
+
+void jsonl_write_number(struct hwpick__buffer *out, double value, bool known)
+{
+    if (known)
+        write_dumped(out, jsonl_number(value, true));
+    else
+        hwpick__buffer_puts(out, "null");
+}
+
 hwpick_status jsonl_print(json_t *object)
 {
-    /* ASCII keeps C1 controls from a terminal, and 15 digits keep 0.1 from growing a tail. */
-    char *line = object ? json_dumps(object, JSON_ENSURE_ASCII | JSON_REAL_PRECISION(15)) : NULL;
-    json_decref(object);
-    if (!line)
+    return jsonl_print_with(object, &(struct hwpick__buffer){0});
+}
+
+hwpick_status jsonl_print_with(json_t *object, const struct hwpick__buffer *members)
+{
+    char *line = dump(object);
+    if (!line || members->failed) {
+        free(line);
         return HWPICK__FAIL(HWPICK_ERR_NO_MEMORY, "out of memory");
+    }
     progress_clear();
     const char *rest = line;
     for (const char *mark; (mark = strstr(rest, NUMBER_MARK));) {
@@ -116,7 +160,12 @@ hwpick_status jsonl_print(json_t *object)
         fwrite(digits, 1, digit_count, stdout);
         rest = digits + digit_count + 1;
     }
-    put_escaping_delete(rest, strlen(rest));
+    put_escaping_delete(rest, strlen(rest) - (members->len > 0));
+    if (members->len) {
+        fputs(", ", stdout);
+        put_escaping_delete(members->text, members->len);
+        putchar('}');
+    }
     putchar('\n');
     free(line);
     return HWPICK_OK;

@@ -3,7 +3,7 @@
 #ifndef HWPICK_CLI_COMMON_JSONL_H
 #define HWPICK_CLI_COMMON_JSONL_H
 
-#include "base/status.h"
+#include "base/buffer.h"
 
 #include <jansson.h>
 
@@ -26,5 +26,11 @@ void jsonl_append(json_t **array, json_t *value);
 
 /* Prints on stdout and takes the reference. NULL is HWPICK_ERR_NO_MEMORY. */
 hwpick_status jsonl_print(json_t *object);
+
+/* For the bulk of long output, where jansson is slow: a value appended as JSON. */
+void jsonl_write_text(struct hwpick__buffer *out, const char *text);
+void jsonl_write_number(struct hwpick__buffer *out, double value, bool known);
+/* jsonl_print() for an object that is not empty, with `members` after its own. */
+hwpick_status jsonl_print_with(json_t *object, const struct hwpick__buffer *members);
 
 #endif

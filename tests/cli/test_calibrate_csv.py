@@ -146,6 +146,11 @@ def test_misspelt_variant_is_pointed_out():
     assert "t.csv:4:" in import_csv(CLEAN.replace("100,small", "100,smal")).stderr
 
 
+def test_a_lone_row_is_no_surprise_where_other_variants_are_rare_too():
+    rows = [(size, "common", 5) for size in range(99)] + [(1, "rare", 4), (2, "rare", 4)]
+    assert not import_csv(table([*rows, (3, "lone", 4)])).stderr
+
+
 def test_two_dimensions_come_from_named_columns():
     rows = [
         (m, n, variant, time_ns)

@@ -158,4 +158,4 @@ def test_plugin_of_any_rank_is_measured_and_a_crash_names_its_call():
     assert winners("5,900,7,8,q,0.5", "900,5,7,8,q,0.5") == ["rows", "columns"]
     crashing = source.replace("return 0;", "if (trial->variant) __builtin_trap();\nreturn 0;")
     done = calibrate(plugin=build_plugin(crashing, "include"), status=1)
-    assert rejections(done)["sum", "columns"].endswith("x7x8xqx0.5")
+    assert rejections(done)["sum", "columns"].endswith(",7,8,q,0.5")
