@@ -131,7 +131,7 @@ hwpick_status route_table_print(struct route_table *table)
     const struct hwpick_routes *routes = NULL;
     /* Exclusions, notes and set-up costs are the same for every call. Times are not. */
     const struct hwpick_explanation *explanation = NULL;
-    hwpick_status status = hwpick_routes_create(table->op, &routes);
+    hwpick_status status = table->format == ROUTE_TABLE_NONE ? HWPICK_OK : hwpick_routes_create(table->op, &routes);
     if (status == HWPICK_OK)
         status = hwpick_explain(table->op, &explanation, NULL, 0);
     table->timed_count = table->rejected_count = 0;
@@ -139,9 +139,9 @@ hwpick_status route_table_print(struct route_table *table)
         table->timed_count += explanation->candidates[i]->setup_ns >= 0;
         table->rejected_count += explanation->candidates[i]->rejected;
     }
-    if (status == HWPICK_OK && table->format == ROUTE_TABLE_JSON)
+    if (status == HWPICK_OK && routes && table->format == ROUTE_TABLE_JSON)
         status = print_json(table, routes, explanation);
-    else if (status == HWPICK_OK && table->format != ROUTE_TABLE_NONE)
+    else if (status == HWPICK_OK && routes)
         print_text(table, routes, explanation);
     hwpick_explanation_destroy(explanation);
     hwpick_routes_destroy(routes);

@@ -31,8 +31,8 @@ struct evaluation {
     struct timing_list list;
     struct timed_calls calls;
 
-    struct score routes;
-    struct score rules;
+    double routes;
+    double rules;
     struct fixed_order fixed;
     size_t worst_count; /* They are the first of `calls`. */
 };
@@ -131,29 +131,18 @@ static hwpick_status print_json(const struct evaluation *evaluation)
                                jsonl_text(names[call->best.variant]), "ratio", ratio_of(call)));
     }
     /* clang-format off */
-    return jsonl_print(json_pack("{so so so sf sf sf so so so so so so}",
+    return jsonl_print(json_pack("{so so so sf sf sf so so so so}",
         "app", jsonl_text(stored->app),
         "op", jsonl_text(stored->entry->params->name),
         "calls", jsonl_u64(evaluation->calls.count),
-        "routes", evaluation->routes.ratio,
-        "rules", evaluation->rules.ratio,
+        "routes", evaluation->routes,
+        "rules", evaluation->rules,
         "fixed", evaluation->fixed.ratio,
         "fixed_variant", jsonl_text(names[evaluation->fixed.busiest]),
         "fixed_order", order,
-        "routes_untimed", jsonl_u64(evaluation->routes.untimed),
-        "rules_untimed", jsonl_u64(evaluation->rules.untimed),
         "rows_left_out", jsonl_u64(evaluation->calls.left_out),
         "worst", worst));
     /* clang-format on */
-}
-
-static void print_score(const char *label, struct score score)
-{
-    printf("  %-18s  %.3f", label, score.ratio);
-    if (score.untimed)
-        printf("  with %zu untimed pick%s, counted as the slowest", score.untimed,
-               score.untimed == 1 ? "" : "s");
-    putchar('\n');
 }
 
 static void print_text(const struct evaluation *evaluation)
@@ -164,8 +153,8 @@ static void print_text(const struct evaluation *evaluation)
     print_line(stdout, "%s%s%s: chosen / best on %zu call%s", stored->app ? stored->app : "",
                stored->app ? "." : "", stored->entry->params->name, evaluation->calls.count,
                evaluation->calls.count == 1 ? "" : "s");
-    print_score("routes", evaluation->routes);
-    print_score("rules", evaluation->rules);
+    printf("  routes              %.3f\n", evaluation->routes);
+    printf("  rules               %.3f\n", evaluation->rules);
     if (fixed->count == 1)
         print_line(stdout, "  best fixed variant  %.3f  %s", fixed->ratio, names[fixed->busiest]);
     else

@@ -30,13 +30,8 @@ struct timed_calls {
 hwpick_status timed_calls_gather(struct stored *stored, const struct timing_list *list,
                                  uint64_t expected_calls, struct timed_calls *out);
 
-struct score {
-    double ratio;   /* The geometric mean of chosen / best. */
-    size_t untimed; /* Picks of a variant with no time there. Each counts as the slowest. */
-};
-
-/* score.c */
-struct score score_picks(const hwpick_op *op, size_t dim_count, struct timed_calls *calls);
+/* score.c. A score is the geometric mean of chosen / best. */
+double score_picks(const hwpick_op *op, size_t dim_count, struct timed_calls *calls);
 
 /* Each call goes to the first of these that was timed on it. */
 struct fixed_order {

@@ -1,35 +1,31 @@
 #include "evaluate.h"
 
+#include <assert.h>
 #include <math.h>
 
-/* NULL if it was not timed there. */
-static const struct cost *cost_of(const struct timed_call *call, unsigned variant)
+/* cost_count if it was not timed there. */
+static size_t find_cost(const struct timed_call *call, unsigned variant)
 {
-    for (size_t i = 0; i < call->cost_count; i++)
-        if (call->costs[i].variant == variant)
-            return &call->costs[i];
-    return NULL;
+    size_t at = 0;
+    while (at < call->cost_count && call->costs[at].variant != variant)
+        at++;
+    return at;
 }
 
-struct score score_picks(const hwpick_op *op, size_t dim_count, struct timed_calls *calls)
+double score_picks(const hwpick_op *op, size_t dim_count, struct timed_calls *calls)
 {
-    struct score score = {0};
     double log_sum = 0;
     for (struct timed_call *call = calls->calls; call < calls->calls + calls->count; call++) {
         bool allowed[HWPICK_MAX_VARIANTS] = {0};
-        double slowest_ns = 0;
-        for (size_t i = 0; i < call->cost_count; i++) {
+        for (size_t i = 0; i < call->cost_count; i++)
             allowed[call->costs[i].variant] = true;
-            slowest_ns = fmax(slowest_ns, call->costs[i].ns);
-        }
-        unsigned variant = hwpick_pick_among(op, call->values, dim_count, allowed);
-        const struct cost *cost = cost_of(call, variant);
-        call->routed = cost ? *cost : (struct cost){variant, slowest_ns};
-        score.untimed += !cost;
+        /* All of them are eligible and valid, so the pick is one of them. */
+        size_t at = find_cost(call, hwpick_pick_among(op, call->values, dim_count, allowed));
+        assert(at < call->cost_count);
+        call->routed = call->costs[at];
         log_sum += log(call->routed.ns / call->best.ns);
     }
-    score.ratio = exp(log_sum / (double)calls->count);
-    return score;
+    return exp(log_sum / (double)calls->count);
 }
 
 /* How each variant would do on the calls that no earlier one has taken. */
@@ -76,7 +72,7 @@ hwpick_status score_fixed_order(const struct timed_calls *calls, struct fixed_or
         tally_calls(&tally, calls, is_taken);
         unsigned variant = out->variants[out->count++] = best_of_tally(&tally);
         for (size_t at = 0; at < calls->count; at++)
-            is_taken[at] = is_taken[at] || cost_of(&calls->calls[at], variant);
+            is_taken[at] = is_taken[at] || find_cost(&calls->calls[at], variant) < calls->calls[at].cost_count;
         log_sum += tally.log_sums[variant];
         left -= tally.counts[variant];
         if (tally.counts[variant] > most) {

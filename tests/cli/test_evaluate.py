@@ -70,16 +70,13 @@ def test_each_chooses_among_the_variants_timed_on_the_call():
     import_csv(table())
     result = scores(table([(20, "large", 40), (5000, "small", 80), *HELD_OUT[6:]]))
     assert (result["routes"], result["rules"], result["fixed"]) == (1, 1, 1)
-    assert result["fixed_order"] == ["large", "small"] and result["routes_untimed"] == 0
+    assert result["fixed_order"] == ["large", "small"]
 
 
-def test_a_rule_that_gives_an_untimed_variant_counts_as_the_slowest():
+def test_where_no_rule_gives_a_timed_variant_the_first_timed_serves():
     rows = [*TIMINGS, (10, "third", 99), (100, "third", 999)]
     import_csv(table(rows), "--when", "large=size > 1k", "--when", "third=size > 1M")
-    content = table([(20, "large", 10), (20, "third", 50)])
-    result = scores(content)
-    assert (result["rules"], result["rules_untimed"]) == (pytest.approx(5), 1)
-    assert "5.000  with 1 untimed pick" in evaluate(content).stdout
+    assert scores(table([(20, "third", 10), (20, "large", 50)]))["rules"] == pytest.approx(5)
 
 
 def test_rows_that_no_pick_could_use_are_left_out_with_a_warning():
