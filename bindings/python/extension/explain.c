@@ -16,18 +16,30 @@ static PyObject *max_at(const void *max, size_t index)
     return from_limit(((const uint64_t *)max)[index], UINT64_MAX);
 }
 
+static PyObject *from_dim_bits(const hwpick_op *op, uint64_t bits)
+{
+    const char *names[HWPICK_MAX_DIMS];
+    size_t count = 0;
+    for (size_t dim = 0; dim < HWPICK_MAX_DIMS; dim++)
+        if (bits >> dim & 1)
+            names[count++] = hwpick_op_dim(op, dim)->name;
+    return from_texts(names, count);
+}
+
 /* clang-format off */
 static PyObject *candidate_at(const void *candidates, size_t index)
 {
     const struct hwpick_candidate *candidate =
         ((const struct hwpick_candidate *const *)candidates)[index];
-    return record("Candidate", "{sN sN sN sN sN sN}",
+    return record("Candidate", "{sN sN sN sN sN sN sN sN}",
                   "name", from_text(candidate->name),
                   "reason", from_text(candidate->reason),
                   "time_ns", from_real(candidate->time_ns, candidate->time_ns >= 0),
                   "setup_ns", from_real(candidate->setup_ns, candidate->setup_ns >= 0),
                   "eligible", PyBool_FromLong(candidate->eligible),
-                  "rejected", PyBool_FromLong(candidate->rejected));
+                  "rejected", PyBool_FromLong(candidate->rejected),
+                  "valid", PyBool_FromLong(candidate->valid),
+                  "allowed", PyBool_FromLong(candidate->allowed));
 }
 
 static PyObject *from_offload(const struct hwpick_explanation *why)
@@ -43,7 +55,7 @@ static PyObject *from_offload(const struct hwpick_explanation *why)
 static PyObject *from_explanation(const struct operation *op, const uint64_t *sizes,
                                   const struct hwpick_explanation *why)
 {
-    return record("Explanation", "{sN sN ss sN sN sN sN sN sN sN sN sN sN sN sN sN sN}",
+    return record("Explanation", "{sN sN ss sN sN sN sN sN sN sN sN sN sN sN sN sN sN sN}",
                   "sizes", from_sizes(sizes, op->dim_count),
                   "variant", from_text(hwpick_op_variant_name(op->handle, why->variant)),
                   "source", hwpick_source_name(why->source),
@@ -60,7 +72,8 @@ static PyObject *from_explanation(const struct operation *op, const uint64_t *si
                   "candidates", tuple_of(candidate_at, why->candidates, why->candidate_count),
                   "notes", from_texts(why->notes, why->note_count),
                   "unmatched", from_texts(why->unmatched, why->unmatched_count),
-                  "text", from_text(why->text));
+                  "text", from_text(why->text),
+                  "deciding_dims", from_dim_bits(op->handle, why->deciding_dims));
 }
 
 struct route_list {
@@ -86,10 +99,11 @@ static PyObject *route_at(const void *from, size_t index)
 
 static PyObject *from_routes(const struct route_list *list)
 {
-    return record("Routes", "{sN sN sN}",
+    return record("Routes", "{sN sN sN sN}",
                   "dims", from_texts(list->routes->dims, list->routes->dim_count),
                   "routes", tuple_of(route_at, list, list->routes->route_count),
-                  "text", from_text(list->routes->text));
+                  "text", from_text(list->routes->text),
+                  "deciding_dims", from_dim_bits(list->op, list->routes->deciding_dims));
 }
 /* clang-format on */
 

@@ -19,6 +19,8 @@ class Candidate:
     setup_ns: float | None
     eligible: bool
     rejected: bool
+    valid: bool = True
+    allowed: bool = True
 
 
 @dataclass(frozen=True)
@@ -51,6 +53,7 @@ class Explanation:
     notes: tuple[str, ...]
     unmatched: tuple[str, ...]
     text: str = field(repr=False)
+    deciding_dims: tuple[str, ...] = ()
 
     def __str__(self) -> str:
         return self.text.rstrip("\n")
@@ -79,6 +82,7 @@ class Routes:
     dims: tuple[str, ...]
     routes: tuple[Route, ...]
     text: str = field(repr=False)
+    deciding_dims: tuple[str, ...] = ()
 
     def __iter__(self) -> Iterator[Route]:
         return iter(self.routes)

@@ -93,6 +93,7 @@ def test_every_dimension_up_to_the_limit_counts(context):
     op = context.dispatch("op", size=tuple, dims=names[:32])(lambda sizes: 0)
     op.variant("last", when="d31 > 3")(lambda sizes: 1)
     assert [op([9] * 31 + [3]), op([0] * 31 + [4])] == [0, 1]
+    assert op.routes().deciding_dims == op.explain(*[9] * 32).deciding_dims == ("d31",)
     with pytest.raises(ValueError, match="more than 32"):
         context.dispatch("op", size=tuple, dims=names)(lambda sizes: 0)
 
