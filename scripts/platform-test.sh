@@ -149,7 +149,7 @@ step_macos() {
     cmake --build "$build/macos"
     needs=$(llvm-objdump --macho --dylibs-used "$build/macos/libhwpick.dylib" |
         awk 'NR > 1 { printf "%s ", $1 }')
-    expect '^@rpath/libhwpick\.0\.dylib /usr/lib/libSystem\.B\.dylib $' "$needs"
+    expect '^@rpath/libhwpick\.1\.dylib /usr/lib/libSystem\.B\.dylib $' "$needs"
     expect '^Libs: .*-rpath' "$(cat "$build/macos/hwpick.pc")"
     compile zig cc -target x86_64-macos.11.0 -fno-sanitize=undefined "$build/all.c" \
         src/helper/main.c -o "$build/macos/hwpick-probe-x86_64"

@@ -12,7 +12,7 @@ static inline bool test_holds_inline(const struct hwpick__test *test, const uint
     if (test->kind == HWPICK__TEST_LOW_BITS)
         return (value & (test->divisor - 1)) == test->remainder;
     if (test->kind <= HWPICK__TEST_AMONG)
-        return test->kind == HWPICK__TEST_AMONG ? hwpick__set_has(test->set, value)
+        return test->kind == HWPICK__TEST_AMONG ? hwpick__has_category(test->set, value)
                                                 : value % test->divisor == test->remainder;
     if (test->kind == HWPICK__TEST_ORDER)
         return value <= call[test->other];

@@ -39,7 +39,7 @@ struct hwpick__test {
     };
 };
 
-static inline bool hwpick__set_has(const uint64_t *set, uint64_t index)
+static inline bool hwpick__has_category(const uint64_t *set, uint64_t index)
 {
     return index < HWPICK_MAX_CATEGORIES && set[index / 64] >> index % 64 & 1;
 }

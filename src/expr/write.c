@@ -89,7 +89,7 @@ static void write_categories(const struct hwpick_dim *dim, const uint64_t *set, 
     bool member = !(wording & HWPICK__WORD_FAILS);
     size_t count = 0;
     for (size_t i = 0; i < dim->category_count; i++)
-        count += hwpick__set_has(set, i) == member;
+        count += hwpick__has_category(set, i) == member;
     if (!count || count == dim->category_count) {
         hwpick__buffer_printf(out, "%s %s %s", dim->name, count ? "==" : "!=", dim->name);
         return;
@@ -98,7 +98,7 @@ static void write_categories(const struct hwpick_dim *dim, const uint64_t *set, 
     bool grouped = is && count > 1 && wording & HWPICK__WORD_AS_TERM;
     const char *before = grouped ? "(" : "";
     for (size_t i = 0; i < dim->category_count; i++) {
-        if ((hwpick__set_has(set, i) == member) != is)
+        if ((hwpick__has_category(set, i) == member) != is)
             continue;
         hwpick__buffer_printf(out, "%s%s %s '%s'", before, dim->name,
                               is ? "==" : "!=", dim->categories[i]);

@@ -14,7 +14,7 @@ static uint64_t last_with_same_answer(const struct hwpick__test *test, uint64_t 
     if (test->kind == HWPICK__TEST_RANGE)
         return value < test->low ? test->low - 1 : value <= test->high ? test->high : UINT64_MAX;
     for (uint64_t next = value + 1; next && next <= HWPICK_MAX_CATEGORIES; next++)
-        if (hwpick__set_has(test->set, next) != hwpick__set_has(test->set, value))
+        if (hwpick__has_category(test->set, next) != hwpick__has_category(test->set, value))
             return next - 1;
     return UINT64_MAX;
 }

@@ -38,12 +38,12 @@ void hwpick__region_retract(struct hwpick__region *region, const struct hwpick__
     region->premises = premise->earlier;
 }
 
-static enum hwpick__answer answer_from(bool always, bool never)
+static enum hwpick__reply answer_from(bool always, bool never)
 {
     return always ? HWPICK__ANSWER_YES : never ? HWPICK__ANSWER_NO : HWPICK__ANSWER_OPEN;
 }
 
-static enum hwpick__answer answer_among(const struct hwpick__side *side, const uint64_t *set)
+static enum hwpick__reply answer_among(const struct hwpick__side *side, const uint64_t *set)
 {
     uint64_t inside = 0, outside = side->may_be_none;
     for (size_t i = 0; i < HWPICK__SET_WORDS; i++) {
@@ -58,8 +58,8 @@ static bool is_remainder_test(const struct hwpick__test *test)
     return test->kind == HWPICK__TEST_LOW_BITS || test->kind == HWPICK__TEST_REMAINDER;
 }
 
-static enum hwpick__answer answer_remainder(const struct hwpick__side *side,
-                                            const struct hwpick__test *test)
+static enum hwpick__reply answer_remainder(const struct hwpick__side *side,
+                                           const struct hwpick__test *test)
 {
     uint64_t left = side->min % test->divisor;
     uint64_t wait =
@@ -69,8 +69,8 @@ static enum hwpick__answer answer_remainder(const struct hwpick__side *side,
 }
 
 /* For a test of two sizes, which holds most easily at one corner and least at the opposite one. */
-static enum hwpick__answer answer_pair(const struct hwpick__region *region,
-                                       const struct hwpick__test *test)
+static enum hwpick__reply answer_pair(const struct hwpick__region *region,
+                                      const struct hwpick__test *test)
 {
     const struct hwpick__side *side = &region->sides[test->dim],
                               *other = &region->sides[test->other];
@@ -84,8 +84,8 @@ static enum hwpick__answer answer_pair(const struct hwpick__region *region,
     return answer_from(always, !hwpick__test_holds(test, call));
 }
 
-static enum hwpick__answer answer_by_sides(const struct hwpick__region *region,
-                                           const struct hwpick__test *test)
+static enum hwpick__reply answer_by_sides(const struct hwpick__region *region,
+                                          const struct hwpick__test *test)
 {
     const struct hwpick__side *side = &region->sides[test->dim];
     if (test->kind == HWPICK__TEST_RANGE)
@@ -109,8 +109,8 @@ static bool test_implies(const struct hwpick__test *a, const struct hwpick__test
     return hwpick__tests_equal(a, b);
 }
 
-static enum hwpick__answer answer_by_premise(const struct hwpick__premise *premise,
-                                             const struct hwpick__test *test)
+static enum hwpick__reply answer_by_premise(const struct hwpick__premise *premise,
+                                            const struct hwpick__test *test)
 {
     const struct hwpick__test *known = premise->test;
     if (!premise->holds)
@@ -120,10 +120,10 @@ static enum hwpick__answer answer_by_premise(const struct hwpick__premise *premi
     return answer_from(test_implies(known, test), rivals);
 }
 
-enum hwpick__answer hwpick__region_answer(const struct hwpick__region *region,
-                                          const struct hwpick__test *test)
+enum hwpick__reply hwpick__region_answer(const struct hwpick__region *region,
+                                         const struct hwpick__test *test)
 {
-    enum hwpick__answer answer = answer_by_sides(region, test);
+    enum hwpick__reply answer = answer_by_sides(region, test);
     if (test->kind == HWPICK__TEST_RANGE || test->kind == HWPICK__TEST_AMONG)
         return answer;
     for (const struct hwpick__premise *premise = region->premises;
@@ -135,7 +135,7 @@ enum hwpick__answer hwpick__region_answer(const struct hwpick__region *region,
 bool hwpick__region_implies(const struct hwpick__region *region,
                             const struct hwpick__premise *premise)
 {
-    enum hwpick__answer answer = answer_by_sides(region, premise->test);
+    enum hwpick__reply answer = answer_by_sides(region, premise->test);
     for (const struct hwpick__premise *later = region->premises;
          later != premise && answer == HWPICK__ANSWER_OPEN; later = later->earlier)
         answer = answer_by_premise(later, premise->test);

@@ -25,7 +25,7 @@ struct hwpick__region {
     struct hwpick__premise *premises; /* Those that no side can say, the latest first. */
 };
 
-enum hwpick__answer { HWPICK__ANSWER_NO, HWPICK__ANSWER_YES, HWPICK__ANSWER_OPEN };
+enum hwpick__reply { HWPICK__ANSWER_NO, HWPICK__ANSWER_YES, HWPICK__ANSWER_OPEN };
 
 /* Every call. */
 void hwpick__region_init(struct hwpick__region *region, const struct hwpick__dims *dims);
@@ -35,8 +35,8 @@ void hwpick__region_assume(struct hwpick__region *region, struct hwpick__premise
 void hwpick__region_retract(struct hwpick__region *region, const struct hwpick__premise *premise);
 
 /* May be open where a deeper proof would settle it. Of a range, looks only at the upper limit. */
-enum hwpick__answer hwpick__region_answer(const struct hwpick__region *region,
-                                          const struct hwpick__test *test);
+enum hwpick__reply hwpick__region_answer(const struct hwpick__region *region,
+                                         const struct hwpick__test *test);
 
 /* Whether a later premise makes this one needless. */
 bool hwpick__region_implies(const struct hwpick__region *region,

@@ -60,7 +60,7 @@ static const char *category_names(struct lister *lister, size_t index)
     const struct hwpick_dim *dim = &lister->region.dims->dims[index];
     size_t count = 0;
     for (size_t i = 0; i < dim->category_count; i++)
-        if (hwpick__set_has(lister->region.sides[index].set, i))
+        if (hwpick__has_category(lister->region.sides[index].set, i))
             hwpick__buffer_printf(&lister->text, "%s%s", count++ ? " or " : "", dim->categories[i]);
     lister->text.len = count < dim->category_count ? lister->text.len : 0;
     return take_listed_text(lister);

@@ -127,7 +127,7 @@ static bool unfolder_answer(struct unfolder *unfolder, const struct hwpick__test
 {
     if (unfolder->is_stuck)
         return false;
-    enum hwpick__answer answer = hwpick__region_answer(&unfolder->region, test);
+    enum hwpick__reply answer = hwpick__region_answer(&unfolder->region, test);
     if (answer == HWPICK__ANSWER_OPEN) {
         unfolder->is_stuck = true;
         unfolder->open = *test;
