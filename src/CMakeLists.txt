@@ -27,7 +27,7 @@ list(APPEND seldom_run
      expr/bind.c expr/write.c route/region.c route/steps.c
      route/elsewhere.c route/roster.c route/override.c route/routes.c route/table.c
      calibrate/check.c calibrate/import.c calibrate/passes.c calibrate/result.c calibrate/series.c
-     calibrate/session.c tune/axis.c tune/finals.c tune/tuner.c)
+     calibrate/session.c calibrate/space.c tune/axis.c tune/finals.c tune/tuner.c)
 if(CMAKE_C_COMPILER_ID MATCHES "GNU|Clang" AND NOT MSVC)
     set_source_files_properties(${seldom_run} PROPERTIES COMPILE_OPTIONS
                                 "$<$<OR:$<CONFIG:Release>,$<CONFIG:RelWithDebInfo>>:-Os>")

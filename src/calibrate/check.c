@@ -1,5 +1,7 @@
 #include "calibrate/check.h"
 
+#include "stats/random.h"
+
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
@@ -8,6 +10,7 @@
 /* The short sizes span two 64-byte vectors and a tail. A prime, so that a stride visits them all
  * and a small budget still gets a spread. */
 enum { SHORT_SIZES = 131, SHORT_STRIDE = 37, FIRST_SIZES = 4, POWER_SIZES = 12 };
+enum { EDGE_CALLS = FIRST_SIZES + SHORT_SIZES + POWER_SIZES, LISTED_EDGE_CALLS = 16 };
 
 static bool answers_agree(const struct hwpick__session *session,
                           const struct hwpick_trial *expected, const struct hwpick_trial *actual)
@@ -99,37 +102,86 @@ static uint64_t edge_offset(unsigned index)
     return (UINT64_C(256) << index / 2) + (index % 2 ? 1 : UINT64_MAX);
 }
 
-/* False if that check lies outside the workload's range or repeats another. */
-static bool edge_dims(const struct hwpick__session *session, unsigned index, uint64_t *dims)
+/* The first size runs through its edges, and small, coprime cycles mix in the tails and codes of
+ * the other dimensions. False if that check lies outside the workload's range or repeats another.
+ */
+static bool edge_call(struct hwpick__session *session, unsigned index, uint64_t *call)
 {
-    const struct hwpick_workload *workload = &session->workload;
+    static const uint8_t cycles[] = {19, 17, 23, 13, 11};
+    const struct hwpick__space *space = &session->space;
     uint64_t offset = edge_offset(index);
     if (index >= FIRST_SIZES && offset < FIRST_SIZES)
         return false;
-    for (size_t axis = 0; axis < HWPICK_MAX_DIMS; axis++) {
-        uint64_t room = (workload->max[axis] - workload->min[axis]) / workload->multiple[axis];
-        if (axis == 0 && offset > room)
+    size_t others = 0;
+    bool has_lead = false;
+    for (size_t dim = 0; dim < space->dim_count; dim++) {
+        const struct hwpick__extent *extent = &space->dims[dim];
+        uint64_t room = (extent->most - extent->least) / extent->step;
+        uint64_t cycle = cycles[others % HWPICK__COUNT(cycles)];
+        bool leads = !has_lead && extent->kind == HWPICK_DIM_SIZE;
+        if (leads && offset > room)
             return false;
-        /* Small, coprime cycles mix the tails of the other dimensions in. */
-        uint64_t cycle = axis == 1 ? 19 : 17;
-        uint64_t steps = axis == 0 ? offset : index % (room < cycle ? room + 1 : cycle);
-        dims[axis] = workload->min[axis] + steps * workload->multiple[axis];
+        if (extent->kind != HWPICK_DIM_SIZE)
+            call[dim] =
+                hwpick__space_along(space, dim, index ? hwpick__random_unit(&session->seed) : 0);
+        else
+            call[dim] = extent->least +
+                        extent->step * (leads ? offset : index % (room < cycle ? room + 1 : cycle));
+        others += extent->kind == HWPICK_DIM_SIZE && !leads;
+        has_lead |= leads;
     }
+    return (has_lead || index < (space->dim_count ? LISTED_EDGE_CALLS : 1)) &&
+           hwpick__space_mend(space, NULL, call, &session->seed);
+}
+
+static bool listed_edge_call(const struct hwpick__space *space, unsigned index, uint64_t *call)
+{
+    if (index >= space->listed_count || index >= LISTED_EDGE_CALLS)
+        return false;
+    /* The smallest calls of a list may be large, and only the climb knows what those cost. */
+    if (hwpick__space_volume(space, space->listed[index]) >
+        hwpick__space_volume(space, space->listed[0]) + 1)
+        return false;
+    memcpy(call, space->listed[index], space->dim_count * sizeof *call);
     return true;
+}
+
+static bool check_call(struct hwpick__session *session, const uint64_t *call)
+{
+    if (!hwpick__trial_prepare(session, call))
+        return false;
+    struct hwpick__timed timed;
+    for (unsigned variant = 0; variant < session->variant_count; variant++)
+        hwpick__check_variant(session, variant, &timed);
+    return true;
+}
+
+/* The variants that have a `valid` take turns to get a check of their own, near `call`. */
+static void check_near(struct hwpick__session *session, unsigned index, uint64_t *call)
+{
+    enum { FURTHEST_OCTAVES = 4 };
+    const struct hwpick__space *space = &session->space;
+    const struct hwpick__contestant *contestant =
+        &session->contestants[index % session->variant_count];
+    if (!contestant->running || hwpick__guard_holds(contestant->valid, call))
+        return;
+    double limit = hwpick__space_volume(space, call) + FURTHEST_OCTAVES * (double)space->dim_count;
+    if (hwpick__space_mend(space, contestant->valid, call, &session->seed) &&
+        hwpick__space_volume(space, call) <= limit)
+        check_call(session, call);
 }
 
 void hwpick__check_edges(struct hwpick__session *session)
 {
     double until_left_ns = (1 - EDGE_SHARE_OF_BUDGET) * (double)session->params.budget_ns;
-    for (unsigned index = 0; index < FIRST_SIZES + SHORT_SIZES + POWER_SIZES; index++) {
-        uint64_t dims[HWPICK_MAX_DIMS];
-        if (!edge_dims(session, index, dims))
+    for (unsigned index = 0; index < EDGE_CALLS; index++) {
+        uint64_t call[HWPICK_MAX_DIMS] = {0};
+        if (!(session->space.listed ? listed_edge_call(&session->space, index, call)
+                                    : edge_call(session, index, call)))
             continue;
-        if (!hwpick__trial_prepare(session, dims))
+        if (!check_call(session, call))
             return;
-        struct hwpick__timed timed;
-        for (unsigned variant = 0; variant < session->variant_count; variant++)
-            hwpick__check_variant(session, variant, &timed);
+        check_near(session, index, call);
         /* Starting the variants must not use up the share meant for checking them. */
         double left_ns = hwpick__session_left_ns(session);
         if (index == 0 && session->workload.setup)

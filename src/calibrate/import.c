@@ -11,6 +11,7 @@
 /* Beyond these, picoseconds do not fit a profile's integers. */
 #define LEAST_TIME_NS 1e-3
 #define MOST_TIME_NS 1e16
+enum { MOST_TIMINGS = 16000000 };
 
 static hwpick_status check_timing(const hwpick_op *op, const struct hwpick_timing *timing)
 {
@@ -21,75 +22,98 @@ static hwpick_status check_timing(const hwpick_op *op, const struct hwpick_timin
         return HWPICK__FAIL(HWPICK_ERR_INVALID, "time_ns must be above 0 and at most 10^16");
     if (!(timing->setup_ns >= 0 && timing->setup_ns <= MOST_TIME_NS))
         return HWPICK__FAIL(HWPICK_ERR_INVALID, "setup_ns must be from 0 to 10^16");
-    for (size_t axis = op->dims.count; axis < HWPICK_MAX_DIMS; axis++)
-        if (timing->sizes[axis])
+    for (size_t dim = op->dims.count; dim < HWPICK_MAX_DIMS; dim++)
+        if (timing->sizes[dim])
             return HWPICK__FAIL(HWPICK_ERR_INVALID, "it has more dimensions than '%s'",
                                 op->declaration.name);
-    return HWPICK_OK;
+    return hwpick__dims_check(&op->dims, timing->sizes);
 }
+
+/* Timings are large and may be millions, so only these are sorted. */
+struct timing_ref {
+    const struct hwpick_timing *timing;
+    size_t rank;
+};
 
 static int compare_timings(const void *left, const void *right)
 {
-    const struct hwpick_timing *a = left;
-    const struct hwpick_timing *b = right;
-    if (a->variant != b->variant)
-        return a->variant < b->variant ? -1 : 1;
-    return hwpick__compare_dims(a->sizes, b->sizes);
+    const struct timing_ref *a = left;
+    const struct timing_ref *b = right;
+    if (a->timing->variant != b->timing->variant)
+        return a->timing->variant < b->timing->variant ? -1 : 1;
+    return hwpick__compare_calls(a->timing->sizes, b->timing->sizes, a->rank);
 }
 
-static struct hwpick__point combine_repeats(const struct hwpick_timing *timings, size_t count,
-                                            double *scratch)
+static void combine_repeats(const struct timing_ref *refs, size_t count, double *scratch,
+                            struct hwpick__point *out)
 {
     for (size_t i = 0; i < count; i++)
-        scratch[i] = timings[i].time_ns;
+        scratch[i] = refs[i].timing->time_ns;
     double median_ns = fmax(hwpick__median(scratch, count), LEAST_TIME_NS);
     double spread = fmin(hwpick__mad_sigma(scratch, count, median_ns) / median_ns, 1000);
-    struct hwpick__point point = {{0},
-                                  hwpick__picoseconds(median_ns),
-                                  (uint32_t)(spread * 1000 + 0.5),
-                                  count < UINT32_MAX ? (uint32_t)count : UINT32_MAX};
-    memcpy(point.dims, timings->sizes, sizeof point.dims);
-    return point;
+    memcpy(out->dims, refs->timing->sizes, refs->rank * sizeof *out->dims);
+    out->time_ps = hwpick__picoseconds(median_ns);
+    out->spread_permille = (uint32_t)(spread * 1000 + 0.5);
+    out->samples = count < UINT32_MAX ? (uint32_t)count : UINT32_MAX;
 }
 
 /* From the sorted timings of one variant. */
-static struct hwpick__series *series_from(const hwpick_op *op, const struct hwpick_timing *timings,
-                                          size_t count, double *scratch)
+static bool fill_series(struct hwpick__series *series, const struct timing_ref *refs, size_t count,
+                        double *scratch)
 {
-    struct hwpick__series *series = hwpick__op_new_series(op, (size_t)timings->variant);
-    struct hwpick__point *points = series ? hwpick__alloc(count, sizeof *points) : NULL;
-    size_t point_count = 0;
-    for (size_t begin = 0, end = 0; points && begin < count; begin = end) {
-        while (end < count && compare_timings(&timings[begin], &timings[end]) == 0)
+    struct hwpick__point point = {0};
+    for (size_t begin = 0, end = 0; begin < count; begin = end) {
+        while (end < count && compare_timings(&refs[begin], &refs[end]) == 0)
             end++;
-        points[point_count++] = combine_repeats(timings + begin, end - begin, scratch);
+        combine_repeats(refs + begin, end - begin, scratch, &point);
+        if (!hwpick__packed_add(&series->points, refs->rank, &point))
+            return false;
     }
-    series = hwpick__series_fill(series, points, point_count);
     size_t setups = 0;
     for (size_t i = 0; i < count; i++)
-        if (timings[i].setup_ns > 0)
-            scratch[setups++] = timings[i].setup_ns;
-    if (series && setups)
+        if (refs[i].timing->setup_ns > 0)
+            scratch[setups++] = refs[i].timing->setup_ns;
+    if (setups)
         series->setup_ps = hwpick__picoseconds(hwpick__median(scratch, setups));
-    return series;
+    return hwpick__packed_trim(&series->points);
 }
 
-static hwpick_status import_sorted(hwpick_op *op, const struct hwpick_timing *timings, size_t count,
+static hwpick_status import_sorted(hwpick_op *op, const struct timing_ref *refs, size_t count,
                                    double *scratch)
 {
     struct hwpick__series *list = NULL;
     for (size_t begin = 0, end = 0; begin < count; begin = end) {
-        while (end < count && timings[end].variant == timings[begin].variant)
+        uint64_t variant = refs[begin].timing->variant;
+        while (end < count && refs[end].timing->variant == variant)
             end++;
-        struct hwpick__series *series = series_from(op, timings + begin, end - begin, scratch);
-        if (!series) {
+        struct hwpick__series *series = hwpick__op_new_series(op, (size_t)variant);
+        if (series) {
+            series->next = list;
+            list = series;
+        }
+        if (!series || !fill_series(series, refs + begin, end - begin, scratch)) {
             hwpick__series_destroy(list);
             return HWPICK_ERR_NO_MEMORY;
         }
-        series->next = list;
-        list = series;
     }
     return hwpick__op_commit(op, list);
+}
+
+static hwpick_status check_timings(const hwpick_op *op, const struct hwpick_timing *timings,
+                                   size_t count, size_t size, struct timing_ref *refs)
+{
+    for (size_t i = 0; i < count; i++) {
+        refs[i] =
+            (struct timing_ref){(const void *)((const char *)timings + i * size), op->dims.count};
+        struct hwpick_timing copy;
+        hwpick_status status =
+            hwpick__struct_copy(&copy, sizeof copy, refs[i].timing, size, "hwpick_timing");
+        if (status == HWPICK_OK)
+            status = check_timing(op, &copy);
+        if (status != HWPICK_OK)
+            return hwpick__within(status, "timing %zu", i);
+    }
+    return HWPICK_OK;
 }
 
 hwpick_status hwpick_op_import(hwpick_op *op, const struct hwpick_timing *timings,
@@ -100,27 +124,23 @@ hwpick_status hwpick_op_import(hwpick_op *op, const struct hwpick_timing *timing
         return status;
     if (!timings || !timing_count)
         return HWPICK__FAIL(HWPICK_ERR_INVALID, "there are no timings to import");
-    struct hwpick_timing *copies = hwpick__alloc(timing_count, sizeof *copies);
+    if (timing_count > MOST_TIMINGS)
+        return HWPICK__FAIL(HWPICK_ERR_INVALID, "%zu timings, and an import's limit is %d",
+                            timing_count, MOST_TIMINGS);
+    if (timing_size < sizeof *timings || timing_size % _Alignof(struct hwpick_timing))
+        return HWPICK__FAIL(HWPICK_ERR_INVALID, "timing_size is not the size of a hwpick_timing");
+    struct timing_ref *refs = hwpick__alloc(timing_count, sizeof *refs);
     double *scratch = hwpick__alloc(timing_count, sizeof *scratch);
-    status = copies && scratch ? HWPICK_OK : HWPICK_ERR_NO_MEMORY;
-    for (size_t i = 0; status == HWPICK_OK && i < timing_count; i++) {
-        status =
-            hwpick__struct_copy(&copies[i], sizeof *copies, (const char *)timings + i * timing_size,
-                                timing_size, "hwpick_timing");
-        if (status == HWPICK_OK)
-            status = check_timing(op, &copies[i]);
-        status = hwpick__within(status, "timing %zu", i);
-    }
+    status = refs && scratch ? check_timings(op, timings, timing_count, timing_size, refs)
+                             : HWPICK_ERR_NO_MEMORY;
     if (status == HWPICK_OK) {
-        qsort(copies, timing_count, sizeof *copies, compare_timings);
-    }
-    if (status == HWPICK_OK) {
+        qsort(refs, timing_count, sizeof *refs, compare_timings);
         hwpick__mutex_lock(op->router->mutex);
         hwpick__op_focus(op, hwpick__cores_setting(op->router->cores));
-        status = import_sorted(op, copies, timing_count, scratch);
+        status = import_sorted(op, refs, timing_count, scratch);
         hwpick__mutex_unlock(op->router->mutex);
     }
-    free(copies);
+    free(refs);
     free(scratch);
     return status;
 }

@@ -74,9 +74,9 @@ static hwpick_status open_pass(struct calibration_pass *pass, uint64_t budget_ns
     if (status != HWPICK_OK)
         return status;
     hwpick__mutex_lock(plan->op->router->mutex);
-    hwpick__session_enter(&pass->session);
+    status = hwpick__session_enter(&pass->session);
     hwpick__mutex_unlock(plan->op->router->mutex);
-    return HWPICK_OK;
+    return status;
 }
 
 /* A variant is started once, and one that is wrong on either kind is wrong on both. */
@@ -88,6 +88,7 @@ static void follow_pass(struct calibration_pass *pass, const struct calibration_
         pass->session.contestants[i] =
             (struct hwpick__contestant){.entered = earlier->entered && !earlier->rejection,
                                         .running = earlier->running,
+                                        .valid = pass->session.contestants[i].valid,
                                         .started = earlier->started,
                                         .unstartable = earlier->unstartable,
                                         .setup_ns = earlier->setup_ns};
@@ -114,7 +115,7 @@ static hwpick_status run_pass(struct calibration_pass *pass)
     } else {
         hwpick__session_run(session);
     }
-    hwpick__log(session->log, HWPICK_LOG_DEBUG, "%s: %zu samples at %zu sizes",
+    hwpick__log(session->log, HWPICK_LOG_DEBUG, "%s: %zu samples at %zu calls",
                 session->op->declaration.name, session->sample_count, session->site_count);
     return session->status;
 }

@@ -1,324 +1,331 @@
 /* Each pass lists what could be measured next, with the slowdown that it is expected to prevent and
  * the time that it would take, and does what gives the most for its time. */
-#include "calibrate/refine.h"
+#include "calibrate/search.h"
 
-#include "calibrate/doubt.h"
-#include "calibrate/sweep.h"
+#include "stats/random.h"
 
 #include <math.h>
+#include <string.h>
 
-/* A step must prevent this much slowdown, in log cost times octaves, */
-#define LEAST_GAIN 1e-3
-/* and at a rate that would make the whole budget worth this much over the whole range. */
-#define BUDGET_WORTH 0.05
-/* A smaller budget is too short to be worth saving. */
-#define LEAST_WEIGHED_BUDGET_NS 2e9
+/* Calibration ends when as much time again would prevent less than this mean slowdown, */
+#define WORTH_OF_DOUBLING 0.004
+/* or this much for each default budget, if it was given more. */
+#define USUAL_BUDGET_NS 2e9
+#define LEAST_GAIN 2e-5
+/* What the model takes for each site and dimension, and the most of the budget that it may. It is
+ * not measured, so that a run on a scripted clock is as short, and the same on every machine. */
+#define THOUGHT_NS 5e4
+#define THOUGHT_SHARE 0.35
 /* A pass takes the steps within this factor of its best, before the rest are valued again. */
-#define PASS_SPAN 4
-enum { MAX_ROWS = 256 };
-
-enum step_kind { STEP_REPEAT, STEP_ADD_SITE, STEP_ADD_ROWS };
+#define PASS_SPAN 16
+/* A cell this much slower than the other sites imply is repeated until so many samples agree. */
+#define SUSPECT_EXCESS 0.3
+enum { CONVINCING_SAMPLES = 4, LEAST_PROBES = 24, MOST_PROBES = 512 };
 
 struct refine_step {
-    enum step_kind kind;
     double rate; /* Gain for each nanosecond. */
     double cost_ns;
-    struct hwpick__row *row;
-    struct hwpick__site *site; /* To repeat, or to add one after. */
-    size_t axis;               /* That gets new rows. */
-    uint64_t size;
+    double reach;              /* Of a new call: its distance to the nearest site. */
+    struct hwpick__site *site; /* To repeat, or NULL. */
+    size_t order;
+    uint64_t call[HWPICK_MAX_DIMS];
 };
 
 struct refine_pass {
     struct hwpick__session *session;
+    struct hwpick__plan *plan;
     struct refine_step *steps;
-    size_t count;
-    size_t capacity;
-    double left_ns;
-    double least_rate;
-    struct hwpick__field_view views[2];
+    size_t count, capacity;
+    double left_ns, least_rate;
+    double thought_ns;  /* What choosing a site, and fitting it ever after, is taken to cost. */
+    double usual_reach; /* The mean distance from a random call to its nearest site. */
 };
 
-static void offer_step(struct refine_pass *pass, struct refine_step step, double gain)
+static void offer_step(struct refine_pass *pass, struct refine_step *step, double gain)
 {
-    step.rate = gain / (step.cost_ns + 1);
-    if (gain < LEAST_GAIN || step.rate < pass->least_rate || step.cost_ns > pass->left_ns)
+    step->cost_ns += pass->thought_ns / (step->site ? 4 : 1);
+    step->rate = gain / (step->cost_ns + 1);
+    step->order = pass->count;
+    if (gain < LEAST_GAIN || step->rate < pass->least_rate || step->cost_ns > pass->left_ns)
         return;
-    if (hwpick__reserve(&pass->steps, &pass->capacity, pass->count + 1, sizeof step))
-        pass->steps[pass->count++] = step;
+    if (hwpick__reserve(&pass->steps, &pass->capacity, pass->count + 1, sizeof *step))
+        pass->steps[pass->count++] = *step;
     else
         pass->session->status = HWPICK_ERR_NO_MEMORY;
 }
 
-static double axis_width(const struct hwpick__session *session, size_t axis)
-{
-    return hwpick__octaves(session->workload.max[axis]) -
-           hwpick__octaves(hwpick__session_snap(session, axis, 0));
-}
-
-/* The nearest row above or below on `axis`, level on the other one, or NULL. */
-static struct hwpick__row *row_beside(const struct hwpick__session *session,
-                                      const struct hwpick__row *row, size_t axis, bool above)
-{
-    struct hwpick__row *found = NULL;
-    for (struct hwpick__row *other = session->rows; other; other = other->next) {
-        if (other->dims[3 - axis] != row->dims[3 - axis] || other == row)
-            continue;
-        if (other->dims[axis] > row->dims[axis])
-            return above ? other : found;
-        found = other;
-    }
-    return above ? NULL : found;
-}
-
-/* The part of another dimension's range that a row speaks for. */
-static double row_share(const struct hwpick__session *session, const struct hwpick__row *row,
-                        size_t axis)
-{
-    const struct hwpick__row *below = row_beside(session, row, axis, false);
-    const struct hwpick__row *above = row_beside(session, row, axis, true);
-    double width = axis_width(session, axis);
-    if (width <= 0)
-        return 1;
-    return (hwpick__octaves((above ? above : row)->dims[axis]) -
-            hwpick__octaves((below ? below : row)->dims[axis])) /
-           (2 * width);
-}
-
-static double site_width(const struct hwpick__site *site)
-{
-    if (!site->previous && !site->next)
-        return 8;
-    /* An end also speaks for the sizes beyond it. */
-    double from = site->previous ? site->previous->octaves : site->octaves - 1;
-    double to = site->next ? site->next->octaves : site->octaves + 1;
-    return (to - from) / 2;
-}
-
-/* A size strictly between two, or 0. */
-static uint64_t size_between(const struct hwpick__session *session, size_t axis, uint64_t low,
-                             uint64_t high)
-{
-    uint64_t size =
-        hwpick__sweep_size(session, axis, (hwpick__octaves(low) + hwpick__octaves(high)) / 2);
-    if (size <= low || size >= high)
-        size = low + session->workload.multiple[axis];
-    return size < high ? size : 0;
-}
-
-static void offer_repeat(struct refine_pass *pass, struct hwpick__site *site,
-                         const struct hwpick__field_view *view, double share)
+/* The share of all calls that a site speaks for, if the next is `reach` away. */
+static double share_within(const struct refine_pass *pass, double reach)
 {
     const struct hwpick__session *session = pass->session;
-    bool wanted[HWPICK_MAX_VARIANTS];
-    double gain = share * site_width(site) * hwpick__doubt_at(session, site, view, wanted);
-    struct refine_step step = {.kind = STEP_REPEAT, .site = site, .cost_ns = site->prepare_ns};
+    if (session->space.listed)
+        return 1 / (double)session->space.listed_count;
+    double rank = fmin(fmax((double)session->space.wide_count, 1), 2);
+    return fmin(pow(fmin(reach / pass->usual_reach, 3), rank) / (double)session->site_count / 2, 1);
+}
+
+/* The call that the plan has been made for. */
+static void offer_new_call(struct refine_pass *pass, double least_loss)
+{
+    const struct hwpick__plan *plan = pass->plan;
+    if (plan->distance <= 0)
+        return;
+    struct refine_step step = {.cost_ns = plan->cost_ns, .reach = plan->distance};
+    memcpy(step.call, plan->call, sizeof step.call);
+    offer_step(pass, &step, share_within(pass, plan->distance) * fmax(plan->loss, least_loss));
+}
+
+static unsigned site_leader(const struct hwpick__session *session, const struct hwpick__site *site)
+{
+    unsigned leader = HWPICK_NO_VARIANT;
     for (unsigned variant = 0; variant < session->variant_count; variant++)
-        if (wanted[variant])
-            step.cost_ns += hwpick__sample_cost_ns(session, view->forecasts[variant].call_ns);
-    offer_step(pass, step, gain);
+        if (session->contestants[variant].running && site->cells[variant].count &&
+            (leader == HWPICK_NO_VARIANT ||
+             site->cells[variant].log_ns < site->cells[leader].log_ns))
+            leader = variant;
+    return leader;
 }
 
-static void offer_row_steps(struct refine_pass *pass, struct hwpick__row *row)
+/* A stall can outlast a visit, and then all of its samples agree. Only the other sites show it. */
+static double cell_doubt(const struct hwpick__session *session, const struct hwpick__cell *cell,
+                         double excess)
 {
-    const struct hwpick__session *session = pass->session;
-    double share = row_share(session, row, 1) * row_share(session, row, 2);
-    size_t index = 0;
-    for (struct hwpick__site *site = row->first; site; site = site->next, index++) {
-        struct hwpick__field_view *view = &pass->views[index % 2];
-        hwpick__view_site(session, site, view);
-        offer_repeat(pass, site, view, share);
-
-        struct hwpick__site *left = site->previous;
-        uint64_t size = left ? size_between(session, 0, left->dims[0], site->dims[0]) : 0;
-        if (!size)
-            continue;
-        double width = site->octaves - left->octaves;
-        double gain = share * width *
-                      hwpick__doubt_between(session, &pass->views[(index + 1) % 2], view, width);
-        if (gain < LEAST_GAIN)
-            continue;
-        double cost_ns = hwpick__site_cost_ns(session, left, hwpick__octaves(size));
-        offer_step(pass, (struct refine_step){STEP_ADD_SITE, 0, cost_ns, row, left, 0, size}, gain);
-    }
+    double error = hwpick__cell_error(session, cell);
+    return cell->kept < CONVINCING_SAMPLES && excess > SUSPECT_EXCESS ? fmax(error, excess) : error;
 }
 
-/* What a row between two would save for each octave of the first dimension, at one place on it. */
-static double gain_between_rows(struct refine_pass *pass, const struct hwpick__row *low,
-                                const struct hwpick__row *high, size_t axis, double octaves)
+/* What one more round at a site would save there. Marks the variants that it should include. */
+static double value_repeat(const struct refine_pass *pass, const struct hwpick__site *site,
+                           bool *wanted, double *cost_ns)
 {
-    const struct hwpick__session *session = pass->session;
-    double width = hwpick__octaves(high->dims[axis]) - hwpick__octaves(low->dims[axis]);
-    hwpick__view_row(session, low, octaves, &pass->views[0]);
-    hwpick__view_row(session, high, octaves, &pass->views[1]);
-    return hwpick__doubt_between(session, &pass->views[0], &pass->views[1], width) * width /
-           axis_width(session, axis);
-}
-
-/* The nearest row on one side that goes further than `row`, or NULL. */
-static const struct hwpick__row *longer_row(const struct hwpick__session *session,
-                                            const struct hwpick__row *row, size_t axis, bool above)
-{
-    const struct hwpick__row *other = row;
-    do
-        other = row_beside(session, other, axis, above);
-    while (other && (!other->last || other->last->octaves < row->last->octaves + 0.5));
-    return other;
-}
-
-/* An inner row starts with its cheap sizes, and grows while the longer rows around it disagree. */
-static void offer_longer_row(struct refine_pass *pass, struct hwpick__row *row, size_t axis)
-{
-    const struct hwpick__session *session = pass->session;
-    const struct hwpick__row *low = row->last ? longer_row(session, row, axis, false) : NULL;
-    const struct hwpick__row *high = low ? longer_row(session, row, axis, true) : NULL;
-    if (!high)
-        return;
-    double end = fmin(low->last->octaves, high->last->octaves);
-    double stride = fmin(end - row->last->octaves, HWPICK__USUAL_STRIDE);
-    uint64_t size = hwpick__sweep_size(session, 0, row->last->octaves + stride);
-    if (size <= row->last->dims[0])
-        return;
-    /* The way to a disputed size may lead through undisputed ones. */
-    double gain = fmax(gain_between_rows(pass, low, high, axis, hwpick__octaves(size)),
-                       gain_between_rows(pass, low, high, axis, end) / 4);
-    double cost_ns = hwpick__site_cost_ns(session, row->last, hwpick__octaves(size));
-    offer_step(pass, (struct refine_step){STEP_ADD_SITE, 0, cost_ns, row, row->last, 0, size},
-               gain * stride * row_share(session, row, 3 - axis));
-}
-
-/* Adds to `step` the cost of a new row between two, as far as its sizes are cheap; gives its gain.
- */
-static double value_new_row(struct refine_pass *pass, const struct hwpick__row *low,
-                            const struct hwpick__row *high, struct refine_step *step)
-{
-    const struct hwpick__session *session = pass->session;
-    if (!low->first || !high->first)
+    struct hwpick__session *session = pass->session;
+    const struct hwpick__estimate *others = pass->plan->estimates;
+    unsigned leader = site_leader(session, site);
+    memset(wanted, 0, session->variant_count * sizeof *wanted);
+    if (leader == HWPICK_NO_VARIANT || !site->counts)
         return 0;
-    double first_ns = (hwpick__site_cost_ns(session, low->first, low->first->octaves) +
-                       hwpick__site_cost_ns(session, high->first, high->first->octaves)) /
-                      2;
-    double width = axis_width(session, 0);
-    step->cost_ns += 2 * first_ns * (width / HWPICK__USUAL_STRIDE + 1);
-
-    double end = fmin(low->last->octaves, high->last->octaves);
-    double gain = 0;
-    for (int octave = 0; low->first->octaves + octave <= end; octave++)
-        gain += gain_between_rows(pass, low, high, step->axis, low->first->octaves + octave);
-    return gain * row_share(session, low, 3 - step->axis);
-}
-
-/* Rows stay a full grid, so a new size on one axis needs a row for each size on the other. */
-static void offer_new_rows(struct refine_pass *pass, const struct hwpick__row *from, size_t axis)
-{
-    const struct hwpick__session *session = pass->session;
-    const struct hwpick__row *to = row_beside(session, from, axis, true);
-    struct refine_step step = {.kind = STEP_ADD_ROWS, .axis = axis};
-    step.size = to ? size_between(session, axis, from->dims[axis], to->dims[axis]) : 0;
-    if (!step.size || row_beside(session, from, 3 - axis, false))
-        return;
-    double gain = 0;
-    size_t rows = 0;
-    for (const struct hwpick__row *low = session->rows; low; low = low->next, rows++) {
-        const struct hwpick__row *high =
-            low->dims[axis] == from->dims[axis] ? row_beside(session, low, axis, true) : NULL;
-        if (high)
-            gain += value_new_row(pass, low, high, &step);
-    }
-    if (rows < MAX_ROWS)
-        offer_step(pass, step, gain);
-}
-
-static void add_rows(struct hwpick__session *session, const struct refine_step *step)
-{
-    size_t other = 3 - step->axis;
-    uint64_t least = hwpick__session_snap(session, step->axis, 0);
-    double count = 0;
-    for (const struct hwpick__row *row = session->rows; row; row = row->next)
-        count += row->dims[step->axis] == least;
-    for (const struct hwpick__row *row = session->rows; row; row = row->next) {
-        if (row->dims[step->axis] != least || !hwpick__session_proceed(session, HWPICK_NO_VARIANT))
+    hwpick__model_second_opinion(session->model, site->call, pass->plan->estimates);
+    const struct hwpick__cell *best = &site->cells[leader];
+    double gains[HWPICK_MAX_VARIANTS], most = 0, total = 0;
+    for (unsigned variant = 0; variant < session->variant_count; variant++) {
+        const struct hwpick__cell *cell = &site->cells[variant];
+        gains[variant] = 0;
+        if (variant == leader || !cell->count || cell->count == HWPICK__MAX_SAMPLES ||
+            !session->contestants[variant].running)
             continue;
-        uint64_t dims[HWPICK_MAX_DIMS] = {0};
-        dims[step->axis] = step->size;
-        dims[other] = row->dims[other];
-        struct hwpick__row *added = hwpick__row_add(session, dims);
-        if (added)
-            hwpick__sweep_row(session, added, step->cost_ns / count);
+        double gap = cell->log_ns - best->log_ns;
+        double excess = session->site_count > 2
+                            ? fmin(gap - (others[variant].steady - others[leader].steady),
+                                   cell->log_ns - others[variant].steady)
+                            : 0;
+        double doubt = hypot(cell_doubt(session, cell, excess), hwpick__cell_error(session, best));
+        /* Each further sample removes a smaller part of the doubt. */
+        gains[variant] = hwpick__expected_loss(gap, doubt) / (cell->count + 1);
+        most = fmax(most, gains[variant]);
     }
+    *cost_ns = site->prepare_ns;
+    for (unsigned variant = 0; most > 0 && variant < session->variant_count; variant++) {
+        wanted[variant] = variant == leader || gains[variant] > most / 8;
+        total += wanted[variant] ? gains[variant] : 0;
+        *cost_ns +=
+            wanted[variant] ? hwpick__sample_cost_ns(session, site->cells[variant].call_ns) : 0;
+    }
+    return total;
+}
+
+struct site_neighbours {
+    double reach;                     /* To the nearest. */
+    const struct hwpick__site *rival; /* One of the nearest that another variant leads. */
+    const struct hwpick__site *any;
+};
+
+static struct site_neighbours find_site_neighbours(struct refine_pass *pass, size_t index,
+                                                   const uint16_t *leaders)
+{
+    struct hwpick__session *session = pass->session;
+    struct site_neighbours found = {INFINITY, NULL, NULL};
+    double rival_distance = INFINITY, any_distance = INFINITY;
+    uint64_t jitter = hwpick__random(&session->seed);
+    for (size_t i = 0; i < session->site_count; i++) {
+        if (i == index)
+            continue;
+        const struct hwpick__site *other = session->sites[i];
+        double distance =
+            hwpick__site_distance(&session->space, session->sites[index]->places, other->places);
+        found.reach = distance < found.reach ? distance : found.reach;
+        /* Chance varies which is taken from one pass to the next. */
+        distance *= 1 + (double)((jitter += jitter << 5 | 1) >> 56) / 32;
+        if (leaders[i] != leaders[index] && distance < rival_distance) {
+            rival_distance = distance;
+            found.rival = other;
+        }
+        if (distance < any_distance) {
+            any_distance = distance;
+            found.any = other;
+        }
+    }
+    found.reach = sqrt(found.reach);
+    return found;
+}
+
+static void offer_call_between(struct refine_pass *pass, const struct hwpick__site *from,
+                               const struct hwpick__site *to)
+{
+    struct hwpick__session *session = pass->session;
+    const struct hwpick__space *space = &session->space;
+    uint64_t *call = pass->plan->call;
+    for (size_t dim = 0; dim < space->dim_count; dim++) {
+        if (!hwpick__is_wide(&space->dims[dim])) {
+            call[dim] = (hwpick__random(&session->seed) & 1 ? from : to)->call[dim];
+            continue;
+        }
+        call[dim] =
+            hwpick__space_value(space, dim, (from->places[2 * dim] + to->places[2 * dim]) / 2);
+        /* The border may be one of alignment, too. */
+        unsigned bits = (unsigned)((hwpick__alignment(from->call[dim] / space->dims[dim].step) +
+                                    hwpick__alignment(to->call[dim] / space->dims[dim].step)) /
+                                   2);
+        if (session->by_alignment)
+            hwpick__space_align(space, dim, bits, call);
+    }
+    if (session->has_guards && hwpick__random(&session->seed) & 1
+            ? !hwpick__vary_call(session, call)
+            : !hwpick__space_mend(space, NULL, call, &session->seed))
+        return;
+    hwpick__plan_site(session, pass->plan, false);
+    offer_new_call(pass, 0);
+}
+
+static void offer_around_sites(struct refine_pass *pass, uint16_t *leaders)
+{
+    struct hwpick__session *session = pass->session;
+    size_t count = session->site_count, stride = count / MOST_PROBES + 1;
+    for (size_t i = 0; i < count; i++)
+        leaders[i] = (uint16_t)site_leader(session, session->sites[i]);
+    for (size_t i = (size_t)(hwpick__random(&session->seed) % stride); i < count; i += stride) {
+        struct hwpick__site *site = session->sites[i];
+        struct site_neighbours near = find_site_neighbours(pass, i, leaders);
+        bool wanted[HWPICK_MAX_VARIANTS];
+        struct refine_step step = {.site = site};
+        double gain = value_repeat(pass, site, wanted, &step.cost_ns);
+        offer_step(
+            pass, &step,
+            gain * (count > 1 ? share_within(pass, fmax(near.reach, pass->usual_reach / 4)) : 1));
+        const struct hwpick__site *other =
+            near.rival && hwpick__random(&session->seed) % 4 ? near.rival : near.any;
+        if (other && session->space.wide_count && !session->space.listed)
+            offer_call_between(pass, site, other);
+    }
+}
+
+static void offer_drawn_calls(struct refine_pass *pass)
+{
+    struct hwpick__session *session = pass->session;
+    size_t count = LEAST_PROBES + session->site_count;
+    double sum = 0, drawn = 0;
+    for (size_t i = 0; i < count && i < MOST_PROBES; i++) {
+        if (!hwpick__draw_call(session, pass->plan->call))
+            continue;
+        hwpick__plan_site(session, pass->plan, false);
+        sum += pass->plan->distance;
+        pass->usual_reach = (sum + 4 * session->usual_reach) / (++drawn + 4) + 1e-3;
+        offer_new_call(pass, 0);
+    }
+    session->usual_reach = drawn > 0 ? sum / drawn : session->usual_reach;
+}
+
+/* Each listed call is worth timing, whatever the model says of it. */
+static void offer_listed_calls(struct refine_pass *pass)
+{
+    struct hwpick__session *session = pass->session;
+    const struct hwpick__space *space = &session->space;
+    double least_rate = pass->least_rate;
+    pass->least_rate = 0;
+    size_t start = (size_t)(hwpick__random(&session->seed) % space->listed_count);
+    size_t stride = space->listed_count / (4 * MOST_PROBES) + 1;
+    for (size_t i = start % stride; i < space->listed_count; i += stride) {
+        memcpy(pass->plan->call, space->listed[i], space->dim_count * sizeof *pass->plan->call);
+        hwpick__plan_site(session, pass->plan, false);
+        offer_new_call(pass, fmax(0.01, 2 * LEAST_GAIN * (double)space->listed_count));
+    }
+    pass->least_rate = least_rate;
+}
+
+static int compare_step_rates(const void *left, const void *right)
+{
+    const struct refine_step *a = left, *b = right;
+    if (a->rate < b->rate || a->rate > b->rate)
+        return a->rate > b->rate ? -1 : 1;
+    return a->order < b->order ? -1 : 1;
 }
 
 static void take_step(struct refine_pass *pass, const struct refine_step *step)
 {
     struct hwpick__session *session = pass->session;
-    if (step->kind == STEP_ADD_SITE) {
-        /* Both of the other axes may have asked for the same row to grow. */
-        if (!step->site->next || step->site->next->dims[0] > step->size)
-            hwpick__site_add(session, step->row, step->site, step->size);
-    } else if (step->kind == STEP_ADD_ROWS) {
-        add_rows(session, step);
-    } else {
+    if (step->site) {
         bool wanted[HWPICK_MAX_VARIANTS];
-        hwpick__view_site(session, step->site, &pass->views[0]);
-        hwpick__doubt_at(session, step->site, &pass->views[0], wanted);
+        double cost_ns;
+        value_repeat(pass, step->site, wanted, &cost_ns);
         hwpick__site_repeat(session, step->site, wanted);
+        return;
     }
+    memcpy(pass->plan->call, step->call, sizeof step->call);
+    hwpick__plan_site(session, pass->plan, false);
+    /* An earlier step of this pass may have settled the same doubt. */
+    if (pass->plan->distance > (session->space.listed ? 0 : 0.9 * step->reach))
+        hwpick__site_add(session, pass->plan);
 }
 
-/* False when nothing was worth doing, or nothing came of it. */
-static bool run_refine_pass(struct refine_pass *pass)
+static void take_best_steps(struct refine_pass *pass)
 {
     struct hwpick__session *session = pass->session;
-    pass->count = 0;
-    pass->left_ns = hwpick__session_left_ns(session);
-    for (struct hwpick__row *row = session->rows; row; row = row->next) {
-        offer_row_steps(pass, row);
-        for (size_t axis = 1; axis < session->op->dims.count; axis++) {
-            offer_new_rows(pass, row, axis);
-            offer_longer_row(pass, row, axis);
-        }
-    }
-    double best_rate = 0;
-    for (size_t i = 0; i < pass->count; i++)
-        best_rate = fmax(best_rate, pass->steps[i].rate);
-
-    size_t samples = session->sample_count;
-    for (size_t i = 0; i < pass->count; i++) {
+    if (!pass->count)
+        return;
+    qsort(pass->steps, pass->count, sizeof *pass->steps, compare_step_rates);
+    size_t most_sites = session->site_count + 4 + (size_t)((double)session->site_count * 0.4);
+    /* Fits grow dearer, so they must come more seldom. */
+    size_t least_steps = 2 + session->site_count / 8;
+    for (size_t i = 0; i < pass->count && session->site_count < most_sites; i++) {
         const struct refine_step *step = &pass->steps[i];
-        if (step->rate >= best_rate / PASS_SPAN &&
-            step->cost_ns <= hwpick__session_left_ns(session) &&
+        if (i >= least_steps && step->rate < pass->steps[0].rate / PASS_SPAN)
+            break;
+        if (step->cost_ns <= hwpick__session_left_ns(session) &&
             hwpick__session_proceed(session, HWPICK_NO_VARIANT))
             take_step(pass, step);
     }
-    return session->sample_count > samples;
 }
 
-/* Spends what refining left on the sizes that the sweep could not afford. */
-static bool lengthen_corners(struct hwpick__session *session)
+bool hwpick__refine(struct hwpick__session *session, struct hwpick__plan *plan)
 {
-    size_t sites = session->site_count;
-    double count = 0;
-    for (const struct hwpick__row *row = session->rows; row; row = row->next)
-        count += hwpick__row_is_short(session, row);
-    for (struct hwpick__row *row = session->rows; row; row = row->next)
-        if (hwpick__row_is_short(session, row))
-            hwpick__sweep_row(session, row, 0.8 * hwpick__session_left_ns(session) / count--);
-    return session->site_count > sites;
-}
-
-void hwpick__refine(struct hwpick__session *session)
-{
-    struct refine_pass *pass = session->status == HWPICK_OK ? hwpick__alloc(1, sizeof *pass) : NULL;
-    if (!pass) {
-        session->status = session->status == HWPICK_OK ? HWPICK_ERR_NO_MEMORY : session->status;
-        return;
+    if (!session->site_count || hwpick__session_left_ns(session) <= session->fit_ns ||
+        !hwpick__refit(session))
+        return false;
+    double budget_ns = (double)session->params.budget_ns;
+    double thought_ns =
+        THOUGHT_NS * (double)(session->space.dim_count + 1) * (1 + session->variant_count / 8.0);
+    double thoughts_ns = thought_ns * (double)session->site_count;
+    if (thoughts_ns > THOUGHT_SHARE * budget_ns && !session->space.listed)
+        return false;
+    double spent_ns = fmax((double)(hwpick__session_now(session) - session->start_ns), thoughts_ns);
+    double usual_ns = USUAL_BUDGET_NS * fmax((double)session->space.dim_count, 1);
+    session->by_alignment = hwpick__model_heeds_alignment(session->model);
+    struct refine_pass pass = {.session = session,
+                               .plan = plan,
+                               .usual_reach = 1,
+                               .thought_ns = thought_ns,
+                               .left_ns = hwpick__session_left_ns(session),
+                               .least_rate = WORTH_OF_DOUBLING /
+                                             (spent_ns * fmax(budget_ns / usual_ns, 1) + 5e6)};
+    uint16_t *leaders = hwpick__alloc(session->site_count, sizeof *leaders);
+    if (!leaders) {
+        session->status = HWPICK_ERR_NO_MEMORY;
+        return false;
     }
-    pass->session = session;
-    pass->least_rate = BUDGET_WORTH * fmax(axis_width(session, 0), 1) /
-                       fmax((double)session->params.budget_ns, LEAST_WEIGHED_BUDGET_NS);
-    while (hwpick__session_proceed(session, HWPICK_NO_VARIANT) &&
-           (run_refine_pass(pass) || lengthen_corners(session)))
-        continue;
-    free(pass->steps);
-    free(pass);
+    (session->space.listed ? offer_listed_calls : offer_drawn_calls)(&pass);
+    offer_around_sites(&pass, leaders);
+    size_t samples = session->sample_count;
+    take_best_steps(&pass);
+    free(leaders);
+    free(pass.steps);
+    return session->sample_count > samples;
 }

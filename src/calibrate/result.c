@@ -1,9 +1,8 @@
 #include "calibrate/result.h"
 
 #include "base/clock.h"
+#include "calibrate/search.h"
 #include "calibrate/series.h"
-#include "calibrate/site.h"
-#include "calibrate/sweep.h"
 
 #include <math.h>
 #include <string.h>
@@ -43,22 +42,6 @@ bool hwpick__calibration_needed(const hwpick_op *op, uint64_t budget_ns)
     return lacking && eligible > 1;
 }
 
-/* A site that some variants never reached would make them look absent there. */
-static bool site_counts(const struct hwpick__session *session, const struct hwpick__site *site)
-{
-    return !site->previous || (site->complete && !hwpick__site_is_dubious(session, site));
-}
-
-static struct hwpick__point point_of(const struct hwpick__site *site, unsigned variant)
-{
-    const struct hwpick__cell *cell = &site->cells[variant];
-    uint64_t time_ps = hwpick__picoseconds(exp(cell->log_ns));
-    struct hwpick__point point = {
-        {0}, time_ps ? time_ps : 1, (uint32_t)(cell->spread * 1000 + 0.5), cell->kept};
-    memcpy(point.dims, site->dims, sizeof point.dims);
-    return point;
-}
-
 /* Returns how many there are. */
 static size_t add_new_points(const struct hwpick__session *session, unsigned variant,
                              struct hwpick__series *series, struct hwpick__point *points)
@@ -66,45 +49,48 @@ static size_t add_new_points(const struct hwpick__session *session, unsigned var
     size_t count = 0;
     double samples = 0;
     double stalls = 0;
-    for (const struct hwpick__row *row = session->rows; row; row = row->next) {
-        if (hwpick__row_is_short(session, row))
-            series->marks |= HWPICK__MARK_SHORT;
-        for (const struct hwpick__site *site = row->first; site; site = site->next) {
-            const struct hwpick__cell *cell = &site->cells[variant];
-            if (cell->count && site_counts(session, site))
-                points[count++] = point_of(site, variant);
-            /* Only a repeated cell can show a stall. */
-            samples += cell->count > 1 ? cell->count : 0;
-            stalls += cell->count - cell->kept;
-        }
+    for (size_t i = 0; i < session->site_count; i++) {
+        const struct hwpick__cell *cell = &session->sites[i]->cells[variant];
+        count += hwpick__site_point(session->sites[i], variant, &points[count]);
+        /* Only a repeated cell can show a stall. */
+        samples += cell->count > 1 ? cell->count : 0;
+        stalls += cell->count - cell->kept;
     }
     if (stalls > 2 && stalls > DISTURBED_SHARE * samples)
         series->marks |= HWPICK__MARK_DISTURBED;
-    if (!count)
+    if (!count || session->climbed < 1)
         series->marks |= HWPICK__MARK_SHORT;
     return count;
 }
 
-/* An interrupted run keeps the earlier points that lie beyond its own in their row. */
-static size_t add_old_points(struct hwpick__packed old, struct hwpick__point *points, size_t fresh)
+static bool lies_beyond(const struct hwpick__session *session, const uint64_t *call)
 {
-    size_t count = fresh;
-    size_t next = 0;
-    for (struct hwpick__point point; hwpick__packed_next(&old, &point);) {
-        while (next < fresh && hwpick__compare_dims(points[next].dims, point.dims) < 0)
-            next++;
-        const uint64_t *above = points[next].dims;
-        if (next == fresh || above[1] != point.dims[1] || above[2] != point.dims[2])
-            points[count++] = point;
+    for (size_t dim = 0; dim < session->space.dim_count; dim++) {
+        size_t i = 0;
+        while (i < session->site_count &&
+               (!session->sites[i]->counts || session->sites[i]->call[dim] < call[dim]))
+            i++;
+        if (i == session->site_count)
+            return true;
     }
-    hwpick__points_sort(points, count);
+    return false;
+}
+
+/* An interrupted run keeps the earlier points that lie beyond its own. */
+static size_t add_old_points(const struct hwpick__session *session, struct hwpick__packed old,
+                             struct hwpick__point *points, size_t count)
+{
+    for (struct hwpick__point point; hwpick__packed_next(&old, &point);)
+        if (lies_beyond(session, point.dims))
+            points[count++] = point;
     return count;
 }
 
+/* The first call was on one of the smallest inputs. */
 static double setup_cost_ns(const struct hwpick__contestant *contestant,
-                            const struct hwpick__point *smallest)
+                            const struct hwpick__point *first)
 {
-    double steady_ns = smallest ? (double)smallest->time_ps / 1000 : INFINITY;
+    double steady_ns = first ? (double)first->time_ps / 1000 : INFINITY;
     double extra_ns = contestant->first_call_ns - steady_ns;
     return contestant->setup_ns + (extra_ns > steady_ns / 2 ? extra_ns : 0);
 }
@@ -131,7 +117,8 @@ static struct hwpick__series *timings_of(const struct hwpick__session *session, 
         series->marks |= HWPICK__MARK_INTERRUPTED;
     /* With no points of its own, the series yields to the old one as it is. */
     if (old && count)
-        count = add_old_points(old->points, points, count);
+        count = add_old_points(session, old->points, points, count);
+    hwpick__points_sort(points, count);
     return hwpick__series_fill(series, points, count);
 }
 

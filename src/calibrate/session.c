@@ -1,10 +1,8 @@
 #include "calibrate/session.h"
 
 #include "calibrate/check.h"
-#include "calibrate/refine.h"
-#include "calibrate/sweep.h"
+#include "calibrate/search.h"
 
-#include <inttypes.h>
 #include <math.h>
 #include <string.h>
 
@@ -17,30 +15,15 @@
 /* A 300 us matrix product still feels which variant ran before it. */
 #define LONGEST_WARMED_NS 1e6
 #define WARM_SHARE 0.01
-
-static hwpick_status settle_axis(struct hwpick_workload *workload, const hwpick_op *op, size_t axis)
-{
-    uint64_t *min = &workload->min[axis];
-    uint64_t *max = &workload->max[axis];
-    uint64_t multiple = workload->multiple[axis] ? workload->multiple[axis] : 1;
-    workload->multiple[axis] = multiple;
-    if (axis >= op->dims.count) {
-        if (*min || *max)
-            return HWPICK__FAIL(HWPICK_ERR_INVALID,
-                                "the workload has a range for dimension %zu, but '%s' has %zu",
-                                axis + 1, op->declaration.name, op->dims.count);
-        return HWPICK_OK;
-    }
-    uint64_t top = *max - *max % multiple;
-    if (!top || top < *min)
-        return HWPICK__FAIL(HWPICK_ERR_INVALID,
-                            "the workload has no size to time for %s: min is %" PRIu64
-                            ", max %" PRIu64 " and multiple %" PRIu64,
-                            op->dims.dims[axis].name, *min, *max, multiple);
-    *min += (multiple - *min % multiple) % multiple;
-    *max = top;
-    return HWPICK_OK;
-}
+/* The shares of what is left of the budget that the climb and then the spread may take. With one
+ * dimension there is little to spread over. */
+#define LONE_CLIMB_SHARE 0.65
+#define CLIMB_SHARE 0.35
+#define SPREAD_SHARE 0.35
+#define LAST_CLIMB_SHARE 0.8
+/* Growing the tree afterwards takes about so many fits, and is part of the budget. */
+#define FITS_FOR_THE_TREE 6
+#define MOST_SHARE_FOR_THE_TREE 0.2
 
 hwpick_status hwpick__session_init(struct hwpick__session *session, const hwpick_op *op,
                                    const struct hwpick_workload *workload,
@@ -58,13 +41,18 @@ hwpick_status hwpick__session_init(struct hwpick__session *session, const hwpick
     if (status == HWPICK_OK)
         status = hwpick__check_flags(session->params.flags, HWPICK_CALIBRATE_RECHECK,
                                      "hwpick_calibrate_params");
-    for (size_t axis = 0; status == HWPICK_OK && axis < HWPICK_MAX_DIMS; axis++)
-        status = settle_axis(&session->workload, op, axis);
+    if (status == HWPICK_OK && session->workload.reserved)
+        status = HWPICK__FAIL(HWPICK_ERR_TOO_NEW, "the workload sets a field that hwpick %s lacks",
+                              HWPICK_VERSION);
+    if (status == HWPICK_OK)
+        status = hwpick__within(hwpick__space_init(&session->space, &op->dims, &session->workload),
+                                "%s", op->declaration.name);
     if (status != HWPICK_OK)
         return status;
 
     if (!session->params.budget_ns)
-        session->params.budget_ns = BUDGET_PER_DIMENSION_NS * (op->dims.count ? op->dims.count : 1) *
+        session->params.budget_ns = BUDGET_PER_DIMENSION_NS *
+                                    (op->dims.count ? op->dims.count : 1) *
                                     (op->declaration.idle_ns ? 5 : 1);
     if (!session->params.wait_ns)
         session->params.wait_ns = DEFAULT_WAIT_NS;
@@ -78,20 +66,41 @@ void hwpick__session_release(struct hwpick__session *session)
 {
     for (size_t i = 0; i < HWPICK__COUNT(session->answers); i++)
         free(session->answers[i].block);
+    hwpick__model_destroy(session->model);
+    free(session->sites);
     hwpick__arena_release(&session->arena);
 }
 
-void hwpick__session_enter(struct hwpick__session *session)
+static hwpick_status bind_condition(struct hwpick__session *session, const char *text,
+                                    const struct hwpick__guard **out)
 {
     const hwpick_op *op = session->op;
-    for (unsigned i = 0; i < session->variant_count; i++) {
+    if (hwpick__is_blank(text))
+        return HWPICK_OK;
+    return hwpick__guard_create(&session->arena, text, &op->dims, &op->facts, out);
+}
+
+hwpick_status hwpick__session_enter(struct hwpick__session *session)
+{
+    const hwpick_op *op = session->op;
+    const struct hwpick__guard *where = NULL;
+    hwpick_status status =
+        hwpick__within(bind_condition(session, session->workload.where, &where),
+                       "the workload's where \"%.200s\"", session->workload.where);
+    if (status == HWPICK_OK)
+        status =
+            hwpick__space_constrain(&session->space, &session->workload, where, &session->arena);
+    for (unsigned i = 0; status == HWPICK_OK && i < session->variant_count; i++) {
         /* Another machine's rejection lapses with its timings, so this one needs its own. */
         bool doubted =
             session->params.flags & HWPICK_CALIBRATE_RECHECK || op->variants[i].match.borrowed;
         bool rechecked = doubted && op->variants[i].needs_hold && !hwpick__op_disabled(op, i);
         struct hwpick__contestant *contestant = &session->contestants[i];
         contestant->running = contestant->entered = rechecked || hwpick__op_eligible(op, i);
+        status = bind_condition(session, op->declaration.variants[i].valid, &contestant->valid);
+        session->has_guards |= contestant->entered && contestant->valid;
     }
+    return hwpick__within(status, "%s", op->declaration.name);
 }
 
 uint64_t hwpick__session_now(const struct hwpick__session *session)
@@ -101,8 +110,9 @@ uint64_t hwpick__session_now(const struct hwpick__session *session)
 
 double hwpick__session_left_ns(const struct hwpick__session *session)
 {
-    return (double)session->params.budget_ns -
-           (double)(hwpick__session_now(session) - session->start_ns);
+    double budget_ns = (double)session->params.budget_ns;
+    return budget_ns - (double)(hwpick__session_now(session) - session->start_ns) -
+           fmin(FITS_FOR_THE_TREE * session->fit_ns, MOST_SHARE_FOR_THE_TREE * budget_ns);
 }
 
 bool hwpick__session_proceed(struct hwpick__session *session, unsigned variant)
@@ -123,18 +133,6 @@ bool hwpick__session_proceed(struct hwpick__session *session, unsigned variant)
     return session->status == HWPICK_OK;
 }
 
-uint64_t hwpick__session_snap(const struct hwpick__session *session, size_t axis, uint64_t size)
-{
-    const struct hwpick_workload *workload = &session->workload;
-    uint64_t multiple = workload->multiple[axis];
-    uint64_t least = workload->min[axis] ? workload->min[axis] : multiple;
-    size = size < least ? least : size;
-    if (size >= workload->max[axis])
-        return workload->max[axis];
-    uint64_t extra = size % multiple;
-    return size - extra + (extra >= multiple - extra ? multiple : 0);
-}
-
 static double measure_clock_ns(const struct hwpick__session *session)
 {
     uint64_t least = UINT64_MAX;
@@ -146,6 +144,40 @@ static double measure_clock_ns(const struct hwpick__session *session)
     return (double)least;
 }
 
+static void search(struct hwpick__session *session, struct hwpick__plan *plan)
+{
+    session->stage = HWPICK_STAGE_SWEEPING;
+    double share = session->space.dim_count > 1 ? CLIMB_SHARE : LONE_CLIMB_SHARE;
+    hwpick__climb(session, plan, share * hwpick__session_left_ns(session));
+    hwpick__spread(session, plan, SPREAD_SHARE * hwpick__session_left_ns(session));
+    session->stage = HWPICK_STAGE_REFINING;
+    size_t samples;
+    do {
+        while (hwpick__refine(session, plan))
+            continue;
+        /* What refining left goes on the sizes that the climb could not afford. */
+        samples = session->sample_count;
+        hwpick__climb(session, plan, LAST_CLIMB_SHARE * hwpick__session_left_ns(session));
+    } while (session->sample_count > samples);
+}
+
+static void warn_of_omissions(const struct hwpick__session *session)
+{
+    const struct hwpick_op_params *declaration = &session->op->declaration;
+    if (session->site_count && !session->has_answered)
+        hwpick__log(session->log, HWPICK_LOG_WARNING,
+                    "%s: the workload gives no result or output, so no variant was checked",
+                    declaration->name);
+    for (unsigned i = 0; session->climbed >= 1 && i < session->variant_count; i++) {
+        const struct hwpick__contestant *contestant = &session->contestants[i];
+        if (contestant->running && contestant->valid && !contestant->latest.count)
+            hwpick__log(session->log, HWPICK_LOG_WARNING,
+                        "%s: variant %s was not timed: no call was found in the workload for which "
+                        "its `valid` holds",
+                        declaration->name, declaration->variants[i].name);
+    }
+}
+
 void hwpick__session_run(struct hwpick__session *session)
 {
     session->start_ns = hwpick__session_now(session);
@@ -155,15 +187,15 @@ void hwpick__session_run(struct hwpick__session *session)
         fmax(fmin(fmax(share_ns, SHORTEST_SAMPLE_NS), LONGEST_SAMPLE_NS), 100 * session->clock_ns);
     session->warm_ns = fmin((double)session->params.budget_ns * WARM_SHARE, LONGEST_WARMED_NS);
 
+    struct hwpick__plan *plan = hwpick__alloc(1, sizeof *plan);
+    if (!plan) {
+        session->status = HWPICK_ERR_NO_MEMORY;
+        return;
+    }
     session->stage = HWPICK_STAGE_CHECKING;
     hwpick__check_edges(session);
-    session->stage = HWPICK_STAGE_SWEEPING;
-    hwpick__sweep_corners(session);
-    session->stage = HWPICK_STAGE_REFINING;
-    hwpick__refine(session);
-
-    if (session->status == HWPICK_OK && session->site_count && !session->has_answered)
-        hwpick__log(session->log, HWPICK_LOG_WARNING,
-                    "%s: the workload gives no result or output, so no variant was checked",
-                    session->op->declaration.name);
+    search(session, plan);
+    free(plan);
+    if (session->status == HWPICK_OK)
+        warn_of_omissions(session);
 }

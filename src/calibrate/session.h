@@ -3,6 +3,7 @@
 #ifndef HWPICK_CALIBRATE_SESSION_H
 #define HWPICK_CALIBRATE_SESSION_H
 
+#include "calibrate/space.h"
 #include "route/op.h"
 
 #include <hwpick/calibrate.h>
@@ -15,7 +16,7 @@ struct hwpick__timer {
     void *user;
 };
 
-/* One variant at one size. */
+/* One variant at one call. */
 struct hwpick__cell {
     float samples[HWPICK__MAX_SAMPLES]; /* Logarithms of nanoseconds a call. */
     unsigned count;                     /* 0: not measured. */
@@ -23,26 +24,16 @@ struct hwpick__cell {
     double log_ns;
     double spread;
     double call_ns; /* What a call takes from the budget, whatever it reports. */
+    bool dubious;   /* Its one sample is far slower than expected. */
 };
 
-/* One size. */
+/* One call that is timed. */
 struct hwpick__site {
-    struct hwpick__site *previous;
-    struct hwpick__site *next;
-    uint64_t dims[HWPICK_MAX_DIMS];
-    double octaves; /* Of the first dimension. */
+    uint64_t call[HWPICK_MAX_DIMS];
+    const float *places;
     double prepare_ns;
-    bool complete; /* Every variant worth measuring here has been. */
+    bool counts; /* Its timings are fit to route by. */
     struct hwpick__cell cells[];
-};
-
-/* The sites that differ only in the first dimension, in its order. */
-struct hwpick__row {
-    struct hwpick__row *next; /* In the order of hwpick__compare_dims(). */
-    uint64_t dims[HWPICK_MAX_DIMS];
-    struct hwpick__site *first;
-    struct hwpick__site *last;
-    bool is_corner; /* It lies at an end of every other dimension. */
 };
 
 struct hwpick__contestant {
@@ -52,6 +43,8 @@ struct hwpick__contestant {
     bool unstartable;
     bool reports_time;
     const char *rejection;
+    const struct hwpick__guard *valid;
+    struct hwpick__cell latest;
     double setup_ns;
     double first_call_ns; /* 0: not called yet. */
 };
@@ -67,10 +60,12 @@ struct hwpick__session {
     const hwpick_op *op;
     const struct hwpick__log *log;
     struct hwpick__timer timer;
-    struct hwpick_workload workload; /* With its bounds on multiples, and no multiple 0. */
+    struct hwpick_workload workload;
+    struct hwpick__space space;
     struct hwpick_calibrate_params params;
     unsigned variant_count;
     struct hwpick__contestant *contestants;
+    bool has_guards; /* Some contestant has a `valid`. */
 
     hwpick_status status; /* Anything but HWPICK_OK ends the session. */
     hwpick_stage stage;
@@ -88,10 +83,20 @@ struct hwpick__session {
     bool agreed[HWPICK_MAX_VARIANTS]; /* With the current baseline. */
     bool has_answered;                /* Some call has given something to compare. */
 
-    struct hwpick__row *rows;
-    size_t site_count;
+    struct hwpick__site **sites;
+    size_t site_count, site_capacity;
     size_t sample_count;
-    uint64_t order_seed;
+    double reached[HWPICK_MAX_DIMS]; /* The furthest place of any site. */
+    double climbed;                  /* How far the climb has come, from 0 to 1. */
+    size_t climb_steps;
+    struct hwpick__model *model;
+    size_t fitted_samples, fitted_sites;
+    size_t settled_sites; /* When the model last chose its settings. */
+    double fit_ns;        /* What the latest fit took. */
+    double usual_reach;   /* The mean distance from a drawn call to the nearest site. */
+    bool by_alignment;    /* The model finds that it matters. */
+    uint64_t seed;
+    uint64_t inputs;  /* Where the input numbers of this round of samples start. */
     double noise_sum; /* Of the differences between successive samples. */
     double noise_count;
     struct hwpick__arena arena;
@@ -104,8 +109,8 @@ hwpick_status hwpick__session_init(struct hwpick__session *session, const hwpick
                                    const struct hwpick__timer *timer);
 void hwpick__session_release(struct hwpick__session *session);
 
-/* Settles which variants take part. The caller holds the mutex. */
-void hwpick__session_enter(struct hwpick__session *session);
+/* Settles which variants take part, and on which calls. The caller holds the mutex. */
+hwpick_status hwpick__session_enter(struct hwpick__session *session);
 /* Leaves its result in session->status. */
 void hwpick__session_run(struct hwpick__session *session);
 
@@ -114,8 +119,5 @@ double hwpick__session_left_ns(const struct hwpick__session *session);
 /* Reports progress, and says whether `variant` may be called: there is time, and no reason to
  * stop. */
 bool hwpick__session_proceed(struct hwpick__session *session, unsigned variant);
-
-/* The nearest size on `axis` that the workload allows and that can be timed. */
-uint64_t hwpick__session_snap(const struct hwpick__session *session, size_t axis, uint64_t size);
 
 #endif

@@ -1,6 +1,7 @@
 #include "calibrate/trial.h"
 
-#include <inttypes.h>
+#include "stats/random.h"
+
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
@@ -11,19 +12,26 @@ enum { OUTPUT_ALIGN = 64, GUARD_BYTES = 256, MAX_REPEATS = 1 << 17 };
 enum { POISON_A = 0x7b, POISON_B = 0xf7 };
 
 struct place_text {
-    char text[HWPICK_MAX_DIMS * (HWPICK_MAX_NAME_BYTES + 32)];
+    char text[HWPICK__MESSAGE_BYTES / 2];
 };
 
 /* " at bytes=17 patterns=3", or nothing for an operation with no dimensions. */
 static struct place_text prepared_place(const struct hwpick__session *session)
 {
     struct place_text place = {""};
-    for (size_t axis = 0; axis < session->op->dims.count; axis++) {
-        size_t len = strlen(place.text);
-        snprintf(place.text + len, sizeof place.text - len, "%s %s=%" PRIu64, axis ? "" : " at",
-                 session->op->dims.dims[axis].name, session->prepared.sizes[axis]);
-    }
+    struct hwpick__buffer values = {0};
+    hwpick__call_write(&session->op->dims, session->prepared.sizes, &values);
+    if (values.len)
+        snprintf(place.text, sizeof place.text, " at%s", values.text);
+    hwpick__buffer_release(&values);
     return place;
+}
+
+/* A step of the sequence that `state` starts. It is cheap, since it is timed with the call. */
+static uint64_t next_input(uint64_t *state)
+{
+    *state += UINT64_C(0x9e3779b97f4a7c15);
+    return *state ^ *state >> 32;
 }
 
 static bool workload_failed(struct hwpick__session *session, const char *step, const char *detail)
@@ -60,7 +68,8 @@ bool hwpick__trial_prepare(struct hwpick__session *session, const uint64_t *dims
     if (session->is_prepared && memcmp(trial->sizes, dims, sizeof trial->sizes) == 0)
         return hwpick__session_proceed(session, HWPICK_NO_VARIANT);
     *trial = (struct hwpick_trial){.user = session->workload.user,
-                                   .output_bytes = session->workload.output_bytes};
+                                   .output_bytes = session->workload.output_bytes,
+                                   .input = hwpick__random(&session->seed)};
     memcpy(trial->sizes, dims, sizeof trial->sizes);
     session->is_prepared = session->has_baseline = false;
     session->poison = session->poison == POISON_A ? POISON_B : POISON_A;
@@ -168,8 +177,9 @@ bool hwpick__trial_answer(struct hwpick__session *session, unsigned variant,
 {
     struct hwpick__contestant *contestant = &session->contestants[variant];
     *timed = (struct hwpick__timed){0};
-    if (!contestant->running || !hwpick__session_proceed(session, variant) ||
-        !answer_open(session, answer, variant) || !start_variant(session, answer->trial))
+    if (!contestant->running || !hwpick__guard_holds(contestant->valid, session->prepared.sizes) ||
+        !hwpick__session_proceed(session, variant) || !answer_open(session, answer, variant) ||
+        !start_variant(session, answer->trial))
         return false;
     struct hwpick_trial *trial = &answer->trial;
     void *output = trial->output;
@@ -194,19 +204,22 @@ bool hwpick__trial_answer(struct hwpick__session *session, unsigned variant,
 }
 
 static bool run_batch(struct hwpick__session *session, struct hwpick_trial *trial, unsigned repeats,
-                      struct hwpick__timed *timed)
+                      uint64_t inputs, struct hwpick__timed *timed)
 {
     struct hwpick__timed sum = {0};
     if (session->workload.reset || session->contestants[trial->variant].reports_time) {
-        for (unsigned i = 0; i < repeats; i++)
+        for (unsigned i = 0; i < repeats; i++) {
+            trial->input = next_input(&inputs);
             if (!run_alone(session, trial, false, &sum))
                 return false;
+        }
     } else {
         hwpick_trial_fn *run = session->workload.run;
         size_t output_bytes = session->prepared.output_bytes;
         uint64_t start = hwpick__session_now(session);
         for (unsigned i = 0; i < repeats; i++) {
             trial->output_bytes = output_bytes;
+            trial->input = next_input(&inputs);
             if (run(trial) != 0)
                 return run_failed(session, trial);
         }
@@ -234,18 +247,22 @@ bool hwpick__trial_sample(struct hwpick__session *session, unsigned variant,
     double idle_ns = (double)session->op->declaration.idle_ns;
     if (idle_ns > 0) {
         *timed = (struct hwpick__timed){0};
+        trial->input = session->inputs;
         return hwpick__session_left_ns(session) > idle_ns && run_alone(session, trial, true, timed);
     }
 
     /* The last variant left the data in its own cores' caches and let this one's threads doze,
-     * which only a long call hardly notices. Warming up also corrects the estimate. */
+     * which only a long call hardly notices. Warming up also corrects the estimate. It has inputs
+     * of its own, or it would teach the branch predictor those that are timed. */
     double sample_ns = session->sample_ns;
     for (int pass = 0; pass < 2 && timed->call_ns < session->warm_ns; pass++) {
         unsigned repeats = repeats_for(session, sample_ns / 4, timed->call_ns);
-        if (!run_batch(session, trial, repeats, timed) || hwpick__session_left_ns(session) <= 0)
+        if (!run_batch(session, trial, repeats, ~session->inputs * (pass ? 3 : 5), timed) ||
+            hwpick__session_left_ns(session) <= 0)
             return false;
         if (timed->call_ns * repeats > sample_ns / 8)
             break;
     }
-    return run_batch(session, trial, repeats_for(session, sample_ns, timed->call_ns), timed);
+    return run_batch(session, trial, repeats_for(session, sample_ns, timed->call_ns),
+                     session->inputs, timed);
 }

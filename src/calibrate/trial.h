@@ -1,5 +1,5 @@
 /* Calling the workload. Each function returns false if the session must stop, the budget is spent
- * or the variant has dropped out. */
+ * or the variant has dropped out or is not valid for the call. */
 #ifndef HWPICK_CALIBRATE_TRIAL_H
 #define HWPICK_CALIBRATE_TRIAL_H
 

@@ -42,7 +42,7 @@ static void meet_node(struct hwpick__model *model, struct hwpick__node_span node
         if (call == left_out)
             continue;
         if (!(model->likeness[call] > 0))
-            model->neighbours[model->neighbour_count++].call = call;
+            model->neighbours[model->neighbour_count++] = call;
         model->likeness[call] += likeness;
     }
 }
@@ -58,13 +58,9 @@ static void find_neighbours(struct hwpick__model *model, const float *places, ui
             meet_node(model, hwpick__forest_node(model, tree, places, (unsigned)16), (float)0.3,
                       left_out);
     }
-    for (size_t i = 0; i < model->neighbour_count; i++)
-        model->neighbours[i].likeness = model->likeness[model->neighbours[i].call];
 }
 
-/* A call that was timed gets its own times, to the last digit. */
-static void take_own_times(const struct hwpick__model *model, const uint64_t *call,
-                           struct hwpick__estimate *out)
+static uint32_t find_timed_call(const struct hwpick__model *model, const uint64_t *call)
 {
     size_t low = 0, high = model->call_count;
     while (low < high) {
@@ -79,11 +75,20 @@ static void take_own_times(const struct hwpick__model *model, const uint64_t *ca
     }
     if (low == model->call_count ||
         memcmp(hwpick__model_call(model, low), call, model->dim_count * sizeof *call) != 0)
+        return HWPICK__NO_CALL;
+    return (uint32_t)low;
+}
+
+/* A call that was timed gets its own times, to the last digit. */
+static void take_own_times(const struct hwpick__model *model, uint32_t call,
+                           struct hwpick__estimate *out)
+{
+    if (call == HWPICK__NO_CALL)
         return;
     /* With many dimensions, a variant that a call lacks is seldom one that could have run it. */
     for (size_t i = 0; !hwpick__model_interpolates(model) && i < model->params.variant_count; i++)
         out[i].timed = false;
-    for (size_t i = model->rows[low]; i < model->rows[low + 1]; i++) {
+    for (size_t i = model->rows[call]; i < model->rows[call + 1]; i++) {
         const struct hwpick__timing *timing = &model->timings[i];
         struct hwpick__estimate *estimate = &out[timing->variant];
         estimate->steady = estimate->onward = timing->log_ns;
@@ -123,13 +128,21 @@ static void estimate_at(struct hwpick__model *model, const float *places, const 
     else
         hwpick__estimate_by_means(model, out);
     for (size_t i = 0; i < model->neighbour_count; i++)
-        model->likeness[model->neighbours[i].call] = 0;
+        model->likeness[model->neighbours[i]] = 0;
 }
 
 void hwpick__estimate_without(struct hwpick__model *model, const float *places, uint32_t left_out,
                               struct hwpick__estimate *out)
 {
     estimate_at(model, places, places, left_out, out);
+}
+
+void hwpick__model_second_opinion(struct hwpick__model *model, const uint64_t *call,
+                                  struct hwpick__estimate *out)
+{
+    float places[HWPICK__MAX_PLACES];
+    hwpick__places_fill(model, call, places);
+    estimate_at(model, places, places, find_timed_call(model, call), out);
 }
 
 bool hwpick__model_estimate(struct hwpick__model *model, const uint64_t *call,
@@ -149,7 +162,7 @@ bool hwpick__model_estimate(struct hwpick__model *model, const uint64_t *call,
                 model, dim, call[dim] < range->least ? range->least : range->most);
     }
     estimate_at(model, places, beyond, HWPICK__NO_CALL, out);
-    take_own_times(model, call, out);
+    take_own_times(model, find_timed_call(model, call), out);
     add_overheads(model, call, out);
     return inside;
 }

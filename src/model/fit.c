@@ -98,19 +98,27 @@ static void try_smoother(struct hwpick__model *model, struct trial_score *score)
         model->smoothing = sharp;
 }
 
-hwpick_status hwpick__model_fit(struct hwpick__model *model)
+hwpick_status hwpick__model_fit_like(struct hwpick__model *model, const struct hwpick__model *like)
 {
     hwpick_status status = hwpick__points_index(model);
     if (status != HWPICK_OK || !model->call_count)
         return status;
     bool few = hwpick__model_interpolates(model);
-    if (!hwpick__forest_grow(&model->forest, model, !few))
-        return HWPICK_ERR_NO_MEMORY;
     model->smoothing = (struct hwpick__smoothing){
         few ? (unsigned)(2 + 1 * (double)model->axis_count) : (unsigned)1, (unsigned)2, 0.01};
-    if (!few || model->call_count < LEAST_TRIAL_CALLS)
-        return HWPICK_OK;
+    if (like)
+        model->roughness = like->roughness;
+    return hwpick__forest_grow(&model->forest, model, !few || (like && like->forest.by_alignment))
+               ? HWPICK_OK
+               : HWPICK_ERR_NO_MEMORY;
+}
 
+hwpick_status hwpick__model_fit(struct hwpick__model *model)
+{
+    hwpick_status status = hwpick__model_fit_like(model, NULL);
+    if (status != HWPICK_OK || !hwpick__model_interpolates(model) ||
+        model->call_count < LEAST_TRIAL_CALLS)
+        return status;
     struct trial_score score = leave_each_out(model);
     if (score.error > LEAST_ALIGNMENT_GAIN && alignments_differ(model) &&
         !try_alignment(model, &score))
@@ -119,4 +127,9 @@ hwpick_status hwpick__model_fit(struct hwpick__model *model)
         try_smoother(model, &score);
     model->roughness = score.roughness;
     return HWPICK_OK;
+}
+
+bool hwpick__model_heeds_alignment(const struct hwpick__model *model)
+{
+    return model->forest.by_alignment;
 }

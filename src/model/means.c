@@ -19,7 +19,7 @@ static void add_invalid_weight(const struct hwpick__model *model, size_t call, f
 {
     const uint64_t *invalid = model->invalid + call * model->set_words;
     for (size_t variant = 0; variant < model->params.variant_count; variant++)
-        sums[variant].invalid += hwpick__set_has(invalid, variant) ? weight : 0;
+        sums[variant].invalid += hwpick__has_variant(invalid, variant) ? weight : 0;
 }
 
 void hwpick__estimate_by_means(const struct hwpick__model *model, struct hwpick__estimate *out)
@@ -29,8 +29,8 @@ void hwpick__estimate_by_means(const struct hwpick__model *model, struct hwpick_
     memset(sums, 0, variant_count * sizeof *sums);
     double total = 0, level = 0;
     for (size_t i = 0; i < model->neighbour_count; i++) {
-        uint32_t call = model->neighbours[i].call;
-        float weight = model->neighbours[i].likeness, best = model->best[call];
+        uint32_t call = model->neighbours[i];
+        float weight = model->likeness[call], best = model->best[call];
         total += weight;
         level += weight * best;
         for (size_t at = model->rows[call]; at < model->rows[call + 1]; at++) {

@@ -18,6 +18,8 @@ struct hwpick__point {
 /* A size's place on the logarithmic axis, in octaves, and the largest size at or below a place. */
 double hwpick__octaves(uint64_t size);
 uint64_t hwpick__size_at(double octaves);
+/* A size's trailing zero bits, as far as any kernel cares. */
+unsigned hwpick__alignment(uint64_t size);
 
 /* The model */
 
@@ -41,6 +43,9 @@ bool hwpick__model_add(struct hwpick__model *model, size_t variant,
 /* What each call of a variant costs beyond its timings: its share of a set-up. */
 void hwpick__model_set_overhead(struct hwpick__model *model, size_t variant, double ns);
 hwpick_status hwpick__model_fit(struct hwpick__model *model);
+/* Several times quicker: takes the settings that an earlier fit of nearly the same points chose, or
+ * with NULL the usual ones. */
+hwpick_status hwpick__model_fit_like(struct hwpick__model *model, const struct hwpick__model *like);
 
 /* One variant at one call. Times are logarithms of nanoseconds. */
 struct hwpick__estimate {
@@ -59,9 +64,17 @@ struct hwpick__estimate {
 bool hwpick__model_estimate(struct hwpick__model *model, const uint64_t *call,
                             struct hwpick__estimate *out);
 
+/* What the other calls say of one that was timed, which shows a time that is out of line. It fills
+ * in no `total`. */
+void hwpick__model_second_opinion(struct hwpick__model *model, const uint64_t *call,
+                                  struct hwpick__estimate *out);
+
 /* Whether the timings fail to tell two estimates at one call apart. */
 bool hwpick__model_tied(const struct hwpick__model *model, const struct hwpick__estimate *a,
                         const struct hwpick__estimate *b);
+
+/* Whether it found that round sizes differ from the odd ones around them. */
+bool hwpick__model_heeds_alignment(const struct hwpick__model *model);
 
 /* The distinct calls that were timed, in no special order. NULL past the last. */
 const uint64_t *hwpick__model_call(const struct hwpick__model *model, size_t index);

@@ -5,12 +5,12 @@
 #include "model/model.h"
 
 /* Sets of variants are arrays of bits. */
-static inline bool hwpick__set_has(const uint64_t *set, size_t variant)
+static inline bool hwpick__has_variant(const uint64_t *set, size_t variant)
 {
     return set[variant / 64] >> variant % 64 & 1;
 }
 
-static inline void hwpick__set_add(uint64_t *set, size_t variant)
+static inline void hwpick__add_variant(uint64_t *set, size_t variant)
 {
     set[variant / 64] |= UINT64_C(1) << variant % 64;
 }
@@ -59,13 +59,6 @@ struct hwpick__forest {
     bool by_alignment;
 };
 
-struct hwpick__neighbour {
-    uint32_t call;
-    float likeness; /* By the forest. 0: it was fetched from afar, for one variant's sake. */
-    float distance; /* Squared. */
-    double weight;
-};
-
 /* How estimates are made from neighbours. Each model takes what predicts its own points best. */
 struct hwpick__smoothing {
     unsigned node_calls; /* A tree gives the calls of its smallest node that has so many. */
@@ -102,7 +95,7 @@ struct hwpick__model {
 
     /* Scratch. */
     float *likeness; /* By call, and 0 between uses. */
-    struct hwpick__neighbour *neighbours;
+    uint32_t *neighbours;
     size_t neighbour_count;
     struct hwpick__arena arena;
 };
@@ -118,7 +111,6 @@ static inline const float *hwpick__places_of(const struct hwpick__model *model, 
 }
 
 /* place.c */
-unsigned hwpick__alignment(uint64_t size);
 /* Finds the dimensions' ranges, and every timed call's places. */
 void hwpick__places_init(struct hwpick__model *model);
 double hwpick__place(const struct hwpick__model *model, size_t dim, uint64_t value);
@@ -127,9 +119,21 @@ void hwpick__places_fill(const struct hwpick__model *model, const uint64_t *call
 
 /* points.c: sorts the calls and their timings, and fills in what is kept for each. */
 hwpick_status hwpick__points_index(struct hwpick__model *model);
+/* How many of a call's timings are of earlier variants. */
+size_t hwpick__place_in_row(const struct hwpick__model *model, size_t call, size_t variant);
+
 /* NULL if the variant was not timed there. */
-const struct hwpick__timing *hwpick__timing_of(const struct hwpick__model *model, size_t call,
-                                               size_t variant);
+static inline const struct hwpick__timing *hwpick__timing_of(const struct hwpick__model *model,
+                                                             size_t call, size_t variant)
+{
+    if (!hwpick__has_variant(model->present + call * model->set_words, variant))
+        return NULL;
+    size_t usual = model->rows[call] + variant;
+    if (usual < model->rows[call + 1] && model->timings[usual].variant == variant)
+        return &model->timings[usual];
+    return &model->timings[model->rows[call] + hwpick__place_in_row(model, call, variant)];
+}
+
 /* stalls.c */
 bool hwpick__stalls_mend(struct hwpick__model *model);
 
@@ -153,7 +157,7 @@ void hwpick__estimate_without(struct hwpick__model *model, const float *places, 
 double hwpick__model_tolerance(const struct hwpick__model *model, const struct hwpick__estimate *a,
                                const struct hwpick__estimate *b);
 /* These two fill `steady`, `onward`, `error`, `doubt`, `share` and `timed` from the neighbours. */
-void hwpick__estimate_by_planes(struct hwpick__model *model, const float *places,
+void hwpick__estimate_by_planes(const struct hwpick__model *model, const float *places,
                                 const float *beyond, uint32_t left_out,
                                 struct hwpick__estimate *out);
 void hwpick__estimate_by_means(const struct hwpick__model *model, struct hwpick__estimate *out);
@@ -169,7 +173,6 @@ struct hwpick__question {
     float losses[HWPICK__MAX_OFFERS];
     uint8_t variants[HWPICK__MAX_OFFERS];
     uint8_t offer_count;
-    bool others_barred; /* Each variant that is not on offer is barred. */
 };
 
 struct hwpick__quiz {

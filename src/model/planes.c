@@ -5,26 +5,36 @@
 #include <math.h>
 #include <string.h>
 
-enum { AXES = HWPICK__FEW_AXES, MOST_NEIGHBOURS = 96 };
-/* For a variant that the neighbours lack: how many calls to fetch, and how far to look. */
-enum { FETCHED_CALLS = 6, FETCHED_AMONG = 512 };
+enum { AXES = HWPICK__FEW_AXES, MOST_NEAR = 48 };
+/* For a variant that the neighbours lack: how many calls to fetch, and among how many to look. */
+enum { FETCHED_CALLS = 6, FETCHED_AMONG = 256 };
 /* Running times grow no faster than the cube of a size. */
 #define STEEPEST_SLOPE (3 * 0.693)
 
-/* The neighbours that have one variant, with something to fit at each. */
+struct plane_call {
+    uint32_t call;
+    float likeness;
+    float distance; /* Squared. */
+    double weight;
+    double offsets[AXES];
+};
+
+/* The calls that have one variant, with something to fit at each. */
 struct plane_points {
     size_t count;
-    const struct hwpick__neighbour *neighbours[MOST_NEIGHBOURS + FETCHED_CALLS];
-    const struct hwpick__timing *timings[MOST_NEIGHBOURS + FETCHED_CALLS];
-    double values[MOST_NEIGHBOURS + FETCHED_CALLS];
-    struct hwpick__neighbour fetched[FETCHED_CALLS];
+    const struct plane_call *calls[MOST_NEAR + FETCHED_CALLS];
+    const struct hwpick__timing *timings[MOST_NEAR + FETCHED_CALLS];
+    double values[MOST_NEAR + FETCHED_CALLS];
+    struct plane_call fetched[FETCHED_CALLS];
 };
 
 /* What depends only on where the points lie, and so serves each variant that has them all. */
 struct plane_frame {
-    double weight;
     double centre[AXES];
-    double factor[AXES][AXES]; /* Cholesky's, of their covariance. */
+    double factor[AXES][AXES];                /* Cholesky's, of their covariance. */
+    double shares[MOST_NEAR + FETCHED_CALLS]; /* Their weights, which sum to 1. */
+    double mild[MOST_NEAR + FETCHED_CALLS];   /* The same, less steep. */
+    double reach;                             /* To the nearest. */
 };
 
 struct plane {
@@ -33,36 +43,179 @@ struct plane {
 };
 
 struct plane_job {
-    struct hwpick__model *model;
+    const struct hwpick__model *model;
     const float *places, *beyond;
     uint32_t left_out;
-    size_t count; /* Of the neighbours in use. */
-    float least[AXES], most[AXES];
-    bool kin_are_near; /* Some neighbour has the call's categories. */
+    size_t count;
+    struct plane_call near[MOST_NEAR];
     struct plane_frame whole;
+    size_t anchor;
+    const struct hwpick__timing *anchor_timings[MOST_NEAR];
+    struct plane base; /* The anchor's. */
 };
 
-static void weigh_neighbour(const struct plane_job *job, struct hwpick__neighbour *neighbour)
+static struct plane_call weigh_call(const struct plane_job *job, uint32_t call, float likeness)
 {
     const struct hwpick__model *model = job->model;
-    neighbour->distance =
-        hwpick__model_distance(model, job->places, hwpick__places_of(model, neighbour->call));
-    double nearness = 1 / (neighbour->distance + 1e-9);
-    neighbour->weight = neighbour->likeness > 0 ? neighbour->likeness : 0.1;
-    if (1)
-        neighbour->weight *= neighbour->weight;
+    struct plane_call out;
+    out.call = call;
+    out.likeness = likeness;
+    out.distance = hwpick__model_distance(model, job->places, hwpick__places_of(model, call));
+    double nearness = 1 / (out.distance + 1e-9);
+    out.weight = likeness * likeness;
     for (unsigned i = 0; i < model->smoothing.sharpness; i++)
-        neighbour->weight *= nearness;
+        out.weight *= nearness;
+    return out;
 }
 
-static double offset_of(const struct plane_job *job, const struct hwpick__neighbour *neighbour,
-                        size_t axis)
+/* Keeps the heaviest `most`, in order. */
+static void keep_if_heavy(struct plane_call *kept, size_t *count, size_t most,
+                          const struct plane_call *call)
 {
-    size_t dim = job->model->axes[axis];
-    return hwpick__places_of(job->model, neighbour->call)[dim] - job->places[dim];
+    if (*count == most && kept[most - 1].weight >= call->weight)
+        return;
+    size_t at = *count < most ? (*count)++ : most - 1;
+    for (; at && kept[at - 1].weight < call->weight; at--)
+        memcpy(&kept[at], &kept[at - 1], offsetof(struct plane_call, offsets));
+    memcpy(&kept[at], call, offsetof(struct plane_call, offsets));
 }
 
-static bool is_kin(const struct plane_job *job, uint32_t call)
+static void find_offsets(const struct plane_job *job, struct plane_call *calls, size_t count)
+{
+    const struct hwpick__model *model = job->model;
+    for (size_t i = 0; i < count; i++) {
+        const float *places = hwpick__places_of(model, calls[i].call);
+        calls[i].offsets[0] = 0;
+        for (size_t axis = 0; axis < model->axis_count; axis++)
+            calls[i].offsets[axis] = places[model->axes[axis]] - job->places[model->axes[axis]];
+    }
+}
+
+static void share_weights(const struct plane_points *points, struct plane_frame *frame)
+{
+    double nearest = INFINITY, weight = 0, mild = 0;
+    for (size_t i = 0; i < points->count; i++)
+        nearest = points->calls[i]->distance < nearest ? points->calls[i]->distance : nearest;
+    for (size_t i = 0; i < points->count; i++) {
+        weight += points->calls[i]->weight;
+        mild += frame->mild[i] =
+            points->calls[i]->likeness / (points->calls[i]->distance + 2 * nearest + 1e-9);
+    }
+    for (size_t i = 0; i < points->count; i++) {
+        frame->shares[i] = points->calls[i]->weight / weight;
+        frame->mild[i] /= mild;
+    }
+    frame->reach = sqrt(nearest);
+}
+
+static void frame_points(const struct plane_job *job, const struct plane_points *points,
+                         struct plane_frame *frame)
+{
+    size_t axes = job->model->axis_count;
+    share_weights(points, frame);
+    double trace = 0;
+    for (size_t a = 0; a < axes; a++) {
+        double centre = 0;
+        for (size_t i = 0; i < points->count; i++)
+            centre += frame->shares[i] * points->calls[i]->offsets[a];
+        frame->centre[a] = centre;
+        for (size_t b = 0; b <= a; b++) {
+            double sum = 0;
+            for (size_t i = 0; i < points->count; i++)
+                sum += frame->shares[i] * (points->calls[i]->offsets[a] - centre) *
+                       (points->calls[i]->offsets[b] - frame->centre[b]);
+            frame->factor[a][b] = sum;
+        }
+        trace += frame->factor[a][a];
+    }
+    double ridge = (axes > 1 ? job->model->smoothing.ridge / (double)axes : 1e-6) * trace + 1e-60;
+    for (size_t a = 0; a < axes; a++) {
+        for (size_t b = 0; b <= a; b++) {
+            double sum = frame->factor[a][b];
+            for (size_t k = 0; k < b; k++)
+                sum -= frame->factor[a][k] * frame->factor[b][k];
+            frame->factor[a][b] =
+                a == b ? sqrt((sum > 0 ? sum : 0) + ridge) : sum / frame->factor[b][b];
+        }
+    }
+}
+
+static double clamp_to(double value, double least, double most)
+{
+    return value < least ? least : value > most ? most : value;
+}
+
+static struct plane fit_plane(const struct plane_job *job, const struct plane_points *points,
+                              const struct plane_frame *frame)
+{
+    size_t axes = job->model->axis_count;
+    struct plane plane = {0};
+    for (size_t i = 0; i < points->count; i++)
+        plane.value += frame->shares[i] * points->values[i];
+    double *slopes = plane.slopes;
+    for (size_t a = 0; a < axes; a++) {
+        double sum = 0;
+        for (size_t i = 0; i < points->count; i++)
+            sum += frame->shares[i] * (points->values[i] - plane.value) *
+                   (points->calls[i]->offsets[a] - frame->centre[a]);
+        for (size_t k = 0; k < a; k++)
+            sum -= frame->factor[a][k] * slopes[k];
+        slopes[a] = sum / frame->factor[a][a];
+    }
+    for (size_t a = axes; a-- > 0;) {
+        for (size_t k = a + 1; k < axes; k++)
+            slopes[a] -= frame->factor[k][a] * slopes[k];
+        slopes[a] /= frame->factor[a][a];
+    }
+    /* Two calls close together on either side of a step give any slope at all. */
+    for (size_t a = 0; a < axes; a++) {
+        slopes[a] = clamp_to(slopes[a], -2 * STEEPEST_SLOPE, 2 * STEEPEST_SLOPE);
+        plane.value -= slopes[a] * frame->centre[a];
+    }
+    return plane;
+}
+
+static void add_plane_point(struct plane_points *points, const struct plane_call *call,
+                            const struct hwpick__timing *timing)
+{
+    if (!timing)
+        return;
+    points->calls[points->count] = call;
+    points->timings[points->count] = timing;
+    points->values[points->count++] = timing->log_ns;
+}
+
+static bool is_among_points(const struct plane_points *points, uint32_t call)
+{
+    for (size_t i = 0; i < points->count; i++)
+        if (points->calls[i]->call == call)
+            return true;
+    return false;
+}
+
+/* Adds the nearest calls that have the variant, from a far wider node. */
+static void fetch_points(const struct plane_job *job, size_t variant, struct plane_points *points)
+{
+    const struct hwpick__model *model = job->model;
+    struct hwpick__node_span node = hwpick__forest_node(model, 0, job->places, FETCHED_AMONG);
+    size_t count = 0;
+    for (uint32_t i = node.begin; i < node.end; i++) {
+        uint32_t call = node.order[i];
+        if (!hwpick__has_variant(model->present + call * model->set_words, variant) ||
+            call == job->left_out || (model->likeness[call] > 0 && is_among_points(points, call)))
+            continue;
+        struct plane_call weighed = weigh_call(job, call, 0.1f + model->likeness[call]);
+        /* Where distance has no say in the weights, it still chooses the calls. */
+        weighed.weight /= model->smoothing.sharpness ? 1 : 1 + weighed.distance;
+        keep_if_heavy(points->fetched, &count, FETCHED_CALLS, &weighed);
+    }
+    find_offsets(job, points->fetched, count);
+    for (size_t i = 0; i < count; i++)
+        add_plane_point(points, &points->fetched[i],
+                        hwpick__timing_of(model, points->fetched[i].call, variant));
+}
+
+static bool has_same_categories(const struct plane_job *job, uint32_t call)
 {
     const float *places = hwpick__places_of(job->model, call);
     for (size_t dim = 0; dim < job->model->dim_count; dim++)
@@ -72,203 +225,97 @@ static bool is_kin(const struct plane_job *job, uint32_t call)
     return true;
 }
 
-static void frame_points(const struct plane_job *job, const struct plane_points *points,
-                         struct plane_frame *frame)
+static bool was_passed_over(const struct hwpick__model *model, uint32_t call, size_t variant)
 {
-    size_t axes = job->model->axis_count;
-    *frame = (struct plane_frame){0};
-    for (size_t i = 0; i < points->count; i++) {
-        frame->weight += points->neighbours[i]->weight;
-        for (size_t a = 0; a < axes; a++)
-            frame->centre[a] +=
-                points->neighbours[i]->weight * offset_of(job, points->neighbours[i], a);
-    }
-    for (size_t a = 0; a < axes; a++)
-        frame->centre[a] /= frame->weight;
-    double trace = 0;
-    for (size_t i = 0; i < points->count; i++) {
-        double offsets[AXES], weight = points->neighbours[i]->weight / frame->weight;
-        for (size_t a = 0; a < axes; a++) {
-            offsets[a] = offset_of(job, points->neighbours[i], a) - frame->centre[a];
-            for (size_t b = 0; b <= a; b++)
-                frame->factor[a][b] += weight * offsets[a] * offsets[b];
-            trace += weight * offsets[a] * offsets[a];
-        }
-    }
-    double ridge = (axes == 1 ? 1e-6 : job->model->smoothing.ridge) * trace / (double)axes + 1e-60;
-    for (size_t a = 0; a < axes; a++) {
-        for (size_t b = 0; b <= a; b++) {
-            double sum = frame->factor[a][b] + (a == b ? ridge : 0);
-            for (size_t k = 0; k < b; k++)
-                sum -= frame->factor[a][k] * frame->factor[b][k];
-            frame->factor[a][b] = a == b ? sqrt(fmax(sum, ridge)) : sum / frame->factor[b][b];
-        }
-    }
+    return !hwpick__has_variant(model->present + call * model->set_words, variant) &&
+           !hwpick__has_variant(model->invalid + call * model->set_words, variant);
 }
 
-static struct plane fit_plane(const struct plane_job *job, const struct plane_points *points,
-                              const struct plane_frame *frame)
-{
-    size_t axes = job->model->axis_count;
-    struct plane plane = {0};
-    for (size_t i = 0; i < points->count; i++)
-        plane.value += points->neighbours[i]->weight / frame->weight * points->values[i];
-    double *slopes = plane.slopes;
-    for (size_t i = 0; i < points->count; i++) {
-        double pull =
-            points->neighbours[i]->weight / frame->weight * (points->values[i] - plane.value);
-        for (size_t a = 0; a < axes; a++)
-            slopes[a] += pull * (offset_of(job, points->neighbours[i], a) - frame->centre[a]);
-    }
-    for (size_t a = 0; a < axes; a++) {
-        for (size_t k = 0; k < a; k++)
-            slopes[a] -= frame->factor[a][k] * slopes[k];
-        slopes[a] /= frame->factor[a][a];
-    }
-    for (size_t a = axes; a-- > 0;) {
-        for (size_t k = a + 1; k < axes; k++)
-            slopes[a] -= frame->factor[k][a] * slopes[k];
-        slopes[a] /= frame->factor[a][a];
-    }
-    /* Two calls close together on either side of a step give any slope at all. */
-    for (size_t a = 0; a < axes; a++) {
-        slopes[a] = fmin(fmax(slopes[a], -2 * STEEPEST_SLOPE), 2 * STEEPEST_SLOPE);
-        plane.value -= slopes[a] * frame->centre[a];
-    }
-    return plane;
-}
-
-static void add_plane_point(struct plane_points *points, const struct hwpick__neighbour *neighbour,
-                            const struct hwpick__timing *timing)
-{
-    points->neighbours[points->count] = neighbour;
-    points->timings[points->count] = timing;
-    points->values[points->count++] = timing->log_ns;
-}
-
-/* Adds the nearest calls that have the variant from a far wider node. */
-static void fetch_points(const struct plane_job *job, size_t variant, struct plane_points *points)
-{
-    const struct hwpick__model *model = job->model;
-    struct hwpick__node_span node = hwpick__forest_node(model, 0, job->places, FETCHED_AMONG);
-    struct hwpick__neighbour *fetched = points->fetched;
-    size_t count = 0;
-    for (uint32_t i = node.begin; i < node.end; i++) {
-        uint32_t call = node.order[i];
-        if (!hwpick__set_has(model->present + call * model->set_words, variant) ||
-            model->likeness[call] > 0 || call == job->left_out)
-            continue;
-        float distance = hwpick__model_distance(model, job->places, hwpick__places_of(model, call));
-        size_t at = count < FETCHED_CALLS ? count++ : count;
-        for (; at && fetched[at - 1].distance > distance; at--)
-            if (at < FETCHED_CALLS)
-                fetched[at] = fetched[at - 1];
-        if (at < FETCHED_CALLS)
-            fetched[at] = (struct hwpick__neighbour){.call = call, .distance = distance};
-    }
-    for (size_t i = 0; i < count; i++) {
-        weigh_neighbour(job, &fetched[i]);
-        add_plane_point(points, &fetched[i], hwpick__timing_of(model, fetched[i].call, variant));
-    }
-}
-
-/* Whether its points reach as far towards the call as those of the others do, where it could have
- * been timed. */
+/* False if its points stop short of the call on some side where it was passed over. Other
+ * categories do not vouch for it. */
 static bool surrounds(const struct plane_job *job, size_t variant,
                       const struct plane_points *points)
 {
-    const struct hwpick__model *model = job->model;
-    for (size_t axis = 0; axis < (model->axis_count ? model->axis_count : 1); axis++) {
+    bool by_category = false;
+    for (size_t i = 0; !by_category && i < job->count; i++)
+        by_category = was_passed_over(job->model, job->near[i].call, variant) &&
+                      has_same_categories(job, job->near[i].call);
+    for (size_t axis = 0; axis == 0 || axis < job->model->axis_count; axis++) {
         double least = INFINITY, most = -INFINITY;
         for (size_t i = 0; i < points->count; i++) {
-            if (job->kin_are_near && !is_kin(job, points->neighbours[i]->call))
+            double offset = points->calls[i]->offsets[axis];
+            if (by_category && !has_same_categories(job, points->calls[i]->call))
                 continue;
-            double offset = model->axis_count ? offset_of(job, points->neighbours[i], axis) : 0;
-            least = fmin(least, offset);
-            most = fmax(most, offset);
+            least = offset < least ? offset : least;
+            most = offset > most ? offset : most;
         }
-        if (least <= 0 && most >= 0)
-            continue;
-        for (size_t i = 0; i < job->count; i++) {
-            const struct hwpick__neighbour *other = &model->neighbours[i];
-            double offset = model->axis_count ? offset_of(job, other, axis) : 0;
+        for (size_t i = 0; (least > 0 || most < 0) && i < job->count; i++) {
+            double offset = job->near[i].offsets[axis];
             if (((least > 0 && offset < least) || (most < 0 && offset > most)) &&
-                !hwpick__set_has(model->invalid + other->call * model->set_words, variant) &&
-                !hwpick__set_has(model->present + other->call * model->set_words, variant))
+                was_passed_over(job->model, job->near[i].call, variant))
                 return false;
         }
     }
     return points->count > 0;
 }
 
-/* Returns whether it has every neighbour. */
-static bool gather_points(const struct plane_job *job, size_t variant, struct plane_points *points)
+static const struct hwpick__timing *anchor_timing(const struct plane_job *job,
+                                                  const struct plane_points *points, size_t i,
+                                                  size_t near_count)
 {
-    points->count = 0;
-    for (size_t i = 0; i < job->count; i++) {
-        const struct hwpick__neighbour *neighbour = &job->model->neighbours[i];
-        const struct hwpick__timing *timing =
-            hwpick__timing_of(job->model, neighbour->call, variant);
-        if (timing)
-            add_plane_point(points, neighbour, timing);
-    }
-    return points->count == job->count;
+    return i < near_count ? job->anchor_timings[points->calls[i] - job->near]
+                          : hwpick__timing_of(job->model, points->calls[i]->call, job->anchor);
 }
 
 /* Turns times into gaps to the anchor, if it was timed on nearly all of the same calls. Whatever
- * bends both curves then cancels. */
-static bool subtract_anchor(const struct plane_job *job, size_t anchor, struct plane_points *points)
+ * bends both curves then cancels. The first `near_count` points were not fetched. */
+static bool subtract_anchor(const struct plane_job *job, struct plane_points *points,
+                            size_t near_count)
 {
     double weight = 0, shared = 0;
     for (size_t i = 0; i < points->count; i++) {
-        const struct hwpick__neighbour *neighbour = points->neighbours[i];
-        weight += neighbour->weight;
-        shared += hwpick__timing_of(job->model, neighbour->call, anchor) ? neighbour->weight : 0;
+        weight += points->calls[i]->weight;
+        shared += anchor_timing(job, points, i, near_count) ? points->calls[i]->weight : 0;
     }
     if (shared < 0.8 * weight)
         return false;
     size_t count = points->count;
     points->count = 0;
     for (size_t i = 0; i < count; i++) {
-        const struct hwpick__timing *base =
-            hwpick__timing_of(job->model, points->neighbours[i]->call, anchor);
+        const struct hwpick__timing *base = anchor_timing(job, points, i, near_count);
         if (!base)
             continue;
-        add_plane_point(points, points->neighbours[i], points->timings[i]);
+        add_plane_point(points, points->calls[i], points->timings[i]);
         points->values[points->count - 1] -= base->log_ns;
     }
     return true;
 }
 
-/* The doubt grows with the distance to the nearest point, and with how much the values differ. */
+/* The doubt grows with the distance to the nearest point, and with how much the gaps differ. */
 static void assess(const struct plane_points *points, const struct plane_frame *frame,
                    bool are_gaps, struct hwpick__estimate *out)
 {
-    double nearest = INFINITY, weight = 0, sum = 0, squares = 0;
-    for (size_t i = 0; i < points->count; i++)
-        nearest = fmin(nearest, points->neighbours[i]->distance);
+    double mean = 0, squares = 0, error = 0;
     for (size_t i = 0; i < points->count; i++) {
-        const struct hwpick__neighbour *neighbour = points->neighbours[i];
-        double soft = (neighbour->likeness + 0.1) / (neighbour->distance + 2 * nearest + 1e-9);
-        out->error += neighbour->weight / frame->weight * points->timings[i]->error;
-        weight += soft;
-        sum += soft * points->values[i];
-        squares += soft * points->values[i] * points->values[i];
+        error += frame->shares[i] * points->timings[i]->error;
+        mean += frame->mild[i] * points->values[i];
+        squares += frame->mild[i] * points->values[i] * points->values[i];
     }
-    double spread = are_gaps ? sqrt(fmax(squares / weight - sum * sum / (weight * weight), 0)) : 0;
-    double reach = sqrt(nearest);
-    out->doubt = out->error + 0.08 * fmin(reach, 8) + 0.5 * spread * fmin(2 * reach, 1);
+    double spread = are_gaps && squares > mean * mean ? sqrt(squares - mean * mean) : 0;
+    out->error = error;
+    out->doubt = error + 0.04 * clamp_to(frame->reach, 0, 8) +
+                 0.5 * spread * clamp_to(2 * frame->reach, 0, 1);
 }
 
 static double within_values(const struct plane_points *points, double value)
 {
     double least = INFINITY, most = -INFINITY;
     for (size_t i = 0; i < points->count; i++) {
-        least = fmin(least, points->values[i]);
-        most = fmax(most, points->values[i]);
+        least = points->values[i] < least ? points->values[i] : least;
+        most = points->values[i] > most ? points->values[i] : most;
     }
     double slack = 0.3 * (most - least);
-    return fmin(fmax(value, least - slack), most + slack);
+    return clamp_to(value, least - slack, most + slack);
 }
 
 static double rise_beyond(const struct plane_job *job, const struct plane *plane)
@@ -276,100 +323,98 @@ static double rise_beyond(const struct plane_job *job, const struct plane *plane
     double rise = 0;
     for (size_t axis = 0; axis < job->model->axis_count; axis++) {
         size_t dim = job->model->axes[axis];
-        rise += fmin(fmax(plane->slopes[axis], 0), STEEPEST_SLOPE) *
+        rise += clamp_to(plane->slopes[axis], 0, STEEPEST_SLOPE) *
                 (job->beyond[dim] - job->places[dim]);
     }
     return rise;
 }
 
-/* `base` is the anchor's plane, which the anchor itself fills. */
-static void estimate_variant(const struct plane_job *job, size_t variant, size_t anchor,
-                             struct plane *base, struct hwpick__estimate *out)
+static void estimate_variant(struct plane_job *job, size_t variant, struct hwpick__estimate *out)
 {
     struct plane_points points;
-    bool whole = gather_points(job, variant, &points);
-    out->timed = whole || surrounds(job, variant, &points);
-    if (!whole && (!out->timed || points.count <= job->model->axis_count)) {
+    points.count = 0;
+    for (size_t i = 0; i < job->count; i++)
+        add_plane_point(&points, &job->near[i],
+                        hwpick__timing_of(job->model, job->near[i].call, variant));
+    size_t near_count = points.count;
+    bool whole = near_count == job->count;
+    out->timed = whole || (near_count > job->model->axis_count && surrounds(job, variant, &points));
+    if (!out->timed) {
         fetch_points(job, variant, &points);
         out->timed = surrounds(job, variant, &points);
     }
     out->share = out->timed;
     if (!points.count) {
-        out->steady = out->onward = base->value + job->model->usual_gap[variant];
+        out->steady = out->onward = job->base.value + job->model->usual_gap[variant];
         out->doubt = 1;
         return;
     }
-    bool are_gaps = variant != anchor && subtract_anchor(job, anchor, &points);
+    bool are_gaps = variant != job->anchor && subtract_anchor(job, &points, near_count);
     struct plane_frame own;
     const struct plane_frame *frame = whole && points.count == job->count ? &job->whole : &own;
     if (frame == &own)
         frame_points(job, &points, &own);
     struct plane plane = fit_plane(job, &points, frame);
     assess(&points, frame, are_gaps, out);
-    double held = variant == anchor ? plane.value : within_values(&points, plane.value);
-    double onward = fmax(held, plane.value);
+    if (variant == job->anchor)
+        job->base = plane;
+    double held = variant == job->anchor ? plane.value : within_values(&points, plane.value);
+    double base = are_gaps ? job->base.value : 0;
     for (size_t axis = 0; are_gaps && axis < AXES; axis++)
-        plane.slopes[axis] += base->slopes[axis];
-    if (variant == anchor)
-        *base = plane;
-    out->steady = held + (are_gaps ? base->value : 0);
-    out->onward = onward + (are_gaps ? base->value : 0) + rise_beyond(job, &plane);
+        plane.slopes[axis] += job->base.slopes[axis];
+    out->steady = base + held;
+    out->onward = base + (held > plane.value ? held : plane.value) + rise_beyond(job, &plane);
 }
 
 /* The variant that was timed on the most of the weight, and of those the fastest. */
-static size_t choose_anchor(const struct plane_job *job)
+static void choose_anchor(struct plane_job *job)
 {
     const struct hwpick__model *model = job->model;
-    double merits[HWPICK_MAX_VARIANTS];
+    float merits[HWPICK_MAX_VARIANTS];
     memset(merits, 0, model->params.variant_count * sizeof *merits);
     for (size_t i = 0; i < job->count; i++) {
-        const struct hwpick__neighbour *neighbour = &model->neighbours[i];
-        double weight = neighbour->weight / job->whole.weight + 0.01;
-        for (size_t at = model->rows[neighbour->call]; at < model->rows[neighbour->call + 1]; at++)
+        uint32_t call = job->near[i].call;
+        float weight = (float)job->whole.shares[i] + 0.01f;
+        for (size_t at = model->rows[call]; at < model->rows[call + 1]; at++)
             merits[model->timings[at].variant] +=
-                weight *
-                (1 + 0.01 / (1 + model->timings[at].log_ns - model->best[neighbour->call]));
+                weight * (model->timings[at].log_ns > model->best[call] ? 1 : 1.01f);
     }
-    size_t anchor = 0;
+    job->anchor = 0;
     for (size_t variant = 1; variant < model->params.variant_count; variant++)
-        anchor = merits[variant] > merits[anchor] ? variant : anchor;
-    return anchor;
+        job->anchor = merits[variant] > merits[job->anchor] ? variant : job->anchor;
+    for (size_t i = 0; i < job->count; i++)
+        job->anchor_timings[i] = hwpick__timing_of(model, job->near[i].call, job->anchor);
 }
 
-static int compare_neighbour_weights(const void *left, const void *right)
-{
-    const struct hwpick__neighbour *a = left, *b = right;
-    if (a->weight < b->weight || a->weight > b->weight)
-        return a->weight > b->weight ? -1 : 1;
-    return a->call < b->call ? -1 : 1;
-}
-
-void hwpick__estimate_by_planes(struct hwpick__model *model, const float *places,
+void hwpick__estimate_by_planes(const struct hwpick__model *model, const float *places,
                                 const float *beyond, uint32_t left_out,
                                 struct hwpick__estimate *out)
 {
-    struct plane_job job = {
-        .model = model, .places = places, .beyond = beyond, .left_out = left_out};
-    for (size_t i = 0; i < model->neighbour_count; i++)
-        weigh_neighbour(&job, &model->neighbours[i]);
-    job.count = model->neighbour_count < MOST_NEIGHBOURS ? model->neighbour_count : MOST_NEIGHBOURS;
-    if (job.count < model->neighbour_count)
-        qsort(model->neighbours, model->neighbour_count, sizeof *model->neighbours,
-              compare_neighbour_weights);
+    struct plane_job job; /* It is large, and filled in as it is needed. */
+    job.model = model;
+    job.places = places;
+    job.beyond = beyond;
+    job.left_out = left_out;
+    job.count = 0;
+    size_t most =
+        model->smoothing.sharpness ? (size_t)(3 + 3 * (double)model->dim_count) : MOST_NEAR;
+    most = most < MOST_NEAR ? most : MOST_NEAR;
+    for (size_t i = 0; i < model->neighbour_count; i++) {
+        struct plane_call call =
+            weigh_call(&job, model->neighbours[i], model->likeness[model->neighbours[i]]);
+        keep_if_heavy(job.near, &job.count, most, &call);
+    }
     if (!job.count)
         return;
+    find_offsets(&job, job.near, job.count);
     struct plane_points all;
     all.count = job.count;
-    for (size_t i = 0; i < job.count; i++) {
-        all.neighbours[i] = &model->neighbours[i];
-        job.kin_are_near = job.kin_are_near || is_kin(&job, model->neighbours[i].call);
-    }
+    for (size_t i = 0; i < job.count; i++)
+        all.calls[i] = &job.near[i];
     frame_points(&job, &all, &job.whole);
-
-    size_t anchor = choose_anchor(&job);
-    struct plane base = {0};
-    estimate_variant(&job, anchor, anchor, &base, &out[anchor]);
+    choose_anchor(&job);
+    estimate_variant(&job, job.anchor, &out[job.anchor]);
     for (size_t variant = 0; variant < model->params.variant_count; variant++)
-        if (variant != anchor && out[variant].known)
-            estimate_variant(&job, variant, anchor, &base, &out[variant]);
+        if (variant != job.anchor && out[variant].known)
+            estimate_variant(&job, variant, &out[variant]);
 }

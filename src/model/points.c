@@ -147,22 +147,13 @@ static unsigned count_set_bits(uint64_t word)
     return (unsigned)(word * UINT64_C(0x0101010101010101) >> 56);
 }
 
-/* How many of a call's timings are of earlier variants. */
-static size_t place_in_row(const struct hwpick__model *model, size_t call, size_t variant)
+size_t hwpick__place_in_row(const struct hwpick__model *model, size_t call, size_t variant)
 {
     const uint64_t *present = model->present + call * model->set_words;
     size_t count = count_set_bits(present[variant / 64] & ((UINT64_C(1) << variant % 64) - 1));
     for (size_t word = 0; word < variant / 64; word++)
         count += count_set_bits(present[word]);
     return count;
-}
-
-const struct hwpick__timing *hwpick__timing_of(const struct hwpick__model *model, size_t call,
-                                               size_t variant)
-{
-    if (!hwpick__set_has(model->present + call * model->set_words, variant))
-        return NULL;
-    return &model->timings[model->rows[call] + place_in_row(model, call, variant)];
 }
 
 static bool lay_out_rows(struct hwpick__model *model)
@@ -173,15 +164,15 @@ static bool lay_out_rows(struct hwpick__model *model)
     for (size_t i = 0; i < model->timing_count; i++) {
         const struct hwpick__timing *timing = &model->timings[i];
         uint64_t *present = model->present + timing->call * model->set_words;
-        model->rows[timing->call + 1] += !hwpick__set_has(present, timing->variant);
-        hwpick__set_add(present, timing->variant);
+        model->rows[timing->call + 1] += !hwpick__has_variant(present, timing->variant);
+        hwpick__add_variant(present, timing->variant);
     }
     for (size_t call = 0; call < model->call_count; call++)
         model->rows[call + 1] += model->rows[call];
     for (size_t i = 0; i < model->timing_count; i++) {
         const struct hwpick__timing *timing = &model->timings[i];
-        sorted[model->rows[timing->call] + place_in_row(model, timing->call, timing->variant)] =
-            *timing;
+        sorted[model->rows[timing->call] +
+               hwpick__place_in_row(model, timing->call, timing->variant)] = *timing;
     }
     free(model->timings);
     model->timings = sorted;
@@ -194,9 +185,9 @@ static void note_invalid(struct hwpick__model *model)
     const struct hwpick__model_params *params = &model->params;
     for (size_t call = 0; params->valid && call < model->call_count; call++)
         for (size_t variant = 0; variant < params->variant_count; variant++)
-            if (!hwpick__set_has(model->present + call * model->set_words, variant) &&
+            if (!hwpick__has_variant(model->present + call * model->set_words, variant) &&
                 !params->valid(params->user, variant, hwpick__model_call(model, call)))
-                hwpick__set_add(model->invalid + call * model->set_words, variant);
+                hwpick__add_variant(model->invalid + call * model->set_words, variant);
 }
 
 static void note_gaps(struct hwpick__model *model)

@@ -42,7 +42,7 @@ static void list_offers(struct quiz_writer *writer, const uint64_t *call)
     for (size_t variant = 0; variant < params->variant_count; variant++) {
         const struct hwpick__estimate *estimate = &estimates[variant];
         if (params->valid && !params->valid(params->user, variant, call)) {
-            hwpick__set_add(writer->barred, variant);
+            hwpick__add_variant(writer->barred, variant);
         } else if (estimate->timed && (estimate->share >= 1 || hwpick__random_unit(&writer->seed) <
                                                                    1.5 * estimate->share)) {
             size_t at = writer->offer_count < KEPT_OFFERS ? writer->offer_count++ : KEPT_OFFERS;
@@ -111,7 +111,7 @@ static void add_question(struct quiz_writer *writer, float weight, float miss)
     if (writer->offer_count > HWPICK__MAX_OFFERS)
         question->miss =
             fmaxf(miss, offer_loss(writer, writer->offers[writer->offer_count - 1], winner));
-    hwpick__set_add(writer->barred, winner);
+    hwpick__add_variant(writer->barred, winner);
     memmove(writer->offers + preferred, writer->offers + preferred + 1,
             --writer->offer_count - preferred);
 }

@@ -76,7 +76,7 @@ size_t hwpick__rank(const struct hwpick__answers *answers, uint32_t *open, uint8
                 *loss += question->weight * answers->losses[index];
             } else {
                 bool barred =
-                    hwpick__set_has(quiz->barred + index * quiz->model->set_words, variant);
+                    hwpick__has_variant(quiz->barred + index * quiz->model->set_words, variant);
                 open[left++] = open[i] | (barred ? 0 : MISSED);
             }
         }

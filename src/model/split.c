@@ -148,7 +148,7 @@ static void value_moves(struct hwpick__splitter *splitter)
         float miss = question->weight * (loss < question->miss ? question->miss : 0);
         struct split_sum move = {{0}};
         for (size_t lane = 1; lane < lanes; lane++)
-            move.lanes[lane] = hwpick__set_has(barred, movers[lane]) ? 0 : miss;
+            move.lanes[lane] = hwpick__has_variant(barred, movers[lane]) ? 0 : miss;
         for (size_t k = 0; k < question->offer_count; k++)
             move.lanes[lane_of[question->variants[k]]] =
                 question->weight * (question->losses[k] - loss);

@@ -1,0 +1,217 @@
+/* What the model expects of a call that has not been timed. */
+#include "calibrate/search.h"
+
+#include <math.h>
+#include <string.h>
+
+/* A variant that is expected to take three times the leader's time is far behind. */
+#define FAR_BEHIND 1.1
+/* Shares of the budget: what a variant that is far behind may take at the frontier, where it might
+ * come back, and what a slow reference may take there just to check the others. */
+#define LAGGARD_SHARE 0.004
+#define REFERENCE_SHARE 0.12
+/* Differences this small are ties, and not worth resolving. */
+#define NEGLIGIBLE_GAP 0.015
+/* As squared octaves: another value of a code, and an odd size beside a round one. */
+#define CODE_DISTANCE ((float)4)
+#define ROUNDNESS_DISTANCE ((float)0.25)
+
+static bool session_valid(void *user, size_t variant, const uint64_t *call)
+{
+    const struct hwpick__session *session = user;
+    return hwpick__guard_holds(session->contestants[variant].valid, call);
+}
+
+static bool add_site_points(const struct hwpick__session *session, struct hwpick__model *model)
+{
+    struct hwpick__point point;
+    for (size_t i = 0; i < session->site_count; i++)
+        for (unsigned variant = 0; variant < session->variant_count; variant++)
+            if (session->contestants[variant].running &&
+                hwpick__site_point(session->sites[i], variant, &point) &&
+                !hwpick__model_add(model, variant, &point))
+                return false;
+    return true;
+}
+
+bool hwpick__refit(struct hwpick__session *session)
+{
+    if (!hwpick__session_proceed(session, HWPICK_NO_VARIANT))
+        return false;
+    if (session->model && session->fitted_samples == session->sample_count)
+        return true;
+    uint64_t start_ns = hwpick__session_now(session);
+    struct hwpick__model *last = session->model;
+    session->model = hwpick__model_create(
+        &(struct hwpick__model_params){&session->op->dims, session->variant_count,
+                                       session->has_guards ? session_valid : NULL, session});
+    bool afresh = session->stage == HWPICK_STAGE_REFINING &&
+                  session->site_count >= 2 * session->settled_sites;
+    session->settled_sites = afresh ? session->site_count : session->settled_sites;
+    if (!session->model || !add_site_points(session, session->model))
+        session->status = HWPICK_ERR_NO_MEMORY;
+    else
+        session->status = afresh ? hwpick__model_fit(session->model)
+                                 : hwpick__model_fit_like(session->model, last);
+    hwpick__model_destroy(last);
+    session->fitted_samples = session->sample_count;
+    session->fitted_sites = session->site_count;
+    session->fit_ns =
+        fmax((double)(hwpick__session_now(session) - start_ns) - session->clock_ns, 0);
+    return session->status == HWPICK_OK;
+}
+
+/* A dimension's place, then its roundness from 0 to 1 or its code. */
+void hwpick__site_places(const struct hwpick__space *space, const uint64_t *call, float *places)
+{
+    enum { ROUND_BITS = 6 };
+    for (size_t dim = 0; dim < space->dim_count; dim++) {
+        const struct hwpick__extent *extent = &space->dims[dim];
+        unsigned bits = 0;
+        while (extent->kind == HWPICK_DIM_SIZE && bits < ROUND_BITS && !(call[dim] >> bits & 1))
+            bits++;
+        places[2 * dim] = (float)hwpick__space_place(space, dim, call[dim]);
+        places[2 * dim + 1] = extent->code_count
+                                  ? (float)((call[dim] - extent->least) / extent->step)
+                                  : (float)bits / ROUND_BITS;
+    }
+}
+
+double hwpick__site_distance(const struct hwpick__space *space, const float *a, const float *b)
+{
+    float sum = 0;
+    for (size_t dim = 0; dim < space->dim_count; dim++) {
+        float along = a[2 * dim] - b[2 * dim], across = fabsf(a[2 * dim + 1] - b[2 * dim + 1]);
+        sum += along * along;
+        if (space->dims[dim].code_count)
+            sum += across > 0 ? CODE_DISTANCE : 0;
+        else
+            sum += ROUNDNESS_DISTANCE * across * across;
+    }
+    return sum;
+}
+
+double hwpick__sample_cost_ns(const struct hwpick__session *session, double call_ns)
+{
+    if (session->op->declaration.idle_ns)
+        return (double)session->op->declaration.idle_ns + call_ns;
+    return call_ns < session->warm_ns ? fmax(1.25 * session->sample_ns, 2 * call_ns) : call_ns;
+}
+
+/* Laplace's tails suit timings better than Gauss's. */
+double hwpick__expected_loss(double gap, double doubt)
+{
+    return doubt > 0 ? doubt / 2 * exp(-(gap + NEGLIGIBLE_GAP) / doubt) : 0;
+}
+
+static void find_nearest_site(const struct hwpick__session *session, struct hwpick__plan *plan)
+{
+    const struct hwpick__space *space = &session->space;
+    float places[2 * HWPICK_MAX_DIMS];
+    hwpick__site_places(space, plan->call, places);
+    plan->nearest = NULL;
+    plan->distance = INFINITY;
+    for (size_t i = 0; i < session->site_count; i++) {
+        struct hwpick__site *site = session->sites[i];
+        double distance = hwpick__site_distance(space, places, site->places);
+        if (distance <= 0 &&
+            memcmp(site->call, plan->call, space->dim_count * sizeof *site->call) != 0)
+            distance = 1e-12;
+        if (distance < plan->distance) {
+            plan->distance = distance;
+            plan->nearest = site;
+        }
+    }
+    plan->distance = sqrt(plan->distance);
+}
+
+/* The model knows what a call costs. What it takes from the budget also has its reset and, where
+ * the workload reports its own times, whatever those leave out. */
+static double forecast_call_ns(const struct hwpick__session *session,
+                               const struct hwpick__plan *plan, unsigned variant, double growth)
+{
+    const struct hwpick__cell *near = &plan->nearest->cells[variant];
+    near = near->count ? near : &session->contestants[variant].latest;
+    double timed_ns = fmin(exp(near->log_ns), near->call_ns);
+    double rest_ns = fmax(near->call_ns - timed_ns, 0) * (session->workload.reset ? growth : 1);
+    return timed_ns * exp(fmin(plan->estimates[variant].onward - near->log_ns, 600)) + rest_ns;
+}
+
+static void find_leader(const struct hwpick__session *session, struct hwpick__plan *plan)
+{
+    plan->leader = HWPICK_NO_VARIANT;
+    for (unsigned variant = 0; variant < session->variant_count; variant++) {
+        const struct hwpick__contestant *contestant = &session->contestants[variant];
+        const struct hwpick__estimate *estimate = &plan->estimates[variant];
+        plan->able[variant] =
+            contestant->running && hwpick__guard_holds(contestant->valid, plan->call);
+        if (plan->able[variant] && estimate->known &&
+            (plan->leader == HWPICK_NO_VARIANT ||
+             estimate->onward < plan->estimates[plan->leader].onward))
+            plan->leader = variant;
+    }
+}
+
+static double rival_loss(const struct hwpick__plan *plan, unsigned variant)
+{
+    const struct hwpick__estimate *rival = &plan->estimates[variant];
+    const struct hwpick__estimate *leader = &plan->estimates[plan->leader];
+    double reach = fmin(plan->distance, 4);
+    double gap = fmax(rival->onward - leader->onward, 0);
+    /* Curves that run together on both sides seldom part in between. */
+    double bend = fmin(0.06 + 0.3 * gap, 0.2) * reach;
+    double doubt = fmax(hypot(rival->doubt, leader->doubt), bend);
+    /* Any wide stretch may hide a winner that nothing around it hints at. */
+    return hwpick__expected_loss(gap, doubt) + 0.006 * reach * reach * (gap < FAR_BEHIND);
+}
+
+static void choose_runners(const struct hwpick__session *session, struct hwpick__plan *plan,
+                           bool frontier)
+{
+    double leader_ns = hwpick__sample_cost_ns(session, plan->call_ns[plan->leader]);
+    double spare_ns = fmax(2 * session->sample_ns, leader_ns / 4);
+    if (frontier)
+        spare_ns = fmax(spare_ns, LAGGARD_SHARE * (double)session->params.budget_ns);
+    for (unsigned variant = 0; variant < session->variant_count; variant++) {
+        const struct hwpick__estimate *estimate = &plan->estimates[variant];
+        double cost_ns = hwpick__sample_cost_ns(session, plan->call_ns[variant]);
+        double behind = estimate->onward - plan->estimates[plan->leader].onward;
+        /* Faults that need a large input show only if the reference runs on one too. */
+        bool checks = variant == 0 && frontier &&
+                      cost_ns < REFERENCE_SHARE * hwpick__session_left_ns(session);
+        bool contends = !estimate->known || behind < fmin(FAR_BEHIND + estimate->doubt, 1.6);
+        plan->wanted[variant] = plan->able[variant] && (contends || checks || cost_ns <= spare_ns);
+        plan->cost_ns +=
+            plan->wanted[variant]
+                ? cost_ns + (cost_ns > plan->call_ns[variant] ? plan->call_ns[variant] : 0)
+                : 0;
+        if (plan->wanted[variant] && variant != plan->leader)
+            plan->loss = fmax(plan->loss, estimate->known ? rival_loss(plan, variant) : 1);
+    }
+}
+
+void hwpick__plan_site(struct hwpick__session *session, struct hwpick__plan *plan, bool frontier)
+{
+    find_nearest_site(session, plan);
+    hwpick__model_estimate(session->model, plan->call, plan->estimates);
+    find_leader(session, plan);
+    plan->cost_ns = plan->loss = 0;
+    if (plan->leader == HWPICK_NO_VARIANT) {
+        memcpy(plan->wanted, plan->able, sizeof plan->wanted);
+        memset(plan->call_ns, 0, sizeof plan->call_ns);
+        return;
+    }
+    double growth = exp2(hwpick__space_volume(&session->space, plan->call) -
+                         hwpick__space_volume(&session->space, plan->nearest->call));
+    plan->cost_ns = plan->nearest->prepare_ns * growth;
+    double slowest_ns = 0;
+    for (unsigned variant = 0; variant < session->variant_count; variant++) {
+        bool known = plan->able[variant] && plan->estimates[variant].known;
+        plan->call_ns[variant] = known ? forecast_call_ns(session, plan, variant, growth) : 0;
+        slowest_ns = fmax(slowest_ns, plan->call_ns[variant]);
+    }
+    for (unsigned variant = 0; variant < session->variant_count; variant++)
+        if (!plan->estimates[variant].known)
+            plan->call_ns[variant] = fmin(slowest_ns, 4 * plan->call_ns[plan->leader]);
+    choose_runners(session, plan, frontier);
+}
