@@ -50,6 +50,13 @@ struct runner {
     uint64_t calls;
 };
 
+static void prepare(struct runner *runner, const struct call *call)
+{
+    memcpy(runner->trial.sizes, call->sizes, sizeof call->sizes);
+    if (runner->workload->prepare(&runner->trial) != 0)
+        fail("the workload", "it could not prepare");
+}
+
 static void run_calls(void *user, unsigned variant, uint64_t calls)
 {
     struct runner *runner = user;
@@ -81,9 +88,7 @@ static double time_slice_ns(struct runner *runner, unsigned variant)
 
 static void time_round(struct runner *runner, hwpick_op *op, struct call *call, unsigned round)
 {
-    memcpy(runner->trial.sizes, call->sizes, sizeof call->sizes);
-    if (runner->workload->prepare(&runner->trial) != 0)
-        fail("the workload", "it could not prepare");
+    prepare(runner, call);
     for (unsigned turn = 0; turn < MAX_WAYS; turn++) {
         unsigned variant = (turn + round) % MAX_WAYS;
         bool serves =
@@ -96,9 +101,13 @@ static void time_round(struct runner *runner, hwpick_op *op, struct call *call, 
 void truth_measure(struct truth *truth, const struct subject *subject, hwpick_op *op)
 {
     struct runner runner = {.workload = subject->workload, .trial.user = subject->workload->user};
-    memcpy(runner.trial.sizes, subject->workload->max, sizeof runner.trial.sizes);
-    if (runner.workload->prepare(&runner.trial) != 0 ||
-        posix_memalign(&runner.trial.output, 64, runner.trial.output_bytes) != 0)
+    size_t most_bytes = 0;
+    for (size_t i = 0; i < truth->call_count; i++) {
+        prepare(&runner, &truth->calls[i]);
+        most_bytes =
+            runner.trial.output_bytes > most_bytes ? runner.trial.output_bytes : most_bytes;
+    }
+    if (posix_memalign(&runner.trial.output, 64, most_bytes) != 0)
         fail("the workload", "out of memory");
     for (unsigned round = 0; round < ROUNDS; round++) {
         for (size_t i = 0; i < truth->call_count; i++)

@@ -3,10 +3,9 @@
 #include "number.h"
 #include "output.h"
 
+#include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
-
-#define SHOWN_LEVELS 3
 
 const char program_name[] = "gemm";
 
@@ -23,28 +22,17 @@ static hwpick_status calibrate(hwpick_op *op, unsigned budget_ms)
     return hwpick_calibrate(op, &workload, HWPICK_CALIBRATE(.budget_ns = budget_ms * HWPICK_MS));
 }
 
-/* Bit i: some call that reaches `step` goes to variant i. */
-static unsigned variants_under(const struct hwpick_route_step *step)
+static void print_squares(const hwpick_op *op)
 {
-    return step->test ? variants_under(step->yes) | variants_under(step->no)
-                      : 1U << step->route->variant;
-}
-
-static void print_step(const hwpick_op *op, const struct hwpick_route_step *step, int level)
-{
-    if (step->test && level <= SHOWN_LEVELS) {
-        printf("\n%*sif %s:", 2 * level, "", step->test);
-        print_step(op, step->yes, level + 1);
-        printf("\n%*selse:", 2 * level, "");
-        print_step(op, step->no, level + 1);
-        return;
-    }
-    const char *separator = " ";
-    for (unsigned variant = 0; hwpick_op_variant_name(op, variant); variant++) {
-        if (variants_under(step) >> variant & 1) {
-            printf("%s%s", separator, hwpick_op_variant_name(op, variant));
-            separator = " or ";
+    static const uint64_t sides[] = {4, 16, 25, 64, 100, 128, 500, 512};
+    printf("%9s %9s %9s %9s %9s\n", "m = n = k", "NN", "NT", "TN", "TT");
+    for (size_t i = 0; i < sizeof sides / sizeof *sides; i++) {
+        printf("%9" PRIu64, sides[i]);
+        for (unsigned transposes = 0; transposes < 4; transposes++) {
+            uint64_t sizes[] = {sides[i], sides[i], sides[i], transposes / 2, transposes % 2};
+            printf(" %9s", hwpick_op_variant_name(op, hwpick_pick_n(op, sizes, GEMM_DIMS)));
         }
+        putchar('\n');
     }
 }
 
@@ -60,9 +48,9 @@ static hwpick_status print_routes(hwpick_op *op)
         if (routes->deciding_dims >> i & 1)
             printf(" %s", routes->dims[i]);
     }
-    printf("\nThe first steps to its %zu routes:", routes->route_count);
-    print_step(op, routes->first_step[HWPICK_CORE_AUTO], 1);
-    putchar('\n');
+    printf("\nThere are %zu routes. For square matrices, transposed (T) or not (N):\n",
+           routes->route_count);
+    print_squares(op);
     hwpick_routes_destroy(routes);
     return HWPICK_OK;
 }
