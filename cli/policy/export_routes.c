@@ -32,14 +32,14 @@ static hwpick_status write_steps(struct route_exporter *exporter,
 {
     struct hwpick__buffer *body = &exporter->body;
     while (survey(step).test_count) {
+        bool nests_yes = survey(step->yes).test_count <= survey(step->no).test_count;
         const char *test;
-        hwpick_status status = test_write(&exporter->tests, step->test, &test);
+        hwpick_status status = test_write(&exporter->tests, step->test, nests_yes, &test);
         if (status != HWPICK_OK)
             return status;
-        bool nests_yes = survey(step->yes).test_count <= survey(step->no).test_count;
         const struct hwpick_route_step *nested = nests_yes ? step->yes : step->no;
         bool has_braces = survey(nested).test_count > 0;
-        hwpick__buffer_printf(body, nests_yes ? "%*sif (%s)%s\n" : "%*sif (!(%s))%s\n", indent, "",
+        hwpick__buffer_printf(body, "%*sif (%s)%s\n", indent, "",
                               test, has_braces ? " {" : "");
         status = write_steps(exporter, nested, indent + 4);
         if (status != HWPICK_OK)

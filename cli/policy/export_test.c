@@ -304,12 +304,21 @@ static const char *truth_text(struct test_writer *writer, const struct hwpick__e
     return plain ? plain : code_format(writer->code, "$is_(%d, %s)", truth, value_of(writer, expr));
 }
 
-hwpick_status test_write(struct test_writer *writer, const char *test, const char **out)
+/* Where it can be unknown, failing is not the same as being false. */
+static const char *failure_text(struct test_writer *writer, const struct hwpick__expr *expr)
+{
+    if (hwpick__node_compares(expr->kind) && plain_size(writer, expr->left) &&
+        plain_size(writer, expr->right))
+        return truth_text(writer, expr, false, 0);
+    return code_format(writer->code, "!(%s)", truth_text(writer, expr, true, 0));
+}
+
+hwpick_status test_write(struct test_writer *writer, const char *test, bool holds, const char **out)
 {
     const struct hwpick__guard *guard;
     hwpick_status status =
         hwpick__guard_create(&writer->code->arena, test, writer->dims, NULL, &guard);
     if (status == HWPICK_OK)
-        *out = truth_text(writer, guard->whole, true, 0);
+        *out = holds ? truth_text(writer, guard->whole, true, 0) : failure_text(writer, guard->whole);
     return status;
 }

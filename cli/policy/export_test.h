@@ -13,8 +13,8 @@ struct test_writer {
     bool needs_helpers;                       /* Some test uses those of test_helpers. */
 };
 
-/* `*out` lasts as long as the code. */
-hwpick_status test_write(struct test_writer *writer, const char *test, const char **out);
+/* That it `holds`, or that it does not. `*out` lasts as long as the code. */
+hwpick_status test_write(struct test_writer *writer, const char *test, bool holds, const char **out);
 
 /* Arithmetic in which an overflow or a division by zero is unknown. */
 extern const char test_helpers[];

@@ -75,9 +75,10 @@ static void draw_marks(const struct view *view, const struct chart *chart, const
     struct page *page = view->page;
     size_t shown = at_most(view->timed_count, MOST_MARKS);
     uint64_t random = 0;
-    /* The rarer variants come last, and so on top. */
-    for (size_t rank = 0; rank < view->variant_count; rank++) {
-        unsigned variant = view->by_share[rank];
+    /* Those with no style lie beneath. Of the others, the rarer lie on top. */
+    size_t styled = at_most(view->variant_count, STYLE_COUNT);
+    for (size_t nth = 0; nth < view->variant_count; nth++) {
+        unsigned variant = view->by_share[(styled + nth) % view->variant_count];
         unsigned style = view_mark_style(view, variant);
         for (size_t i = 0; i < shown; i++) {
             const struct timed_call *call = &view->timed[spread_index(i, shown, view->timed_count)];

@@ -87,6 +87,9 @@ STRIPED = operation(
     "dims=m,n",
     points=[(m, n) for n in (1, 4, 16, 64, 256) for m in SIZES[2:8]],
 ).replace('variant "tiled"', 'variant "tiled" valid="m % 16 == 0"')
+SLANTED = PLANE.replace('op "plane"', 'op "slanted"').replace(
+    'variant "tiles"', 'variant "tiles" valid="m <= 40 * n"'
+)
 POINT = operation("point", {"slow": lambda: 90, "fast": lambda: 20}, "", points=[()])
 FLAWED = operation(
     "flawed",

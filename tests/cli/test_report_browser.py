@@ -14,6 +14,7 @@ from reporting import (
     LINES,
     PLANE,
     POINT,
+    SLANTED,
     STRIPED,
     operation,
     report,
@@ -168,9 +169,9 @@ def size_at(ticks, near, far):
     return lambda place: math.exp(low + (place - start) * (high - low) / (end - start))
 
 
-@pytest.mark.parametrize("name, inputs", [("lines", LINES), ("plane", PLANE)], ids=["1d", "2d"])
-def test_the_drawn_ranges_agree_with_explain(browser, name, inputs):
-    write_profile(inputs)
+@pytest.mark.parametrize("name", ["lines", "plane", "slanted"])
+def test_the_drawn_ranges_agree_with_explain(browser, name):
+    write_profile({"lines": LINES, "plane": PLANE, "slanted": SLANTED}[name])
     report("--profile", PROFILE, "-o", PAGE)
     browser.open(PAGE)
     chart = browser.evaluate(GEOMETRY)
@@ -179,7 +180,7 @@ def test_the_drawn_ranges_agree_with_explain(browser, name, inputs):
     for box in chart["routes"]:
         for x in (box["left"] + 1.5, box["right"] - 1.5):
             call = f"{round(across(x))}"
-            if name == "plane":
+            if name != "lines":
                 up = size_at(chart["y"], "top", "bottom")
                 call += f"x{round(up((box['top'] + box['bottom']) / 2))}"
             if box["width"] > 3 and box["height"] > 3:
