@@ -38,7 +38,7 @@ enum hwpick_open_flags {
      * product, else the same architecture and features. They are never saved as this machine's. */
     HWPICK_OPEN_NEAREST_MACHINE = 1 << 5,
     /* Promises that `profile_text` stays as it is until hwpick_close(), as static data does. A
-     * start then passes over its bulky timings, as it does a file's. */
+     * start then need not copy its bulky timings. */
     HWPICK_OPEN_KEEP_PROFILE_TEXT = 1 << 6
 };
 

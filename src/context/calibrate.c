@@ -59,12 +59,37 @@ hwpick_status hwpick_calibrate(hwpick_op *op, const struct hwpick_workload *work
     return status;
 }
 
+static hwpick_status reload_timings(hwpick_op *op)
+{
+    hwpick__mutex_lock(op->router->mutex);
+    hwpick_status status = hwpick__context_reload_op(op);
+    hwpick__mutex_unlock(op->router->mutex);
+    return status;
+}
+
+/* A tree that had to be grown, as for a profile of version 1, is saved so that the next start need
+ * not grow it. Failing that costs only time. */
+static hwpick_status save_grown_tree(hwpick_op *op)
+{
+    hwpick_context *context = op->router->context;
+    hwpick__mutex_lock(&context->mutex);
+    bool unsaved = hwpick__store_has_unsaved_tree(&context->router.store, &op->declaration);
+    hwpick__mutex_unlock(&context->mutex);
+    hwpick_status status =
+        unsaved && context->profile_path ? hwpick_profile_save(context, NULL) : HWPICK_OK;
+    if (status == HWPICK_OK || status == HWPICK_ERR_NO_MEMORY)
+        return status;
+    hwpick__log(&context->log, HWPICK_LOG_INFO, "the routes were not saved: %s",
+                hwpick_last_error());
+    return HWPICK_OK;
+}
+
 /* Runs with the turn held, so that whoever waits for it finds the result saved. */
 static hwpick_status measure_unless_done(hwpick_op *op, struct hwpick__session *session,
                                          uint64_t waited_ns)
 {
     hwpick_context *context = op->router->context;
-    hwpick_status readable = context->profile_path ? hwpick_profile_load(context, NULL) : HWPICK_OK;
+    hwpick_status readable = context->profile_path ? reload_timings(op) : HWPICK_OK;
     if (readable == HWPICK_ERR_NO_MEMORY)
         return readable;
     bool needed;
@@ -102,6 +127,8 @@ hwpick_status hwpick_calibrate_if_needed(hwpick_op *op, const struct hwpick_work
     bool needed = false;
     if (status == HWPICK_OK)
         status = hwpick__passes_needed(op, &session, &needed);
+    if (status == HWPICK_OK && !needed)
+        status = save_grown_tree(op);
     if (status == HWPICK_OK && needed) {
         struct hwpick__lock lock = {-1};
         uint64_t start_ns = hwpick__session_now(&session);

@@ -125,7 +125,13 @@ hwpick_status hwpick_op_create(hwpick_context *context, hwpick_op **out,
     if (!context || !out || !params)
         return HWPICK__FAIL(HWPICK_ERR_INVALID, "the context, output pointer or params is NULL");
     hwpick__mutex_lock(&context->mutex);
+    uint64_t losses = context->router.store.losses;
     hwpick_status status = hwpick__op_create(&context->router, out, params);
+    if (status == HWPICK_OK && context->router.store.losses != losses &&
+        (status = hwpick__context_replace_lost(*out)) != HWPICK_OK) {
+        hwpick__op_destroy(*out);
+        *out = NULL;
+    }
     hwpick__mutex_unlock(&context->mutex);
     return status;
 }

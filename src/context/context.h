@@ -32,6 +32,8 @@ hwpick_status hwpick__context_open_profile(hwpick_context *context,
 /* Reads again what the context's file, which it must have, holds under the operation's name, and
  * reroutes by it. The caller holds the mutex. */
 hwpick_status hwpick__context_reload_op(hwpick_op *op);
+/* For one whose timings the file has lost: takes what it has in their place, if anything. */
+hwpick_status hwpick__context_replace_lost(hwpick_op *op);
 
 /* Checks a caller's evidence, which may be NULL. */
 hwpick_status hwpick__evidence_copy(struct hwpick_evidence *copy,

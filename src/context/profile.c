@@ -1,6 +1,7 @@
 /* A context's profile: where it is, loading it and saving it. */
 #include "context/context.h"
 
+#include "profile/fetch.h"
 #include "profile/kernel.h"
 #include "profile/load.h"
 #include "profile/save.h"
@@ -83,7 +84,7 @@ struct profile_load {
     const char *path; /* NULL: `text`. */
     struct hwpick__span text;
     bool with_policies;
-    bool defers; /* What is bulky can be fetched when it is needed. */
+    bool skips_calls, skips_forks; /* They can be fetched when they are needed. */
 };
 
 /* Reads this machine's section into `*list`. */
@@ -99,7 +100,7 @@ static hwpick_status load_into(hwpick_context *context, struct hwpick__entry **l
         load->path ? hwpick__profile_in_file(&file) : hwpick__profile_in_memory(load->text);
     const char *machine = hwpick__machine_id(context->machine);
     struct hwpick__request request = {
-        .machine = machine, .skips_calls = load->defers, .skips_forks = load->defers};
+        .machine = machine, .skips_calls = load->skips_calls, .skips_forks = load->skips_forks};
     struct hwpick__profile profile = {0};
     status = hwpick__machine_take_error(context->machine);
     if (status == HWPICK_OK)
@@ -153,6 +154,21 @@ static struct hwpick__span profile_span(const char *text, size_t bytes)
     return bytes ? (struct hwpick__span){text, bytes} : hwpick__span_of(text);
 }
 
+/* Of text that is not kept, copying the bulky points is much quicker than parsing them. */
+static hwpick_status load_shipped(hwpick_context *context, const struct hwpick_params *params)
+{
+    struct hwpick__store *store = &context->router.store;
+    bool is_kept = params->flags & HWPICK_OPEN_KEEP_PROFILE_TEXT;
+    struct profile_load load = {.text = profile_span(params->profile_text, params->profile_bytes),
+                                .with_policies = true,
+                                .skips_calls = true,
+                                .skips_forks = is_kept};
+    hwpick_status status = load_or_miss(context, &store->shipped, &load);
+    if (is_kept)
+        store->text = load.text;
+    return status != HWPICK_OK || is_kept ? status : hwpick__store_copy_text(store, load.text);
+}
+
 hwpick_status hwpick__context_open_profile(hwpick_context *context,
                                            const struct hwpick_params *params)
 {
@@ -164,17 +180,12 @@ hwpick_status hwpick__context_open_profile(hwpick_context *context,
     hwpick_status status = context->arena.failed ? HWPICK_ERR_NO_MEMORY : HWPICK_OK;
 
     struct hwpick__store *store = &context->router.store;
-    /* A file's policies wait until one is wanted. Text may be gone by then. */
-    struct profile_load shipped = {.text =
-                                       profile_span(params->profile_text, params->profile_bytes),
-                                   .with_policies = true,
-                                   .defers = params->flags & HWPICK_OPEN_KEEP_PROFILE_TEXT};
-    struct profile_load file = {.path = context->profile_path, .defers = true};
+    /* A file's policies wait until one is wanted. */
+    struct profile_load file = {
+        .path = context->profile_path, .skips_calls = true, .skips_forks = true};
     store->path = file.path;
-    if (params->profile_text && shipped.defers)
-        store->text = shipped.text;
     if (status == HWPICK_OK && params->profile_text)
-        status = load_or_miss(context, &store->shipped, &shipped);
+        status = load_shipped(context, params);
     return status == HWPICK_OK && file.path ? load_or_miss(context, &store->loaded, &file) : status;
 }
 
@@ -190,7 +201,13 @@ hwpick_status hwpick__context_reload_op(hwpick_op *op)
     if (!profile.entries)
         return status;
     hwpick__store_take(&router->store, &router->store.loaded, profile.entries);
-    return hwpick__router_refresh(router);
+    return hwpick__op_refresh(op);
+}
+
+hwpick_status hwpick__context_replace_lost(hwpick_op *op)
+{
+    hwpick_status status = op->router->store.path ? hwpick__context_reload_op(op) : HWPICK_OK;
+    return status == HWPICK_ERR_NO_MEMORY ? status : hwpick__op_refresh(op);
 }
 
 const char *hwpick_profile_path(const hwpick_context *context)

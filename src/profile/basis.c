@@ -18,7 +18,7 @@ uint64_t hwpick__basis_digest(const struct hwpick__basis *basis)
         if (!series)
             continue;
         digest = hwpick__mix_string(hwpick__mix(digest, i + 1), basis->op->variants[i].valid);
-        digest = hwpick__mix(hwpick__mix(digest, series->points.digest), series->setup_ps);
+        digest = hwpick__mix(digest, hwpick__series_digest(series));
         digest = hwpick__mix(digest, series->setup_ps ? basis->expected_calls : 0);
     }
     return digest;
@@ -139,7 +139,7 @@ static hwpick_status store_grown_tree(struct hwpick__stored_tree *stored,
             hwpick__stored_tree_root(stored, basis->op->variants[i].name);
         numbers[i] = root ? (unsigned)(root - stored->roots) : HWPICK_NO_VARIANT;
     }
-    return hwpick__tree_renumber(&stored->tree, grown, numbers);
+    return hwpick__tree_renumber(&stored->tree, grown, numbers, basis->op->variant_count);
 }
 
 hwpick_status hwpick__basis_grow(struct hwpick__store *store, const struct hwpick__basis *basis,
@@ -225,13 +225,11 @@ static hwpick_status keep_tree(struct hwpick__store *store, struct hwpick__entry
         hwpick__trees_destroy(stored);
         return HWPICK_ERR_NO_MEMORY;
     }
-    const struct hwpick__entry *homes[4] = {home};
-    size_t count = 1;
-    count += (homes[count] = twin_in(store->loaded, home)) != NULL;
-    homes[count] = twin_in(store->fresh, home);
+    const struct hwpick__entry *homes[HWPICK__TREE_HOMES] = {home, twin_in(store->loaded, home),
+                                                             twin_in(store->fresh, home)};
     uint64_t newest_us = newest_tree_us(keeper, 0);
-    for (const struct hwpick__entry **each = homes; *each; each++)
-        newest_us = newest_tree_us(*each, newest_us);
+    for (size_t i = 0; i < HWPICK__TREE_HOMES; i++)
+        newest_us = homes[i] ? newest_tree_us(homes[i], newest_us) : newest_us;
     stored->updated_us = hwpick__date_after(newest_us);
     keeper->trees = hwpick__trees_merge(keeper->trees, stored);
     keeper->seal = 0;
@@ -289,7 +287,7 @@ static hwpick_status copy_for_basis(const struct hwpick__stored_tree *stored,
         if (basis->timings[i])
             numbers[hwpick__stored_tree_root(stored, basis->op->variants[i].name) - stored->roots] =
                 i;
-    return hwpick__tree_renumber(out, &stored->tree, numbers);
+    return hwpick__tree_renumber(out, &stored->tree, numbers, stored->root_count);
 }
 
 static bool has_any_timings(const struct hwpick__basis *basis)

@@ -11,7 +11,7 @@ struct hwpick__basis {
     struct hwpick__model_params model;
 };
 
-/* The same for two bases that give the same tree. */
+/* The same for two bases that one stored tree serves alike. */
 uint64_t hwpick__basis_digest(const struct hwpick__basis *basis);
 
 /* Fits a model, which is slow. Points that a start passed over are read now; if their file has lost

@@ -236,22 +236,29 @@ struct hwpick__entry *hwpick__entries_seek(struct hwpick__entry **rest,
     return order ? NULL : *rest;
 }
 
-static bool has_root_series(const struct hwpick__entry *entry, const struct hwpick__root *root)
+/* Moves `rest` on to the root's variant, since roots are sorted as series are. */
+static bool has_root_series(const struct hwpick__series **rest, const struct hwpick__root *root)
 {
-    const struct hwpick__series *series = entry->series;
-    while (series && (hwpick__series_digest(series) != root->series ||
-                      strcmp(series->variant, root->variant) != 0))
-        series = series->next;
-    return series != NULL;
+    while (*rest && strcmp((*rest)->variant, root->variant) < 0)
+        *rest = (*rest)->next;
+    for (const struct hwpick__series *series = *rest;
+         series && strcmp(series->variant, root->variant) == 0; series = series->next)
+        if (hwpick__series_digest(series) == root->series)
+            return true;
+    return false;
 }
 
-static bool has_every_root(const struct hwpick__stored_tree *stored, const void *homes)
+static bool has_every_root(const struct hwpick__stored_tree *stored, const void *user)
 {
+    const struct hwpick__entry *const *homes = user;
+    const struct hwpick__series *rests[HWPICK__TREE_HOMES];
+    for (size_t home = 0; home < HWPICK__TREE_HOMES; home++)
+        rests[home] = homes[home] ? homes[home]->series : NULL;
     for (size_t i = 0; i < stored->root_count; i++) {
-        const struct hwpick__entry *const *home = homes;
-        while (*home && !has_root_series(*home, &stored->roots[i]))
-            home++;
-        if (!*home && !stored->roots[i].elsewhere)
+        bool found = stored->roots[i].elsewhere;
+        for (size_t home = 0; !found && home < HWPICK__TREE_HOMES; home++)
+            found = has_root_series(&rests[home], &stored->roots[i]);
+        if (!found)
             return false;
     }
     return true;
@@ -266,7 +273,7 @@ void hwpick__entry_prune_trees(struct hwpick__entry *entry,
 void hwpick__entries_prune_trees(struct hwpick__entry *list)
 {
     for (; list; list = list->next)
-        hwpick__entry_prune_trees(list, (const struct hwpick__entry *[]){list, NULL});
+        hwpick__entry_prune_trees(list, (const struct hwpick__entry *[HWPICK__TREE_HOMES]){list});
 }
 
 static void drop_covered_series(struct hwpick__series **link, const struct hwpick__series *others)

@@ -94,8 +94,10 @@ struct hwpick__entry *hwpick__entries_seek(struct hwpick__entry **rest,
 /* What a tree knows a series by. */
 uint64_t hwpick__series_digest(const struct hwpick__series *series);
 
-/* Drops the trees whose series are in none of `homes`, which ends with NULL, and then the oldest
- * beyond the limit. Merging leaves this to be done last, so that its order does not matter. */
+/* Drops the trees whose series are in none of `homes`, of which any may be NULL, and then the
+ * oldest beyond the limit. Merging leaves this to be done last, so that its order does not matter.
+ */
+enum { HWPICK__TREE_HOMES = 3 };
 void hwpick__entry_prune_trees(struct hwpick__entry *entry,
                                const struct hwpick__entry *const *homes);
 /* The same for each entry of a list, by its own series. */

@@ -1,6 +1,7 @@
 #include "profile/fetch.h"
 
 #include "profile/load.h"
+#include "profile/sections.h"
 
 #include <string.h>
 
@@ -28,6 +29,58 @@ static hwpick_status load_twin(const struct hwpick__store *store, int place,
 static bool lacks_points(const struct hwpick__series *series)
 {
     return series->points.count && !series->points.bytes;
+}
+
+static bool lacks_points_somewhere(const struct hwpick__entry *entry)
+{
+    const struct hwpick__series *series = entry->series;
+    while (series && !lacks_points(series))
+        series = series->next;
+    return series != NULL;
+}
+
+/* Appends the sections that `list` lacks points of. `*found` is cleared if one is out of order. */
+static hwpick_status copy_sections(const struct hwpick__entry *list,
+                                   const struct hwpick__profile_source *source,
+                                   struct hwpick__buffer *out, bool *found)
+{
+    const char *last = "";
+    for (; list; list = list->next) {
+        if (strcmp(list->machine, last) == 0 || !lacks_points_somewhere(list))
+            continue;
+        last = list->machine;
+        struct hwpick__excerpt excerpt;
+        hwpick_status status = hwpick__profile_excerpt(source, last, &excerpt);
+        if (status == HWPICK_OK && !out->len)
+            status = hwpick__profile_bytes(source, 0, excerpt.header_end, out);
+        /* With room for the last line, so that adding it does not move them all. */
+        if (status == HWPICK_OK &&
+            !hwpick__reserve(&out->text, &out->capacity,
+                             out->len + (size_t)(excerpt.to - excerpt.from) + 8, 1))
+            status = HWPICK_ERR_NO_MEMORY;
+        if (status == HWPICK_OK)
+            status = hwpick__profile_bytes(source, excerpt.from, excerpt.to, out);
+        if (status != HWPICK_OK)
+            return status;
+        *found &= excerpt.found;
+    }
+    return HWPICK_OK;
+}
+
+hwpick_status hwpick__store_copy_text(struct hwpick__store *store, struct hwpick__span text)
+{
+    struct hwpick__profile_source source = hwpick__profile_in_memory(text);
+    struct hwpick__buffer *copy = &store->text_copy;
+    bool found = true;
+    hwpick_status status = copy_sections(store->shipped, &source, copy, &found);
+    if (status == HWPICK_OK)
+        status = copy_sections(store->lenders, &source, copy, &found);
+    if (status != HWPICK_OK || !copy->len)
+        return status;
+    copy->len = found ? copy->len : 0;
+    hwpick__buffer_add(copy, found ? "\nend\n" : source.text, found ? 5 : (size_t)source.bytes);
+    store->text = hwpick__text_of(copy);
+    return copy->failed ? HWPICK_ERR_NO_MEMORY : HWPICK_OK;
 }
 
 static void adopt_points(struct hwpick__series *series, struct hwpick__entry *twin)

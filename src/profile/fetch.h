@@ -5,6 +5,9 @@
 
 #include "profile/store.h"
 
+/* Copies from `text`, which is about to go, what the store's entries have yet to read of it. */
+hwpick_status hwpick__store_copy_text(struct hwpick__store *store, struct hwpick__span text);
+
 /* Reads a series' points, unless they are at hand. If their file has lost them, the status is
  * HWPICK_ERR_NOT_FOUND, and from then on the series is stale. */
 hwpick_status hwpick__store_read_points(struct hwpick__store *store,

@@ -80,14 +80,10 @@ const char *hwpick__mark_name(unsigned bit)
     return bit < HWPICK__COUNT(names) ? names[bit] : NULL;
 }
 
-const char *hwpick__fork_keyword(unsigned kind)
-{
-    static const char keywords[][8] = {
-        [HWPICK__FORK_LEAF] = "pick",       [HWPICK__FORK_AT_MOST] = "upto",
-        [HWPICK__FORK_ALIGNED] = "aligned", [HWPICK__FORK_AMONG] = "among",
-        [HWPICK__FORK_PRODUCT] = "product", [HWPICK__FORK_RATIO] = "ratio"};
-    return kind < HWPICK__COUNT(keywords) ? keywords[kind] : NULL;
-}
+const char hwpick__fork_keywords[HWPICK__FORK_KINDS][8] = {
+    [HWPICK__FORK_LEAF] = "pick",       [HWPICK__FORK_AT_MOST] = "upto",
+    [HWPICK__FORK_ALIGNED] = "aligned", [HWPICK__FORK_AMONG] = "among",
+    [HWPICK__FORK_PRODUCT] = "product", [HWPICK__FORK_RATIO] = "ratio"};
 
 uint64_t hwpick__place_of_call(const uint64_t *call, size_t rank)
 {

@@ -46,8 +46,9 @@ extern const struct hwpick__record hwpick__root_record;    /* struct hwpick__roo
 
 /* The name of the mark with this bit number, or NULL past the last. */
 const char *hwpick__mark_name(unsigned bit);
-/* The keyword of a kind of fork, or NULL past the last. */
-const char *hwpick__fork_keyword(unsigned kind);
+/* By kind. Their first four letters differ. */
+enum { HWPICK__FORK_KINDS = HWPICK__FORK_RATIO + 1 };
+extern const char hwpick__fork_keywords[HWPICK__FORK_KINDS][8];
 /* The place, for unknown fields, of a line of timings. */
 uint64_t hwpick__place_of_call(const uint64_t *call, size_t rank);
 
@@ -76,7 +77,11 @@ struct hwpick__profile {
 /* The parts of a large profile that one machine needs. */
 struct hwpick__excerpt {
     uint64_t header_end, from, to;
-    bool ends; /* The profile has its last line. */
+    bool ends;  /* The profile has its last line. */
+    bool found; /* If not, the part is the first line of another section, or empty. */
+    /* A miss is to be believed. If not, the file may have been put together by hand, out of order.
+     */
+    bool certain;
 };
 
 /* `excerpt` may be NULL. On failure `out` is empty. */

@@ -53,14 +53,11 @@ static hwpick_status load_by_hints(struct hwpick__profile *out,
     if (!request->machine || source->bytes <= WHOLE_READ_BYTES)
         return hwpick__profile_parse(out, source, request, NULL);
     struct hwpick__excerpt excerpt;
-    bool certain;
-    hwpick_status status = hwpick__profile_excerpt(source, request->machine, &excerpt, &certain);
+    hwpick_status status = hwpick__profile_excerpt(source, request->machine, &excerpt);
     if (status == HWPICK_OK)
         status = hwpick__profile_parse(out, source, request, &excerpt);
-    /* A section that was read, though it gave nothing, is no miss. */
-    bool missed = out->skipped_machine[0] || out->may_have_policies || excerpt.from == excerpt.to;
     out->may_have_policies = status == HWPICK_OK;
-    if (status != HWPICK_OK || !missed || certain ||
+    if (status != HWPICK_OK || excerpt.found || excerpt.certain ||
         strcmp(request->machine, HWPICK__ANY_MACHINE) == 0)
         return status;
     hwpick__entries_destroy(out->entries);

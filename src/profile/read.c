@@ -413,7 +413,7 @@ static hwpick_status read_known_line(struct hwpick__reader *reader, const struct
 static unsigned fork_kind_of(struct hwpick__span keyword)
 {
     unsigned kind = 0;
-    while (hwpick__fork_keyword(kind) && !hwpick__span_is(keyword, hwpick__fork_keyword(kind)))
+    while (kind < HWPICK__FORK_KINDS && !hwpick__span_is(keyword, hwpick__fork_keywords[kind]))
         kind++;
     return kind;
 }
@@ -423,7 +423,8 @@ static hwpick_status read_record(struct hwpick__reader *reader, struct hwpick__s
 {
     const struct line_kind *kind = NULL;
     for (size_t i = 0; !kind && i < HWPICK__COUNT(line_kinds); i++)
-        if (hwpick__span_is(keyword, line_kinds[i].keyword))
+        if (keyword.at[0] == line_kinds[i].keyword[0] &&
+            hwpick__span_is(keyword, line_kinds[i].keyword))
             kind = &line_kinds[i];
     if (reader->skips_machine && (!kind || kind->parent != IN_FILE))
         return HWPICK_OK;
@@ -434,27 +435,47 @@ static hwpick_status read_record(struct hwpick__reader *reader, struct hwpick__s
     if (kind)
         return read_known_line(reader, kind, keyword, rest);
     unsigned fork = fork_kind_of(keyword);
-    if (!hwpick__fork_keyword(fork))
+    if (fork == HWPICK__FORK_KINDS)
         return start_unknown(reader, keyword, line);
     hwpick_status status = check_parent(reader, IN_TREE, keyword);
     return status == HWPICK_OK ? hwpick__read_fork(reader, fork, rest) : status;
 }
 
-static struct hwpick__span line_after(struct hwpick__span line, size_t len)
+static struct hwpick__span without_lead(struct hwpick__span line, size_t len)
 {
     return (struct hwpick__span){line.at + len, line.len - len};
+}
+
+/* The kind of fork on a line as a save writes it, whose keyword is then taken off. Otherwise past
+ * the last kind. */
+static unsigned take_saved_fork(struct hwpick__span *line)
+{
+    unsigned kind =
+        line->len > 7 && line->at[0] == ' ' && line->at[1] == ' ' ? 0 : HWPICK__FORK_KINDS;
+    while (kind < HWPICK__FORK_KINDS && memcmp(line->at + 2, hwpick__fork_keywords[kind], 4) != 0)
+        kind++;
+    if (kind == HWPICK__FORK_KINDS)
+        return kind;
+    size_t len = 6;
+    for (const char *rest = hwpick__fork_keywords[kind] + 4; *rest; rest++)
+        if (len + 1 == line->len || line->at[len++] != *rest)
+            return HWPICK__FORK_KINDS;
+    if (line->at[len] != ' ')
+        return HWPICK__FORK_KINDS;
+    *line = without_lead(*line, len);
+    return kind;
 }
 
 static hwpick_status read_line(struct hwpick__reader *reader, struct hwpick__span line)
 {
     /* Nineteen lines in twenty, as a save writes them. */
-    if (reader->reading && !reader->unknown.len && line.len > 7) {
-        if (reader->reading == HWPICK__READING_SERIES && memcmp(line.at, "  at ", 5) == 0)
-            return hwpick__read_at(reader, line_after(line, 4));
-        if (reader->reading == HWPICK__READING_TREE && memcmp(line.at, "  pick ", 7) == 0)
-            return hwpick__read_fork(reader, HWPICK__FORK_LEAF, line_after(line, 6));
-        if (reader->reading == HWPICK__READING_TREE && memcmp(line.at, "  upto ", 7) == 0)
-            return hwpick__read_fork(reader, HWPICK__FORK_AT_MOST, line_after(line, 6));
+    if (reader->reading == HWPICK__READING_SERIES && !reader->unknown.len && line.len > 5 &&
+        memcmp(line.at, "  at ", 5) == 0)
+        return hwpick__read_at(reader, without_lead(line, 4));
+    if (reader->reading == HWPICK__READING_TREE && !reader->unknown.len) {
+        unsigned kind = take_saved_fork(&line);
+        if (kind < HWPICK__FORK_KINDS)
+            return hwpick__read_fork(reader, kind, line);
     }
 
     struct hwpick__span rest = line, keyword;

@@ -4,43 +4,63 @@
 
 #include <string.h>
 
-/* Nearly all of a profile is such numbers, so the usual spelling is read in one pass: `lead` and
- * up to 19 digits, which cannot overflow. */
-static bool take_plain_number(struct hwpick__span *rest, char lead, uint64_t *out)
+/* Nearly all of a profile is numbers, so they are read in one pass. Returns where the digits end,
+ * or `at` if there are none or they overflow. */
+static inline const char *scan_number(const char *at, const char *end, uint64_t *out)
 {
+    const char *start = at;
+    const char *safe_end = end - at > 19 ? at + 19 : end;
     uint64_t value = 0;
-    size_t end = 1;
-    for (; end < rest->len && hwpick__is_digit(rest->at[end]); end++)
-        value = value * 10 + (uint64_t)(rest->at[end] - '0');
-    if (end == 1 || rest->at[0] != lead ||
-        (end > 20 && !hwpick__parse_u64((struct hwpick__span){rest->at + 1, end - 1}, &value)))
-        return false;
-    *rest = (struct hwpick__span){rest->at + end, rest->len - end};
+    unsigned digit;
+    for (; at < safe_end && (digit = (unsigned char)*at - (unsigned)'0') < 10; at++)
+        value = value * 10 + digit;
+    for (; at < end && (digit = (unsigned char)*at - (unsigned)'0') < 10; at++) {
+        if (value > (UINT64_MAX - digit) / 10)
+            return start;
+        value = value * 10 + digit;
+    }
     *out = value;
-    return true;
+    return at;
 }
 
-static bool at_word_end(struct hwpick__span rest)
+/* Moves `*at` past `lead` and a number, if they are there. */
+static bool scan_led_number(const char **at, const char *end, char lead, uint64_t *out)
 {
-    return !rest.len || hwpick__is_space(rest.at[0]);
+    if (*at == end || **at != lead)
+        return false;
+    const char *after = scan_number(*at + 1, end, out);
+    bool found = after > *at + 1;
+    *at = found ? after : *at;
+    return found;
+}
+
+static const char *past_spaces(const char *at, const char *end)
+{
+    while (at < end && hwpick__is_space(*at))
+        at++;
+    return at;
 }
 
 hwpick_status hwpick__take_numbers(struct hwpick__span *rest, uint64_t *out, size_t count,
                                    size_t *taken)
 {
-    for (*taken = 0; *taken < count; ++*taken) {
-        struct hwpick__span after = *rest, word;
-        if (!take_plain_number(&after, ' ', &out[*taken]) || !at_word_end(after)) {
-            after = *rest;
-            if (!hwpick__span_word(&after, &word) || memchr(word.at, '=', word.len))
-                return HWPICK_OK;
-            if (!hwpick__parse_u64(word, &out[*taken]))
-                return HWPICK__FAIL(HWPICK_ERR_DAMAGED, "'%.*s' is not a whole number",
-                                    HWPICK__SHOW(word));
-        }
-        *rest = after;
+    const char *at = rest->at;
+    const char *end = at + rest->len;
+    size_t done = 0;
+    for (; done < count && at < end; done++) {
+        const char *start = past_spaces(at + (*at == ' '), end);
+        const char *after = scan_number(start, end, &out[done]);
+        if (after == start || (after < end && *after != ' ' && !hwpick__is_space(*after)))
+            break;
+        at = after;
     }
-    return HWPICK_OK;
+    *taken = done;
+    *rest = (struct hwpick__span){at, (size_t)(end - at)};
+    struct hwpick__span after = *rest, word;
+    if (done == count || at == end || !hwpick__span_word(&after, &word) ||
+        memchr(word.at, '=', word.len))
+        return HWPICK_OK;
+    return HWPICK__FAIL(HWPICK_ERR_DAMAGED, "'%.*s' is not a whole number", HWPICK__SHOW(word));
 }
 
 /* `last` is the call before it, unless it is the first, and becomes this one. */
@@ -129,18 +149,17 @@ static const struct hwpick__column *find_column(const struct hwpick__reader *rea
 /* " COLUMN:TIME" or " COLUMN:TIME/SPREAD/SAMPLES". False if `rest` starts with neither. */
 static bool take_cell(struct hwpick__span *rest, uint64_t *column, uint64_t *figures)
 {
-    struct hwpick__span after = *rest;
-    while (after.len > 1 && hwpick__is_space(after.at[1]))
-        after = (struct hwpick__span){after.at + 1, after.len - 1};
+    const char *end = rest->at + rest->len;
+    const char *start = past_spaces(rest->at, end);
+    const char *at = scan_number(start, end, column);
     figures[1] = 0;
     figures[2] = 1;
-    if (!after.len || !take_plain_number(&after, after.at[0], column) ||
-        !take_plain_number(&after, ':', &figures[0]) ||
-        (take_plain_number(&after, '/', &figures[1]) &&
-         !take_plain_number(&after, '/', &figures[2])) ||
-        !at_word_end(after))
+    if (at == start || !scan_led_number(&at, end, ':', &figures[0]) ||
+        (scan_led_number(&at, end, '/', &figures[1]) &&
+         !scan_led_number(&at, end, '/', &figures[2])) ||
+        (at < end && !hwpick__is_space(*at)))
         return false;
-    *rest = after;
+    *rest = (struct hwpick__span){at, (size_t)(end - at)};
     return true;
 }
 

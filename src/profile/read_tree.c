@@ -51,41 +51,55 @@ hwpick_status hwpick__read_root(struct hwpick__reader *reader, struct hwpick__sp
     return HWPICK_OK;
 }
 
-/* Digits are 1 to 16, so that 0 is any other byte. */
-static const unsigned char rank_digits[256] = {['0'] = 1, 2,  3,          4,  5,  6,  7,  8,
-                                               9,         10, ['a'] = 11, 12, 13, 14, 15, 16};
+/* A digit has the bit 16 beside its value. */
+static const unsigned char rank_digits[256] = {['0'] = 16, 17, 18,         19, 20, 21, 22, 23,
+                                               24,         25, ['a'] = 26, 27, 28, 29, 30, 31};
+
+/* Up to the first pair of bytes that is no rank, or one that `taken` has. Returns how many. */
+static size_t decode_ranks(const unsigned char *digits, size_t most, bool *taken, uint8_t *out)
+{
+    for (size_t i = 0; i < most; i++) {
+        unsigned high = rank_digits[digits[2 * i]], low = rank_digits[digits[2 * i + 1]];
+        uint8_t rank = (uint8_t)(high * 16 + low - 16);
+        if (!(high & low) || taken[rank])
+            return i;
+        taken[rank] = true;
+        out[i] = rank;
+    }
+    return most;
+}
+
+/* `rest` starts where decoding stopped. */
+static hwpick_status refuse_ranking(struct hwpick__span rest, bool is_full)
+{
+    if (rest.len < 2 || !rank_digits[(unsigned char)rest.at[0]] ||
+        !rank_digits[(unsigned char)rest.at[1]])
+        return HWPICK__FAIL(HWPICK_ERR_DAMAGED, "a ranking has two hexadecimal digits a variant");
+    if (is_full)
+        return HWPICK__FAIL(HWPICK_ERR_DAMAGED, "the tree has more ranks than it says");
+    return HWPICK__FAIL(HWPICK_ERR_DAMAGED, "the rank %.2s is repeated, or has no 'from' line",
+                        rest.at);
+}
 
 /* Takes a word of two hexadecimal digits a rank off `rest`, or "-" for none. */
 static hwpick_status take_ranking(struct hwpick__reader *reader, struct hwpick__span *rest,
                                   size_t *count)
 {
-    struct hwpick__stored_tree *stored = reader->draft.trees;
-    const unsigned char *at = (const unsigned char *)rest->at;
-    const unsigned char *end = at + rest->len;
-    while (at < end && hwpick__is_space((char)*at))
-        at++;
-    uint8_t *ranks = stored->tree.ranks + stored->tree.rank_count;
-    size_t room = (size_t)reader->tree.line.rank_count - stored->tree.rank_count;
-    size_t root_count = stored->root_count;
-    bool seen[HWPICK_MAX_VARIANTS] = {false};
-    size_t taken = 0;
-    for (; end - at >= 2 && rank_digits[at[0]] && rank_digits[at[1]]; at += 2) {
-        unsigned rank = rank_digits[at[0]] * 16u + rank_digits[at[1]] - 17;
-        if (rank >= root_count || seen[rank])
-            return HWPICK__FAIL(HWPICK_ERR_DAMAGED,
-                                "the rank %02x is repeated, or has no 'from' line", rank);
-        if (taken == room)
-            return HWPICK__FAIL(HWPICK_ERR_DAMAGED, "the tree has more ranks than it says");
-        seen[rank] = true;
-        ranks[taken++] = (uint8_t)rank;
-    }
-    bool none = !taken && at < end && *at == '-';
-    at += none;
-    if ((!taken && !none) || (at < end && !hwpick__is_space((char)*at)))
-        return HWPICK__FAIL(HWPICK_ERR_DAMAGED, "a ranking has two hexadecimal digits a variant");
-    *rest = (struct hwpick__span){(const char *)at, (size_t)(end - at)};
-    stored->tree.rank_count += *count = taken;
-    return HWPICK_OK;
+    struct hwpick__tree *tree = &reader->draft.trees->tree;
+    struct hwpick__span word = *rest;
+    while (word.len && hwpick__is_space(word.at[0]))
+        word = (struct hwpick__span){word.at + 1, word.len - 1};
+    size_t room = (size_t)reader->tree.line.rank_count - tree->rank_count;
+    uint8_t *ranks = tree->ranks + tree->rank_count;
+    bool taken[HWPICK_MAX_VARIANTS];
+    memcpy(taken, reader->tree.no_roots, sizeof taken);
+    *count = decode_ranks((const unsigned char *)word.at, word.len / 2 < room ? word.len / 2 : room,
+                          taken, ranks);
+    tree->rank_count += *count;
+    size_t len = *count ? 2 * *count : word.len && word.at[0] == '-';
+    *rest = (struct hwpick__span){word.at + len, word.len - len};
+    bool ends = len && (!rest->len || hwpick__is_space(rest->at[0]));
+    return ends ? HWPICK_OK : refuse_ranking(*rest, *count == room);
 }
 
 hwpick_status hwpick__read_order(struct hwpick__reader *reader, struct hwpick__span rest)
@@ -98,6 +112,8 @@ hwpick_status hwpick__read_order(struct hwpick__reader *reader, struct hwpick__s
     tree->ranks = tree->forks ? hwpick__alloc((size_t)reader->tree.line.rank_count, 1) : NULL;
     if (!tree->ranks)
         return HWPICK_ERR_NO_MEMORY;
+    for (size_t rank = stored->root_count; rank < HWPICK_MAX_VARIANTS; rank++)
+        reader->tree.no_roots[rank] = true;
     hwpick_status status = take_ranking(reader, &rest, &tree->order_count);
     if (status != HWPICK_OK)
         return status;
@@ -154,7 +170,7 @@ static hwpick_status take_test(struct hwpick__reader *reader, struct hwpick__spa
     if (count != wanted ||
         !is_sound_test(reader, fork->kind, numbers[0], other, numbers[count - 1]))
         return HWPICK__FAIL(HWPICK_ERR_DAMAGED, "this '%s' does not suit the dimensions",
-                            hwpick__fork_keyword(fork->kind));
+                            hwpick__fork_keywords[fork->kind]);
     fork->dim = (uint8_t)numbers[0];
     fork->other = (uint8_t)other;
     fork->limit = numbers[count - 1];
@@ -192,7 +208,7 @@ hwpick_status hwpick__read_fork(struct hwpick__reader *reader, unsigned kind,
     struct hwpick__tree *tree = &stored->tree;
     if (!tree->forks)
         return HWPICK__FAIL(HWPICK_ERR_DAMAGED, "'%s' must follow an 'order' line",
-                            hwpick__fork_keyword(kind));
+                            hwpick__fork_keywords[kind]);
     if (reader->tree.complete || tree->fork_count == 2 * reader->tree.line.leaf_count - 1)
         return HWPICK__FAIL(HWPICK_ERR_DAMAGED, "the tree goes on after its last leaf");
     struct hwpick__fork *fork = &tree->forks[tree->fork_count++];
@@ -201,7 +217,7 @@ hwpick_status hwpick__read_fork(struct hwpick__reader *reader, unsigned kind,
         kind == HWPICK__FORK_LEAF ? take_leaf(reader, &rest, fork) : take_test(reader, &rest, fork);
     if (status != HWPICK_OK || !rest.len)
         return status;
-    return hwpick__reader_end_line(reader, hwpick__fork_keyword(kind), rest, &stored->extras,
+    return hwpick__reader_end_line(reader, hwpick__fork_keywords[kind], rest, &stored->extras,
                                    hwpick__line_place("fork", NULL, tree->fork_count - 1));
 }
 

@@ -22,6 +22,7 @@ struct hwpick__tree_draft {
     struct hwpick__tree_line line;
     size_t root_capacity;
     bool passed_over, complete;
+    bool no_roots[HWPICK_MAX_VARIANTS]; /* The ranks that name nothing. */
     /* The forks that still lack their second branch. */
     struct {
         uint32_t index, depth;

@@ -88,6 +88,13 @@ static hwpick_status keep_unknown_field(const char *keyword, struct hwpick__span
     return hwpick__extra_push(unknown, " ", field, key.len) ? HWPICK_OK : HWPICK_ERR_NO_MEMORY;
 }
 
+static bool is_field_key(struct hwpick__span key, const struct hwpick__field *field)
+{
+    return key.len && key.len < sizeof field->key && key.at[0] == field->key[0] &&
+           !field->key[key.len] && memcmp(key.at, field->key, key.len) == 0 &&
+           field->key[key.len - 1];
+}
+
 static bool has_subject(const struct hwpick__record *record)
 {
     return record->field_count && !record->fields[0].key[0];
@@ -104,7 +111,7 @@ hwpick_status hwpick__record_read(const struct hwpick__record *record, struct hw
         struct hwpick__span key;
         hwpick__span_next(&rest, '=', &key);
         size_t i = has_subject(record);
-        while (i < record->field_count && !hwpick__span_is(key, record->fields[i].key))
+        while (i < record->field_count && !is_field_key(key, &record->fields[i]))
             i++;
         status = i < record->field_count ? read_field(&record->fields[i], &rest, arena, target)
                                          : keep_unknown_field(record->keyword, key, &rest, unknown);

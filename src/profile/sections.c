@@ -81,16 +81,18 @@ static void take_first_line(const struct hwpick__profile_source *source,
 }
 
 static hwpick_status excerpt_by_bisection(const struct hwpick__profile_source *source,
-                                          const char *machine, struct hwpick__excerpt *out)
+                                          uint64_t last_line, const char *machine,
+                                          struct hwpick__excerpt *out)
 {
     struct section_start ours = {.offset = source->bytes};
     hwpick_status status = bisect_sections(source, machine, &ours);
     take_first_line(source, &ours, out);
-    if (status != HWPICK_OK || strcmp(ours.machine, machine) != 0)
+    out->found = strcmp(ours.machine, machine) == 0;
+    if (status != HWPICK_OK || !out->found)
         return status;
     struct section_start next;
     status = next_section(source, ours.offset + 1, source->bytes, &next);
-    out->to = next.offset;
+    out->to = last_line > ours.offset && last_line < next.offset ? last_line : next.offset;
     return status;
 }
 
@@ -139,6 +141,7 @@ static hwpick_status excerpt_by_directory(const struct hwpick__profile_source *s
         return HWPICK_OK;
     struct section_start found = {0};
     if (ours.machine.at) {
+        out->found = true;
         out->from = ours.from;
         out->to = ours.to;
         return check_landing(source, &ours, &found, right);
@@ -164,8 +167,7 @@ static hwpick_status find_last_line(const struct hwpick__profile_source *source,
 }
 
 static hwpick_status find_excerpt(const struct hwpick__profile_source *source, const char *machine,
-                                  struct hwpick__buffer *header, struct hwpick__excerpt *out,
-                                  bool *certain)
+                                  struct hwpick__buffer *header, struct hwpick__excerpt *out)
 {
     uint64_t last_line;
     hwpick_status status = find_last_line(source, header, &last_line);
@@ -178,7 +180,7 @@ static hwpick_status find_excerpt(const struct hwpick__profile_source *source, c
     const char *directory = strstr(header->text, "\n" HWPICK__SECTION_HINT " ");
     const char *index = directory ? NULL : strstr(header->text, "\n" HWPICK__ALIKE_KEYWORD " ");
     size_t directory_at = directory ? (size_t)(directory - header->text) : 0;
-    *certain = index != NULL;
+    out->certain = index != NULL;
     header->len = index ? (size_t)(index - header->text) : 0;
     if (!index && (status = hwpick__profile_header(source, header)) != HWPICK_OK)
         return status;
@@ -187,20 +189,20 @@ static hwpick_status find_excerpt(const struct hwpick__profile_source *source, c
         struct directory_walk walk = {
             .rest = {header->text + directory_at + 1, header->len - directory_at - 1},
             .to = header->len};
-        status = excerpt_by_directory(source, walk, last_line, machine, out, certain);
-        out->header_end = *certain ? directory_at : out->header_end;
-        if (status != HWPICK_OK || *certain)
+        status = excerpt_by_directory(source, walk, last_line, machine, out, &out->certain);
+        out->header_end = out->certain ? directory_at : out->header_end;
+        if (status != HWPICK_OK || out->certain)
             return status;
     }
-    return excerpt_by_bisection(source, machine, out);
+    return excerpt_by_bisection(source, last_line, machine, out);
 }
 
 hwpick_status hwpick__profile_excerpt(const struct hwpick__profile_source *source,
-                                      const char *machine, struct hwpick__excerpt *out,
-                                      bool *certain)
+                                      const char *machine, struct hwpick__excerpt *out)
 {
     struct hwpick__buffer header = {0};
-    hwpick_status status = find_excerpt(source, machine, &header, out, certain);
+    *out = (struct hwpick__excerpt){0};
+    hwpick_status status = find_excerpt(source, machine, &header, out);
     hwpick__buffer_release(&header);
     return status;
 }

@@ -8,10 +8,8 @@
 hwpick_status hwpick__profile_header(const struct hwpick__profile_source *source,
                                      struct hwpick__buffer *out);
 
-/* If there is no such section, `out` has the first line of another's. `certain` says whether that
- * is to be believed, or the file may have been put together by hand and be out of order. */
+/* The source must have at least a kilobyte. */
 hwpick_status hwpick__profile_excerpt(const struct hwpick__profile_source *source,
-                                      const char *machine, struct hwpick__excerpt *out,
-                                      bool *certain);
+                                      const char *machine, struct hwpick__excerpt *out);
 
 #endif

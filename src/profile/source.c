@@ -5,6 +5,8 @@
 #include <string.h>
 
 enum { FIRST_STEP_BYTES = 8192, LONGEST_STEP_BYTES = 16384, LANDING_BYTES = 64 };
+/* With room for the line that a step cuts. */
+enum { WINDOW_BYTES = LONGEST_STEP_BYTES + 2048 };
 
 struct hwpick__profile_source hwpick__profile_in_file(const struct hwpick__file *file)
 {
@@ -55,6 +57,9 @@ static void cursor_fetch(struct hwpick__cursor *cursor)
     if (cursor->rest.len)
         memmove(window->text, cursor->rest.at, cursor->rest.len);
     window->len = cursor->rest.len;
+    uint64_t left = cursor->end - cursor->fetched_to;
+    size_t room = left < WINDOW_BYTES ? (size_t)left : WINDOW_BYTES;
+    window->failed = !hwpick__reserve(&window->text, &window->capacity, room + 1, 1);
     /* Doubling keeps the time for a huge line in proportion to it. */
     uint64_t to = cursor->fetched_to + (window->len > cursor->step ? window->len : cursor->step);
     to = to < cursor->end ? to : cursor->end;

@@ -23,6 +23,7 @@ void hwpick__store_release(struct hwpick__store *store)
     hwpick__entries_destroy(store->fresh);
     hwpick__entries_destroy(store->grown);
     hwpick__entries_destroy(store->lenders);
+    hwpick__buffer_release(&store->text_copy);
     free(store->trouble);
     *store = (struct hwpick__store){0};
 }

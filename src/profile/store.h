@@ -14,9 +14,10 @@ struct hwpick__store {
     struct hwpick__entry *fresh; /* Measured by this context: what a save writes. */
     /* Trees that were grown on the last two lists' series, each in an entry with none. */
     struct hwpick__entry *grown;
-    /* Where to find what a start passed over. Neither is the store's own. */
+    /* Where to find what a start passed over. The path is the context's. */
     const char *path;
-    struct hwpick__span text;
+    struct hwpick__span text; /* The program's, or in `text_copy`. */
+    struct hwpick__buffer text_copy;
     uint64_t losses;         /* Counts the times that it was not there. */
     char *trouble;           /* Why a profile gave nothing, or NULL. */
     bool any_gpu;            /* Set in a copy, to find the timings of whichever GPU was measured. */

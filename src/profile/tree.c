@@ -40,32 +40,42 @@ static size_t renumber_ranks(uint8_t *out, const uint8_t *ranks, size_t count,
     return kept;
 }
 
-hwpick_status hwpick__tree_renumber(struct hwpick__tree *out, const struct hwpick__tree *tree,
-                                    const unsigned *numbers)
+static void close_up_ranks(struct hwpick__tree *out, const struct hwpick__tree *tree,
+                           const unsigned *numbers)
 {
-    size_t most_ranks = tree->order_count;
-    for (size_t i = 0; i < tree->fork_count; i++)
-        most_ranks += tree->forks[i].kind == HWPICK__FORK_LEAF ? tree->forks[i].rank_count : 0;
-    *out = (struct hwpick__tree){.fork_count = tree->fork_count};
+    out->rank_count = out->order_count =
+        renumber_ranks(out->ranks, tree->ranks, tree->order_count, numbers);
+    for (struct hwpick__fork *fork = out->forks; fork < out->forks + out->fork_count; fork++) {
+        if (fork->kind != HWPICK__FORK_LEAF)
+            continue;
+        fork->rank_count = (uint16_t)renumber_ranks(
+            out->ranks + out->rank_count, tree->ranks + fork->otherwise, fork->rank_count, numbers);
+        fork->otherwise = (uint32_t)out->rank_count;
+        out->rank_count += fork->rank_count;
+    }
+}
+
+hwpick_status hwpick__tree_renumber(struct hwpick__tree *out, const struct hwpick__tree *tree,
+                                    const unsigned *numbers, size_t number_count)
+{
+    *out = *tree;
     out->forks = hwpick__alloc(tree->fork_count, sizeof *out->forks);
-    out->ranks = out->forks ? hwpick__alloc(most_ranks, 1) : NULL;
+    out->ranks = out->forks ? hwpick__alloc(tree->rank_count, 1) : NULL;
     if (!out->ranks) {
         hwpick__tree_release(out);
         return HWPICK_ERR_NO_MEMORY;
     }
-    out->rank_count = out->order_count =
-        renumber_ranks(out->ranks, tree->ranks, tree->order_count, numbers);
-    for (size_t i = 0; i < tree->fork_count; i++) {
-        struct hwpick__fork fork = tree->forks[i];
-        if (fork.kind == HWPICK__FORK_LEAF) {
-            fork.rank_count =
-                (uint16_t)renumber_ranks(out->ranks + out->rank_count, tree->ranks + fork.otherwise,
-                                         fork.rank_count, numbers);
-            fork.otherwise = (uint32_t)out->rank_count;
-            out->rank_count += fork.rank_count;
-        }
-        out->forks[i] = fork;
+    memcpy(out->forks, tree->forks, tree->fork_count * sizeof *out->forks);
+    size_t kept = 0;
+    while (kept < number_count && numbers[kept] != HWPICK_NO_VARIANT)
+        kept++;
+    if (kept < number_count) {
+        close_up_ranks(out, tree, numbers);
+        return HWPICK_OK;
     }
+    const uint8_t *from = tree->ranks;
+    for (uint8_t *to = out->ranks, *end = to + tree->rank_count; to < end; to++)
+        *to = (uint8_t)numbers[*from++];
     return HWPICK_OK;
 }
 

@@ -36,9 +36,9 @@ const struct hwpick__root *hwpick__stored_tree_root(const struct hwpick__stored_
                                                     const char *variant);
 
 /* Copies a tree with each rank r changed to numbers[r], or left out if that is HWPICK_NO_VARIANT.
- * The copy has its ranks in the order of its leaves. */
+ * Its leaves must not share ranks. */
 hwpick_status hwpick__tree_renumber(struct hwpick__tree *out, const struct hwpick__tree *tree,
-                                    const unsigned *numbers);
+                                    const unsigned *numbers, size_t number_count);
 
 /* These take over their lists. Of two trees with one key, the newer stays. */
 struct hwpick__stored_tree *hwpick__trees_sort(struct hwpick__stored_tree *list);

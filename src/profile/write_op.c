@@ -84,7 +84,7 @@ static void write_fork(const struct hwpick__tree *tree, const struct hwpick__for
                        struct hwpick__buffer *text)
 {
     hwpick__buffer_puts(text, "  ");
-    hwpick__buffer_puts(text, hwpick__fork_keyword(fork->kind));
+    hwpick__buffer_puts(text, hwpick__fork_keywords[fork->kind]);
     if (fork->kind == HWPICK__FORK_LEAF) {
         write_ranking(text, tree->ranks + fork->otherwise, fork->rank_count);
         return;

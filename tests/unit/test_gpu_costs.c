@@ -1,6 +1,7 @@
 /* A device's costs: stored, merged, gone stale, and named in expressions. */
 #include "support/heap.h"
 #include "support/machines.h"
+#include "support/profiles.h"
 
 #include <stdio.h>
 
@@ -154,7 +155,7 @@ static void merging_gives_one_result_in_any_order(void **state)
         first_text = first_text ? first_text : read_file("p");
         assert_string_equal(read_file("p"), first_text);
     }
-    assert_contains(first_text, "device Card api=warp9 launch_ns=3\nop sum\n");
+    assert_contains(without_seals(first_text), "device Card api=warp9 launch_ns=3\nop sum\n");
     const struct hwpick_profile_index *index;
     assert_ok(hwpick_profile_index_create(&index, "p"));
     assert_int_equal(index->entry_count, 1);

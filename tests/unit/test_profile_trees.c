@@ -21,14 +21,21 @@ struct program {
     hwpick_op *op;
 };
 
+/* With a hint, so that the rules pick "a" everywhere. */
+static hwpick_status create_op(struct program *program, const struct hwpick_op_params *params)
+{
+    struct hwpick_op_params hinted = *params;
+    hinted.hint = "a";
+    return hwpick_op_create(program->context, &program->op, &hinted);
+}
+
 static hwpick_status try_start(struct program *program, struct hwpick_params open,
                                const struct hwpick_op_params *params)
 {
     open.struct_size = sizeof open;
     open.profile_path = open.profile_path ? open.profile_path : "p";
     hwpick_status status = hwpick_open(&program->context, &open);
-    return status == HWPICK_OK && params ? hwpick_op_create(program->context, &program->op, params)
-                                         : status;
+    return status == HWPICK_OK && params ? create_op(program, params) : status;
 }
 
 static struct program start_with(struct hwpick_params open, const struct hwpick_op_params *params)
@@ -54,7 +61,13 @@ static bool has_grown(struct program program)
     return hwpick__store_has_unsaved_tree(&program.context->router.store, &program.op->declaration);
 }
 
-/* "a" wins at SMALL, "b" at MIDDLE and "c" at LARGE. `variants` is a mask. */
+/* "a" wins at SMALL, "b" at MIDDLE and "c" at LARGE. */
+static double sum_ns(uint64_t variant, uint64_t n)
+{
+    return (double[]){1, 100, 5000}[variant] + (double)n / (1 << 2 * variant);
+}
+
+/* `variants` is a mask. */
 static void import_sums(hwpick_op *op, unsigned variants, size_t sizes, double setup_ns)
 {
     struct hwpick_timing *timings = calloc(3 * sizes, sizeof *timings);
@@ -63,7 +76,7 @@ static void import_sums(hwpick_op *op, unsigned variants, size_t sizes, double s
     for (unsigned variant = 0; variant < 3; variant++) {
         for (uint64_t i = 0; variants >> variant & 1 && i < sizes; i++) {
             uint64_t n = i + hwpick__size_at(21.0 * (double)i / (double)sizes);
-            double ns = (double[]){1, 100, 5000}[variant] + (double)n / (1 << 2 * variant);
+            double ns = sum_ns(variant, n);
             timings[count++] = (struct hwpick_timing){{n}, ns, variant ? setup_ns : 0, variant};
         }
     }
@@ -243,6 +256,8 @@ static void new_timings_take_the_old_trees_with_them(void **state)
     for (size_t sizes = 23; sizes < 26; sizes++)
         import_sums(program.op, 2, sizes, 0);
     assert_null(program.context->router.store.grown->trees->next);
+    /* Timings that are the same but for their date are new too. */
+    import_sums(program.op, 2, 25, 0);
     save_and_close(program);
     assert_int_equal(count_of(read_file("p"), " tree "), 1);
     assert_start(start(PLAIN_SUM), "abc", false);
@@ -266,6 +281,40 @@ static void version_1_gets_its_trees_from_a_save_or_a_merge(void **state)
     write_file("p", old);
     merge_in_place();
     assert_start(start(PLAIN_SUM), "abc", false);
+}
+
+static int report_sum(struct hwpick_trial *trial)
+{
+    ++*(unsigned *)trial->user;
+    trial->time_ns = sum_ns(trial->variant, trial->sizes[0]);
+    return 0;
+}
+
+/* Returns how many calls it made. */
+static unsigned calibrate_at_start(struct program program)
+{
+    unsigned calls = 0;
+    assert_ok(hwpick_calibrate_if_needed(
+        program.op, HWPICK_WORKLOAD(.max = {LARGE}, .run = report_sum, .user = &calls), 0));
+    assert_start(program, "abc", false);
+    return calls;
+}
+
+static void a_start_up_calibration_saves_a_missing_tree_and_measures_nothing(void **state)
+{
+    (void)state;
+    struct hwpick_params open = {.app = "app", .lock_path = "lock"};
+    struct program early = start_with(open, PLAIN_SUM);
+    assert_true(calibrate_at_start(start_with(open, PLAIN_SUM)) > 0);
+    assert_int_equal(calibrate_at_start(early), 0);
+
+    write_file("p", replaced(without_trees(read_file("p")), "profile 2", "profile 1"));
+    assert_int_equal(calibrate_at_start(start_with(open, PLAIN_SUM)), 0);
+    assert_start(start(PLAIN_SUM), "abc", false);
+    /* A save would drop the comment. */
+    write_file("p", replaced(read_file("p"), "\nend", "\n# untouched\nend"));
+    assert_int_equal(calibrate_at_start(start_with(open, PLAIN_SUM)), 0);
+    assert_contains(read_file("p"), "# untouched");
 }
 
 static void a_merge_grows_a_tree_for_each_set_of_conditions(void **state)
@@ -326,38 +375,54 @@ static void shipped_and_borrowed_timings_bring_their_trees_and_are_not_saved(voi
                  false);
 }
 
-/* Whatever the model grows must be fit to store. */
-static void trees_of_every_kind_of_fork_survive_a_save(void **state)
+enum { FORK_CALLS = 200 };
+
+/* Timings whose winner one test of this kind decides. */
+static void time_for_fork(struct hwpick_timing *timings, unsigned kind)
+{
+    uint64_t dice = 1;
+    for (size_t i = 0; i < FORK_CALLS; i++) {
+        uint64_t m = 8 + hwpick__random(&dice) % 64 * 8, n = 1 + hwpick__random(&dice) % 500;
+        double share = (double)n / 250 - 1;
+        m = kind == HWPICK__FORK_AT_MOST ? hwpick_real(share)
+            : kind == HWPICK__FORK_AMONG ? i % 3
+                                         : m;
+        const double costs[] = {[HWPICK__FORK_AT_MOST] = 1.3 + share,
+                                [HWPICK__FORK_ALIGNED] = m % 16 ? 2 : 0.5,
+                                [HWPICK__FORK_AMONG] = m == 1 ? 2 : 0.5,
+                                [HWPICK__FORK_PRODUCT] = (double)(m * n) / 40000,
+                                [HWPICK__FORK_RATIO] = (double)m / (double)n};
+        uint64_t third = kind >= HWPICK__FORK_PRODUCT ? 1 + i % 2 : 0;
+        n = kind == HWPICK__FORK_AT_MOST ? 0 : n;
+        timings[2 * i] = (struct hwpick_timing){{m, n, third}, 1000, 0, 0};
+        timings[2 * i + 1] = (struct hwpick_timing){{m, n, third}, 1000 * costs[kind], 0, 1};
+    }
+}
+
+static void each_kind_of_fork_that_a_model_grows_survives_a_save(void **state)
 {
     (void)state;
-    const struct hwpick_op_params *params =
-        HWPICK_OP(.name = "mix", .dims = "m, n, type:{x,y,z}, share:real", HWPICK_VARIANTS(ways));
-    enum { CALLS = 500 };
-    static struct hwpick_timing timings[3 * CALLS];
-    uint64_t dice = 1;
-    for (size_t i = 0; i < CALLS; i++) {
-        uint64_t m = hwpick__random(&dice) % 64 * 8, n = hwpick__random(&dice) % 500;
-        uint64_t type = i % 3;
-        double share = (double)(hwpick__random(&dice) % 200) / 100 - 1;
-        unsigned best = type == 0   ? (m * n > 40000 ? 1u : 0u) + (m % 16 == 0)
-                        : type == 1 ? m > n
-                                    : share > 0;
-        for (unsigned variant = 0; variant < 3; variant++)
-            timings[3 * i + variant] = (struct hwpick_timing){
-                {m, n, type, hwpick_real(share)}, variant == best ? 100 : 300, 0, variant};
+    for (unsigned kind = HWPICK__FORK_AT_MOST; kind < HWPICK__FORK_KINDS; kind++) {
+        static struct hwpick_timing timings[2 * FORK_CALLS];
+        time_for_fork(timings, kind);
+        const char *dims = kind == HWPICK__FORK_AT_MOST ? "share:real, n, k"
+                           : kind == HWPICK__FORK_AMONG ? "type:{x,y,z}, n, k"
+                                                        : "m, n, k";
+        const struct hwpick_op_params *params =
+            HWPICK_OP(.name = "mix", .dims = dims, HWPICK_VARIANTS(ways));
+        remove("p");
+        struct program first = start(params);
+        assert_ok(hwpick_op_import(first.op, timings, HWPICK__COUNT(timings), sizeof *timings));
+        assert_ok(hwpick_profile_save(first.context, NULL));
+        assert_contains(strstr(read_file("p"), " tree "), hwpick__fork_keywords[kind]);
+        struct program second = start(params);
+        assert_false(has_grown(second));
+        for (size_t i = 0; i < HWPICK__COUNT(timings); i++)
+            assert_int_equal(hwpick_pick_n(second.op, timings[i].sizes, 3),
+                             hwpick_pick_n(first.op, timings[i].sizes, 3));
+        hwpick_close(first.context);
+        hwpick_close(second.context);
     }
-    struct program first = start(params);
-    assert_ok(hwpick_op_import(first.op, timings, HWPICK__COUNT(timings), sizeof *timings));
-    assert_ok(hwpick_profile_save(first.context, NULL));
-    for (unsigned kind = 0; hwpick__fork_keyword(kind); kind++)
-        assert_contains(read_file("p"), hwpick__fork_keyword(kind));
-    struct program second = start(params);
-    assert_false(has_grown(second));
-    for (size_t i = 0; i < HWPICK__COUNT(timings); i++)
-        assert_int_equal(hwpick_pick_n(second.op, timings[i].sizes, 4),
-                         hwpick_pick_n(first.op, timings[i].sizes, 4));
-    hwpick_close(first.context);
-    hwpick_close(second.context);
 }
 
 /* What a start passes over */
@@ -385,25 +450,48 @@ static void a_start_reads_bulky_points_and_forks_only_when_it_needs_them(void **
     /* Another writer moves them. */
     save_sums((struct hwpick_params){.app = "app"},
               HWPICK_OP(.name = "add", .dims = "n", HWPICK_VARIANTS(ways)), 22);
-    assert_ok(hwpick_op_create(program.context, &program.op, PLAIN_SUM));
+    assert_ok(create_op(&program, PLAIN_SUM));
     assert_picks(program, "ccc");
     assert_false(holds_points(entry));
-    assert_ok(hwpick_op_create(program.context, &program.op, REFITTED_SUM));
+    assert_ok(create_op(&program, REFITTED_SUM));
     assert_true(holds_points(entry));
     assert_start(program, "abc", true);
 }
 
-static void text_is_passed_over_only_if_it_is_kept(void **state)
+static hwpick_status open_with_text(void *params)
+{
+    hwpick_context *context;
+    hwpick_status status = hwpick_open(&context, params);
+    hwpick_close(context);
+    return status;
+}
+
+static void text_is_passed_over_too_and_copied_unless_it_is_kept(void **state)
 {
     (void)state;
-    struct hwpick_params open = {.app = "app", .profile_text = save_many_sums()};
+    const char *own = with_odd_tree(save_many_sums(), 1024);
     remove("p");
-    for (int kept = 0; kept < 2; kept++) {
-        open.flags = kept ? HWPICK_OPEN_KEEP_PROFILE_TEXT : 0;
-        struct program program = start_with(open, PLAIN_SUM);
-        assert_int_equal(holds_points(program.context->router.store.shipped), !kept);
-        assert_ok(hwpick_op_create(program.context, &program.op, REFITTED_SUM));
+    const char *texts[] = {own, rewritten(replaced(without_seals(own), "\nop sum", "-kin\nop sum")),
+                           replaced(own, "\nmachine ", "\nmachine zz\nmachine zzz\nmachine ")};
+    for (size_t i = 0; i < 2 * HWPICK__COUNT(texts); i++) {
+        bool kept = i % 2;
+        char *text = hwpick__strdup(texts[i / 2]);
+        assert_non_null(text);
+        struct hwpick_params *open =
+            HWPICK_PARAMS(.app = "app", .profile_text = text,
+                          .flags = HWPICK_OPEN_NEAREST_MACHINE |
+                                   (kept ? HWPICK_OPEN_KEEP_PROFILE_TEXT : 0));
+        heap_fail_each(open_with_text, open);
+        struct program program = start_with(*open, NULL);
+        const struct hwpick__store *store = &program.context->router.store;
+        assert_false(holds_points(store->shipped ? store->shipped : store->lenders));
+        assert_int_equal(store->text.at == text, kept);
+        memset(text, 0, kept ? 0 : strlen(text));
+        assert_ok(create_op(&program, PLAIN_SUM));
+        assert_picks(program, "ccc");
+        assert_ok(create_op(&program, REFITTED_SUM));
         assert_start(program, "abc", false);
+        free(text);
     }
 }
 
@@ -416,13 +504,27 @@ static void timings_that_the_file_has_lost_are_a_miss_or_give_way_to_its_new_one
         write_file("p", saved);
         struct program program = start(NULL);
         write_file("p", afterwards[i]);
-        assert_ok(hwpick_op_create(program.context, &program.op, PLAIN_SUM));
+        assert_ok(create_op(&program, PLAIN_SUM));
         assert_picks(program, i < 2 ? "aaa" : "abc");
         write_file("p", saved);
         assert_ok(hwpick_profile_load(program.context, NULL));
         assert_picks(program, i < 2 ? "ccc" : "abc");
         hwpick_close(program.context);
     }
+}
+
+static void routes_outlive_their_file_and_can_still_be_explained(void **state)
+{
+    (void)state;
+    save_many_sums();
+    struct program program = start(PLAIN_SUM);
+    remove("p");
+    const struct hwpick_explanation *why;
+    assert_ok(hwpick_explain(program.op, &why, (uint64_t[]){MIDDLE}, 1));
+    assert_int_equal(why->variant, 1);
+    hwpick_explanation_destroy(why);
+    assert_ok(hwpick_op_disable(program.op, 2));
+    assert_start(program, "abb", false);
 }
 
 static void a_bulky_file_that_was_edited_reads_rightly(void **state)
@@ -513,7 +615,7 @@ static unsigned long allocations_to_save_among(unsigned others)
     for (unsigned i = 0; i <= others; i++) {
         char name[16];
         snprintf(name, sizeof name, "op%u", i);
-        assert_ok(hwpick_op_create(program.context, &program.op, named_sum(name)));
+        assert_ok(create_op(&program, named_sum(name)));
         import_sums(program.op, 7, 22, 0);
         before = heap_allocations();
         assert_ok(hwpick_profile_save(program.context, NULL));
@@ -529,6 +631,30 @@ static void a_save_reads_only_the_keys_of_operations_that_it_does_not_change(voi
 {
     (void)state;
     assert_at_most(allocations_to_save_among(20) - allocations_to_save_among(0), 20 * 4.0);
+}
+
+static void one_operation_is_read_without_parsing_the_others(void **state)
+{
+    (void)state;
+    static const char *const names[] = {"a b", "a\\b", "first", "second", "third"};
+    for (size_t i = 0; i < HWPICK__COUNT(names); i++)
+        save_sums((struct hwpick_params){.app = "app"}, named_sum(names[i]), 22);
+    struct program program = start(NULL);
+    const char *saved =
+        replaced(read_file("p"), "op first app=app dims=n", "op first app=app dims=1");
+    for (size_t i = 0; i < 2 * HWPICK__COUNT(names); i++) {
+        write_file("p", i % 2 ? without_seals(saved) : saved);
+        struct hwpick__request request = {.machine = hwpick_profile_machine(program.context),
+                                          .op = names[i / 2]};
+        struct hwpick__profile profile;
+        assert_status(hwpick__profile_load_from(&profile, "p", request),
+                      i / 2 == 2 ? HWPICK_ERR_DAMAGED : HWPICK_OK);
+        assert_true(i / 2 == 2 ||
+                    (profile.entries && !profile.entries->next && profile.entries->trees &&
+                     strcmp(profile.entries->declaration.name, names[i / 2]) == 0));
+        hwpick__entries_destroy(profile.entries);
+    }
+    hwpick_close(program.context);
 }
 
 static void what_was_saved_is_saved_again_wherever_it_is_missing(void **state)
@@ -614,17 +740,20 @@ int main(void)
         scratch_test(a_set_up_cost_gives_a_tree_for_each_count_of_calls_up_to_a_limit),
         scratch_test(new_timings_take_the_old_trees_with_them),
         scratch_test(version_1_gets_its_trees_from_a_save_or_a_merge),
+        scratch_test(a_start_up_calibration_saves_a_missing_tree_and_measures_nothing),
         scratch_test(a_merge_grows_a_tree_for_each_set_of_conditions),
         scratch_test(an_entry_for_any_app_and_any_size_serves_one_size_alone),
         scratch_test(shipped_and_borrowed_timings_bring_their_trees_and_are_not_saved),
-        scratch_test(trees_of_every_kind_of_fork_survive_a_save),
+        scratch_test(each_kind_of_fork_that_a_model_grows_survives_a_save),
         scratch_test(a_start_reads_bulky_points_and_forks_only_when_it_needs_them),
-        scratch_test(text_is_passed_over_only_if_it_is_kept),
+        scratch_test(text_is_passed_over_too_and_copied_unless_it_is_kept),
         scratch_test(timings_that_the_file_has_lost_are_a_miss_or_give_way_to_its_new_ones),
+        scratch_test(routes_outlive_their_file_and_can_still_be_explained),
         scratch_test(a_bulky_file_that_was_edited_reads_rightly),
         scratch_test(a_load_checks_what_a_start_passes_over),
         scratch_test(each_machine_is_found_by_the_directory),
         scratch_test(a_save_reads_only_the_keys_of_operations_that_it_does_not_change),
+        scratch_test(one_operation_is_read_without_parsing_the_others),
         scratch_test(what_was_saved_is_saved_again_wherever_it_is_missing),
         scratch_test(what_was_saved_is_not_held_twice),
         scratch_test(sealed_operations_may_be_added_to_repeated_or_moved_by_hand),
