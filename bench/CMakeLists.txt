@@ -10,6 +10,7 @@ endfunction()
 
 add_benchmark(pick pick.c)
 add_benchmark(sweeps sweeps.c)
+add_benchmark(change change.c)
 add_benchmark(cores cores.c)
 add_benchmark(identify identify.c)
 add_benchmark(tune tune.c)

@@ -12,6 +12,7 @@ rust          bench/bench_rust
 sweeps        bench/bench_sweeps
 tune          bench/bench_tune
 startup       bench/startup/bench_startup
+change        bench/bench_change
 footprint     bench/bench_footprint
 identify      bench/bench_identify
 cores         bench/bench_cores

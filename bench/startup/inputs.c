@@ -3,12 +3,15 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "operation.h"
+#include "stats/random.h"
 #include "timing.h"
 
 #include <errno.h>
 #include <ftw.h>
+#include <math.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 
@@ -49,6 +52,56 @@ size_t write_profile(const char *path, size_t bytes)
     return (size_t)saved.st_size;
 }
 
+static double random_share(uint64_t *dice)
+{
+    return (double)(hwpick__random(dice) >> 11) * 0x1p-53;
+}
+
+/* Scattered calls, where each variant likes two of the dimensions to have sizes of its own. */
+static void import_large_timings(hwpick_op *op, const struct large_operation *large)
+{
+    size_t count = large->calls * large->variant_count;
+    struct hwpick_timing *timings = calloc(count, sizeof *timings);
+    if (!timings)
+        exit(2);
+    uint64_t dice = 1;
+    for (struct hwpick_timing *next = timings; next < timings + count;) {
+        struct hwpick_timing timing = {0};
+        double octaves[HWPICK_MAX_DIMS] = {0};
+        for (size_t i = 0; i < large->rank; i++)
+            timing.sizes[i] = (uint64_t)exp2(octaves[i] = 2 + 10 * random_share(&dice));
+        for (size_t variant = 0; variant < large->variant_count; variant++) {
+            double misfit = fabs(octaves[variant % large->rank] - (double)(2 + variant % 11)) +
+                            fabs(octaves[variant / 7 % large->rank] - (double)(12 - variant % 9));
+            timing.variant = variant;
+            timing.time_ns = 1000 * exp2(octaves[0]) * (variant ? 1 + misfit / 4 : 100) *
+                             (1 + large->noise * random_share(&dice));
+            *next++ = timing;
+        }
+    }
+    bench_require(hwpick_op_import(op, timings, count, sizeof *timings));
+    free(timings);
+}
+
+size_t write_large_profile(const char *path, const struct large_operation *large, size_t *leaves)
+{
+    hwpick_context *context;
+    hwpick_op *op;
+    bench_require(hwpick_open(&context, HWPICK_PARAMS(.app = "startup", .profile_path = path)));
+    bench_require(create_large_operation(context, &op, large));
+    import_large_timings(op, large);
+    bench_require(hwpick_profile_save(context, NULL));
+    hwpick_close(context);
+
+    struct hwpick__buffer text = {0};
+    bench_require(hwpick__file_read(path, SIZE_MAX, &text));
+    const char *field = strstr(text.text, " leaves=");
+    *leaves = field ? strtoul(field + strlen(" leaves="), NULL, 10) : 0;
+    size_t bytes = text.len;
+    hwpick__buffer_release(&text);
+    return bytes;
+}
+
 /* Appends a line to a file. */
 HWPICK__PRINTF(3, 4) static void put(const char *folder, const char *name, const char *format, ...)
 {
@@ -85,7 +138,7 @@ static void add_relative(struct hwpick__buffer *out, const char *machine, unsign
 size_t write_fleet(const char *path, const char *single, struct fleet fleet)
 {
     struct hwpick__buffer text = {0};
-    bench_require(hwpick__file_read(single, 1 << 20, &text));
+    bench_require(hwpick__file_read(single, SIZE_MAX, &text));
     const char *machine = strstr(text.text, "\nmachine ");
     const char *section = strstr(text.text, "\nop ");
     const char *end = strstr(text.text, "\nend\n");

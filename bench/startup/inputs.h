@@ -14,6 +14,10 @@ struct fleet {
 /* A profile for this machine, of at least `bytes`. Returns its size. */
 size_t write_profile(const char *path, size_t bytes);
 
+/* A profile for this machine with one large operation. Returns its size, and its tree's. */
+struct large_operation;
+size_t write_large_profile(const char *path, const struct large_operation *large, size_t *leaves);
+
 /* A profile in which each of a fleet's CPU models has what the profile `single` holds.
  * Returns its size. */
 size_t write_fleet(const char *path, const char *single, struct fleet fleet);

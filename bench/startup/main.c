@@ -1,6 +1,7 @@
 /* The cost of starting up, in fresh processes, beside cpu_features, cpuinfo and hwloc. */
 #include "base/status.h"
 #include "inputs.h"
+#include "operation.h"
 #include "stats/robust.h"
 #include "timing.h"
 
@@ -11,7 +12,15 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { ROUNDS = 201, TREE_ROUNDS = 7, MAX_RUNNERS = 3, PROFILE_BYTES = 10000, PATH_BYTES = 4096 };
+enum {
+    ROUNDS = 201,
+    LARGE_ROUNDS = 51,
+    TREE_ROUNDS = 7,
+    MAX_RUNNERS = 3,
+    PROFILE_BYTES = 10000,
+    PATH_BYTES = 4096
+};
+enum { LARGE_FLEET_BYTES = 40000000 };
 
 static const char *self;
 
@@ -103,6 +112,56 @@ static bool loads_from_fleet(const char *folder, const char *single)
     return met;
 }
 
+/* Text that the program does not keep must be copied, and has no target. */
+static bool starts_large(const char *what, char *path, const char *routing, size_t number)
+{
+    char expected[16];
+    snprintf(expected, sizeof expected, "%s%zu", routing, number);
+    const struct runner runners[] = {{"hwpick", {"file", path, expected}},
+                                     {"hwpick", {"kept", path, expected}},
+                                     {"hwpick", {"memory", path, expected}}};
+    double us[MAX_RUNNERS];
+    median_us(runners, 2, LARGE_ROUNDS, us);
+    median_us(runners + 2, 1, 3, us + 2);
+    printf("  %s: %.0f us, from kept text %.0f us, from other text %.0f us\n", what, us[0], us[1],
+           us[2]);
+    return bench_verdict("    milliseconds", (us[0] > us[1] ? us[0] : us[1]) / 1000, 2);
+}
+
+static bool starts_large_in_fleet(const char *folder, const char *single, size_t bytes,
+                                  size_t number)
+{
+    char path[64], what[80];
+    snprintf(path, sizeof path, "%s/large-fleet", folder);
+    unsigned machines = (unsigned)(LARGE_FLEET_BYTES / bytes);
+    bool met = true;
+    for (int has_ours = 1; has_ours >= 0; has_ours--) {
+        remove(path);
+        size_t fleet_bytes = write_fleet(path, single, (struct fleet){machines, 2, has_ours});
+        snprintf(what, sizeof what, "%s %u machines in %zu bytes",
+                 has_ours ? "among" : "borrowing from", machines, fleet_bytes);
+        met &= starts_large(what, path, has_ours ? "own" : "borrowed", number);
+    }
+    return met;
+}
+
+static bool starts_whatever_the_timings(const char *folder)
+{
+    bool met = true;
+    for (size_t i = 0; i < HWPICK__COUNT(large_operations); i++) {
+        const struct large_operation *large = &large_operations[i];
+        char path[64];
+        snprintf(path, sizeof path, "%s/%s", folder, large->name);
+        size_t leaves;
+        size_t bytes = write_large_profile(path, large, &leaves);
+        printf("%zu calls x %zu variants x %zu dimensions, %zu leaves, %zu bytes\n", large->calls,
+               large->variant_count, large->rank, leaves, bytes);
+        met &= starts_large("alone", path, "own", i);
+        met &= starts_large_in_fleet(folder, path, bytes, i);
+    }
+    return met;
+}
+
 static bool scales_linearly(const char *folder)
 {
     static const unsigned cpus[MAX_RUNNERS] = {256, 1024, 4096};
@@ -139,6 +198,7 @@ int main(int argc, char **argv)
     bool met = race("open, create and first pick", "features", NULL, "cpu_features", 1);
     met &= race(what, "file", profile, "cpuinfo", 1.25);
     met &= loads_from_fleet(folder, profile);
+    met &= starts_whatever_the_timings(folder);
     met &= race("the full description", "describe", NULL, "hwloc", 0.5);
     met &= scales_linearly(folder);
     remove_tree(folder);
