@@ -2,11 +2,11 @@
 before() {
     block profiles >timings.profile
     hwpick merge --output again.profile timings.profile
-    diff timings.profile <(grep -v '^#' again.profile)
+    diff timings.profile again.profile
     replay_zen2
     [[ $(hwpick explain --profile timings.profile --op count 1Mi) == *'threads (measured)'* ]]
 
-    { echo hwpick-profile 1 && block policies && echo end; } >policy.profile
+    { echo hwpick-profile 2 && block policies && echo end; } >policy.profile
     [[ $(hwpick policy --profile policy.profile --kernel reduce --device l4) == *items=32* ]]
 
     block tuning-journals >journal
