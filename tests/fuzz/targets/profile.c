@@ -50,6 +50,14 @@ static const char *merged(const char *path, const char *first, const char *secon
     return accepted(hwpick_profile_merge(path, inputs, 2)) ? load_file(path) : NULL;
 }
 
+/* Rewrites a file that can be read whole, and unlike a merge grows no tree. */
+static void save_into(const char *path)
+{
+    hwpick_context *context = open_profile(path, HWPICK_OPEN_DRY_RUN);
+    REQUIRE_OK(hwpick_profile_save(context, NULL));
+    hwpick_close(context);
+}
+
 static void require_rewriting_changes_nothing(struct hwpick__span input)
 {
     const struct hwpick_profile_index *index;
@@ -59,7 +67,12 @@ static void require_rewriting_changes_nothing(struct hwpick__span input)
     REQUIRE(rewritten && same_text(rewritten, merged("twice", "once", "p")));
     require_lines(rewritten);
     const char *gpu = part_text(input, "gpu");
-    REQUIRE(same_text(stored_routes("p", index, gpu), stored_routes("once", index, gpu)));
+    stored_routes("once", index, gpu);
+    save_into("once");
+    REQUIRE(same_text(rewritten, load_file("once")));
+    save_file("saved", part_of(input, ""));
+    save_into("saved");
+    REQUIRE(same_text(stored_routes("p", index, gpu), stored_routes("saved", index, gpu)));
     hwpick_profile_index_destroy(index);
     if (part_save(input, "other"))
         REQUIRE(same_text(merged("ab", "p", "other"), merged("ba", "other", "p")));
@@ -80,14 +93,20 @@ static void run_commands(struct hwpick__span input)
     }
 }
 
-/* A large file is searched by bisection, so each section gets a long comment. */
+/* Only in a large file are sections searched for and hints heeded. Each section gets a long
+ * comment, unless there is a directory to be kept true. Then the first empty comment grows by
+ * 100,000 bytes. */
 static void save_padded(const char *path, struct hwpick__span rest)
 {
     struct hwpick__buffer out = {0};
     hwpick__buffer_puts(&out, "");
+    bool has_directory = false;
     for (struct hwpick__span line; hwpick__span_next(&rest, '\n', &line);) {
+        has_directory |= hwpick__span_starts_nocase(line, "# section ");
+        if (has_directory && hwpick__span_is(line, "#"))
+            hwpick__buffer_printf(&out, "%*s", out.len < PADDING_BYTES ? 100000 : 0, "");
         hwpick__buffer_printf(&out, "%.*s\n", (int)line.len, line.at);
-        if (hwpick__span_skip(&line, "machine ") && out.len < 4 * PADDING_BYTES)
+        if (!has_directory && hwpick__span_skip(&line, "machine ") && out.len < 4 * PADDING_BYTES)
             hwpick__buffer_printf(&out, "#%*s\n", PADDING_BYTES, "");
     }
     save_file(path, hwpick__span_of(out.text));
@@ -111,6 +130,10 @@ void fuzz_profile(struct hwpick__span input)
     if (part_of(input, "large").at) {
         save_padded("p", part_of(input, ""));
         require_safe_profile("p", part_of(input, "other"));
+        const struct hwpick_profile_index *index;
+        if (accepted(hwpick_profile_outline_create(&index, "p")))
+            stored_routes("p", index, NULL);
+        hwpick_profile_index_destroy(index);
         return;
     }
     save_file("p", part_of(input, ""));
