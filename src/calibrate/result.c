@@ -101,6 +101,9 @@ static struct hwpick__series *timings_of(const struct hwpick__session *session, 
     bool interrupted = session->status == HWPICK_ERR_CANCELLED;
     const struct hwpick__series *old =
         interrupted && !session->op->lender ? hwpick__op_timings(session->op, variant) : NULL;
+    /* Those that their file has lost add nothing. */
+    if (old && hwpick__store_read_points(&session->op->router->store, old) == HWPICK_ERR_NO_MEMORY)
+        return NULL;
     struct hwpick__series *series = hwpick__op_new_series(session->op, variant);
     size_t room = session->site_count + (old ? old->points.count : 0);
     struct hwpick__point *points = series ? hwpick__alloc(room, sizeof *points) : NULL;

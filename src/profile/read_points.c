@@ -69,8 +69,7 @@ static hwpick_status check_next_call(const struct hwpick__reader *reader, const 
 {
     if (!is_first && hwpick__compare_calls(last, call, reader->rank) >= 0)
         return HWPICK__FAIL(HWPICK_ERR_DAMAGED, "this size is repeated or out of order");
-    for (size_t axis = 0; axis < reader->rank; axis++)
-        last[axis] = call[axis];
+    memcpy(last, call, reader->rank * sizeof *call);
     bool sound = !reader->dims.count || hwpick__dims_check(&reader->dims, call) == HWPICK_OK;
     return sound ? HWPICK_OK : HWPICK_ERR_DAMAGED;
 }
@@ -92,7 +91,7 @@ hwpick_status hwpick__read_at(struct hwpick__reader *reader, struct hwpick__span
     struct hwpick__series *series = reader->draft.series;
     if (reader->column_count && reader->columns[reader->column_count - 1].series == series)
         return HWPICK__FAIL(HWPICK_ERR_DAMAGED, "a series with a column has no 'at' lines");
-    uint64_t numbers[2 * HWPICK_MAX_DIMS];
+    uint64_t numbers[HWPICK_MAX_DIMS + 8];
     size_t rank = reader->rank;
     size_t count;
     hwpick_status status = hwpick__take_numbers(&rest, numbers, HWPICK__COUNT(numbers), &count);
@@ -104,8 +103,7 @@ hwpick_status hwpick__read_at(struct hwpick__reader *reader, struct hwpick__span
     if (status != HWPICK_OK)
         return status;
     struct hwpick__point point;
-    for (size_t axis = 0; axis < rank; axis++)
-        point.dims[axis] = numbers[axis];
+    memcpy(point.dims, numbers, rank * sizeof *numbers);
     status = add_read_point(series, rank, &point, numbers + rank);
     if (status != HWPICK_OK || !rest.len)
         return status;

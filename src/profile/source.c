@@ -91,7 +91,7 @@ bool hwpick__cursor_hop(struct hwpick__cursor *cursor, uint64_t bytes,
     uint64_t from = hwpick__cursor_offset(cursor);
     if (!bytes || bytes > cursor->end - from)
         return false;
-    char landing[LANDING_BYTES];
+    char landing[LANDING_BYTES] = "";
     uint64_t left = cursor->source->bytes - (from + bytes - 1);
     size_t len = left < sizeof landing ? (size_t)left : sizeof landing;
     if (bytes - 1 + len <= cursor->rest.len)

@@ -45,7 +45,8 @@ static void close_up_ranks(struct hwpick__tree *out, const struct hwpick__tree *
 {
     out->rank_count = out->order_count =
         renumber_ranks(out->ranks, tree->ranks, tree->order_count, numbers);
-    for (struct hwpick__fork *fork = out->forks; fork < out->forks + out->fork_count; fork++) {
+    for (size_t i = 0; i < out->fork_count; i++) {
+        struct hwpick__fork *fork = &out->forks[i];
         if (fork->kind != HWPICK__FORK_LEAF)
             continue;
         fork->rank_count = (uint16_t)renumber_ranks(
@@ -61,7 +62,7 @@ hwpick_status hwpick__tree_renumber(struct hwpick__tree *out, const struct hwpic
     *out = *tree;
     out->forks = hwpick__alloc(tree->fork_count, sizeof *out->forks);
     out->ranks = out->forks ? hwpick__alloc(tree->rank_count, 1) : NULL;
-    if (!out->ranks) {
+    if (!out->forks || !out->ranks) {
         hwpick__tree_release(out);
         return HWPICK_ERR_NO_MEMORY;
     }
@@ -149,6 +150,8 @@ static void drop_oldest_tree(struct hwpick__stored_tree **list)
         if ((*link)->updated_us < (*oldest)->updated_us)
             oldest = link;
     struct hwpick__stored_tree *dropped = *oldest;
+    if (!dropped)
+        return;
     *oldest = dropped->next;
     dropped->next = NULL;
     hwpick__trees_destroy(dropped);
