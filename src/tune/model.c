@@ -47,7 +47,7 @@ static void add_trait(struct hwpick__tune_model *model, enum hwpick__trait_kind 
 }
 
 hwpick_status hwpick__tune_model_init(struct hwpick__tune_model *model,
-                                      const struct hwpick__space *space, size_t source_count)
+                                      const struct hwpick__tuning_space *space, size_t source_count)
 {
     size_t varied = 0;
     for (size_t i = 0; i < space->width; i++)
@@ -98,7 +98,7 @@ static float level_position(const struct hwpick__axis *axis, uint32_t index)
 }
 
 void hwpick__surrogate_describe(const struct hwpick__tune_model *model,
-                                const struct hwpick__space *space, const uint32_t *point,
+                                const struct hwpick__tuning_space *space, const uint32_t *point,
                                 const float *source_merits, float *features)
 {
     for (size_t f = 0; f < model->width; f++) {

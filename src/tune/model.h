@@ -75,12 +75,13 @@ double hwpick__dot(const double *a, const double *b, size_t count);
 
 /* Fills a zeroed model. Release it after any result. */
 hwpick_status hwpick__tune_model_init(struct hwpick__tune_model *model,
-                                      const struct hwpick__space *space, size_t source_count);
+                                      const struct hwpick__tuning_space *space,
+                                      size_t source_count);
 void hwpick__tune_model_release(struct hwpick__tune_model *model);
 
 /* `source_merits` has one for each source. */
 void hwpick__surrogate_describe(const struct hwpick__tune_model *model,
-                                const struct hwpick__space *space, const uint32_t *point,
+                                const struct hwpick__tuning_space *space, const uint32_t *point,
                                 const float *source_merits, float *features);
 float hwpick__surrogate_distance(const struct hwpick__tune_model *model, const float *a,
                                  const float *b);

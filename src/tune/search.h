@@ -11,7 +11,7 @@ enum { HWPICK__OPENING = 8 };
 /* Set the first two fields and history.points.width in a zeroed one. Its state follows from the
  * seed and the history alone, so one that is given a history again goes on as the first would. */
 struct hwpick__search {
-    const struct hwpick__space *space;
+    const struct hwpick__tuning_space *space;
     uint64_t seed;
     struct hwpick__history history;
     struct hwpick__warm warm;

@@ -7,13 +7,13 @@
 enum { MAX_SPACE_LEVELS = 1 << 20, MAX_CANDIDATES = 1 << 22, MAX_TUNABLE_NAME_BYTES = 128 };
 
 struct space_cursor {
-    const struct hwpick__space *space;
+    const struct hwpick__tuning_space *space;
     const uint32_t *point;
 };
 
 static const char *tunable_name(const void *user, size_t index, enum hwpick__type *type)
 {
-    const struct hwpick__space *space = ((const struct space_cursor *)user)->space;
+    const struct hwpick__tuning_space *space = ((const struct space_cursor *)user)->space;
     if (index >= space->width)
         return NULL;
     *type = space->axes[index].has_fractions ? HWPICK__STRING : HWPICK__NUMBER;
@@ -35,7 +35,8 @@ static struct hwpick__value kept_fact(void *user, size_t index)
     return ((const struct hwpick__value *)user)[index];
 }
 
-struct hwpick__value hwpick__space_judge(const struct hwpick__space *space, const uint32_t *point)
+struct hwpick__value hwpick__space_judge(const struct hwpick__tuning_space *space,
+                                         const uint32_t *point)
 {
     if (!space->where)
         return hwpick__number(1);
@@ -45,7 +46,7 @@ struct hwpick__value hwpick__space_judge(const struct hwpick__space *space, cons
     return hwpick__expr_eval(space->where, &scope);
 }
 
-bool hwpick__space_may_have(const struct hwpick__space *space, const uint32_t *point)
+bool hwpick__space_may_have(const struct hwpick__tuning_space *space, const uint32_t *point)
 {
     struct space_cursor cursor = {space, point};
     struct hwpick__scope facts = {.value = kept_fact, .user = space->facts};
@@ -53,15 +54,15 @@ bool hwpick__space_may_have(const struct hwpick__space *space, const uint32_t *p
     return !space->where || hwpick__expr_may_hold(space->where, &scope, space->ranges);
 }
 
-bool hwpick__space_has(const struct hwpick__space *space, const uint32_t *point)
+bool hwpick__space_has(const struct hwpick__tuning_space *space, const uint32_t *point)
 {
     if (space->listed)
         return hwpick__points_find(&space->known, point) != HWPICK__NO_POINT;
     return hwpick__space_judge(space, point).number != 0;
 }
 
-hwpick_status hwpick__space_locate(const struct hwpick__space *space, const char *const *values,
-                                   uint32_t *point)
+hwpick_status hwpick__space_locate(const struct hwpick__tuning_space *space,
+                                   const char *const *values, uint32_t *point)
 {
     for (size_t i = 0; i < space->width; i++)
         if (!hwpick__axis_find(&space->axes[i], values[i], &point[i]))
@@ -70,7 +71,7 @@ hwpick_status hwpick__space_locate(const struct hwpick__space *space, const char
     return HWPICK_OK;
 }
 
-static hwpick_status check_tunable_name(const struct hwpick__space *space, const char *name)
+static hwpick_status check_tunable_name(const struct hwpick__tuning_space *space, const char *name)
 {
     struct hwpick__span span = hwpick__span_of(name);
     if (!hwpick__is_identifier(span) || span.len > MAX_TUNABLE_NAME_BYTES)
@@ -96,8 +97,8 @@ static struct hwpick__interval range_of_axis(const struct hwpick__axis *axis)
     return range;
 }
 
-static hwpick_status add_axis(struct hwpick__space *space, const struct hwpick_tuner_params *params,
-                              size_t room)
+static hwpick_status add_axis(struct hwpick__tuning_space *space,
+                              const struct hwpick_tuner_params *params, size_t room)
 {
     size_t index = space->width;
     struct hwpick_tunable tunable;
@@ -122,7 +123,7 @@ static hwpick_status add_axis(struct hwpick__space *space, const struct hwpick_t
     return hwpick__within(status, "the parameter '%s'", axis->name);
 }
 
-static void order_axis(struct hwpick__space *space, size_t *count, size_t index)
+static void order_axis(struct hwpick__tuning_space *space, size_t *count, size_t index)
 {
     for (size_t i = 0; i < *count; i++)
         if (space->order[i] == index)
@@ -131,7 +132,7 @@ static void order_axis(struct hwpick__space *space, size_t *count, size_t index)
 }
 
 struct constraint_names {
-    struct hwpick__space *space;
+    struct hwpick__tuning_space *space;
     const struct hwpick__scope *facts;
 };
 
@@ -139,7 +140,7 @@ static void note_constraint_name(void *user, const char *name, size_t depth, siz
 {
     (void)name;
     const struct constraint_names *names = user;
-    struct hwpick__space *space = names->space;
+    struct hwpick__tuning_space *space = names->space;
     if (depth == 0) {
         order_axis(space, &space->constrained_count, index);
         return;
@@ -148,7 +149,7 @@ static void note_constraint_name(void *user, const char *name, size_t depth, siz
     space->facts[index].string = hwpick__arena_strdup(&space->arena, space->facts[index].string);
 }
 
-static hwpick_status parse_constraint(struct hwpick__space *space, const char *where,
+static hwpick_status parse_constraint(struct hwpick__tuning_space *space, const char *where,
                                       const struct hwpick__scope *facts)
 {
     struct space_cursor cursor = {space, NULL};
@@ -166,7 +167,7 @@ static hwpick_status parse_constraint(struct hwpick__space *space, const char *w
     return space->arena.failed ? HWPICK_ERR_NO_MEMORY : HWPICK_OK;
 }
 
-static hwpick_status constrain_space(struct hwpick__space *space, const char *where,
+static hwpick_status constrain_space(struct hwpick__tuning_space *space, const char *where,
                                      const struct hwpick__scope *facts)
 {
     hwpick_status status = where ? parse_constraint(space, where, facts) : HWPICK_OK;
@@ -176,7 +177,7 @@ static hwpick_status constrain_space(struct hwpick__space *space, const char *wh
     return status;
 }
 
-static hwpick_status list_candidates(struct hwpick__space *space,
+static hwpick_status list_candidates(struct hwpick__tuning_space *space,
                                      const struct hwpick_tuner_params *params)
 {
     hwpick_status status = HWPICK_OK;
@@ -190,9 +191,9 @@ static hwpick_status list_candidates(struct hwpick__space *space,
     return status;
 }
 
-hwpick_status hwpick__space_init(struct hwpick__space *space,
-                                 const struct hwpick_tuner_params *params,
-                                 const struct hwpick__scope *facts)
+hwpick_status hwpick__tuning_space_init(struct hwpick__tuning_space *space,
+                                        const struct hwpick_tuner_params *params,
+                                        const struct hwpick__scope *facts)
 {
     if (!params->tunables || !params->tunable_count || params->tunable_count > HWPICK_MAX_TUNABLES)
         return HWPICK__FAIL(HWPICK_ERR_INVALID, "a tuner takes 1 to %d parameters",
@@ -220,7 +221,7 @@ hwpick_status hwpick__space_init(struct hwpick__space *space,
                         params->where);
 }
 
-void hwpick__space_release(struct hwpick__space *space)
+void hwpick__space_release(struct hwpick__tuning_space *space)
 {
     for (size_t i = 0; i < space->width; i++)
         free(space->axes[i].levels);

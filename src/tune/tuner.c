@@ -12,7 +12,7 @@ enum { DEFAULT_TUNING_BUDGET = 100, DEFAULT_FINALISTS = 3, DEFAULT_FINAL_ROUNDS 
 
 struct hwpick_tuner {
     struct hwpick__mutex mutex;
-    struct hwpick__space space;
+    struct hwpick__tuning_space space;
     struct hwpick__search search;
     struct hwpick__finals finals;
     uint64_t budget;
@@ -54,7 +54,7 @@ static hwpick_status set_up_tuner(hwpick_tuner *tuner, const struct hwpick_tuner
     hwpick_status status =
         hwpick__check_flags(params->flags, HWPICK_TUNER_NO_FINALS, "hwpick_tuner_params");
     if (status == HWPICK_OK)
-        status = hwpick__space_init(&tuner->space, params, facts);
+        status = hwpick__tuning_space_init(&tuner->space, params, facts);
     if (status != HWPICK_OK)
         return status;
     if (params->defaults && locate_member(tuner, params->defaults, tuner->default_point))
@@ -133,7 +133,7 @@ hwpick_status hwpick_tuner_warm(hwpick_tuner *tuner, unsigned source, const char
 
 static const struct hwpick_config *create_config(hwpick_tuner *tuner, const uint32_t *point)
 {
-    struct hwpick__space *space = &tuner->space;
+    struct hwpick__tuning_space *space = &tuner->space;
     struct hwpick_config *config = hwpick__arena_alloc(&space->arena, 1, sizeof *config);
     const char **values = hwpick__arena_alloc(&space->arena, space->width, sizeof *values);
     int64_t *numbers = hwpick__arena_alloc(&space->arena, space->width, sizeof *numbers);

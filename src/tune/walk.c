@@ -15,13 +15,13 @@ enum {
 };
 
 struct walk {
-    const struct hwpick__space *space;
+    const struct hwpick__tuning_space *space;
     uint32_t point[HWPICK_MAX_TUNABLES];
     size_t steps_left;
     hwpick_status status;
 };
 
-static struct walk start_walk(const struct hwpick__space *space, size_t steps)
+static struct walk start_walk(const struct hwpick__tuning_space *space, size_t steps)
 {
     struct walk walk = {.space = space, .steps_left = steps};
     for (size_t i = 0; i < space->width; i++)
@@ -60,7 +60,7 @@ static bool list_from(struct walk *walk, size_t depth, struct hwpick__points *fo
 }
 
 /* Chooses at random, drawing a tunable again for as long as it closes the way. */
-static bool dive(const struct hwpick__space *space, uint64_t *random, uint32_t *point)
+static bool dive(const struct hwpick__tuning_space *space, uint64_t *random, uint32_t *point)
 {
     struct walk walk = start_walk(space, DIVE_STEPS + space->width);
     size_t depth = 0;
@@ -74,7 +74,7 @@ static bool dive(const struct hwpick__space *space, uint64_t *random, uint32_t *
 }
 
 /* What a listing found lies in one corner. Keep a little of it, and look all over for more. */
-static hwpick_status scout(struct hwpick__space *space, const struct hwpick__points *corner)
+static hwpick_status scout(struct hwpick__tuning_space *space, const struct hwpick__points *corner)
 {
     hwpick_status status = HWPICK_OK;
     size_t stride = corner->count / (SCOUTED_POINTS / 16) + 1;
@@ -89,7 +89,7 @@ static hwpick_status scout(struct hwpick__space *space, const struct hwpick__poi
     return status;
 }
 
-hwpick_status hwpick__space_explore(struct hwpick__space *space)
+hwpick_status hwpick__space_explore(struct hwpick__tuning_space *space)
 {
     struct walk walk = start_walk(space, LISTING_STEPS);
     struct hwpick__points found = {.width = space->width};
@@ -103,8 +103,8 @@ hwpick_status hwpick__space_explore(struct hwpick__space *space)
     return status;
 }
 
-void hwpick__space_mutate(const struct hwpick__space *space, uint64_t *random, uint32_t *point,
-                          unsigned changes)
+void hwpick__space_mutate(const struct hwpick__tuning_space *space, uint64_t *random,
+                          uint32_t *point, unsigned changes)
 {
     for (unsigned i = 0; i < changes; i++) {
         size_t axis = (size_t)(hwpick__random(random) % space->width);
@@ -121,7 +121,8 @@ void hwpick__space_mutate(const struct hwpick__space *space, uint64_t *random, u
     }
 }
 
-void hwpick__space_sample(const struct hwpick__space *space, uint64_t *random, uint32_t *point)
+void hwpick__space_sample(const struct hwpick__tuning_space *space, uint64_t *random,
+                          uint32_t *point)
 {
     size_t point_bytes = space->width * sizeof *point;
     size_t start = (size_t)(hwpick__random(random) % space->known.count);

@@ -3,7 +3,7 @@
 enum { SOURCE_ROWS = 128 };
 
 static hwpick_status learn_source(struct hwpick__warm_source *source,
-                                  const struct hwpick__space *space)
+                                  const struct hwpick__tuning_space *space)
 {
     struct hwpick__tune_model *model = &source->model;
     hwpick_status status = hwpick__tune_model_init(model, space, 0);
@@ -32,7 +32,8 @@ static void release_sources(struct hwpick__warm *warm)
     warm->count = 0;
 }
 
-hwpick_status hwpick__warm_prepare(struct hwpick__warm *warm, const struct hwpick__space *space)
+hwpick_status hwpick__warm_prepare(struct hwpick__warm *warm,
+                                   const struct hwpick__tuning_space *space)
 {
     release_sources(warm);
     warm->sources = hwpick__alloc(HWPICK__MAX_SOURCES, sizeof *warm->sources);
@@ -56,7 +57,7 @@ void hwpick__warm_release(struct hwpick__warm *warm)
 }
 
 static double guess_source_merit(const struct hwpick__warm_source *source,
-                                 const struct hwpick__space *space, const uint32_t *point)
+                                 const struct hwpick__tuning_space *space, const uint32_t *point)
 {
     const struct hwpick__tune_model *model = &source->model;
     float features[HWPICK__MAX_TRAITS];
@@ -69,7 +70,7 @@ static double guess_source_merit(const struct hwpick__warm_source *source,
     return fmin(fmax(merit, 0), 0.99);
 }
 
-void hwpick__warm_merits(const struct hwpick__warm *warm, const struct hwpick__space *space,
+void hwpick__warm_merits(const struct hwpick__warm *warm, const struct hwpick__tuning_space *space,
                          const uint32_t *point, float *out)
 {
     for (size_t i = 0; i < warm->count; i++) {

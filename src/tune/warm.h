@@ -19,11 +19,12 @@ struct hwpick__warm {
     size_t count;
 };
 
-hwpick_status hwpick__warm_prepare(struct hwpick__warm *warm, const struct hwpick__space *space);
+hwpick_status hwpick__warm_prepare(struct hwpick__warm *warm,
+                                   const struct hwpick__tuning_space *space);
 void hwpick__warm_release(struct hwpick__warm *warm);
 
 /* One for each source. */
-void hwpick__warm_merits(const struct hwpick__warm *warm, const struct hwpick__space *space,
+void hwpick__warm_merits(const struct hwpick__warm *warm, const struct hwpick__tuning_space *space,
                          const uint32_t *point, float *out);
 
 #endif
