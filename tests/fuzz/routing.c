@@ -52,6 +52,16 @@ static void require_explained(hwpick_op *op, const struct hwpick_route *route, s
     hwpick_explanation_destroy(explanation);
 }
 
+/* Whether the corners of its box are calls that it takes. */
+static bool has_corners(const hwpick_op *op, const struct hwpick_route *route)
+{
+    const struct hwpick_dim *dim;
+    for (size_t i = 0; (dim = hwpick_op_dim(op, i)); i++)
+        if (dim->kind != HWPICK_DIM_SIZE)
+            return false;
+    return !route->condition;
+}
+
 const char *require_sound_routes(hwpick_op *op)
 {
     const struct hwpick_routes *routes;
@@ -62,7 +72,7 @@ const char *require_sound_routes(hwpick_op *op)
         const struct hwpick_route *route = routes->routes[i];
         REQUIRE(hwpick_op_eligible(op, route->variant));
         /* The routes of the other kind of core are not this thread's. */
-        if (route->core != HWPICK_CORE_AUTO)
+        if (route->core != HWPICK_CORE_AUTO || !has_corners(op, route))
             continue;
         require_picked(op, route->min, routes->dim_count, route->variant);
         require_picked(op, route->max, routes->dim_count, route->variant);
