@@ -11,11 +11,12 @@
 
 enum { U32, U64 };
 
+/* The rule is the usual advice: vqsort once it has vectors to fill, and radix where it has none. */
 static const struct hwpick_variant variants[] = {
     [STD_SORT] = {.name = "std::sort"},
     [PDQSORT] = {.name = "pdqsort", .when = "n > 16"},
     [VQSORT] = {.name = "vqsort", .when = "n > 64"},
-    [RADIX] = {.name = "radix", .when = "n >= 64Ki && key == 'u32'"},
+    [RADIX] = {.name = "radix", .when = "n >= 1Ki && !cpu.avx2 && !cpu.neon"},
 };
 
 static uint64_t pool[PLACES + MAX_KEYS];

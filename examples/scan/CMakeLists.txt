@@ -6,7 +6,7 @@ add_library(scan_operation STATIC operation.c workload.c gpu.c)
 add_device_program(scan_operation scan_program kernel_gpu.cl)
 target_link_libraries(scan_operation PUBLIC scan_kernels hwpick_static)
 
-add_executable(scan main.c compare.c patterns.c sweep.c walk.c)
+add_executable(scan main.c compare.c patterns.c routes.c sweep.c walk.c)
 target_link_libraries(scan PRIVATE scan_operation example_support)
 
 add_library(scan_plugin MODULE plugin.c)

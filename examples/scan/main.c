@@ -5,6 +5,7 @@
 #include "number.h"
 #include "output.h"
 #include "patterns.h"
+#include "routes.h"
 #include "sweep.h"
 #include "walk.h"
 
@@ -163,34 +164,6 @@ static hwpick_status calibrate(hwpick_context *context, hwpick_op *op,
     return HWPICK_OK;
 }
 
-static void print_route(const hwpick_op *op, const struct hwpick_route *route)
-{
-    printf("from %7" PRIu64 " bytes", route->min[0]);
-    if (route->condition)
-        printf(", if %s", route->condition);
-    printf(": %s (%s", hwpick_op_variant_name(op, route->variant),
-           hwpick_source_name(route->source));
-    if (route->tie)
-        printf(", a tie with %s", hwpick_op_variant_name(op, route->runner_up));
-    else if (route->margin > 0)
-        printf(", %.2fx over %s", route->margin, hwpick_op_variant_name(op, route->runner_up));
-    puts(")");
-}
-
-/* routes->text has the table for every number of patterns, but only one applies here. */
-static hwpick_status print_routes(hwpick_op *op, const struct matcher *matcher)
-{
-    const struct hwpick_routes *routes;
-    hwpick_status status = hwpick_routes_create(op, &routes);
-    for (size_t i = 0; status == HWPICK_OK && i < routes->route_count; i++) {
-        const struct hwpick_route *route = routes->routes[i];
-        if (route->min[1] <= matcher->pattern_count && matcher->pattern_count <= route->max[1])
-            print_route(op, route);
-    }
-    hwpick_routes_destroy(routes);
-    return status;
-}
-
 static hwpick_status start(hwpick_context **context, hwpick_op **op, const struct options *options)
 {
     hwpick_status status =
@@ -281,7 +254,7 @@ static enum exit_status run(const struct options *options)
     hwpick_op *op;
     hwpick_status status = start(&context, &op, options);
     if (status == HWPICK_OK && options->routes)
-        status = print_routes(op, matcher);
+        status = routes_print(op, matcher->pattern_count, job_bytes(options));
     enum exit_status result = status == HWPICK_OK ? FINE : give_up(hwpick_last_error());
     if (result == FINE && options->sweep)
         result = sweep(op, options);
