@@ -11,7 +11,7 @@ struct hwpick_policy {
     hwpick_policy *next;
     struct hwpick__arena arena;
     struct hwpick_policy_params table;
-    struct hwpick__plan plan;
+    struct hwpick__policy_plan plan;
     uint64_t planned_changes; /* The store's count when the plan was built. */
 };
 
@@ -46,7 +46,7 @@ static hwpick_status replan(hwpick_policy *policy)
     const struct hwpick__store *store = &policy->context->router.store;
     if (policy->plan.steps && policy->planned_changes == store->kernel_changes)
         return HWPICK_OK;
-    struct hwpick__plan plan;
+    struct hwpick__policy_plan plan;
     hwpick_status status =
         hwpick__plan_build(&plan, policy->context->machine, store, &policy->table);
     hwpick__arena_release(status == HWPICK_OK ? &policy->plan.arena : &plan.arena);

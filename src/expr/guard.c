@@ -43,16 +43,16 @@ bool hwpick__guard_is_unknown(const struct hwpick__guard *guard, const uint64_t 
     return guard && hwpick__call_eval(guard->whole, call).type == HWPICK__UNKNOWN;
 }
 
-static unsigned count_misses(const struct hwpick__expr *expr, const uint64_t *call)
+static unsigned misses_in(const struct hwpick__expr *expr, const uint64_t *call)
 {
     if (expr->kind == HWPICK__NODE_AND)
-        return count_misses(expr->left, call) + count_misses(expr->right, call);
+        return misses_in(expr->left, call) + misses_in(expr->right, call);
     return !hwpick__operand_is(hwpick__call_eval(expr, call), true);
 }
 
 unsigned hwpick__guard_misses(const struct hwpick__guard *guard, const uint64_t *call)
 {
-    return guard ? count_misses(guard->whole, call) : 0;
+    return guard ? misses_in(guard->whole, call) : 0;
 }
 
 static size_t list_numbers(const struct hwpick__expr *expr, double *out, size_t room)

@@ -9,7 +9,7 @@ struct block_limits {
     int64_t warp_size, threads, shared_bytes;
 };
 
-static struct block_limits limits_of(const struct hwpick__plan *plan,
+static struct block_limits limits_of(const struct hwpick__policy_plan *plan,
                                      const struct hwpick_capability *device)
 {
     bool optin = plan->table.flags & HWPICK_POLICY_SHARED_OPTIN && device->shared_optin_bytes > 0;
@@ -24,7 +24,7 @@ static bool out_of_range(struct hwpick__value need, int64_t least, int64_t limit
     return need.number < least || (limit > 0 && need.number > limit);
 }
 
-static struct hwpick__misfit judge_fit(const struct hwpick__plan *plan,
+static struct hwpick__misfit judge_fit(const struct hwpick__policy_plan *plan,
                                        const struct hwpick__policy_scope *scope,
                                        struct block_limits limits)
 {
@@ -49,7 +49,7 @@ static struct hwpick__misfit judge_fit(const struct hwpick__plan *plan,
 /* Items keep the bytes that a thread handles, up to twice as many items, as in CUB. CUB then rounds
  * the threads up to a warp, which can overrun shared memory; here they step down until the block
  * fits. Only when one warp of single items is too much does the block become part of a warp. */
-static struct hwpick__misfit scale_to_fit(const struct hwpick__plan *plan,
+static struct hwpick__misfit scale_to_fit(const struct hwpick__policy_plan *plan,
                                           struct hwpick__policy_scope *scope,
                                           struct block_limits limits)
 {
@@ -76,7 +76,7 @@ static struct hwpick__misfit scale_to_fit(const struct hwpick__plan *plan,
     return misfit;
 }
 
-struct hwpick__misfit hwpick__policy_fit(const struct hwpick__plan *plan,
+struct hwpick__misfit hwpick__policy_fit(const struct hwpick__policy_plan *plan,
                                          struct hwpick__policy_scope *scope, bool scales)
 {
     struct block_limits limits = limits_of(plan, scope->capability);
@@ -90,8 +90,8 @@ struct hwpick__misfit hwpick__policy_fit(const struct hwpick__plan *plan,
     return scale_to_fit(plan, scope, limits);
 }
 
-const char *hwpick__misfit_text(const struct hwpick__plan *plan, struct hwpick__misfit misfit,
-                                struct hwpick__arena *arena)
+const char *hwpick__misfit_text(const struct hwpick__policy_plan *plan,
+                                struct hwpick__misfit misfit, struct hwpick__arena *arena)
 {
     int64_t need = misfit.need.number;
     const char *unit =
@@ -109,7 +109,7 @@ const char *hwpick__misfit_text(const struct hwpick__plan *plan, struct hwpick__
                                 misfit.limit);
 }
 
-void hwpick__policy_note_unchecked(const struct hwpick__plan *plan,
+void hwpick__policy_note_unchecked(const struct hwpick__policy_plan *plan,
                                    const struct hwpick__policy_scope *scope,
                                    struct hwpick__notes *notes, struct hwpick__arena *arena)
 {

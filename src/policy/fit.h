@@ -20,14 +20,14 @@ struct hwpick__misfit {
 };
 
 /* Judges the values in `scope`, which it changes in place if `scales`. */
-struct hwpick__misfit hwpick__policy_fit(const struct hwpick__plan *plan,
+struct hwpick__misfit hwpick__policy_fit(const struct hwpick__policy_plan *plan,
                                          struct hwpick__policy_scope *scope, bool scales);
 
-const char *hwpick__misfit_text(const struct hwpick__plan *plan, struct hwpick__misfit misfit,
-                                struct hwpick__arena *arena);
+const char *hwpick__misfit_text(const struct hwpick__policy_plan *plan,
+                                struct hwpick__misfit misfit, struct hwpick__arena *arena);
 
 /* Notes each check that the values in `scope` passed only because something is unknown. */
-void hwpick__policy_note_unchecked(const struct hwpick__plan *plan,
+void hwpick__policy_note_unchecked(const struct hwpick__policy_plan *plan,
                                    const struct hwpick__policy_scope *scope,
                                    struct hwpick__notes *notes, struct hwpick__arena *arena);
 

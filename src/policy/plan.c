@@ -17,18 +17,18 @@ void hwpick__notes_add(struct hwpick__notes *notes, struct hwpick__arena *arena,
         notes->lines[notes->count++] = line;
 }
 
-static bool plan_is_cpu(const struct hwpick__plan *plan)
+static bool plan_is_cpu(const struct hwpick__policy_plan *plan)
 {
     return plan->table.flags & HWPICK_POLICY_CPU;
 }
 
-void hwpick__plan_scope(const struct hwpick__plan *plan, struct hwpick__policy_scope *scope)
+void hwpick__plan_scope(const struct hwpick__policy_plan *plan, struct hwpick__policy_scope *scope)
 {
     hwpick__policy_scope_init(scope, plan->defaults,
                               plan_is_cpu(plan) ? hwpick__machine_facts(plan->machine) : NULL);
 }
 
-static hwpick_status parse_plan_field(struct hwpick__plan *plan, const char *field,
+static hwpick_status parse_plan_field(struct hwpick__policy_plan *plan, const char *field,
                                       const char *text, const struct hwpick__scope *scope,
                                       const struct hwpick__expr **out)
 {
@@ -36,7 +36,8 @@ static hwpick_status parse_plan_field(struct hwpick__plan *plan, const char *fie
                 : HWPICK_OK;
 }
 
-static hwpick_status take_scaled_name(struct hwpick__plan *plan, const char **at, size_t *index)
+static hwpick_status take_scaled_name(struct hwpick__policy_plan *plan, const char **at,
+                                      size_t *index)
 {
     *at += strspn(*at, ", ");
     size_t len = strcspn(*at, ", ");
@@ -54,7 +55,7 @@ static hwpick_status take_scaled_name(struct hwpick__plan *plan, const char **at
                           : HWPICK_OK;
 }
 
-static hwpick_status parse_scaled(struct hwpick__plan *plan)
+static hwpick_status parse_scaled(struct hwpick__policy_plan *plan)
 {
     struct hwpick_policy_params *table = &plan->table;
     const char *at = table->scaled;
@@ -74,7 +75,7 @@ static hwpick_status parse_scaled(struct hwpick__plan *plan)
     return table->shared_bytes ? HWPICK_OK : HWPICK_ERR_NO_MEMORY;
 }
 
-static hwpick_status parse_head(struct hwpick__plan *plan)
+static hwpick_status parse_head(struct hwpick__policy_plan *plan)
 {
     const struct hwpick_policy_params *table = &plan->table;
     if (plan_is_cpu(plan) && (table->threads || table->shared_bytes || table->scaled))
@@ -108,8 +109,8 @@ static hwpick_status check_scalable(const struct hwpick_policy_value *value)
 }
 
 /* Fills in all of a step but whom it is for. */
-static hwpick_status parse_row(struct hwpick__plan *plan, const struct hwpick_policy_row *row,
-                               struct hwpick__step *step)
+static hwpick_status parse_row(struct hwpick__policy_plan *plan,
+                               const struct hwpick_policy_row *row, struct hwpick__step *step)
 {
     struct hwpick__policy_scope scope;
     hwpick__plan_scope(plan, &scope);
@@ -128,7 +129,8 @@ static hwpick_status parse_row(struct hwpick__plan *plan, const struct hwpick_po
     return status;
 }
 
-static void append_step(struct hwpick__plan *plan, struct hwpick__step step, const char *when)
+static void append_step(struct hwpick__policy_plan *plan, struct hwpick__step step,
+                        const char *when)
 {
     const struct hwpick_policy_step *shown = &step.shown;
     struct hwpick__arena *arena = &plan->arena;
@@ -147,7 +149,8 @@ static void append_step(struct hwpick__plan *plan, struct hwpick__step step, con
     plan->steps[plan->step_count++] = step;
 }
 
-static hwpick_status product_of(struct hwpick__plan *plan, const char *name, const char **out)
+static hwpick_status product_of(struct hwpick__policy_plan *plan, const char *name,
+                                const char **out)
 {
     struct hwpick__policy_device device = {.product = name};
     hwpick_status status = HWPICK_OK;
@@ -157,7 +160,7 @@ static hwpick_status product_of(struct hwpick__plan *plan, const char *name, con
     return status;
 }
 
-static hwpick_status check_row_audience(const struct hwpick__plan *plan,
+static hwpick_status check_row_audience(const struct hwpick__policy_plan *plan,
                                         const struct hwpick_policy_row *row)
 {
     const char *fault = NULL;
@@ -172,7 +175,8 @@ static hwpick_status check_row_audience(const struct hwpick__plan *plan,
     return fault ? HWPICK__FAIL(HWPICK_ERR_INVALID, "%s", fault) : HWPICK_OK;
 }
 
-static hwpick_status add_written_row(struct hwpick__plan *plan, const struct hwpick_policy_row *row)
+static hwpick_status add_written_row(struct hwpick__policy_plan *plan,
+                                     const struct hwpick_policy_row *row)
 {
     struct hwpick__step step = {.shown.arch = (int64_t)row->arch};
     step.shown.level = row->product  ? HWPICK_LEVEL_PRODUCT
@@ -193,7 +197,7 @@ static hwpick_status add_written_row(struct hwpick__plan *plan, const struct hwp
     return status;
 }
 
-static hwpick_status add_written_rows(struct hwpick__plan *plan)
+static hwpick_status add_written_rows(struct hwpick__policy_plan *plan)
 {
     for (size_t i = 0; i < plan->table.row_count; i++) {
         hwpick_status status = add_written_row(plan, &plan->table.rows[i]);
@@ -203,7 +207,8 @@ static hwpick_status add_written_rows(struct hwpick__plan *plan)
     return hwpick__within(add_written_row(plan, &(struct hwpick_policy_row){0}), "defaults");
 }
 
-static hwpick_status add_tuned_row(struct hwpick__plan *plan, const struct hwpick__kernel *tuned)
+static hwpick_status add_tuned_row(struct hwpick__policy_plan *plan,
+                                   const struct hwpick__kernel *tuned)
 {
     const struct hwpick_policy_row *row = &tuned->tuned;
     if (tuned->table.version != plan->table.version)
@@ -232,7 +237,7 @@ static hwpick_status add_tuned_row(struct hwpick__plan *plan, const struct hwpic
     return HWPICK_OK;
 }
 
-static hwpick_status add_tuned_rows(struct hwpick__plan *plan,
+static hwpick_status add_tuned_rows(struct hwpick__policy_plan *plan,
                                     const struct hwpick__stored_kernel *stored)
 {
     for (size_t i = 0; i < stored->count; i++) {
@@ -251,7 +256,7 @@ static hwpick_status add_tuned_rows(struct hwpick__plan *plan,
 }
 
 /* With no table, the newest row names the parameters, and one that any row gives text is text. */
-static hwpick_status infer_head(struct hwpick__plan *plan,
+static hwpick_status infer_head(struct hwpick__policy_plan *plan,
                                 const struct hwpick__stored_kernel *stored)
 {
     uint64_t version = plan->table.version;
@@ -298,7 +303,8 @@ static int compare_steps(const void *left, const void *right)
     return (a->sequence > b->sequence) - (a->sequence < b->sequence);
 }
 
-static hwpick_status fill_plan(struct hwpick__plan *plan, struct hwpick__stored_kernel *stored)
+static hwpick_status fill_plan(struct hwpick__policy_plan *plan,
+                               struct hwpick__stored_kernel *stored)
 {
     bool has_table = plan->table.defaults != NULL;
     hwpick_status status = has_table ? parse_head(plan) : infer_head(plan, stored);
@@ -320,11 +326,11 @@ static hwpick_status fill_plan(struct hwpick__plan *plan, struct hwpick__stored_
     return status;
 }
 
-hwpick_status hwpick__plan_build(struct hwpick__plan *plan, struct hwpick__machine *machine,
+hwpick_status hwpick__plan_build(struct hwpick__policy_plan *plan, struct hwpick__machine *machine,
                                  const struct hwpick__store *store,
                                  const struct hwpick_policy_params *table)
 {
-    *plan = (struct hwpick__plan){.machine = machine};
+    *plan = (struct hwpick__policy_plan){.machine = machine};
     struct hwpick__stored_kernel stored;
     hwpick_status status =
         hwpick__stored_kernel_find(store, table->name, false, &plan->arena, &stored);
@@ -345,7 +351,7 @@ hwpick_status hwpick__plan_check_tuned(struct hwpick__machine *machine,
                                        const struct hwpick_policy_params *table,
                                        const struct hwpick_policy_row *row)
 {
-    struct hwpick__plan plan = {.machine = machine, .table = *table};
+    struct hwpick__policy_plan plan = {.machine = machine, .table = *table};
     struct hwpick__step step = {0};
     hwpick_status status = table->defaults
                                ? parse_head(&plan)

@@ -28,7 +28,7 @@ struct hwpick__notes {
 void hwpick__notes_add(struct hwpick__notes *notes, struct hwpick__arena *arena, const char *line);
 
 /* Owns all that it points to, but the machine. */
-struct hwpick__plan {
+struct hwpick__policy_plan {
     struct hwpick__arena arena;
     struct hwpick__machine *machine;
     struct hwpick_policy_params table;
@@ -42,7 +42,7 @@ struct hwpick__plan {
 
 /* With no defaults in `table`, takes the stored table, or failing that the tuned rows alone. A
  * tuned row that is unfit for the table becomes a note. After any result, release the arena. */
-hwpick_status hwpick__plan_build(struct hwpick__plan *plan, struct hwpick__machine *machine,
+hwpick_status hwpick__plan_build(struct hwpick__policy_plan *plan, struct hwpick__machine *machine,
                                  const struct hwpick__store *store,
                                  const struct hwpick_policy_params *table);
 
@@ -51,6 +51,6 @@ hwpick_status hwpick__plan_check_tuned(struct hwpick__machine *machine,
                                        const struct hwpick_policy_params *table,
                                        const struct hwpick_policy_row *row);
 
-void hwpick__plan_scope(const struct hwpick__plan *plan, struct hwpick__policy_scope *scope);
+void hwpick__plan_scope(const struct hwpick__policy_plan *plan, struct hwpick__policy_scope *scope);
 
 #endif

@@ -44,7 +44,7 @@ static bool step_is_for(const struct hwpick__step *step, const struct hwpick__po
 }
 
 /* Leaves the step's values in `scope`. Returns NULL, or why the step does not serve. */
-static const char *try_step(const struct hwpick__plan *plan, const struct hwpick__step *step,
+static const char *try_step(const struct hwpick__policy_plan *plan, const struct hwpick__step *step,
                             struct hwpick__policy_scope *scope, struct hwpick__arena *arena)
 {
     if (step->when && !hwpick__expr_holds(step->when, &scope->workload))
@@ -57,7 +57,7 @@ static const char *try_step(const struct hwpick__plan *plan, const struct hwpick
     return reason ? reason : "it does not fit";
 }
 
-static const struct hwpick__step *find_step(const struct hwpick__plan *plan,
+static const struct hwpick__step *find_step(const struct hwpick__policy_plan *plan,
                                             struct hwpick__policy_scope *scope,
                                             struct owned_choice *choice)
 {
@@ -82,7 +82,7 @@ static int64_t figure_of(const struct hwpick__expr *expr, const struct hwpick__p
     return value.type == HWPICK__NUMBER ? value.number : HWPICK_UNKNOWN;
 }
 
-static void adopt_step(const struct hwpick__plan *plan, const struct hwpick__step *step,
+static void adopt_step(const struct hwpick__policy_plan *plan, const struct hwpick__step *step,
                        struct hwpick__policy_scope *scope, struct owned_choice *choice)
 {
     struct hwpick__arena *arena = &choice->arena;
@@ -134,7 +134,8 @@ static void describe_answer(const struct owned_choice *choice, struct hwpick__bu
         hwpick__buffer_printf(out, "  note: %s\n", choice->row_note);
 }
 
-static hwpick_status describe_choice(const struct hwpick__plan *plan, struct owned_choice *choice)
+static hwpick_status describe_choice(const struct hwpick__policy_plan *plan,
+                                     struct owned_choice *choice)
 {
     struct hwpick__buffer text = {0};
     hwpick__buffer_printf(&text, "%s on %s: ", plan->table.name,
@@ -150,7 +151,7 @@ static hwpick_status describe_choice(const struct hwpick__plan *plan, struct own
     return choice->shown.text ? HWPICK_OK : HWPICK_ERR_NO_MEMORY;
 }
 
-static hwpick_status find_query_device(const struct hwpick__plan *plan,
+static hwpick_status find_query_device(const struct hwpick__policy_plan *plan,
                                        const struct hwpick_policy_query *query,
                                        struct owned_choice *choice)
 {
@@ -172,7 +173,7 @@ static int64_t saturate(uint64_t number)
     return number > INT64_MAX ? INT64_MAX : (int64_t)number;
 }
 
-static hwpick_status choose(const struct hwpick__plan *plan,
+static hwpick_status choose(const struct hwpick__policy_plan *plan,
                             const struct hwpick_policy_query *query, struct owned_choice *choice)
 {
     struct hwpick__policy_scope scope;
@@ -201,7 +202,7 @@ static hwpick_status choose(const struct hwpick__plan *plan,
                         notes->count ? notes->lines[notes->count - 1] : "none was tuned for it");
 }
 
-static hwpick_status finish_choice(const struct hwpick__plan *plan, const char *trouble,
+static hwpick_status finish_choice(const struct hwpick__policy_plan *plan, const char *trouble,
                                    struct owned_choice *choice)
 {
     struct hwpick__arena *arena = &choice->arena;
@@ -215,7 +216,7 @@ static hwpick_status finish_choice(const struct hwpick__plan *plan, const char *
     return arena->failed ? HWPICK_ERR_NO_MEMORY : describe_choice(plan, choice);
 }
 
-hwpick_status hwpick__policy_select(const struct hwpick__plan *plan,
+hwpick_status hwpick__policy_select(const struct hwpick__policy_plan *plan,
                                     const struct hwpick_policy_query *query, const char *trouble,
                                     const struct hwpick_policy_choice **out)
 {

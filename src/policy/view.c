@@ -4,10 +4,10 @@
 
 struct owned_table {
     struct hwpick_policy_table shown; /* First, so that a pointer to it leads back here. */
-    struct hwpick__plan plan;
+    struct hwpick__policy_plan plan;
 };
 
-static void settle_name(struct hwpick__plan *plan, size_t depth, struct hwpick_term *term)
+static void settle_name(struct hwpick__policy_plan *plan, size_t depth, struct hwpick_term *term)
 {
     if (depth != HWPICK__DEPTH_DEVICE) {
         term->kind = depth == HWPICK__DEPTH_WORKLOAD ? HWPICK_TERM_WORKLOAD : HWPICK_TERM_PARAMETER;
@@ -23,7 +23,8 @@ static void settle_name(struct hwpick__plan *plan, size_t depth, struct hwpick_t
 }
 
 /* `start` is the scope that the expression was parsed in. */
-static const struct hwpick_term *term_of(struct hwpick__plan *plan, const struct hwpick__expr *expr,
+static const struct hwpick_term *term_of(struct hwpick__policy_plan *plan,
+                                         const struct hwpick__expr *expr,
                                          enum hwpick__policy_depth start)
 {
     struct hwpick_term *term = expr ? hwpick__arena_alloc(&plan->arena, 1, sizeof *term) : NULL;
@@ -44,7 +45,7 @@ static const struct hwpick_term *term_of(struct hwpick__plan *plan, const struct
     return term;
 }
 
-static const struct hwpick_policy_step *show_step(struct hwpick__plan *plan,
+static const struct hwpick_policy_step *show_step(struct hwpick__policy_plan *plan,
                                                   struct hwpick__step *step)
 {
     const struct hwpick_policy_value **values =
@@ -56,7 +57,7 @@ static const struct hwpick_policy_step *show_step(struct hwpick__plan *plan,
     return &step->shown;
 }
 
-static hwpick_status show_plan(struct hwpick__plan *plan, struct hwpick_policy_table *shown)
+static hwpick_status show_plan(struct hwpick__policy_plan *plan, struct hwpick_policy_table *shown)
 {
     const struct hwpick_policy_step **steps =
         hwpick__arena_alloc(&plan->arena, plan->step_count, sizeof(void *));
