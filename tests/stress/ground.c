@@ -1,5 +1,7 @@
 #include "ground.h"
 
+#include "support/profiles.h"
+
 #include <dirent.h>
 #include <sys/stat.h>
 
@@ -27,7 +29,7 @@ void ground_check(const struct life *life)
         const struct hwpick_profile_index *index;
         assert_ok(hwpick_profile_index_create(&index, profiles[i]));
         hwpick_profile_index_destroy(index);
-        assert_contains(read_file(profiles[i]), EARLIER_ENTRY);
+        assert_contains(without_seals(read_file(profiles[i])), EARLIER_ENTRY);
         struct stat info;
         assert_int_equal(stat(profiles[i], &info), 0);
         assert_int_equal(info.st_mode & 0077, 0);
