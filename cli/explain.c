@@ -143,7 +143,8 @@ static hwpick_status print_json(const struct stored *stored, const uint64_t *cal
 {
     struct hwpick__buffer candidates = {0};
     write_candidates(&candidates, explanation);
-    hwpick_status status = jsonl_print_with(explanation_json(stored, call, explanation), &candidates);
+    hwpick_status status =
+        jsonl_print_with(explanation_json(stored, call, explanation), &candidates);
     hwpick__buffer_release(&candidates);
     return status;
 }

@@ -84,7 +84,8 @@ hwpick_status call_parse(const struct hwpick__dims *dims, const char *op_name, c
     for (const char *at = text;; at++) {
         const struct hwpick_dim *dim = count < dims->count ? &dims->dims[count] : &any_size;
         struct hwpick__span value = commas && commas + 1 == wanted
- ? (struct hwpick__span){at, strcspn(at, ",")} : next_value(dim, at);
+                                        ? (struct hwpick__span){at, strcspn(at, ",")}
+                                        : next_value(dim, at);
         hwpick_status status =
             count < wanted ? parse_value(dim, text, value, &call[count]) : HWPICK_OK;
         if (status != HWPICK_OK)

@@ -131,7 +131,8 @@ hwpick_status route_table_print(struct route_table *table)
     const struct hwpick_routes *routes = NULL;
     /* Exclusions, notes and set-up costs are the same for every call. Times are not. */
     const struct hwpick_explanation *explanation = NULL;
-    hwpick_status status = table->format == ROUTE_TABLE_NONE ? HWPICK_OK : hwpick_routes_create(table->op, &routes);
+    hwpick_status status =
+        table->format == ROUTE_TABLE_NONE ? HWPICK_OK : hwpick_routes_create(table->op, &routes);
     if (status == HWPICK_OK)
         status = hwpick_explain(table->op, &explanation, NULL, 0);
     table->timed_count = table->rejected_count = 0;

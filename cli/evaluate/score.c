@@ -72,7 +72,8 @@ hwpick_status score_fixed_order(const struct timed_calls *calls, struct fixed_or
         tally_calls(&tally, calls, is_taken);
         unsigned variant = out->variants[out->count++] = best_of_tally(&tally);
         for (size_t at = 0; at < calls->count; at++)
-            is_taken[at] = is_taken[at] || find_cost(&calls->calls[at], variant) < calls->calls[at].cost_count;
+            is_taken[at] =
+                is_taken[at] || find_cost(&calls->calls[at], variant) < calls->calls[at].cost_count;
         log_sum += tally.log_sums[variant];
         left -= tally.counts[variant];
         if (tally.counts[variant] > most) {

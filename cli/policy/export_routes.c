@@ -39,8 +39,7 @@ static hwpick_status write_steps(struct route_exporter *exporter,
             return status;
         const struct hwpick_route_step *nested = nests_yes ? step->yes : step->no;
         bool has_braces = survey(nested).test_count > 0;
-        hwpick__buffer_printf(body, "%*sif (%s)%s\n", indent, "",
-                              test, has_braces ? " {" : "");
+        hwpick__buffer_printf(body, "%*sif (%s)%s\n", indent, "", test, has_braces ? " {" : "");
         status = write_steps(exporter, nested, indent + 4);
         if (status != HWPICK_OK)
             return status;

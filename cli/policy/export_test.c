@@ -127,7 +127,8 @@ static const char *plain_product(const struct test_writer *writer, const struct 
         *bound = fmax(fabs(real), 1);
         return real_text(writer, real);
     }
-    if (expr->kind != HWPICK__NODE_MULTIPLY || !expr->left || expr->type != HWPICK__REAL || expr->right->left)
+    if (expr->kind != HWPICK__NODE_MULTIPLY || !expr->left || expr->type != HWPICK__REAL ||
+        expr->right->left)
         return NULL;
     double right_bound;
     const char *left = plain_product(writer, expr->left, bound);
@@ -319,6 +320,7 @@ hwpick_status test_write(struct test_writer *writer, const char *test, bool hold
     hwpick_status status =
         hwpick__guard_create(&writer->code->arena, test, writer->dims, NULL, &guard);
     if (status == HWPICK_OK)
-        *out = holds ? truth_text(writer, guard->whole, true, 0) : failure_text(writer, guard->whole);
+        *out =
+            holds ? truth_text(writer, guard->whole, true, 0) : failure_text(writer, guard->whole);
     return status;
 }

@@ -14,7 +14,8 @@ struct test_writer {
 };
 
 /* That it `holds`, or that it does not. `*out` lasts as long as the code. */
-hwpick_status test_write(struct test_writer *writer, const char *test, bool holds, const char **out);
+hwpick_status test_write(struct test_writer *writer, const char *test, bool holds,
+                         const char **out);
 
 /* Arithmetic in which an overflow or a division by zero is unknown. */
 extern const char test_helpers[];

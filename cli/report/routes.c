@@ -108,8 +108,8 @@ static void add_busiest(const struct view *view)
     bool is_folded = start_table(page, count, "route");
     page_printf(page, "<th>calls<th class=\"n\">timed<th>variant<th>source<th>margin");
     for (size_t i = 0; i < shown; i++) {
-        page_printf(page, "\n<tr><td class=\"long\">%s<td class=\"n\">%zu", list[i].route->calls_text,
-                    list[i].calls);
+        page_printf(page, "\n<tr><td class=\"long\">%s<td class=\"n\">%zu",
+                    list[i].route->calls_text, list[i].calls);
         add_choice(view, list[i].route);
     }
     page_end_table(page, is_folded);
