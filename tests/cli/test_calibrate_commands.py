@@ -286,5 +286,5 @@ def test_bad_range_or_condition_runs_nothing(sizes, options, message):
 
 def test_a_budget_that_ends_below_the_largest_size_is_warned_of():
     slow = "a=sh -c 'sleep $(({size} / 2000)).01; echo {size}'"
-    done = hwpick(*arguments(slow, sizes="1:1Gi"), "--budget", "2s", status=None)
-    assert "raise --budget" in done.stderr
+    done = hwpick(*arguments(slow, sizes="1:1Gi"), "--budget", "3s")
+    assert "time ran out before size 1073741824" in done.stderr

@@ -60,7 +60,8 @@ SILENT = {"plugin", "merge", "export", "report", "no_baseline"}
 ON_THIS_MACHINE = {"calibrate", "plugin", "measure", "tune"}
 
 CALM = {"load": 0, "steal": 0, "throttled": 0}
-VARYING = r'updated_us=\d+|"recorded": "[^"]+"|(?<=run-)\d{8}T[\d.]+Z-\w{8}'
+# A seal and a series' hash cover the date.
+VARYING = r'(updated_us|series)=\d+|# seal .*|"recorded": "[^"]+"|(?<=run-)\d{8}T[\d.]+Z-\w{8}'
 
 
 @pytest.fixture(autouse=True)
@@ -98,7 +99,8 @@ class Trials:
         self.env = {**os.environ, **environment(name), "FAULTY_TALLY": str(self.tally)}
         self.env["LD_PRELOAD"] = f"{FAULTY} {self.env.get('LD_PRELOAD', '')}"
         # How often a plug-in is timed, and where, depends on the clock.
-        self.varying = re.compile(VARYING + (r"|  at .*\n" if name == "plugin" else ""))
+        timed = r"|  at .*\n| tree .*\n(  .*\n)*" if name == "plugin" else ""
+        self.varying = re.compile(VARYING + timed)
         self.before = self.contents()
 
     @staticmethod

@@ -341,7 +341,7 @@ static uint64_t value_of(hwpick_dim_kind kind)
     if (kind == HWPICK_DIM_CATEGORY)
         return way ? bits % 4 : bits << 32;
     if (kind == HWPICK_DIM_REAL)
-        return hwpick_real(way < 2 ? reals[bits % 9] : ldexp(bits % 999 - 99., next() % 19) / 0x1p18);
+        return hwpick_real(way < 2 ? reals[bits % 9] : (bits % 999 - 99.) / (1 << next() % 19));
     return !way ? sizes[bits % 8] : way < 3 ? bits % 20 : bits >> (way < 7 ? 48 : 0) >> next() % 16;
 }
 
