@@ -61,8 +61,8 @@ static double random_share(uint64_t *dice)
 static void import_large_timings(hwpick_op *op, const struct large_operation *large)
 {
     size_t count = large->calls * large->variant_count;
-    struct hwpick_timing *timings = calloc(count, sizeof *timings);
-    if (!timings)
+    struct hwpick_timing *timings = count ? calloc(count, sizeof *timings) : NULL;
+    if (!timings || !large->rank)
         exit(2);
     uint64_t dice = 1;
     for (struct hwpick_timing *next = timings; next < timings + count;) {

@@ -405,6 +405,8 @@ static hwpick_status read_known_line(struct hwpick__reader *reader, const struct
         reader->skips_op = false;
         status = hwpick__reader_end_op(reader);
     }
+    if (status == HWPICK_OK && kind->parent == IN_OP)
+        status = hwpick__reader_end_part(reader);
     reader->records += kind->counts;
     return status == HWPICK_OK ? kind->read(reader, rest) : status;
 }

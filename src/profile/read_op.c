@@ -10,11 +10,8 @@ static hwpick_status read_part_record(struct hwpick__reader *reader,
                                       const struct hwpick__record *record, struct hwpick__span rest,
                                       void *target)
 {
-    hwpick_status status = hwpick__reader_end_part(reader);
-    if (status != HWPICK_OK)
-        return status;
-    status = hwpick__record_read(record, rest, &reader->draft.arena, target,
-                                 hwpick__reader_unknown(reader));
+    hwpick_status status = hwpick__record_read(record, rest, &reader->draft.arena, target,
+                                               hwpick__reader_unknown(reader));
     hwpick__reader_settle(reader, 1, &reader->draft.extras,
                           hwpick__record_place(record, target, 0));
     return status;
@@ -143,16 +140,13 @@ hwpick_status hwpick__read_switch(struct hwpick__reader *reader, struct hwpick__
 static hwpick_status start_series(struct hwpick__reader *reader, struct hwpick__span rest,
                                   const struct hwpick__record *record)
 {
-    hwpick_status status = hwpick__reader_end_part(reader);
-    if (status != HWPICK_OK)
-        return status;
     struct hwpick__series *series = hwpick__alloc(1, sizeof *series);
     if (!series)
         return HWPICK_ERR_NO_MEMORY;
     struct hwpick__series_line line = {
         .series = {.next = reader->draft.series, .is_verdict = record == &hwpick__verdict_record}};
-    status = hwpick__record_read(record, rest, &line.series.arena, &line,
-                                 hwpick__reader_unknown(reader));
+    hwpick_status status = hwpick__record_read(record, rest, &line.series.arena, &line,
+                                               hwpick__reader_unknown(reader));
     *series = line.series;
     reader->draft.series = series;
     reader->reading = series->is_verdict ? HWPICK__READING_OP : HWPICK__READING_SERIES;

@@ -97,7 +97,7 @@ hwpick_status hwpick__read_at(struct hwpick__reader *reader, struct hwpick__span
     hwpick_status status = hwpick__take_numbers(&rest, numbers, HWPICK__COUNT(numbers), &count);
     if (status != HWPICK_OK)
         return status;
-    if (count != rank + 3)
+    if (count < 3 || count - 3 != rank)
         return HWPICK__FAIL(HWPICK_ERR_DAMAGED, "'at' has %zu numbers, not %zu", count, rank + 3);
     status = check_next_call(reader, numbers, reader->last_at, !series->points.count);
     if (status != HWPICK_OK)
@@ -189,9 +189,7 @@ hwpick_status hwpick__read_call(struct hwpick__reader *reader, struct hwpick__sp
         return HWPICK__FAIL(HWPICK_ERR_DAMAGED, "a 'call' stands apart from the others");
     struct hwpick__point point;
     size_t count = 0;
-    hwpick_status status = hwpick__reader_end_part(reader);
-    if (status == HWPICK_OK)
-        status = hwpick__take_numbers(&rest, point.dims, reader->rank, &count);
+    hwpick_status status = hwpick__take_numbers(&rest, point.dims, reader->rank, &count);
     if (status != HWPICK_OK)
         return status;
     if (count != reader->rank)

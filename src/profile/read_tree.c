@@ -7,9 +7,6 @@
 
 hwpick_status hwpick__read_tree(struct hwpick__reader *reader, struct hwpick__span rest)
 {
-    hwpick_status status = hwpick__reader_end_part(reader);
-    if (status != HWPICK_OK)
-        return status;
     struct hwpick__stored_tree *stored = hwpick__alloc(1, sizeof *stored);
     if (!stored)
         return HWPICK_ERR_NO_MEMORY;
@@ -18,8 +15,8 @@ hwpick_status hwpick__read_tree(struct hwpick__reader *reader, struct hwpick__sp
     reader->reading = HWPICK__READING_TREE;
     reader->tree = (struct hwpick__tree_draft){0};
     struct hwpick__tree_line *line = &reader->tree.line;
-    status = hwpick__record_read(&hwpick__tree_record, rest, &stored->arena, line,
-                                 hwpick__reader_unknown(reader));
+    hwpick_status status = hwpick__record_read(&hwpick__tree_record, rest, &stored->arena, line,
+                                               hwpick__reader_unknown(reader));
     hwpick__reader_settle(reader, 1, &stored->extras,
                           hwpick__record_place(&hwpick__tree_record, line, 0));
     stored->expected_calls = line->expected_calls;

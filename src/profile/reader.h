@@ -92,7 +92,7 @@ static inline hwpick_status hwpick__reader_end_line(struct hwpick__reader *reade
     return status;
 }
 
-/* Each reads what follows a keyword. */
+/* Each reads what follows a keyword, once what the line closes has been ended. */
 typedef hwpick_status hwpick__line_fn(struct hwpick__reader *reader, struct hwpick__span rest);
 
 /* read_op.c */

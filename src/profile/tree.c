@@ -107,7 +107,7 @@ static void *join_trees(void *left, void *right)
     int age = hwpick__then(hwpick__order_of(a->tree.forks != NULL, b->tree.forks != NULL),
                            hwpick__order_of(a->updated_us, b->updated_us));
     /* Two machines' arithmetic may grow different trees on the same series. */
-    if (!age)
+    if (!age && a->tree.forks && b->tree.forks)
         age = hwpick__order_of(shape_digest(&a->tree), shape_digest(&b->tree));
     struct hwpick__stored_tree *newer = age < 0 ? b : a;
     struct hwpick__stored_tree *older = age < 0 ? a : b;
