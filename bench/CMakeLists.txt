@@ -9,6 +9,7 @@ function(add_benchmark name)
 endfunction()
 
 add_benchmark(pick pick.c)
+add_benchmark(pick_tree pick_tree.c)
 add_benchmark(sweeps sweeps.c)
 add_benchmark(change change.c)
 add_benchmark(cores cores.c)

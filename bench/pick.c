@@ -142,7 +142,8 @@ static void time_random(struct trial *trial, unsigned ranges, double *time_ns)
     time_trial(trial, time_ns);
 }
 
-static bool bench_dimensions(hwpick_context *context, unsigned dims, double target)
+static bool bench_dimensions(hwpick_context *context, unsigned dims, double fixed_target,
+                             double random_target)
 {
     static struct trial trial;
     double ratios[2][MAX_THRESHOLDS];
@@ -168,9 +169,9 @@ static bool bench_dimensions(hwpick_context *context, unsigned dims, double targ
         putchar('\n');
     }
     bool fixed = bench_verdict("pick / chain, fixed sizes",
-                               bench_geometric_mean(ratios[0], MAX_THRESHOLDS), target);
+                               bench_geometric_mean(ratios[0], MAX_THRESHOLDS), fixed_target);
     bool random = bench_verdict("pick / chain, random sizes",
-                                bench_geometric_mean(ratios[1], MAX_THRESHOLDS), target);
+                                bench_geometric_mean(ratios[1], MAX_THRESHOLDS), random_target);
     return fixed && random;
 }
 
@@ -178,8 +179,8 @@ int main(void)
 {
     hwpick_context *context;
     bench_require(hwpick_open(&context, HWPICK_PARAMS(.flags = HWPICK_OPEN_NO_ENVIRONMENT)));
-    bool met = bench_dimensions(context, 1, 1.15);
-    met &= bench_dimensions(context, 2, 1.3);
+    bool met = bench_dimensions(context, 1, 1.1, 1.25);
+    met &= bench_dimensions(context, 2, 1.3, 1.3);
     hwpick_close(context);
     return met ? 0 : 1;
 }

@@ -6,6 +6,7 @@ set -eu
 # A row: the benchmark's name, its program under BUILD_DIR, and the program's arguments.
 benchmarks='
 pick          bench/bench_pick
+pick_tree     bench/bench_pick_tree
 dispatcher    bench/bench_dispatcher
 python        bench/python/bench_python
 rust          bench/bench_rust

@@ -47,7 +47,7 @@ struct hwpick_private_row {
 
 /* An operation starts with this. Read `stamp` first and the tag last, each with acquire order. */
 struct hwpick_private_op {
-    size_t stamp;
+    size_t stamp;                       /* A multiple of 512. */
     struct hwpick_private_slot line[8]; /* For hwpick_pick(). */
     uint16_t
         row_offset[64]; /* For each small second dimension: the bytes from `rows` to its row. */
@@ -56,10 +56,12 @@ struct hwpick_private_op {
 
 #if defined(__GNUC__) || defined(__clang__)
 #define HWPICK_PRIVATE_COLD __attribute__((cold))
+#define HWPICK_PRIVATE_INLINE inline __attribute__((always_inline))
 #define HWPICK_PRIVATE_RARELY(condition) __builtin_expect(condition, 0)
 #define HWPICK_PRIVATE_LOAD(type, object) __atomic_load_n(&(object), __ATOMIC_ACQUIRE)
 #else
 #define HWPICK_PRIVATE_COLD
+#define HWPICK_PRIVATE_INLINE inline
 #define HWPICK_PRIVATE_RARELY(condition) (condition)
 /* This comes first because ARM64EC defines _M_X64 too. */
 #if defined(_M_ARM64) || defined(_M_ARM64EC)
@@ -80,43 +82,38 @@ HWPICK_API HWPICK_PRIVATE_COLD unsigned hwpick_private_pick1(const hwpick_op *op
 HWPICK_API HWPICK_PRIVATE_COLD unsigned hwpick_private_pick2(const hwpick_op *op, uint64_t x,
                                                              uint64_t y);
 
-/* Unrolled early exits beat a loop and branch-free counting: the call that follows is predicted
- * from these branches. */
-#define HWPICK_PRIVATE_TRY(slot, x, stamp)                                                         \
-    if ((x) < HWPICK_PRIVATE_LOAD(size_t, (slot).below)) {                                         \
-        size_t variant = HWPICK_PRIVATE_LOAD(size_t, (slot).tag) ^ (stamp);                        \
-        if (HWPICK_PRIVATE_RARELY(variant > 255))                                                  \
-            break;                                                                                 \
-        return (unsigned)variant;                                                                  \
-    }
-#define HWPICK_PRIVATE_SEARCH(slots, x, stamp)                                                     \
-    do {                                                                                           \
-        HWPICK_PRIVATE_TRY((slots)[0], x, stamp)                                                   \
-        HWPICK_PRIVATE_TRY((slots)[1], x, stamp)                                                   \
-        HWPICK_PRIVATE_TRY((slots)[2], x, stamp)                                                   \
-        HWPICK_PRIVATE_TRY((slots)[3], x, stamp)                                                   \
-        HWPICK_PRIVATE_TRY((slots)[4], x, stamp)                                                   \
-        HWPICK_PRIVATE_TRY((slots)[5], x, stamp)                                                   \
-        HWPICK_PRIVATE_TRY((slots)[6], x, stamp)                                                   \
-        HWPICK_PRIVATE_TRY((slots)[7], x, stamp)                                                   \
-    } while (0)
-
-/* For an operation of one dimension, or of none (pass 0). `op` must not be NULL. */
-static inline unsigned hwpick_pick(const hwpick_op *op, uint64_t x)
-{
 #ifdef HWPICK_PRIVATE_LOAD
-    const struct hwpick_private_op *front = (const struct hwpick_private_op *)(const void *)op;
-    size_t stamp = HWPICK_PRIVATE_LOAD(size_t, front->stamp);
-    HWPICK_PRIVATE_SEARCH(front->line, x, stamp);
-#endif
-    return hwpick_private_pick1(op, x);
+/* Loading the tag ahead of the branch saves a jump. */
+#define HWPICK_PRIVATE_TRY(slot)                                                                   \
+    (below = HWPICK_PRIVATE_LOAD(size_t, (slot).below),                                            \
+     tag = HWPICK_PRIVATE_LOAD(size_t, (slot).tag), x < below)
+
+/* Gives a tag. Early exits beat a loop and branch-free counting: the call that follows is predicted
+ * from these branches. */
+static HWPICK_PRIVATE_INLINE size_t hwpick_private_search(const struct hwpick_private_slot *slots,
+                                                          uint64_t x)
+{
+    size_t below = 0, tag = 0;
+    if (HWPICK_PRIVATE_TRY(slots[0]) || HWPICK_PRIVATE_TRY(slots[1]) ||
+        HWPICK_PRIVATE_TRY(slots[2]) || HWPICK_PRIVATE_TRY(slots[3]))
+        return tag;
+    if (HWPICK_PRIVATE_RARELY(!HWPICK_PRIVATE_TRY(slots[4])) && !HWPICK_PRIVATE_TRY(slots[5]) &&
+        !HWPICK_PRIVATE_TRY(slots[6]) && !HWPICK_PRIVATE_TRY(slots[7]))
+        return 256;
+    return tag;
 }
 
-/* For an operation of two dimensions. `op` must not be NULL. */
-static inline unsigned hwpick_pick2(const hwpick_op *op, uint64_t x, uint64_t y)
+/* These two give a variant, or 256 or more. */
+static HWPICK_PRIVATE_INLINE size_t hwpick_private_line(const void *op, uint64_t x)
 {
-#ifdef HWPICK_PRIVATE_LOAD
-    const struct hwpick_private_op *front = (const struct hwpick_private_op *)(const void *)op;
+    const struct hwpick_private_op *front = (const struct hwpick_private_op *)op;
+    size_t stamp = HWPICK_PRIVATE_LOAD(size_t, front->stamp);
+    return hwpick_private_search(front->line, x) ^ stamp;
+}
+
+static HWPICK_PRIVATE_INLINE size_t hwpick_private_plane(const void *op, uint64_t x, uint64_t y)
+{
+    const struct hwpick_private_op *front = (const struct hwpick_private_op *)op;
     size_t stamp = HWPICK_PRIVATE_LOAD(size_t, front->stamp);
     size_t offset = HWPICK_PRIVATE_LOAD(uint16_t, front->row_offset[y < 63 ? y : 63]);
     const struct hwpick_private_row *row =
@@ -124,9 +121,26 @@ static inline unsigned hwpick_pick2(const hwpick_op *op, uint64_t x, uint64_t y)
     while (HWPICK_PRIVATE_RARELY((y < SIZE_MAX ? y : SIZE_MAX) >
                                  HWPICK_PRIVATE_LOAD(size_t, row->last_y)))
         row++;
-    HWPICK_PRIVATE_SEARCH(row->slots, x, stamp);
+    return hwpick_private_search(row->slots, x) ^ stamp;
+}
+#else
+#define hwpick_private_line(op, x) 256
+#define hwpick_private_plane(op, x, y) 256
 #endif
-    return hwpick_private_pick2(op, x, y);
+
+/* For an operation of one dimension, or of none (pass 0). `op` must not be NULL. */
+static inline unsigned hwpick_pick(const hwpick_op *op, uint64_t x)
+{
+    size_t variant = hwpick_private_line(op, x);
+    return HWPICK_PRIVATE_RARELY(variant > 255) ? hwpick_private_pick1(op, x) : (unsigned)variant;
+}
+
+/* For an operation of two dimensions. `op` must not be NULL. */
+static inline unsigned hwpick_pick2(const hwpick_op *op, uint64_t x, uint64_t y)
+{
+    size_t variant = hwpick_private_plane(op, x, y);
+    return HWPICK_PRIVATE_RARELY(variant > 255) ? hwpick_private_pick2(op, x, y)
+                                                : (unsigned)variant;
 }
 
 #ifdef __cplusplus

@@ -14,9 +14,15 @@ static const struct hwpick__branch *branch_on(struct branch_ends ends, struct hw
     if (ends.yes == ends.no)
         return ends.yes;
     struct hwpick__branch *branch = hwpick__arena_alloc(ends.arena, 1, sizeof *branch);
-    if (branch)
-        *branch =
-            (struct hwpick__branch){test, holds ? ends.yes : ends.no, holds ? ends.no : ends.yes};
+    if (!branch)
+        return NULL;
+    bool is_range = test.kind == HWPICK__TEST_RANGE;
+    *branch = (struct hwpick__branch){.test = test,
+                                      .yes = holds ? ends.yes : ends.no,
+                                      .no = holds ? ends.no : ends.yes,
+                                      .mask = is_range ? UINT64_MAX : test.divisor - 1,
+                                      .low = is_range ? test.low : test.remainder,
+                                      .span = is_range ? test.high - test.low : 0};
     return branch;
 }
 

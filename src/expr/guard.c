@@ -3,38 +3,54 @@
 
 #include "expr/node.h"
 
-/* The commonest kinds come first: a switch would be an indirect jump, which is predicted worse. */
-static inline bool test_holds_inline(const struct hwpick__test *test, const uint64_t *call)
-{
-    uint64_t value = call[test->dim];
-    if (test->kind == HWPICK__TEST_RANGE)
-        return value - test->low <= test->high - test->low;
-    if (test->kind == HWPICK__TEST_LOW_BITS)
-        return (value & (test->divisor - 1)) == test->remainder;
-    if (test->kind <= HWPICK__TEST_AMONG)
-        return test->kind == HWPICK__TEST_AMONG ? hwpick__has_category(test->set, value)
-                                                : value % test->divisor == test->remainder;
-    if (test->kind == HWPICK__TEST_ORDER)
-        return value <= call[test->other];
-    if (test->kind == HWPICK__TEST_EXPR)
-        return hwpick__operand_is(hwpick__call_eval(test->expr, call), test->truth);
-    double other = (double)call[test->other];
-    return test->kind == HWPICK__TEST_PRODUCT ? (double)value * other <= test->limit
-                                              : (double)value <= test->limit * other;
-}
-
 bool hwpick__test_holds(const struct hwpick__test *test, const uint64_t *call)
 {
-    return test_holds_inline(test, call);
+    if (test->kind == HWPICK__TEST_EXPR)
+        return hwpick__operand_is(hwpick__call_eval(test->expr, call), test->truth);
+    uint64_t value = call[test->dim];
+    switch (test->kind) {
+    case HWPICK__TEST_RANGE:
+        return value >= test->low && value <= test->high;
+    case HWPICK__TEST_AMONG:
+        return hwpick__has_category(test->set, value);
+    case HWPICK__TEST_ORDER:
+        return value <= call[test->other];
+    case HWPICK__TEST_PRODUCT:
+        return (double)value * (double)call[test->other] <= test->limit;
+    case HWPICK__TEST_RATIO:
+        return (double)value <= test->limit * (double)call[test->other];
+    default:
+        return value % test->divisor == test->remainder;
+    }
 }
 
+static HWPICK__NOINLINE bool holds_from(const struct hwpick__branch *branch,
+                                        const struct hwpick__branch *end, const uint64_t *call)
+{
+    while (branch && branch != end)
+        branch = hwpick__test_holds(&branch->test, call) ? branch->yes : branch->no;
+    return branch != NULL;
+}
+
+/* The common tests call nothing, and an `if` for each is predicted better than a switch. */
 bool hwpick__guard_holds(const struct hwpick__guard *guard, const uint64_t *call)
 {
     if (!guard)
         return true;
     const struct hwpick__branch *branch = guard->first;
-    while (branch && branch != guard->end)
-        branch = test_holds_inline(&branch->test, call) ? branch->yes : branch->no;
+    while (branch && branch != guard->end) {
+        const struct hwpick__test *test = &branch->test;
+        bool holds;
+        if (test->kind <= HWPICK__TEST_LOW_BITS)
+            holds = (call[test->dim] & branch->mask) - branch->low <= branch->span;
+        else if (test->kind == HWPICK__TEST_AMONG)
+            holds = hwpick__has_category(test->set, call[test->dim]);
+        else if (test->kind == HWPICK__TEST_ORDER)
+            holds = call[test->dim] <= call[test->other];
+        else
+            return holds_from(branch, guard->end, call);
+        branch = holds ? branch->yes : branch->no;
+    }
     return branch != NULL;
 }
 

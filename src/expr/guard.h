@@ -4,10 +4,19 @@
 
 #include "expr/test.h"
 
+/* For the rare parts of a pick, so that the common part need save no registers. */
+#if defined(__GNUC__)
+#define HWPICK__NOINLINE __attribute__((noinline))
+#else
+#define HWPICK__NOINLINE
+#endif
+
 /* A guard is compiled to these, and holds if they lead to hwpick__guard's `end`. */
 struct hwpick__branch {
     struct hwpick__test test;
     const struct hwpick__branch *yes, *no; /* NULL: the guard does not hold. */
+    /* A range or low bits, in one form for picks: (value & mask) - low <= span. */
+    uint64_t mask, low, span;
 };
 
 struct hwpick__guard {

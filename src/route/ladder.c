@@ -5,24 +5,35 @@
 
 #include "base/alloc.h"
 
+#include <hwpick/pick.h>
+
 #define PEEK(object) HWPICK__LOAD_ACQUIRE(&(object))
 #define POKE(object, value) HWPICK__STORE_RELEASE(&(object), value)
 
-#if defined(__GNUC__)
-#define SPECIALISED inline __attribute__((always_inline))
-#else
-#define SPECIALISED inline
-#endif
+#define SPECIALISED HWPICK_PRIVATE_INLINE
 
-/* `shape` holds, from its lowest byte: the kind, the dimension, the other dimension (in a leaf
- * these two count its ranks) and a variant; then `otherwise`. */
+/* `shape` holds, from its lowest byte: the other dimension and the dimension (in a leaf these two
+ * count its ranks), a variant, the kind, and `otherwise`, which a fork gives in bytes. */
 struct shared_fork {
     HWPICK__ATOMIC(uint64_t) shape;
     HWPICK__ATOMIC(uint64_t) limit;
 };
 
 /* Beside the kind: that variant is the measurements' answer to every call that gets here. */
-enum { FORK_SETTLED = 0x80 };
+#define FORK_SETTLED UINT64_C(0x80000000)
+/* Or: it holds where the value, rotated right by `other` bits, is at most `limit`. That says both a
+ * bound and an alignment, so a pick need not branch on the kind. */
+#define FORK_ROTATES UINT64_C(0x40000000)
+
+static inline unsigned shape_kind(uint64_t shape)
+{
+    return shape >> 24 & 0x3f;
+}
+
+static inline unsigned shape_variant(uint64_t shape)
+{
+    return (uint8_t)(shape >> 16);
+}
 
 struct shared_entrant {
     HWPICK__ATOMIC(const struct hwpick__guard *) valid;
@@ -36,7 +47,8 @@ struct shared_entrant {
 
 /* One block: this, the forks, the entrants and the ranks. */
 struct hwpick__ladder {
-    HWPICK__ATOMIC(size_t) version; /* Odd while it is being written. */
+    HWPICK__ATOMIC(size_t) version;    /* Odd while it is being written. */
+    HWPICK__ATOMIC(bool) tree_decides; /* No command or guess can come before it. */
     HWPICK__ATOMIC(unsigned) command_count;
     HWPICK__ATOMIC(unsigned) hint;
     HWPICK__ATOMIC(unsigned) first_untimed; /* Of the eligible variants, or `variant_count`. */
@@ -58,6 +70,7 @@ struct climb {
     const uint64_t *call;
     struct hwpick__asker *asker;
     const bool *allowed;
+    const struct shared_fork *from; /* The root, or a fork that the call is known to reach. */
 };
 
 static bool ask_guard(struct hwpick__asker *asker, const struct hwpick__guard *guard)
@@ -118,27 +131,74 @@ static SPECIALISED unsigned first_ranked(struct climb climb, size_t start, size_
     return HWPICK_NO_VARIANT;
 }
 
+static SPECIALISED bool is_answer(struct climb climb, uint64_t shape)
+{
+    return shape & FORK_SETTLED && (!climb.allowed || climb.allowed[shape_variant(shape)]);
+}
+
+static SPECIALISED const struct shared_fork *fork_otherwise(const struct shared_fork *forks,
+                                                            uint64_t shape)
+{
+    return (const void *)((const char *)forks + (shape >> 32));
+}
+
+static SPECIALISED const struct shared_fork *step_rotating(const struct shared_fork *forks,
+                                                           const struct shared_fork *at,
+                                                           uint64_t shape, const uint64_t *call)
+{
+    uint64_t value = call[(uint8_t)(shape >> 8)];
+    unsigned bits = shape & 63;
+    if ((value >> bits | value << (64 - bits) % 64) <= PEEK(at->limit))
+        return at + 1;
+    return fork_otherwise(forks, shape);
+}
+
+/* Past the forks that rotate. Gives the next one's shape, since a second look might differ. Each
+ * copy of the step has branches of its own, which are predicted better. */
+static SPECIALISED uint64_t skim_forks(struct climb *climb)
+{
+    const struct shared_fork *forks = climb->ladder->forks;
+#define SKIM_ONE                                                                                   \
+    shape = PEEK(climb->from->shape);                                                              \
+    if (HWPICK_PRIVATE_RARELY(!(shape & FORK_ROTATES)))                                            \
+        return shape;                                                                              \
+    climb->from = step_rotating(forks, climb->from, shape, climb->call)
+    for (uint64_t shape;;) {
+        SKIM_ONE;
+        SKIM_ONE;
+        SKIM_ONE;
+        SKIM_ONE;
+    }
+#undef SKIM_ONE
+}
+
+/* To a leaf, or to a fork that has the answer. */
+static SPECIALISED uint64_t descend(struct climb *climb)
+{
+    for (;;) {
+        uint64_t shape = climb->asker ? PEEK(climb->from->shape) : skim_forks(climb);
+        struct hwpick__fork fork = {.limit = PEEK(climb->from->limit),
+                                    .kind = (uint8_t)shape_kind(shape),
+                                    .dim = (uint8_t)(shape >> 8),
+                                    .other = (uint8_t)shape};
+        if (is_answer(*climb, shape) || fork.kind == HWPICK__FORK_LEAF)
+            return shape;
+        if (fork.kind == HWPICK__FORK_ALIGNED)
+            fork.limit = (UINT64_C(1) << fork.other % 64) - 1;
+        bool holds =
+            climb->asker ? ask_fork(climb->asker, &fork) : hwpick__fork_holds(&fork, climb->call);
+        climb->from = holds ? climb->from + 1 : fork_otherwise(climb->ladder->forks, shape);
+    }
+}
+
 static SPECIALISED unsigned by_measurement(struct climb climb)
 {
-    for (const struct shared_fork *at = climb.ladder->forks;;) {
-        uint64_t shape = PEEK(at->shape);
-        unsigned variant = (uint8_t)(shape >> 24);
-        if (shape & FORK_SETTLED && (!climb.allowed || climb.allowed[variant]))
-            return variant;
-        struct hwpick__fork fork = {.limit = PEEK(at->limit),
-                                    .kind = (uint8_t)(shape % FORK_SETTLED),
-                                    .dim = (uint8_t)(shape >> 8),
-                                    .other = (uint8_t)(shape >> 16)};
-        if (fork.kind == HWPICK__FORK_LEAF) {
-            variant = first_ranked(climb, (size_t)(shape >> 32), (uint16_t)(shape >> 8));
-            return variant != HWPICK_NO_VARIANT
-                       ? variant
-                       : first_ranked(climb, 0, PEEK(climb.ladder->order_count));
-        }
-        bool holds =
-            climb.asker ? ask_fork(climb.asker, &fork) : hwpick__fork_holds(&fork, climb.call);
-        at = holds ? at + 1 : &climb.ladder->forks[shape >> 32];
-    }
+    uint64_t shape = descend(&climb);
+    if (is_answer(climb, shape))
+        return shape_variant(shape);
+    unsigned variant = first_ranked(climb, (size_t)(shape >> 32), (uint16_t)shape);
+    return variant != HWPICK_NO_VARIANT ? variant
+                                        : first_ranked(climb, 0, PEEK(climb.ladder->order_count));
 }
 
 /* The hint, then the rules of the variants from `least` on. */
@@ -182,16 +242,39 @@ static SPECIALISED struct hwpick__decision climb_ladder(struct climb climb)
     return (struct hwpick__decision){0, HWPICK_SOURCE_DEFAULT};
 }
 
+/* Goes on from where the quick way stopped. */
+static HWPICK__NOINLINE unsigned pick_by_climbing(const struct hwpick__shelf *shelf,
+                                                  const uint64_t *call, const bool *allowed,
+                                                  const struct hwpick__ladder *ladder,
+                                                  const struct shared_fork *from, size_t version)
+{
+    for (;;) {
+        unsigned variant = climb_ladder((struct climb){ladder, call, NULL, allowed, from}).variant;
+        if (PEEK(ladder->version) == version)
+            return variant;
+        ladder = PEEK(shelf->current);
+        if (!ladder)
+            return 0;
+        version = PEEK(ladder->version) & ~(size_t)1;
+        from = ladder->forks;
+    }
+}
+
 unsigned hwpick__shelf_pick(const struct hwpick__shelf *shelf, const uint64_t *call,
                             const bool *allowed)
 {
-    for (const struct hwpick__ladder *ladder; (ladder = PEEK(shelf->current));) {
-        size_t version = PEEK(ladder->version) & ~(size_t)1;
-        unsigned variant = climb_ladder((struct climb){ladder, call, NULL, allowed}).variant;
-        if (PEEK(ladder->version) == version)
-            return variant;
+    const struct hwpick__ladder *ladder = PEEK(shelf->current);
+    if (HWPICK_PRIVATE_RARELY(!ladder))
+        return 0;
+    size_t version = PEEK(ladder->version) & ~(size_t)1;
+    struct climb climb = {ladder, call, NULL, NULL, ladder->forks};
+    if (PEEK(ladder->tree_decides)) {
+        uint64_t shape = skim_forks(&climb);
+        if (shape & FORK_SETTLED && (!allowed || allowed[shape_variant(shape)]) &&
+            PEEK(ladder->version) == version)
+            return shape_variant(shape);
     }
-    return 0;
+    return pick_by_climbing(shelf, call, allowed, ladder, climb.from, version);
 }
 
 bool hwpick__shelf_valid(const struct hwpick__shelf *shelf, unsigned variant, const uint64_t *call)
@@ -204,15 +287,16 @@ struct hwpick__decision hwpick__shelf_ask(const struct hwpick__shelf *shelf,
                                           struct hwpick__asker *asker, const bool *allowed)
 {
     const struct hwpick__ladder *ladder = PEEK(shelf->current);
-    return ladder && asker ? climb_ladder((struct climb){ladder, NULL, asker, allowed})
-                           : (struct hwpick__decision){0, HWPICK_SOURCE_DEFAULT};
+    return ladder && asker
+               ? climb_ladder((struct climb){ladder, NULL, asker, allowed, ladder->forks})
+               : (struct hwpick__decision){0, HWPICK_SOURCE_DEFAULT};
 }
 
 /* Writing */
 
 static uint64_t settled_on(unsigned variant)
 {
-    return FORK_SETTLED | (uint64_t)variant << 24;
+    return FORK_SETTLED | (uint64_t)variant << 16;
 }
 
 /* 0 unless the first eligible variant in a leaf's ranking is valid everywhere. */
@@ -232,22 +316,38 @@ static uint64_t settle_leaf(const struct hwpick__ladder_params *params,
     return 0;
 }
 
-static void write_forks(struct hwpick__ladder *ladder, const struct hwpick__ladder_params *params)
+/* Its later forks are written. */
+static void write_fork(struct hwpick__ladder *ladder, size_t index, struct hwpick__fork fork)
+{
+    uint64_t yes = PEEK(ladder->forks[index + 1].shape) & settled_on(UINT8_MAX);
+    uint64_t no = PEEK(ladder->forks[fork.otherwise].shape) & settled_on(UINT8_MAX);
+    uint64_t marks = yes == no ? yes : 0;
+    if (fork.kind <= HWPICK__FORK_ALIGNED) {
+        marks = marks ? marks : FORK_ROTATES;
+        fork.other = 0;
+    }
+    if (fork.kind == HWPICK__FORK_ALIGNED) {
+        while (fork.other < 63 && fork.limit >> fork.other)
+            fork.other++;
+        fork.limit = UINT64_MAX >> fork.other;
+    }
+    POKE(ladder->forks[index].limit, fork.limit);
+    POKE(ladder->forks[index].shape, (uint64_t)(fork.otherwise * sizeof *ladder->forks) << 32 |
+                                         (uint64_t)fork.kind << 24 | (uint64_t)fork.dim << 8 |
+                                         fork.other | marks);
+}
+
+static void write_tree(struct hwpick__ladder *ladder, const struct hwpick__ladder_params *params)
 {
     const struct hwpick__tree *tree = params->tree;
-    POKE(ladder->forks[0].shape, HWPICK__FORK_LEAF);
+    POKE(ladder->forks[0].shape, 0); /* An empty leaf, should there be no tree. */
     for (size_t i = tree->fork_count; i-- > 0;) {
         const struct hwpick__fork *fork = &tree->forks[i];
-        uint64_t shape = fork->kind | (uint64_t)fork->otherwise << 32;
-        if (fork->kind == HWPICK__FORK_LEAF) {
-            shape |= (uint64_t)fork->rank_count << 8 | settle_leaf(params, fork);
-        } else {
-            uint64_t yes = PEEK(ladder->forks[i + 1].shape) & settled_on(UINT8_MAX);
-            uint64_t no = PEEK(ladder->forks[fork->otherwise].shape) & settled_on(UINT8_MAX);
-            shape |= (uint64_t)fork->dim << 8 | (uint64_t)fork->other << 16 | (yes == no ? yes : 0);
-        }
-        POKE(ladder->forks[i].limit, fork->limit);
-        POKE(ladder->forks[i].shape, shape);
+        if (fork->kind != HWPICK__FORK_LEAF)
+            write_fork(ladder, i, *fork);
+        else
+            POKE(ladder->forks[i].shape,
+                 (uint64_t)fork->otherwise << 32 | fork->rank_count | settle_leaf(params, fork));
     }
     HWPICK__ATOMIC(uint8_t) *ranks = ladder->ranks;
     const uint8_t *from = tree->ranks;
@@ -272,6 +372,7 @@ static void write_rungs(struct hwpick__ladder *ladder, const struct hwpick__ladd
         POKE(ladder->entrants[i].command_source, (uint8_t)params->commands[i].source);
     }
     POKE(ladder->command_count, (unsigned)params->command_count);
+    POKE(ladder->tree_decides, !params->command_count && first_untimed == ladder->variant_count);
     POKE(ladder->hint, params->hint);
     POKE(ladder->first_untimed, first_untimed);
 }
@@ -327,7 +428,7 @@ hwpick_status hwpick__shelf_put(struct hwpick__shelf *shelf,
     size_t version = PEEK(ladder->version);
     POKE(ladder->version, version + 1);
     write_rungs(ladder, params);
-    write_forks(ladder, params);
+    write_tree(ladder, params);
     POKE(ladder->version, version + 2);
     POKE(shelf->current, ladder);
     return HWPICK_OK;

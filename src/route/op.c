@@ -122,9 +122,11 @@ hwpick_status hwpick__op_publish(hwpick_op *op)
     /* The old ladder might still select a variant that has just been disabled. */
     for (size_t i = 0; status != HWPICK_OK && i < HWPICK__COUNT(op->shelves); i++)
         hwpick__shelf_clear(&op->shelves[i]);
-    HWPICK__STORE_RELEASE(&op->has_two_kinds, both);
     uint64_t blank[HWPICK_MAX_DIMS] = {0};
     hwpick__call_fill(&op->dims, NULL, 0, blank);
+    for (size_t i = 0; both && i < HWPICK__COUNT(op->shelves); i++)
+        hwpick__front_write(&op->kind_fronts[i], &op->shelves[i], NULL, blank);
+    HWPICK__STORE_RELEASE(&op->has_two_kinds, both);
     hwpick__front_write(&op->front, &op->shelves[0], both ? &op->shelves[1] : NULL, blank);
     return status;
 }
@@ -246,6 +248,8 @@ static hwpick_status op_init(hwpick_op *op, const struct hwpick_op_params *param
         status = hwpick__pins_collect(op);
     if (status != HWPICK_OK)
         return status;
+    if (hwpick__op_by_core(op))
+        op->kind_fronts = hwpick__arena_alloc(&op->arena, 2, sizeof *op->kind_fronts);
     for (size_t i = 0; i <= hwpick__op_by_core(op); i++)
         hwpick__lane_init(&op->lanes[i], &op->arena, &op->declaration, &op->dims,
                           &op->router->store);

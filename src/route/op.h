@@ -44,6 +44,7 @@ struct hwpick_op {
      */
     HWPICK__ATOMIC(bool) has_two_kinds;
     struct hwpick__shelf shelves[2];
+    struct hwpick__front *kind_fronts; /* For each shelf. NULL unless it is by core. */
     struct hwpick__dims dims;
 
     struct hwpick__router *router;

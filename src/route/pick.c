@@ -10,19 +10,20 @@ void hwpick__call_fill(const struct hwpick__dims *dims, const uint64_t *sizes, s
                                                           : 0;
 }
 
-/* For the core that the caller is on. */
-static inline const struct hwpick__shelf *callers_shelf(const hwpick_op *op)
+/* Which of two kinds of core the caller is on. */
+static inline size_t callers_kind(const hwpick_op *op)
 {
-    if (!HWPICK__LOAD_ACQUIRE(&op->has_two_kinds))
-        return &op->shelves[0];
     hwpick_core_order order = hwpick_private_core(op->router->cores);
-    if (!order)
-        order = hwpick__cores_peek(op->router->cores);
-    return &op->shelves[order == HWPICK_CORE_IN_ORDER];
+    return (order ? order : hwpick__cores_peek(op->router->cores)) == HWPICK_CORE_IN_ORDER;
 }
 
-static unsigned pick_filled(const hwpick_op *op, const uint64_t *sizes, size_t size_count,
-                            const bool *allowed)
+static const struct hwpick__shelf *callers_shelf(const hwpick_op *op)
+{
+    return &op->shelves[HWPICK__LOAD_ACQUIRE(&op->has_two_kinds) ? callers_kind(op) : 0];
+}
+
+static HWPICK__NOINLINE unsigned pick_filled(const hwpick_op *op, const uint64_t *sizes,
+                                             size_t size_count, const bool *allowed)
 {
     uint64_t call[HWPICK_MAX_DIMS];
     hwpick__call_fill(&op->dims, sizes, size_count, call);
@@ -34,9 +35,9 @@ static inline unsigned pick_call(const hwpick_op *op, const uint64_t *sizes, siz
 {
     if (!op)
         return 0;
-    if (!sizes || size_count < op->dims.count)
+    if (!sizes || size_count < op->dims.count || HWPICK__LOAD_ACQUIRE(&op->has_two_kinds))
         return pick_filled(op, sizes, size_count, allowed);
-    return hwpick__shelf_pick(callers_shelf(op), sizes, allowed);
+    return hwpick__shelf_pick(op->shelves, sizes, allowed);
 }
 
 unsigned hwpick_pick_n(const hwpick_op *op, const uint64_t *sizes, size_t size_count)
@@ -52,12 +53,19 @@ unsigned hwpick_pick_among(const hwpick_op *op, const uint64_t *sizes, size_t si
 
 unsigned hwpick_private_pick1(const hwpick_op *op, uint64_t x)
 {
-    return pick_call(op, &x, 1, NULL);
+    size_t variant = op && HWPICK__LOAD_ACQUIRE(&op->has_two_kinds)
+                         ? hwpick_private_line(&op->kind_fronts[callers_kind(op)], x)
+                         : HWPICK_MAX_VARIANTS;
+    return variant < HWPICK_MAX_VARIANTS ? (unsigned)variant : pick_call(op, &x, 1, NULL);
 }
 
 unsigned hwpick_private_pick2(const hwpick_op *op, uint64_t x, uint64_t y)
 {
-    return pick_call(op, (const uint64_t[]){x, y}, 2, NULL);
+    size_t variant = op && HWPICK__LOAD_ACQUIRE(&op->has_two_kinds)
+                         ? hwpick_private_plane(&op->kind_fronts[callers_kind(op)], x, y)
+                         : HWPICK_MAX_VARIANTS;
+    return variant < HWPICK_MAX_VARIANTS ? (unsigned)variant
+                                         : pick_call(op, (const uint64_t[]){x, y}, 2, NULL);
 }
 
 bool hwpick_op_valid(const hwpick_op *op, unsigned variant, const uint64_t *sizes,
