@@ -13,7 +13,7 @@ enum { ROUNDS = 21, SLICE_NS = 1000000 };
 
 /* Forks are numbered as in a heap, from 1. No path meets a dimension twice, so every leaf is
  * reached. One fork in five asks for a multiple of 2, and the rest compare with a bound. */
-#define DIM(fork, depth) ((depth) + ((depth) < 5 ? (fork) % 2 * 7 : 0))
+#define DIM(fork, depth) ((depth) + ((depth) < 4 ? (fork) % 2 * 8 : 0))
 #define IS_ALIGNED(fork) ((fork) % 5 == 0)
 #define LIMIT(fork) (IS_ALIGNED(fork) ? 1u : (100u << (fork) % 3) + (fork))
 #define WINNER(leaf) ((leaf)*7u % VARIANTS)
@@ -21,16 +21,28 @@ enum { ROUNDS = 21, SLICE_NS = 1000000 };
 #define HOLDS(fork, depth)                                                                         \
     (IS_ALIGNED(fork) ? !(call[DIM(fork, depth)] & LIMIT(fork))                                    \
                       : call[DIM(fork, depth)] <= LIMIT(fork))
-#define IFS_6(fork) (HOLDS(fork, 6) ? WINNER(2 * (fork)) : WINNER(2 * (fork) + 1))
-#define IFS_5(fork) (HOLDS(fork, 5) ? IFS_6(2 * (fork)) : IFS_6(2 * (fork) + 1))
-#define IFS_4(fork) (HOLDS(fork, 4) ? IFS_5(2 * (fork)) : IFS_5(2 * (fork) + 1))
-#define IFS_3(fork) (HOLDS(fork, 3) ? IFS_4(2 * (fork)) : IFS_4(2 * (fork) + 1))
-#define IFS_2(fork) (HOLDS(fork, 2) ? IFS_3(2 * (fork)) : IFS_3(2 * (fork) + 1))
-#define IFS_1(fork) (HOLDS(fork, 1) ? IFS_2(2 * (fork)) : IFS_2(2 * (fork) + 1))
+#define IFS_1(leaf, depth) WINNER(leaf)
+#define IFS_2(fork, depth)                                                                         \
+    (HOLDS(fork, depth) ? IFS_1(2 * (fork), (depth) + 1) : IFS_1(2 * (fork) + 1, (depth) + 1))
+#define IFS_4(fork, depth)                                                                         \
+    (HOLDS(fork, depth) ? IFS_2(2 * (fork), (depth) + 1) : IFS_2(2 * (fork) + 1, (depth) + 1))
+#define IFS_8(fork, depth)                                                                         \
+    (HOLDS(fork, depth) ? IFS_4(2 * (fork), (depth) + 1) : IFS_4(2 * (fork) + 1, (depth) + 1))
+#define IFS_16(fork, depth)                                                                        \
+    (HOLDS(fork, depth) ? IFS_8(2 * (fork), (depth) + 1) : IFS_8(2 * (fork) + 1, (depth) + 1))
+#define IFS_32(fork, depth)                                                                        \
+    (HOLDS(fork, depth) ? IFS_16(2 * (fork), (depth) + 1) : IFS_16(2 * (fork) + 1, (depth) + 1))
+#define IFS_64(fork, depth)                                                                        \
+    (HOLDS(fork, depth) ? IFS_32(2 * (fork), (depth) + 1) : IFS_32(2 * (fork) + 1, (depth) + 1))
+
+/* Like a grown tree, it is deeper in some parts: these are the leaves under forks 4 to 7. */
+static const unsigned quarters[] = {64, 16, 32, 16};
 
 static __attribute__((noinline)) unsigned compiled_tree(const uint64_t *call)
 {
-    return HOLDS(1, 0) ? IFS_1(2) : IFS_1(3);
+    if (HOLDS(1, 0))
+        return HOLDS(2, 1) ? IFS_64(4, 2) : IFS_16(5, 2);
+    return HOLDS(3, 1) ? IFS_32(6, 2) : IFS_16(7, 2);
 }
 
 enum { IFS, PICK, AMONG, ONE_TERM, FIVE_TERMS, PRODUCT, CONTENDERS };
@@ -43,10 +55,11 @@ struct trial {
     uint64_t sums[CONTENDERS];
 };
 
-static void add_forks(struct hwpick__tree *tree, unsigned number, unsigned depth)
+static void add_forks(struct hwpick__tree *tree, unsigned number, unsigned depth, unsigned leaves)
 {
     struct hwpick__fork *fork = &tree->forks[tree->fork_count++];
-    if (number >= LEAVES) {
+    leaves = depth == 2 ? quarters[number - 4] : leaves;
+    if (leaves == 1) {
         *fork = (struct hwpick__fork){.otherwise = (uint32_t)tree->rank_count, .rank_count = 1};
         tree->ranks[tree->rank_count++] = (uint8_t)WINNER(number);
         return;
@@ -55,9 +68,9 @@ static void add_forks(struct hwpick__tree *tree, unsigned number, unsigned depth
                                                              : HWPICK__FORK_AT_MOST,
                                   .dim = (uint8_t)DIM(number, depth),
                                   .limit = LIMIT(number)};
-    add_forks(tree, 2 * number, depth + 1);
+    add_forks(tree, 2 * number, depth + 1, leaves / 2);
     fork->otherwise = (uint32_t)tree->fork_count;
-    add_forks(tree, 2 * number + 1, depth + 1);
+    add_forks(tree, 2 * number + 1, depth + 1, leaves / 2);
 }
 
 static hwpick_op *create_op(hwpick_context *context, const char *valid)
@@ -76,7 +89,7 @@ static hwpick_op *create_op(hwpick_context *context, const char *valid)
         context, &op,
         HWPICK_OP(.name = "bench", .dims = "a b c d e f g h i j k l", HWPICK_VARIANTS(variants))));
     struct hwpick__tree tree = {forks, 0, ranks, VARIANTS, VARIANTS};
-    add_forks(&tree, 1, 0);
+    add_forks(&tree, 1, 0, LEAVES);
     for (size_t i = 0; i < VARIANTS; i++)
         op->lanes[0].entrants[i].timed = true;
     struct hwpick__ladder_params params = hwpick__lane_params(&op->lanes[0]);

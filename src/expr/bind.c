@@ -107,11 +107,27 @@ static bool is_foreign_text(const struct hwpick__expr *text, const struct hwpick
     return true;
 }
 
-/* For a node with two sides, of which one at least names a dimension. */
+static bool is_settled_by(const struct hwpick__expr *join, const struct hwpick__expr *side)
+{
+    return hwpick__node_joins(join->kind) && is_constant(side, join->kind == HWPICK__NODE_OR);
+}
+
+static const struct hwpick__expr *bound_truth(struct binder *binder, bool truth)
+{
+    return bound_literal(binder, (struct hwpick__operand){.type = HWPICK__NUMBER, .number = truth});
+}
+
+/* For an operator whose operands are bound. */
 static const struct hwpick__expr *simplify(struct binder *binder, struct hwpick__expr node)
 {
+    if (!node.left->dims && !(node.right && node.right->dims))
+        return bound_literal(binder, hwpick__call_eval(&node, NULL));
+    if (!node.right)
+        return bound_node(binder, node);
     const struct hwpick__expr *open = node.left->dims ? node.left : node.right;
     const struct hwpick__expr *other = node.left->dims ? node.right : node.left;
+    if (is_settled_by(&node, other))
+        return bound_truth(binder, node.kind == HWPICK__NODE_OR);
     if (hwpick__node_joins(node.kind))
         return is_constant(other, node.kind == HWPICK__NODE_AND) && gives_truth(open)
                    ? open
@@ -127,21 +143,29 @@ static const struct hwpick__expr *bind_node(struct binder *binder, const struct 
 {
     if (!expr->left)
         return expr->kind == HWPICK__NODE_NAME && !expr->dim ? bind_fact(binder, expr) : expr;
-    bool joins = hwpick__node_joins(expr->kind), settles = expr->kind == HWPICK__NODE_OR;
-    const struct hwpick__operand settled = {.type = HWPICK__NUMBER, .number = settles};
     struct hwpick__expr node = *expr;
     node.left = bind_node(binder, expr->left);
     /* So that facts which cannot matter are not gathered. */
-    if (joins && is_constant(node.left, settles))
-        return bound_literal(binder, settled);
+    if (is_settled_by(expr, node.left))
+        return bound_truth(binder, expr->kind == HWPICK__NODE_OR);
     node.right = expr->right ? bind_node(binder, expr->right) : NULL;
-    if (node.right && joins && is_constant(node.right, settles))
-        return bound_literal(binder, settled);
-    if (!node.left->dims && !(node.right && node.right->dims))
-        return bound_literal(binder, hwpick__call_eval(&node, NULL));
-    if (node.left == expr->left && node.right == expr->right && !joins)
+    bool is_same = expr->dims && node.left == expr->left && node.right == expr->right;
+    return is_same && !hwpick__node_joins(expr->kind) ? expr : simplify(binder, node);
+}
+
+/* Has the truth `truth` just where `expr` does, with no unknown constant among its terms. Its
+ * negation can then speak for all other calls. */
+static const struct hwpick__expr *without_unknowns(struct binder *binder,
+                                                   const struct hwpick__expr *expr, bool truth)
+{
+    if (expr->type == HWPICK__UNKNOWN)
+        return bound_truth(binder, !truth);
+    if (expr->kind != HWPICK__NODE_NOT && !hwpick__node_joins(expr->kind))
         return expr;
-    return node.right ? simplify(binder, node) : bound_node(binder, node);
+    struct hwpick__expr node = *expr;
+    node.left = without_unknowns(binder, expr->left, expr->right ? truth : !truth);
+    node.right = expr->right ? without_unknowns(binder, expr->right, truth) : NULL;
+    return node.left == expr->left && node.right == expr->right ? expr : simplify(binder, node);
 }
 
 static void note_fallible_names(struct binder *binder, const struct hwpick__expr *expr)
@@ -192,6 +216,21 @@ static const struct hwpick__expr *gather_terms(struct binder *binder,
         gather_terms(binder, gather_terms(binder, NULL, expr->left, boxed), expr->right, boxed));
 }
 
+/* `x == x` is unknown for a NaN or no category, which `||` could otherwise overrule. NULL if no
+ * dimension needs that. */
+static const struct hwpick__expr *domain_checks(struct binder *binder,
+                                                const struct hwpick__expr *bound)
+{
+    const struct hwpick__expr *checks = NULL;
+    uint32_t required = required_dims(bound);
+    for (size_t dim = 0; dim < HWPICK_MAX_DIMS; dim++)
+        if (binder->names[dim] && !(required >> dim & 1))
+            checks = bound_pair(
+                binder, HWPICK__NODE_AND, checks,
+                bound_pair(binder, HWPICK__NODE_EQ, binder->names[dim], binder->names[dim]));
+    return checks;
+}
+
 hwpick_status hwpick__guard_bind(struct hwpick__arena *arena, const struct hwpick__expr *expr,
                                  const struct hwpick__scope *facts,
                                  const struct hwpick__guard **out)
@@ -199,18 +238,12 @@ hwpick_status hwpick__guard_bind(struct hwpick__arena *arena, const struct hwpic
     struct binder binder = {.arena = arena, .facts = facts};
     note_fallible_names(&binder, expr);
     const struct hwpick__expr *bound = bind_node(&binder, expr);
-    const struct hwpick__expr *boxed = NULL;
-    uint32_t required = required_dims(bound);
-    /* `x == x` is unknown for a NaN or no category, which `||` could otherwise overrule. */
-    for (size_t dim = 0; dim < HWPICK_MAX_DIMS; dim++)
-        if (binder.names[dim] && !(required >> dim & 1))
-            boxed = bound_pair(
-                &binder, HWPICK__NODE_AND, boxed,
-                bound_pair(&binder, HWPICK__NODE_EQ, binder.names[dim], binder.names[dim]));
-    boxed = gather_terms(&binder, boxed, bound, true);
-    struct hwpick__guard guard = {.whole_rest = gather_terms(&binder, NULL, bound, false),
+    const struct hwpick__expr *checks = domain_checks(&binder, bound);
+    const struct hwpick__expr *known = without_unknowns(&binder, bound, true);
+    const struct hwpick__expr *boxed = gather_terms(&binder, checks, known, true);
+    struct hwpick__guard guard = {.whole = bound_pair(&binder, HWPICK__NODE_AND, checks, bound),
+                                  .whole_rest = gather_terms(&binder, NULL, known, false),
                                   .facts = binder.read};
-    guard.whole = bound_pair(&binder, HWPICK__NODE_AND, boxed, guard.whole_rest);
     guard.end = hwpick__arena_alloc(arena, 1, sizeof *guard.end);
     guard.rest = hwpick__branches_compile(arena, guard.whole_rest, guard.end);
     guard.first = hwpick__branches_compile(arena, boxed, guard.rest);

@@ -49,6 +49,11 @@ bool hwpick__guard_holds(const struct hwpick__guard *guard, const uint64_t *call
             holds = call[test->dim] <= call[test->other];
         else
             return holds_from(branch, guard->end, call);
+        /* Written so that it stays a branch: the next test then need not wait for this one. */
+        if (holds && branch->yes == guard->end)
+            return true;
+        if (!holds && !branch->no)
+            return false;
         branch = holds ? branch->yes : branch->no;
     }
     return branch != NULL;

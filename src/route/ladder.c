@@ -13,7 +13,8 @@
 #define SPECIALISED HWPICK_PRIVATE_INLINE
 
 /* `shape` holds, from its lowest byte: the other dimension and the dimension (in a leaf these two
- * count its ranks), a variant, the kind, and `otherwise`, which a fork gives in bytes. */
+ * count its ranks), a variant, the kind, and `otherwise`, which a fork gives as the bytes that it
+ * skips. */
 struct shared_fork {
     HWPICK__ATOMIC(uint64_t) shape;
     HWPICK__ATOMIC(uint64_t) limit;
@@ -136,40 +137,25 @@ static SPECIALISED bool is_answer(struct climb climb, uint64_t shape)
     return shape & FORK_SETTLED && (!climb.allowed || climb.allowed[shape_variant(shape)]);
 }
 
-static SPECIALISED const struct shared_fork *fork_otherwise(const struct shared_fork *forks,
-                                                            uint64_t shape)
+static SPECIALISED const struct shared_fork *next_fork(const struct shared_fork *at, uint64_t shape,
+                                                       bool holds)
 {
-    return (const void *)((const char *)forks + (shape >> 32));
+    return (const void *)((const char *)(at + 1) + (shape >> 32 & ((uint64_t)holds - 1)));
 }
 
-static SPECIALISED const struct shared_fork *step_rotating(const struct shared_fork *forks,
-                                                           const struct shared_fork *at,
-                                                           uint64_t shape, const uint64_t *call)
-{
-    uint64_t value = call[(uint8_t)(shape >> 8)];
-    unsigned bits = shape & 63;
-    if ((value >> bits | value << (64 - bits) % 64) <= PEEK(at->limit))
-        return at + 1;
-    return fork_otherwise(forks, shape);
-}
-
-/* Past the forks that rotate. Gives the next one's shape, since a second look might differ. Each
- * copy of the step has branches of its own, which are predicted better. */
+/* Past the forks that rotate. Gives the next one's shape, since a second look might differ. With a
+ * branch at each fork, one repeated call takes two thirds as long and varied calls twice as long.
+ */
 static SPECIALISED uint64_t skim_forks(struct climb *climb)
 {
-    const struct shared_fork *forks = climb->ladder->forks;
-#define SKIM_ONE                                                                                   \
-    shape = PEEK(climb->from->shape);                                                              \
-    if (HWPICK_PRIVATE_RARELY(!(shape & FORK_ROTATES)))                                            \
-        return shape;                                                                              \
-    climb->from = step_rotating(forks, climb->from, shape, climb->call)
-    for (uint64_t shape;;) {
-        SKIM_ONE;
-        SKIM_ONE;
-        SKIM_ONE;
-        SKIM_ONE;
+    uint64_t shape;
+    while ((shape = PEEK(climb->from->shape)) & FORK_ROTATES) {
+        uint64_t value = climb->call[(uint8_t)(shape >> 8)];
+        unsigned bits = shape & 63;
+        bool holds = (value >> bits | value << (64 - bits) % 64) <= PEEK(climb->from->limit);
+        climb->from = next_fork(climb->from, shape, holds);
     }
-#undef SKIM_ONE
+    return shape;
 }
 
 /* To a leaf, or to a fork that has the answer. */
@@ -187,7 +173,7 @@ static SPECIALISED uint64_t descend(struct climb *climb)
             fork.limit = (UINT64_C(1) << fork.other % 64) - 1;
         bool holds =
             climb->asker ? ask_fork(climb->asker, &fork) : hwpick__fork_holds(&fork, climb->call);
-        climb->from = holds ? climb->from + 1 : fork_otherwise(climb->ladder->forks, shape);
+        climb->from = next_fork(climb->from, shape, holds);
     }
 }
 
@@ -332,9 +318,9 @@ static void write_fork(struct hwpick__ladder *ladder, size_t index, struct hwpic
         fork.limit = UINT64_MAX >> fork.other;
     }
     POKE(ladder->forks[index].limit, fork.limit);
-    POKE(ladder->forks[index].shape, (uint64_t)(fork.otherwise * sizeof *ladder->forks) << 32 |
-                                         (uint64_t)fork.kind << 24 | (uint64_t)fork.dim << 8 |
-                                         fork.other | marks);
+    POKE(ladder->forks[index].shape,
+         (uint64_t)((fork.otherwise - index - 1) * sizeof *ladder->forks) << 32 |
+             (uint64_t)fork.kind << 24 | (uint64_t)fork.dim << 8 | fork.other | marks);
 }
 
 static void write_tree(struct hwpick__ladder *ladder, const struct hwpick__ladder_params *params)

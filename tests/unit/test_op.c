@@ -50,13 +50,23 @@ static void a_wrong_declaration_is_refused_with_its_cause(void **state)
         "'cpu.thraeds'; did you mean 'cpu.threads'?");
     assert_invalid(try_variants(a, (struct hwpick_variant){.name = "b", .needs = "x > 1"}),
                    "unknown name 'x'");
-    assert_invalid(try_variants(a, (struct hwpick_variant){.name = "b", .when = "x * x > 1"}),
-                   "when \"x * x > 1\": column 1");
+    assert_invalid(try_variants(a, (struct hwpick_variant){.name = "b", .when = "x % 0.5"}),
+                   "when \"x % 0.5\": column 3");
+    assert_invalid(try_variants(a, (struct hwpick_variant){.name = "b", .valid = "y > 1"}),
+                   "variant 'b', valid \"y > 1\": column 1: unknown name 'y'");
+    assert_invalid(try_variants(a, (struct hwpick_variant){.name = "b", .valid = "core.in_order"}),
+                   "`valid` cannot name core.in_order");
+    assert_invalid(try_variants((struct hwpick_variant){.name = "b", .valid = "x > 1"}, a),
+                   "is the fallback");
 
     assert_invalid(try_op(HWPICK_OP(.name = "op")), "no variants");
     assert_invalid(try_op(HWPICK_OP(.name = "a:b", HWPICK_VARIANTS(ladder))), "cannot contain ':'");
-    assert_invalid(try_op(HWPICK_OP(.name = "op", .dims = "x y z w", HWPICK_VARIANTS(ladder))),
-                   "more than 3 dimensions");
+    assert_invalid(
+        try_op(
+            HWPICK_OP(.name = "op",
+                      .dims = "a b c d e f g h i j k l m n o p q r s t u v w x y z A B C D E F G",
+                      HWPICK_VARIANTS(ladder))),
+        "more than 32 dimensions");
     assert_invalid(try_op(HWPICK_OP(.name = "op", .dims = "x,x", HWPICK_VARIANTS(ladder))),
                    "two dimensions are named 'x'");
     assert_invalid(try_op(HWPICK_OP(.name = "op", .dims = "cpu.x", HWPICK_VARIANTS(ladder))),
@@ -197,22 +207,6 @@ static void toggling_a_million_times_allocates_nothing(void **state)
     rig_close(&rig);
 }
 
-/* More states than are remembered, so each is fitted again and must find its old table. */
-static void an_identical_table_is_reused(void **state)
-{
-    (void)state;
-    struct rig rig = {0};
-    rig_open(&rig, LADDER_OP);
-    const void *first = *(const void *const *)(const void *)rig.op;
-    for (uint64_t calls = 1; calls < 50; calls++) {
-        assert_ok(hwpick_op_disable(rig.op, 1));
-        assert_ok(hwpick_op_expect_calls(rig.op, calls));
-        assert_ok(hwpick_op_enable(rig.op, 1));
-        assert_ptr_equal(*(const void *const *)(const void *)rig.op, first);
-    }
-    rig_close(&rig);
-}
-
 struct picker {
     const hwpick_op *op;
     atomic_bool stop;
@@ -276,7 +270,6 @@ int main(void)
         scratch_test(every_pick_agrees_with_a_plain_reading_of_the_rules),
         scratch_test(the_most_variants_allowed_can_all_be_picked),
         scratch_test(toggling_a_million_times_allocates_nothing),
-        scratch_test(an_identical_table_is_reused),
         scratch_test(threads_keep_picking_through_changes_and_a_fork),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

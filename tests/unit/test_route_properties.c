@@ -1,11 +1,14 @@
 /* Random operations against a plain reading of docs/routing.md, which shares no code with
- * src/route/. */
+ * src/route/. It takes only the tree from the operation. */
 #include "support/random_op.h"
+
+#include "route/op.h"
 
 #include <inttypes.h>
 #include <stdio.h>
 
-enum { OPERATIONS = 160, CHANGES = 4, EXPLAINED = 6, SOURCES = HWPICK_SOURCE_DEFAULT + 1 };
+enum { OPERATIONS = 240, CHANGES = 4, POINTS = 400, EXPLAINED = 6 };
+enum { SOURCES = HWPICK_SOURCE_DEFAULT + 1 };
 
 /* The fit may give a near tie to either. */
 #define NEAR_TIE 1.15
@@ -20,29 +23,16 @@ struct subject {
     hwpick_op *op;
 };
 
-struct answer {
-    unsigned variant; /* Where measurements decide, see is_fastest(). */
-    hwpick_source source;
+struct query {
+    const struct subject *subject;
+    const uint64_t *dims;
+    const bool *allowed;
 };
 
-enum truth { IS_FALSE, IS_UNKNOWN, IS_TRUE };
-
-static enum truth evaluate(const struct rule *rule, const uint64_t *dims)
-{
-    if (!rule->symbol)
-        return IS_UNKNOWN;
-    if (rule->left && !rule->right)
-        return IS_TRUE - evaluate(rule->left, dims);
-    if (rule->left) {
-        enum truth a = evaluate(rule->left, dims), b = evaluate(rule->right, dims);
-        return (rule->symbol[0] == '&') == (a < b) ? a : b;
-    }
-    int64_t size = dims[rule->dim] > INT64_MAX ? INT64_MAX : (int64_t)dims[rule->dim];
-    bool holds = size == rule->bound
-                     ? rule->symbol[1] == '=' && rule->symbol[0] != '!'
-                     : strpbrk(rule->symbol, size < rule->bound ? "<!" : ">!") != NULL;
-    return holds ? IS_TRUE : IS_FALSE;
-}
+struct answer {
+    unsigned variant;
+    hwpick_source source;
+};
 
 static bool is_eligible(const struct subject *subject, unsigned variant)
 {
@@ -50,109 +40,220 @@ static bool is_eligible(const struct subject *subject, unsigned variant)
            !subject->disabled[variant] && !subject->rejected[variant];
 }
 
-static bool is_timed(const struct subject *subject, unsigned variant)
+static bool serves(struct query query, unsigned variant)
 {
-    return is_eligible(subject, variant) && subject->model.timed[variant];
+    return is_eligible(query.subject, variant) && (!query.allowed || query.allowed[variant]) &&
+           random_op_is_valid(&query.subject->model, variant, query.dims);
 }
 
-static struct answer guess(const struct subject *subject, const uint64_t *dims)
+static struct answer guess(struct query query)
 {
-    const struct random_op *model = &subject->model;
-    if (is_eligible(subject, model->hint))
+    const struct random_op *model = &query.subject->model;
+    if (serves(query, model->hint))
         return (struct answer){model->hint, HWPICK_SOURCE_HINT};
     struct answer answer = {0, HWPICK_SOURCE_DEFAULT};
+    for (unsigned i = (unsigned)model->params.variant_count; i-- > 0;)
+        answer.variant = serves(query, i) ? i : answer.variant;
     for (unsigned i = 0; i < model->params.variant_count; i++)
-        if (is_eligible(subject, i) &&
-            (model->rules[i] ? evaluate(model->rules[i], dims) == IS_TRUE : i > 0))
+        if (serves(query, i) &&
+            (model->rules[i] ? random_rule_holds(model, model->rules[i], query.dims) : i > 0))
             answer = (struct answer){i, HWPICK_SOURCE_RULE};
     return answer;
 }
 
-static struct answer climb_down(const struct subject *subject, const uint64_t *dims)
+static unsigned best_ranked(struct query query)
 {
-    const struct random_op *model = &subject->model;
-    if (is_eligible(subject, subject->forced))
-        return (struct answer){subject->forced, HWPICK_SOURCE_FORCED};
+    const struct hwpick__tree *tree = &query.subject->op->lanes[0].tree;
+    const struct hwpick__fork *leaf = hwpick__tree_leaf(tree, query.dims);
+    for (size_t i = 0; i < leaf->rank_count; i++)
+        if (serves(query, tree->ranks[leaf->otherwise + i]))
+            return tree->ranks[leaf->otherwise + i];
+    for (size_t i = 0; i < tree->order_count; i++)
+        if (serves(query, tree->ranks[i]))
+            return tree->ranks[i];
+    return HWPICK_NO_VARIANT;
+}
+
+static struct answer climb_down(struct query query)
+{
+    const struct random_op *model = &query.subject->model;
+    if (serves(query, query.subject->forced))
+        return (struct answer){query.subject->forced, HWPICK_SOURCE_FORCED};
     for (size_t variable = 0; variable < 2; variable++)
         for (enum reach reach = REACH_NAME; reach < REACH_OTHER; reach++)
             for (size_t i = 0; i < model->override_counts[variable]; i++) {
                 const struct override_entry *entry = &model->overrides[variable][i];
-                if (entry->reach == reach && is_eligible(subject, entry->variant))
+                if (entry->reach == reach && serves(query, entry->variant))
                     return (struct answer){entry->variant, HWPICK_SOURCE_OVERRIDE};
             }
     for (size_t i = 0; i < RANDOM_SWITCHES; i++)
-        if (is_eligible(subject, model->switched_to[i]))
+        if (serves(query, model->switched_to[i]))
             return (struct answer){model->switched_to[i], HWPICK_SOURCE_SWITCH};
 
-    struct answer answer = guess(subject, dims);
-    bool stands = answer.source != HWPICK_SOURCE_DEFAULT && !is_timed(subject, answer.variant);
+    struct answer answer = guess(query);
+    bool stands = answer.source != HWPICK_SOURCE_DEFAULT && !model->timed[answer.variant];
     for (unsigned i = 0; !stands && i < model->params.variant_count; i++)
-        if (is_timed(subject, i))
-            answer.source = HWPICK_SOURCE_MEASURED;
+        if (model->timed[i] && serves(query, i))
+            return (struct answer){best_ranked(query), HWPICK_SOURCE_MEASURED};
     return answer;
 }
 
-static bool is_fastest(const struct subject *subject, unsigned variant, const uint64_t *dims)
+/* On a call that was timed. Where the winner is out of use, a leaf's ranking is only an average. */
+static bool is_fastest(struct query query, unsigned variant)
 {
-    if (!is_timed(subject, variant))
-        return false;
-    double time_ns = random_op_time_ns(&subject->model, variant, dims);
-    for (unsigned i = 0; i < subject->model.params.variant_count; i++)
-        if (is_timed(subject, i) &&
-            time_ns > NEAR_TIE * random_op_time_ns(&subject->model, i, dims))
-            return false;
-    return true;
+    const struct random_op *model = &query.subject->model;
+    unsigned best = variant;
+    for (unsigned i = 0; i < model->params.variant_count; i++)
+        if (model->timed[i] && !query.subject->rejected[i] &&
+            random_op_is_valid(model, i, query.dims)) {
+            double time_ns = random_op_time_ns(model, i, query.dims);
+            if (!serves(query, i) &&
+                time_ns < NEAR_TIE * random_op_time_ns(model, variant, query.dims))
+                return true;
+            best = time_ns < random_op_time_ns(model, best, query.dims) ? i : best;
+        }
+    return random_op_time_ns(model, variant, query.dims) <=
+           NEAR_TIE * random_op_time_ns(model, best, query.dims);
 }
 
-static void check(bool holds, const char *what, const struct subject *subject, const uint64_t *dims)
+static void check(bool holds, const char *what, struct query query)
 {
     if (!holds)
-        fail_msg("%s is wrong for seed %" PRIu64 " at %" PRIu64 ", %" PRIu64 ", %" PRIu64, what,
-                 subject->seed, dims[0], dims[1], dims[2]);
+        fail_msg(
+            "%s is wrong for seed %" PRIu64 " at %" PRIu64 ", %" PRIu64 ", %" PRIu64 ", %" PRIu64,
+            what, query.subject->seed, query.dims[0], query.dims[1], query.dims[2], query.dims[3]);
 }
 
-static struct answer check_picks(const struct subject *subject, const uint64_t *dims)
+/* Whether the dimensions from `first` on are what a pick takes them for if they are left out. */
+static bool ends_blank(const struct random_op *model, const uint64_t *dims, size_t first)
 {
-    size_t dim_count = subject->model.dim_count;
-    struct answer answer = climb_down(subject, dims);
-    unsigned picked = hwpick_pick_n(subject->op, dims, dim_count);
-    check(answer.source == HWPICK_SOURCE_MEASURED ? is_fastest(subject, picked, dims)
-                                                  : picked == answer.variant,
-          "hwpick_pick_n()", subject, dims);
-    check(dims[2] || hwpick_pick2(subject->op, dims[0], dims[1]) == picked, "hwpick_pick2()",
-          subject, dims);
-    check(dims[1] || dims[2] || hwpick_pick(subject->op, dims[0]) == picked, "hwpick_pick()",
-          subject, dims);
-    return (struct answer){picked, answer.source};
-}
-
-static bool covers(const struct hwpick_route *route, const uint64_t *dims, size_t dim_count)
-{
-    for (size_t dim = 0; dim < dim_count; dim++)
-        if (dims[dim] < route->min[dim] || dims[dim] > route->max[dim])
+    for (size_t dim = first; dim < model->dim_count; dim++)
+        if (dims[dim] != (model->dim_names[dim] == 'r' ? hwpick_real(0) : 0))
             return false;
     return true;
 }
 
-static hwpick_source check_point(struct subject *subject, const struct hwpick_routes *routes,
+static struct answer check_picks(struct query query)
+{
+    const struct random_op *model = &query.subject->model;
+    const hwpick_op *op = query.subject->op;
+    const uint64_t *dims = query.dims;
+    struct answer answer = climb_down(query);
+    unsigned expected = answer.variant;
+    check(hwpick_pick_among(op, dims, model->dim_count, query.allowed) == expected,
+          "hwpick_pick_among()", query);
+    if (query.allowed)
+        return answer;
+    check(answer.source != HWPICK_SOURCE_MEASURED || is_fastest(query, expected), "the tree",
+          query);
+    check(hwpick_pick_n(op, dims, HWPICK_MAX_DIMS) == expected, "hwpick_pick_n()", query);
+    check(!ends_blank(model, dims, 2) || hwpick_pick2(op, dims[0], dims[1]) == expected,
+          "hwpick_pick2()", query);
+    check(!ends_blank(model, dims, 1) || hwpick_pick(op, dims[0]) == expected, "hwpick_pick()",
+          query);
+    for (unsigned i = 0; i < model->params.variant_count; i++)
+        check(hwpick_op_valid(op, i, dims, model->dim_count) == random_op_is_valid(model, i, dims),
+              "hwpick_op_valid()", query);
+    return answer;
+}
+
+static void check_explanation(struct query query, struct answer answer)
+{
+    const struct random_op *model = &query.subject->model;
+    const struct hwpick_explanation *why;
+    hwpick_status status =
+        hwpick_explain_among(query.subject->op, &why, query.dims, model->dim_count, query.allowed);
+    assert_status(status, random_op_strays(model, query.dims) ? HWPICK_ERR_INVALID : HWPICK_OK);
+    if (status != HWPICK_OK)
+        return;
+    check(why->variant == answer.variant && why->source == answer.source, "the explanation", query);
+    check(why->runner_up == HWPICK_NO_VARIANT || serves(query, why->runner_up), "the runner-up",
+          query);
+    for (unsigned i = 0; i < why->candidate_count; i++)
+        check((why->candidates[i]->eligible && why->candidates[i]->valid &&
+               why->candidates[i]->allowed) == serves(query, i),
+              "a candidate", query);
+    uint64_t other[HWPICK_MAX_DIMS];
+    for (size_t dim = 0; dim < model->dim_count; dim++)
+        other[dim] = why->deciding_dims >> dim & 1 ? query.dims[dim] : ~query.dims[dim];
+    check(hwpick_pick_among(query.subject->op, other, model->dim_count, query.allowed) ==
+              answer.variant,
+          "deciding_dims", query);
+    hwpick_explanation_destroy(why);
+}
+
+/* The routes, with their conditions parsed. */
+struct listed {
+    const struct hwpick_routes *routes;
+    const struct hwpick__guard **conditions;
+    struct hwpick__arena arena;
+};
+
+static const struct hwpick__guard *parse(const struct subject *subject, struct hwpick__arena *arena,
+                                         const char *text)
+{
+    const struct hwpick__guard *guard = NULL;
+    if (text)
+        assert_ok(hwpick__guard_create(arena, text, &subject->op->dims, NULL, &guard));
+    return guard;
+}
+
+static const struct hwpick_route *follow_steps(struct query query,
+                                               const struct hwpick_routes *routes)
+{
+    struct hwpick__arena arena = {0};
+    const struct hwpick_route_step *step = routes->first_step[HWPICK_CORE_AUTO];
+    while (step->test)
+        step = hwpick__guard_holds(parse(query.subject, &arena, step->test), query.dims) ? step->yes
+                                                                                         : step->no;
+    hwpick__arena_release(&arena);
+    return step->route;
+}
+
+static bool covers(const struct listed *listed, size_t index, const uint64_t *dims)
+{
+    const struct hwpick_route *route = listed->routes->routes[index];
+    for (size_t dim = 0; dim < listed->routes->dim_count; dim++)
+        if (dims[dim] < route->min[dim] || dims[dim] > route->max[dim])
+            return false;
+    return hwpick__guard_holds(listed->conditions[index], dims);
+}
+
+static void check_routes(struct query query, const struct listed *listed, struct answer answer)
+{
+    const struct random_op *model = &query.subject->model;
+    const struct hwpick_route *route = follow_steps(query, listed->routes);
+    check(route->variant == answer.variant && route->source == answer.source, "the steps' route",
+          query);
+    /* No condition holds where it is unknown. */
+    bool may_overflow = model->has_product &&
+                        (query.dims[0] | query.dims[1] | query.dims[2] | query.dims[3]) > INT32_MAX;
+    if (may_overflow || random_op_strays(model, query.dims))
+        return;
+    size_t covering = 0;
+    for (size_t i = 0; i < listed->routes->route_count; i++)
+        if (covers(listed, i, query.dims) && ++covering)
+            check(listed->routes->routes[i] == route, "the route", query);
+    check(covering == 1, "the number of routes", query);
+}
+
+static hwpick_source check_point(struct subject *subject, const struct listed *listed,
                                  const uint64_t *dims, bool explain)
 {
-    struct answer answer = check_picks(subject, dims);
-    size_t covering = 0;
-    for (size_t i = 0; i < routes->route_count; i++) {
-        const struct hwpick_route *route = routes->routes[i];
-        if (covers(route, dims, routes->dim_count) && ++covering)
-            check(route->variant == answer.variant && route->source == answer.source, "the route",
-                  subject, dims);
-    }
-    check(covering == 1, "the number of routes", subject, dims);
-    if (explain) {
-        const struct hwpick_explanation *why;
-        assert_ok(hwpick_explain(subject->op, &why, dims, routes->dim_count));
-        check(why->variant == answer.variant && why->source == answer.source, "the explanation",
-              subject, dims);
-        hwpick_explanation_destroy(why);
-    }
+    struct query query = {subject, dims, NULL};
+    struct answer answer = check_picks(query);
+    check_routes(query, listed, answer);
+    if (explain)
+        check_explanation(query, answer);
+
+    bool allowed[RANDOM_VARIANTS];
+    unsigned quarters = random_below(&subject->model, 5);
+    for (size_t i = 0; i < RANDOM_VARIANTS; i++)
+        allowed[i] = random_below(&subject->model, 4) < quarters;
+    query.allowed = allowed;
+    struct answer among = check_picks(query);
+    if (explain)
+        check_explanation(query, among);
     return answer.source;
 }
 
@@ -160,20 +261,32 @@ static hwpick_source check_point(struct subject *subject, const struct hwpick_ro
 static void check_table(struct subject *subject, size_t *seen)
 {
     struct random_op *model = &subject->model;
-    const struct hwpick_routes *routes;
-    assert_ok(hwpick_routes_create(subject->op, &routes));
-    size_t points = model->size_counts[0] * model->size_counts[1] * model->size_counts[2];
-    uint64_t dims[HWPICK_MAX_DIMS];
-    for (size_t i = 0; random_op_point(model, i, dims); i++)
-        seen[check_point(subject, routes, dims, random_below(model, points) < EXPLAINED)]++;
-    for (size_t i = 0; i < 2 * routes->route_count; i++) {
-        const struct hwpick_route *route = routes->routes[i / 2];
-        for (size_t dim = 0; dim < HWPICK_MAX_DIMS; dim++)
-            dims[dim] = dim >= model->dim_count ? 0 : i % 2 ? route->max[dim] : route->min[dim];
-        check_point(subject, routes, dims,
-                    random_below(model, 2 * routes->route_count) < EXPLAINED);
+    struct listed listed = {0};
+    assert_ok(hwpick_routes_create(subject->op, &listed.routes));
+    size_t count = listed.routes->route_count;
+    listed.conditions = hwpick__arena_alloc(&listed.arena, count, sizeof(void *));
+    assert_non_null(listed.conditions);
+    for (size_t i = 0; i < count; i++)
+        listed.conditions[i] = parse(subject, &listed.arena, listed.routes->routes[i]->condition);
+
+    size_t points = random_op_point_count(model);
+    uint64_t dims[HWPICK_MAX_DIMS] = {0};
+    for (size_t i = 0; i < points && i < POINTS; i++) {
+        random_op_point(model, points > POINTS ? random_below(model, points) : i, dims);
+        bool explain = random_below(model, points < POINTS ? points : POINTS) < EXPLAINED;
+        seen[check_point(subject, &listed, dims, explain)]++;
     }
-    hwpick_routes_destroy(routes);
+    for (size_t i = 0; i < 2 * count; i += 1 + 2 * (count / POINTS)) {
+        const struct hwpick_route *route = listed.routes->routes[i / 2];
+        for (size_t dim = 0; dim < model->dim_count; dim++) {
+            dims[dim] = i % 2 ? route->max[dim] : route->min[dim];
+            if (model->dim_names[dim] == 'r' && !dims[dim])
+                dims[dim] = hwpick_real(-1e300);
+        }
+        check_point(subject, &listed, dims, random_below(model, 2 * count) < EXPLAINED);
+    }
+    hwpick_routes_destroy(listed.routes);
+    hwpick__arena_release(&listed.arena);
 }
 
 static void change_something(struct subject *subject)
@@ -237,10 +350,10 @@ static void import_awkward_timings(struct subject *subject)
     struct random_op *model = &subject->model;
     struct hwpick_timing timings[24] = {0};
     for (size_t i = 0; i < HWPICK__COUNT(timings); i++) {
-        for (size_t dim = 0; dim < model->dim_count; dim++)
-            timings[i].sizes[dim] = UINT64_C(1) << 12 * random_below(model, dim ? 2 : 4);
-        timings[i].variant =
+        random_op_timed_call(model, random_below(model, 1000), timings[i].sizes);
+        unsigned variant =
             random_below(model, model->params.variant_count < 3 ? model->params.variant_count : 3);
+        timings[i].variant = random_op_is_valid(model, variant, timings[i].sizes) ? variant : 0;
         timings[i].time_ns = (1 + random_below(model, 100000)) / 7.0;
         timings[i].setup_ns = random_below(model, 100000) / 3.0;
     }
@@ -257,8 +370,13 @@ static void assert_same_routes(hwpick_op *a, hwpick_op *b)
         const struct hwpick_route *route = before->routes[i];
         assert_memory_equal(after->routes[i]->max, route->max, sizeof route->max);
         assert_int_equal(after->routes[i]->source, route->source);
-        assert_int_equal(hwpick_pick_n(b, route->min, before->dim_count), route->variant);
-        assert_int_equal(hwpick_pick_n(b, route->max, before->dim_count), route->variant);
+        assert_int_equal(after->routes[i]->variant, route->variant);
+        assert_string_equal(after->routes[i]->calls_text, route->calls_text);
+        for (size_t end = 0; end < 2; end++) {
+            const uint64_t *dims = end ? route->max : route->min;
+            assert_int_equal(hwpick_pick_n(b, dims, before->dim_count),
+                             hwpick_pick_n(a, dims, before->dim_count));
+        }
     }
     hwpick_routes_destroy(before);
     hwpick_routes_destroy(after);
@@ -267,7 +385,7 @@ static void assert_same_routes(hwpick_op *a, hwpick_op *b)
 static void saving_then_loading_changes_no_pick(void **state)
 {
     (void)state;
-    for (uint64_t seed = 1000; seed < 1000 + OPERATIONS / 2; seed++) {
+    for (uint64_t seed = 1000; seed < 1000 + OPERATIONS / 3; seed++) {
         struct subject subject;
         subject_open(&subject, seed);
         random_op_import(&subject.model, subject.op);
