@@ -161,3 +161,38 @@ struct hwpick__operand hwpick__call_eval(const struct hwpick__expr *expr, const 
                     : hwpick__operand_order(left, right);
     return whole_operand(hwpick__order_meets(expr->kind, order));
 }
+
+/* The value of a sum or product of sizes, or a negative number if the evaluator must be asked. */
+static int64_t quick_sum(const struct hwpick__expr *expr, const uint64_t *call);
+
+static inline int64_t quick_term(const struct hwpick__expr *expr, const uint64_t *call)
+{
+    if (expr->type != HWPICK__NUMBER)
+        return -1;
+    return expr->dim    ? (int64_t)call[expr->number]
+           : expr->left ? quick_sum(expr, call)
+                        : expr->number;
+}
+
+static int64_t quick_sum(const struct hwpick__expr *expr, const uint64_t *call)
+{
+    if (expr->kind != HWPICK__NODE_MULTIPLY && expr->kind != HWPICK__NODE_ADD)
+        return -1;
+    int64_t a = quick_term(expr->left, call), b = quick_term(expr->right, call);
+    if ((a | b) < 0)
+        return -1;
+    if (expr->kind == HWPICK__NODE_ADD)
+        return a > INT64_MAX - b ? -1 : a + b;
+    return (a | b) <= INT32_MAX || (double)a * (double)b < 0x1p62 ? a * b : -1;
+}
+
+/* A rule is often a volume against a bound, which takes the shortcut. */
+bool hwpick__call_is(const struct hwpick__expr *expr, const uint64_t *call, bool truth)
+{
+    if (hwpick__node_compares(expr->kind)) {
+        int64_t a = quick_term(expr->left, call), b = quick_term(expr->right, call);
+        if ((a | b) >= 0)
+            return hwpick__order_meets(expr->kind, (a > b) - (a < b)) == truth;
+    }
+    return hwpick__operand_is(hwpick__call_eval(expr, call), truth);
+}

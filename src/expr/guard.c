@@ -1,12 +1,13 @@
 /* Asking a guard about a call. */
 #include "expr/guard.h"
 
+#include "base/hot.h"
 #include "expr/node.h"
 
 bool hwpick__test_holds(const struct hwpick__test *test, const uint64_t *call)
 {
     if (test->kind == HWPICK__TEST_EXPR)
-        return hwpick__operand_is(hwpick__call_eval(test->expr, call), test->truth);
+        return hwpick__call_is(test->expr, call, test->truth);
     uint64_t value = call[test->dim];
     switch (test->kind) {
     case HWPICK__TEST_RANGE:
@@ -49,12 +50,12 @@ bool hwpick__guard_holds(const struct hwpick__guard *guard, const uint64_t *call
             holds = call[test->dim] <= call[test->other];
         else
             return holds_from(branch, guard->end, call);
-        /* Written so that it stays a branch: the next test then need not wait for this one. */
-        if (holds && branch->yes == guard->end)
-            return true;
-        if (!holds && !branch->no)
-            return false;
-        branch = holds ? branch->yes : branch->no;
+        if (holds) {
+            HWPICK__KEEP_BRANCH();
+            branch = branch->yes;
+        } else {
+            branch = branch->no;
+        }
     }
     return branch != NULL;
 }

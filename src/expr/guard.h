@@ -4,13 +4,6 @@
 
 #include "expr/test.h"
 
-/* For the rare parts of a pick, so that the common part need save no registers. */
-#if defined(__GNUC__)
-#define HWPICK__NOINLINE __attribute__((noinline))
-#else
-#define HWPICK__NOINLINE
-#endif
-
 /* A guard is compiled to these, and holds if they lead to hwpick__guard's `end`. */
 struct hwpick__branch {
     struct hwpick__test test;

@@ -81,6 +81,7 @@ struct hwpick__operand {
 struct hwpick__operand hwpick__call_eval(const struct hwpick__expr *expr, const uint64_t *call);
 /* Whether it is known, and its truth is `truth`. */
 bool hwpick__operand_is(struct hwpick__operand operand, bool truth);
+bool hwpick__call_is(const struct hwpick__expr *expr, const uint64_t *call, bool truth);
 /* Below, at or above 0 as `a` is to `b`, which are both known numbers or reals. */
 int hwpick__operand_order(struct hwpick__operand a, struct hwpick__operand b);
 double hwpick__operand_real(struct hwpick__operand operand);

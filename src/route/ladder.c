@@ -4,6 +4,7 @@
 #include "route/ladder.h"
 
 #include "base/alloc.h"
+#include "base/hot.h"
 
 #include <hwpick/pick.h>
 
@@ -140,20 +141,36 @@ static SPECIALISED bool is_answer(struct climb climb, uint64_t shape)
 static SPECIALISED const struct shared_fork *next_fork(const struct shared_fork *at, uint64_t shape,
                                                        bool holds)
 {
-    return (const void *)((const char *)(at + 1) + (shape >> 32 & ((uint64_t)holds - 1)));
+    at++;
+    if (holds)
+        return at;
+    HWPICK__KEEP_BRANCH();
+    return (const void *)((const char *)at + (shape >> 32));
 }
 
-/* Past the forks that rotate. Gives the next one's shape, since a second look might differ. With a
- * branch at each fork, one repeated call takes two thirds as long and varied calls twice as long.
- */
+/* False, and no step, unless the fork rotates. */
+static SPECIALISED bool skim_fork(struct climb *climb, uint64_t *shape)
+{
+    *shape = PEEK(climb->from->shape);
+    if (HWPICK_PRIVATE_RARELY(!(*shape & FORK_ROTATES)))
+        return false;
+    uint64_t value = climb->call[(uint8_t)(*shape >> 8)];
+    unsigned bits = *shape & 63;
+    bool holds = (value >> bits | value << (64 - bits) % 64) <= PEEK(climb->from->limit);
+    climb->from = next_fork(climb->from, *shape, holds);
+    return true;
+}
+
+/* Past the forks that rotate. Gives the next one's shape, since a second look might differ. It is
+ * unrolled to spare jumps. Without branches, one repeated call takes twice as long. */
 static SPECIALISED uint64_t skim_forks(struct climb *climb)
 {
     uint64_t shape;
-    while ((shape = PEEK(climb->from->shape)) & FORK_ROTATES) {
-        uint64_t value = climb->call[(uint8_t)(shape >> 8)];
-        unsigned bits = shape & 63;
-        bool holds = (value >> bits | value << (64 - bits) % 64) <= PEEK(climb->from->limit);
-        climb->from = next_fork(climb->from, shape, holds);
+    for (bool goes_on = true; goes_on;) {
+        goes_on = skim_fork(climb, &shape);
+        goes_on = goes_on && skim_fork(climb, &shape);
+        goes_on = goes_on && skim_fork(climb, &shape);
+        goes_on = goes_on && skim_fork(climb, &shape);
     }
     return shape;
 }

@@ -1,4 +1,5 @@
 /* The picks that reach the library. */
+#include "base/hot.h"
 #include "route/op.h"
 
 void hwpick__call_fill(const struct hwpick__dims *dims, const uint64_t *sizes, size_t size_count,
