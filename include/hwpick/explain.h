@@ -90,7 +90,9 @@ struct hwpick_explanation {
     uint64_t deciding_dims;
 };
 
-/* Takes `sizes` as hwpick_pick_n() does. Release *out with hwpick_explanation_destroy(). */
+/* Takes `sizes` as hwpick_pick_n() does, but refuses a real that is not finite and an index that is
+ * no category. The first after a change of timings fits their model, which may take seconds.
+ * Release *out with hwpick_explanation_destroy(). */
 HWPICK_API hwpick_status hwpick_explain(hwpick_op *op, const struct hwpick_explanation **out,
                                         const uint64_t *sizes, size_t size_count);
 /* The same for hwpick_pick_among(). */
@@ -101,20 +103,20 @@ HWPICK_API void hwpick_explanation_destroy(const struct hwpick_explanation *expl
 
 /* The calls that go to one variant for one reason: those in a box that meet `condition`. */
 struct hwpick_route {
+    /* A real's are as hwpick_real() gives them, or 0: no start. A category is in `condition`. */
     uint64_t min[HWPICK_MAX_DIMS];
     uint64_t max[HWPICK_MAX_DIMS]; /* Inclusive. UINT64_MAX: no end. */
     unsigned variant;
     hwpick_source source;
-    /* As in an explanation, taken at the middle of the box's measured part. */
+    /* As in an explanation, taken at one call amid those timed in the route. */
     unsigned runner_up;
     double margin;
     bool tie;
     hwpick_core_order core; /* HWPICK_CORE_AUTO unless the operation is HWPICK_OP_BY_CORE. */
-    /* What a box cannot say, as an expression: "m % 16 == 0 && dtype != 'f32'". NULL: the whole
-     * box. */
+    /* What a box cannot say: "m % 16 == 0 && dtype != 'f32'". NULL: the whole box. */
     const char *condition;
-    const char
-        *calls_text; /* The box and the condition, for a person: "n 4Ki and up, dtype f16". */
+    /* The box and the condition, for a person: "n 4Ki and up, dtype f16". */
+    const char *calls_text;
 };
 
 /* One step of the decision that leads a call to its route. */
@@ -123,7 +125,9 @@ struct hwpick_route_step {
     const char *test;
     const struct hwpick_route_step *yes; /* Where the test holds. */
     const struct hwpick_route_step *no;  /* Where it does not, or is unknown. */
-    const struct hwpick_route *route;    /* Of a leaf. Several may share one. */
+    /* Of a leaf. Several may share one. It is not among `routes` if only a NaN or an index out of
+     * range leads here. */
+    const struct hwpick_route *route;
 };
 
 struct hwpick_routes {

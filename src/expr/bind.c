@@ -150,7 +150,9 @@ static const struct hwpick__expr *bind_node(struct binder *binder, const struct 
         return bound_truth(binder, expr->kind == HWPICK__NODE_OR);
     node.right = expr->right ? bind_node(binder, expr->right) : NULL;
     bool is_same = expr->dims && node.left == expr->left && node.right == expr->right;
-    return is_same && !hwpick__node_joins(expr->kind) ? expr : simplify(binder, node);
+    bool joins_constant =
+        hwpick__node_joins(expr->kind) && expr->right && !(expr->left->dims && expr->right->dims);
+    return is_same && !joins_constant ? expr : simplify(binder, node);
 }
 
 /* Has the truth `truth` just where `expr` does, with no unknown constant among its terms. Its
@@ -244,7 +246,8 @@ hwpick_status hwpick__guard_bind(struct hwpick__arena *arena, const struct hwpic
     struct hwpick__guard guard = {.whole = bound_pair(&binder, HWPICK__NODE_AND, checks, bound),
                                   .whole_rest = gather_terms(&binder, NULL, known, false),
                                   .facts = binder.read};
-    guard.end = hwpick__arena_alloc(arena, 1, sizeof *guard.end);
+    static const struct hwpick__branch end = {.yes = NULL};
+    guard.end = &end;
     guard.rest = hwpick__branches_compile(arena, guard.whole_rest, guard.end);
     guard.first = hwpick__branches_compile(arena, boxed, guard.rest);
     struct hwpick__guard *copy = hwpick__arena_alloc(arena, 1, sizeof *copy);

@@ -66,7 +66,7 @@ static hwpick_status climb_in_hope(struct gpu_hope *hope, const struct hwpick__t
     params.commands = commands;
     params.command_count = hwpick__op_commands(op, commands);
     params.tree = tree;
-    struct hwpick__shelf shelf = {0};
+    struct hwpick__shelf shelf = {.all = NULL};
     hwpick_status status =
         hope->arena.failed ? HWPICK_ERR_NO_MEMORY : hwpick__shelf_put(&shelf, &params);
     *out = hwpick__needs_gpu(op->variants[hwpick__shelf_pick(&shelf, hope->dims, NULL)].needs);

@@ -13,6 +13,8 @@ endfunction()
 
 add_stress_test(threads)
 add_stress_test(writers)
+add_stress_test(refits)
+set_tests_properties(stress_refits PROPERTIES ENVIRONMENT GLIBC_TUNABLES=glibc.malloc.tcache_count=0)
 
 add_stress_test(faults life.c disk.c)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS disk.c)

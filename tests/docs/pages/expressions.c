@@ -5,7 +5,9 @@ static hwpick_status declare(const char *needs, const char *when)
     struct hwpick_variant variants[] = {{.name = "scalar"}, {"avx2", needs, when}};
     hwpick_op *op;
     hwpick_status status = hwpick_op_create(
-        hw, &op, HWPICK_OP(.name = "count", .dims = "bytes, patterns", HWPICK_VARIANTS(variants)));
+        hw, &op,
+        HWPICK_OP(.name = "count", .dims = "bytes, patterns, dtype:{f32,f64}, density:real",
+                  HWPICK_VARIANTS(variants)));
     hwpick_op_destroy(op);
     return status;
 }

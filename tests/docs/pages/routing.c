@@ -4,13 +4,17 @@
 
 int main(void)
 {
-    hwpick_op *count, *switched;
+    hwpick_op *count, *conv, *switched;
     const char *data = "one\ntwo\n";
     size_t len = strlen(data);
 #include "routing.block"
     assert(count);
 #include "routing-2.block"
     assert(lines == 2);
+#include "dimensions-and-validity.block"
+    assert(way == 2);
+#include "dimensions-and-validity-2.block"
+    assert(way == (allowed[2] ? 2 : 1));
 #include "explanations-2.block"
 #include "switches.block"
     assert(hwpick_op_create(hw, &switched,
