@@ -48,8 +48,7 @@ static hwpick_status print_routes(hwpick_op *op)
         if (routes->deciding_dims >> i & 1)
             printf(" %s", routes->dims[i]);
     }
-    printf("\nThere are %zu routes. For square matrices, transposed (T) or not (N):\n",
-           routes->route_count);
+    printf("\nRoutes: %zu. For square matrices, transposed (T) or not (N):\n", routes->route_count);
     print_squares(op);
     hwpick_routes_destroy(routes);
     return HWPICK_OK;

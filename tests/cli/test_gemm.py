@@ -32,7 +32,6 @@ def test_the_demo_routes_round_and_odd_shapes_and_saves_what_it_measured(tmp_pat
     (tmp_path / "a build").mkdir()
     (tmp_path / "a build/examples").symlink_to(BUILD / "examples")
     done = run(SOURCE / "examples/gemm/demo.sh", "a build", "--budget", 300)
-    assert "wrong" not in done.stderr and "rejected" not in done.stderr
     assert "Dimensions that decide:" in done.stdout and "All results are equal" in done.stdout
     assert not (tmp_path / "cache").exists()
 
@@ -46,7 +45,9 @@ def test_the_demo_routes_round_and_odd_shapes_and_saves_what_it_measured(tmp_pat
 
     profile, call = "a build/demo-gemm.profile", done.stdout.split()[-1]
     why = hwpick("explain", "--json", "--profile", profile, "--op", "sgemm", call)
-    assert json.loads(why.stdout)["variant"] in usable
+    why = json.loads(why.stdout)
+    assert why["variant"] in usable
+    assert [each["name"] for each in why["candidates"] if each["rejected"]] == []
 
 
 def test_an_override_takes_only_the_calls_that_its_variant_can_serve():

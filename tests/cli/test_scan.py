@@ -140,7 +140,11 @@ def test_the_first_run_calibrates_and_later_runs_use_the_result(tmp_path):
     assert "measured" not in scan("--routes").stdout
     run(SCAN, "--routes")
     assert (tmp_path / "cache/hwpick/scan.profile").exists()
-    assert "measured" in scan("--routes").stdout
+    routes = scan("--routes").stdout
+    assert "measured" in routes
+    starts, variants = zip(*re.findall(r"^from +(\d+) bytes: (\S+)", routes, re.M))
+    assert starts[0] == "0" and list(starts) == sorted(set(starts), key=int)
+    assert all(one != other for one, other in zip(variants, variants[1:]))
 
 
 def test_the_demo_calibrates_and_compares_three_pattern_sets(tree, tmp_path):
