@@ -21,6 +21,7 @@ struct climber {
     const struct hwpick__guard *valid;
     unsigned variant;
     uint64_t rung[HWPICK_MAX_DIMS]; /* Within ranges: none of its sizes may pass these. */
+    size_t turn;                    /* Which of them rises next. */
     double work;                    /* Of its latest call. */
     double first_ns;
     double latest_ns;
@@ -109,18 +110,19 @@ static bool find_near_rung(struct pilot *pilot, const struct climber *climber, u
     return may_run(pilot, climber, call);
 }
 
-/* False at the top. */
+/* One size at a time, as a cost may grow with the product of all. False at the top. */
 static bool raise_rung(const struct pilot *pilot, struct climber *climber, uint64_t factor)
 {
-    bool moved = false;
-    for (size_t dim = 0; dim < pilot->job->dims.count; dim++) {
+    size_t dim_count = pilot->job->dims.count;
+    for (size_t tried = 0; tried < dim_count; tried++) {
+        size_t dim = climber->turn++ % dim_count;
         uint64_t *size = &climber->rung[dim], most = pilot->workload->max[dim];
-        if (!is_size(pilot, dim))
-            continue;
-        moved |= *size < most;
-        *size = *size > most / factor ? most : *size * factor;
+        if (is_size(pilot, dim) && *size < most) {
+            *size = *size > most / factor ? most : *size * factor;
+            return true;
+        }
     }
-    return moved;
+    return false;
 }
 
 static bool next_in_ranges(struct pilot *pilot, struct climber *climber, uint64_t factor,

@@ -1,6 +1,7 @@
 """hwpick calibrate --variant. The commands print their cost, so no result rests on real timing."""
 
 import fcntl
+import math
 import os
 import pathlib
 import pty
@@ -246,6 +247,14 @@ def test_no_run_is_outside_valid_or_where_not_even_to_find_a_budget():
     assert all(k < m and (name == "a" or (m % 48, k) == (0, 3)) for name, m, k in runs)
     assert runs[1][0] == "b"
     assert winners("96x3", "97x3", "96x2") == ["b", "a", "a"]
+
+
+def test_trial_runs_raise_one_size_at_a_time():
+    words = "{a} {b} {c} {d} {e}"
+    gives_up = f"v=sh -c 'echo {words} >>log; test $(wc -l <log) -lt 8 && echo 1'"
+    hwpick(*arguments(gives_up, sizes=",".join(["1:1Mi"] * 5)), "--dims", "a,b,c,d,e", status=2)
+    products = [math.prod(map(int, line)) for line in logged()]
+    assert len(products) == 8 and all(a < b <= 16 * a for a, b in zip(products, products[1:]))
 
 
 def test_only_listed_calls_are_made():

@@ -221,6 +221,12 @@ def test_thirty_two_dimensions_of_which_two_decide():
     assert {"d7", "mode"} <= set(explain()[0]["deciding_dims"])
 
 
+def test_an_operation_with_no_dimension_takes_a_file_of_what_is_allowed():
+    PROFILE.write_text("hwpick-profile 1\nmachine m\nop sum\n variant a\n variant b\nend\n")
+    answers = explain_calls([("a",), ("a b",)], ("among",))
+    assert [answer["variant"] for answer in answers] == ["a", "b"]
+
+
 def test_routes_have_conditions_and_bounds_of_each_kind():
     import_kinds()
     (result,) = explain()

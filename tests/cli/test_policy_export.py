@@ -387,7 +387,7 @@ def compare_with_library(names, arguments):
         f"const char *op = name; {choice}999; }}))\n"
     )
     pathlib.Path("compare.c").write_text(COMPARER)
-    library = [BUILD / "libhwpick.a", "-lm", "-ldl", "-pthread"]
+    library = ["-L", BUILD, f"-Wl,-rpath,{BUILD}", "-lhwpick"]
     checks = [*CHECKED, "-fsanitize=float-divide-by-zero"]
     run("cc", *checks, *INCLUDE, "compare.c", *library, "-o", "compare")
     return [int(line) for line in run("./compare", PROFILE).stdout.split()]
