@@ -35,10 +35,13 @@ static const struct hwpick__branch *branch_on_range(struct branch_ends ends,
     return high - low == UINT64_MAX ? ends.yes : branch_on(ends, test, true);
 }
 
-/* The first of `low` to `high` whose order against `bound` is at least `order`. `high`'s is. */
+/* The first of `low` to `high` whose order against `bound` is at least `order`. `high`'s is, and
+ * `low`'s is not. */
 static uint64_t first_in_order(const struct hwpick_dim *dim, struct hwpick__operand bound,
                                int order, uint64_t low, uint64_t high)
 {
+    if (dim->kind == HWPICK_DIM_SIZE && bound.type == HWPICK__NUMBER)
+        return (uint64_t)bound.number + (order > 0);
     while (low < high) {
         uint64_t middle = low + (high - low) / 2;
         if (hwpick__operand_order(hwpick__dim_operand(dim, middle), bound) >= order)

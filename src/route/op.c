@@ -73,14 +73,14 @@ static hwpick_status update_lane(hwpick_op *op, struct hwpick__lane *lane)
     lane->basis.expected_calls = op->controls.expected_calls;
     for (size_t i = 0; i < op->declaration.variant_count; i++) {
         const struct hwpick__guard *valid =
-            hwpick__clause_bind(&op->variants[i].valid, &op->arena, &op->facts);
+            hwpick__clause_bind(&op->variants[i].valid, &op->clauses, &op->facts);
         if (valid != lane->entrants[i].valid)
             hwpick__lane_drop_model(lane);
         lane->timings[i] = hwpick__op_timings(op, i);
         lane->entrants[i] =
             (struct hwpick__entrant){.valid = valid, .eligible = hwpick__op_eligible(op, i)};
     }
-    hwpick_status status = op->arena.failed ? HWPICK_ERR_NO_MEMORY : hwpick__lane_update(lane);
+    hwpick_status status = op->clauses.failed ? HWPICK_ERR_NO_MEMORY : hwpick__lane_update(lane);
     if (status == HWPICK_ERR_NOT_FOUND && !op->has_lost_timings)
         hwpick__log(op->router->log, HWPICK_LOG_WARNING, "%s: the rules decide, because %s",
                     op->declaration.name, hwpick_last_error());
@@ -100,13 +100,13 @@ static hwpick_status publish_kind(hwpick_op *op, hwpick_core_order kind, size_t 
     for (size_t i = 0; guesses && i < op->declaration.variant_count; i++)
         if (lane->entrants[i].eligible)
             lane->entrants[i].when =
-                hwpick__clause_bind(&op->variants[i].when, &op->arena, &op->facts);
+                hwpick__clause_bind(&op->variants[i].when, &op->clauses, &op->facts);
     struct hwpick__decision commands[HWPICK_MAX_VARIANTS];
     struct hwpick__ladder_params params = hwpick__lane_params(lane);
     params.commands = commands;
     params.command_count = hwpick__op_commands(op, commands);
-    return op->arena.failed ? HWPICK_ERR_NO_MEMORY
-                            : hwpick__shelf_put(&op->shelves[index], &params);
+    return op->clauses.failed ? HWPICK_ERR_NO_MEMORY
+                              : hwpick__shelf_put(&op->shelves[index], &params);
 }
 
 hwpick_status hwpick__op_publish(hwpick_op *op)
@@ -114,7 +114,7 @@ hwpick_status hwpick__op_publish(hwpick_op *op)
     hwpick_core_order kinds[2];
     bool both = hwpick__op_kinds(op, kinds) == 2;
     /* An earlier failure left nothing half made. */
-    op->arena.failed = false;
+    op->clauses.failed = false;
     hwpick__pins_warn(op);
     hwpick_status status = publish_kind(op, kinds[0], 0);
     if (status == HWPICK_OK && both)
@@ -206,8 +206,8 @@ static hwpick_status parse_field(hwpick_op *op, size_t variant, const char *fiel
     if (!text)
         return HWPICK_OK;
     hwpick_status status =
-        on_call ? hwpick__expr_parse_call(&op->arena, text, &op->dims, &op->facts, out)
-                : hwpick__expr_parse(&op->arena, text, &op->facts, out);
+        on_call ? hwpick__expr_parse_call(&op->clauses, text, &op->dims, &op->facts, out)
+                : hwpick__expr_parse(&op->clauses, text, &op->facts, out);
     return hwpick__within(status, "operation '%s', variant '%s', %s \"%.200s\"",
                           op->declaration.name, op->declaration.variants[variant].name, field,
                           text);
@@ -284,6 +284,7 @@ void hwpick__op_destroy(hwpick_op *op)
         hwpick__lane_release(&op->lanes[i]);
     }
     free(op->pins.pins);
+    hwpick__arena_release(&op->clauses);
     hwpick__arena_release(&op->arena);
     free(op);
 }

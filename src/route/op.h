@@ -50,6 +50,7 @@ struct hwpick_op {
     struct hwpick__router *router;
     hwpick_op *next;
     struct hwpick__arena arena;
+    struct hwpick__arena clauses; /* Expressions, and guards, which are added as facts change. */
     struct hwpick_op_params declaration;
     struct hwpick__variant *variants;
     /* The kind of core that these facts and each variant's match are of: see kind.h. */
