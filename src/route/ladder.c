@@ -320,7 +320,7 @@ static uint64_t settle_leaf(const struct hwpick__ladder_params *params,
 }
 
 /* Its later forks are written. */
-static void write_fork(struct hwpick__ladder *ladder, size_t index, struct hwpick__fork fork)
+static void share_fork(struct hwpick__ladder *ladder, size_t index, struct hwpick__fork fork)
 {
     uint64_t yes = PEEK(ladder->forks[index + 1].shape) & settled_on(UINT8_MAX);
     uint64_t no = PEEK(ladder->forks[fork.otherwise].shape) & settled_on(UINT8_MAX);
@@ -340,14 +340,14 @@ static void write_fork(struct hwpick__ladder *ladder, size_t index, struct hwpic
              (uint64_t)fork.kind << 24 | (uint64_t)fork.dim << 8 | fork.other | marks);
 }
 
-static void write_tree(struct hwpick__ladder *ladder, const struct hwpick__ladder_params *params)
+static void share_tree(struct hwpick__ladder *ladder, const struct hwpick__ladder_params *params)
 {
     const struct hwpick__tree *tree = params->tree;
     POKE(ladder->forks[0].shape, 0); /* An empty leaf, should there be no tree. */
     for (size_t i = tree->fork_count; i-- > 0;) {
         const struct hwpick__fork *fork = &tree->forks[i];
         if (fork->kind != HWPICK__FORK_LEAF)
-            write_fork(ladder, i, *fork);
+            share_fork(ladder, i, *fork);
         else
             POKE(ladder->forks[i].shape,
                  (uint64_t)fork->otherwise << 32 | fork->rank_count | settle_leaf(params, fork));
@@ -359,7 +359,7 @@ static void write_tree(struct hwpick__ladder *ladder, const struct hwpick__ladde
     POKE(ladder->order_count, (unsigned)tree->order_count);
 }
 
-static void write_rungs(struct hwpick__ladder *ladder, const struct hwpick__ladder_params *params)
+static void share_rungs(struct hwpick__ladder *ladder, const struct hwpick__ladder_params *params)
 {
     unsigned first_untimed = ladder->variant_count;
     for (unsigned i = ladder->variant_count; i-- > 0;) {
@@ -430,8 +430,8 @@ hwpick_status hwpick__shelf_put(struct hwpick__shelf *shelf,
         return HWPICK_ERR_NO_MEMORY;
     size_t version = PEEK(ladder->version);
     POKE(ladder->version, version + 1);
-    write_rungs(ladder, params);
-    write_tree(ladder, params);
+    share_rungs(ladder, params);
+    share_tree(ladder, params);
     POKE(ladder->version, version + 2);
     POKE(shelf->current, ladder);
     return HWPICK_OK;

@@ -3,6 +3,7 @@
 #include "base/hash.h"
 #include "route/region.h"
 
+#include <math.h>
 #include <string.h>
 
 enum {
@@ -228,7 +229,7 @@ static uint64_t timed_middle(const struct hwpick_route *route, size_t axis, uint
     if (low >= high)
         return low < route->max[axis] ? low : route->max[axis];
     uint64_t middle = hwpick__size_at((hwpick__octaves(low) + hwpick__octaves(high)) / 2);
-    return middle < low ? low : middle;
+    return middle < low ? low : middle > high ? high : middle;
 }
 
 /* What the timed calls say of where to weigh each route. */
@@ -259,6 +260,18 @@ static void survey_calls(struct timed_spread *spread, const struct hwpick__lane 
     }
 }
 
+/* False if that is no call, as where a real is infinite. */
+static bool find_middle(const struct timed_spread *spread, const struct hwpick__dims *dims,
+                        const struct hwpick_route *route, uint64_t *middle)
+{
+    for (size_t dim = 0; dim < dims->count; dim++) {
+        middle[dim] = timed_middle(route, dim, spread->least[dim], spread->most[dim]);
+        if (dims->dims[dim].kind == HWPICK_DIM_REAL && !isfinite(hwpick_real_value(middle[dim])))
+            return false;
+    }
+    return true;
+}
+
 static bool weigh_routes(struct hwpick__roster *roster, size_t first, struct hwpick__lane *lane,
                          const struct hwpick__turn *root)
 {
@@ -270,11 +283,10 @@ static bool weigh_routes(struct hwpick__roster *roster, size_t first, struct hwp
     for (size_t i = first; i < roster->count; i++) {
         struct hwpick_route *route = &roster->items[i].route;
         uint64_t middle[HWPICK_MAX_DIMS] = {0};
-        for (size_t dim = 0; dim < dims->count; dim++)
-            middle[dim] = timed_middle(route, dim, spread.least[dim], spread.most[dim]);
-        /* With many dimensions, a box's middle is far from any call that was timed. */
         const uint64_t *call = spread.samples[i].call;
-        if ((!call || hwpick__dims_are_plain(dims)) && route_of_call(root, middle) == i)
+        /* With many dimensions, a box's middle is far from any call that was timed. */
+        if ((!call || hwpick__dims_are_plain(dims)) && find_middle(&spread, dims, route, middle) &&
+            route_of_call(root, middle) == i)
             call = middle;
         if (!call)
             continue;
