@@ -47,7 +47,7 @@ def test_files_are_roots_stripped_and_in_debians_places(debs, tmp_path):
     for path in "usr/bin/hwpick", f"{LIBDIR}/libhwpick.so.1", f"{LIBDIR}/hwpick/hwpick-probe":
         assert ".symtab" not in run("readelf", "--sections", path).stdout
     assert (tmp_path / "usr/share/man/man1/hwpick.1.gz").exists()
-    assert list(tmp_path.glob("usr/share/doc/libhwpick1/CHANGELOG.md*"))
+    assert "Upgrading" in run("zcat", "usr/share/doc/libhwpick1/changelog.gz").stdout
 
 
 def test_the_library_installs_over_the_helper_of_soname_0(debs):
