@@ -96,8 +96,9 @@ static void add_twins(struct hwpick__session *session, struct hwpick__plan *plan
     memcpy(step, plan->call, sizeof step);
     if (space->listed)
         return;
-    if (space->wide_count && session->climbed > 0 && hwpick__refit(session) &&
-        call_on_climb(session, 0.3 * from + 0.7 * session->climbed, ROUNDEST, plan->call) >= 0)
+    if (space->wide_count && session->climbed > 0 &&
+        call_on_climb(session, 0.3 * from + 0.7 * session->climbed, ROUNDEST, plan->call) >= 0 &&
+        !add_if_within(session, plan, true, most_ns / 4))
         add_if_within(session, plan, false, most_ns);
     for (unsigned variant = 1; variant < session->variant_count; variant++) {
         const struct hwpick__contestant *contestant = &session->contestants[variant];

@@ -41,7 +41,7 @@ bool hwpick__refit(struct hwpick__session *session)
     if (session->model && session->fitted_samples == session->sample_count)
         return true;
     uint64_t start_ns = hwpick__session_now(session);
-    struct hwpick__model *last = session->model;
+    hwpick__model_destroy(session->model);
     session->model = hwpick__model_create(
         &(struct hwpick__model_params){&session->op->dims, session->variant_count,
                                        session->has_guards ? session_valid : NULL, session});
@@ -52,11 +52,13 @@ bool hwpick__refit(struct hwpick__session *session)
         session->status = HWPICK_ERR_NO_MEMORY;
     else
         session->status = afresh ? hwpick__model_fit(session->model)
-                                 : hwpick__model_fit_like(session->model, last);
-    hwpick__model_destroy(last);
+                                 : hwpick__model_fit_quickly(session->model, session->by_alignment);
+    session->by_alignment = afresh && session->status == HWPICK_OK
+                                ? hwpick__model_heeds_alignment(session->model)
+                                : session->by_alignment;
     session->fitted_samples = session->sample_count;
     session->fitted_sites = session->site_count;
-    session->fit_ns =
+    session->thinking_ns =
         fmax((double)(hwpick__session_now(session) - start_ns) - session->clock_ns, 0);
     return session->status == HWPICK_OK;
 }
@@ -77,8 +79,12 @@ void hwpick__site_places(const struct hwpick__space *space, const uint64_t *call
     }
 }
 
-double hwpick__site_distance(const struct hwpick__space *space, const float *a, const float *b)
+double hwpick__site_distance(const struct hwpick__session *session, const float *a, const float *b)
 {
+    const struct hwpick__space *space = &session->space;
+    float roundness = session->by_alignment
+                          ? (float)5 / (float)(space->wide_count + !space->wide_count)
+                          : ROUNDNESS_DISTANCE;
     float sum = 0;
     for (size_t dim = 0; dim < space->dim_count; dim++) {
         float along = a[2 * dim] - b[2 * dim], across = fabsf(a[2 * dim + 1] - b[2 * dim + 1]);
@@ -86,7 +92,7 @@ double hwpick__site_distance(const struct hwpick__space *space, const float *a, 
         if (space->dims[dim].code_count)
             sum += across > 0 ? CODE_DISTANCE : 0;
         else
-            sum += ROUNDNESS_DISTANCE * across * across;
+            sum += roundness * across * across;
     }
     return sum;
 }
@@ -113,7 +119,7 @@ static void find_nearest_site(const struct hwpick__session *session, struct hwpi
     plan->distance = INFINITY;
     for (size_t i = 0; i < session->site_count; i++) {
         struct hwpick__site *site = session->sites[i];
-        double distance = hwpick__site_distance(space, places, site->places);
+        double distance = hwpick__site_distance(session, places, site->places);
         if (distance <= 0 &&
             memcmp(site->call, plan->call, space->dim_count * sizeof *site->call) != 0)
             distance = 1e-12;
@@ -168,8 +174,11 @@ static double rival_loss(const struct hwpick__plan *plan, unsigned variant)
 static void choose_runners(const struct hwpick__session *session, struct hwpick__plan *plan,
                            bool frontier)
 {
+    double least_behind = INFINITY;
+    unsigned led_nearby = hwpick__site_leader(session, plan->nearest);
     double leader_ns = hwpick__sample_cost_ns(session, plan->call_ns[plan->leader]);
-    double spare_ns = fmax(2 * session->sample_ns, leader_ns / 4);
+    double spare_ns = fmax(fmax(2 * session->sample_ns, leader_ns / 4),
+                           fmin(1e5, 0.002 * (double)session->params.budget_ns));
     if (frontier)
         spare_ns = fmax(spare_ns, LAGGARD_SHARE * (double)session->params.budget_ns);
     for (unsigned variant = 0; variant < session->variant_count; variant++) {
@@ -179,7 +188,9 @@ static void choose_runners(const struct hwpick__session *session, struct hwpick_
         /* Faults that need a large input show only if the reference runs on one too. */
         bool checks = variant == 0 && frontier &&
                       cost_ns < REFERENCE_SHARE * hwpick__session_left_ns(session);
-        bool contends = !estimate->known || behind < fmin(FAR_BEHIND + estimate->doubt, 1.6);
+        bool contends = !estimate->known || variant == led_nearby || behind < FAR_BEHIND ||
+                        (behind < 0.5 + 4 * estimate->doubt &&
+                         cost_ns < 0.02 * (double)session->params.budget_ns);
         plan->wanted[variant] = plan->able[variant] && (contends || checks || cost_ns <= spare_ns);
         plan->cost_ns +=
             plan->wanted[variant]
@@ -187,7 +198,11 @@ static void choose_runners(const struct hwpick__session *session, struct hwpick_
                 : 0;
         if (plan->wanted[variant] && variant != plan->leader)
             plan->loss = fmax(plan->loss, estimate->known ? rival_loss(plan, variant) : 1);
+        if (plan->able[variant] && estimate->timed)
+            least_behind = fmin(least_behind, behind);
     }
+    /* Routes do not use a leader that has not been timed on such calls. */
+    plan->loss += isfinite(least_behind) ? fmin(least_behind, 1) : 0;
 }
 
 void hwpick__plan_site(struct hwpick__session *session, struct hwpick__plan *plan, bool frontier)

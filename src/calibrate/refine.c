@@ -8,14 +8,14 @@
 #include <string.h>
 
 /* Calibration ends when as much time again would prevent less than this mean slowdown, */
-#define WORTH_OF_DOUBLING 0.004
+#define WORTH_OF_DOUBLING 0.008
 /* or this much for each default budget, if it was given more. */
 #define USUAL_BUDGET_NS 2e9
 #define LEAST_GAIN 2e-5
 /* What the model takes for each site and dimension, and the most of the budget that it may. It is
  * not measured, so that a run on a scripted clock is as short, and the same on every machine. */
 #define THOUGHT_NS 5e4
-#define THOUGHT_SHARE 0.35
+#define THOUGHT_SHARE 0.5
 /* A pass takes the steps within this factor of its best, before the rest are valued again. */
 #define PASS_SPAN 16
 /* A cell this much slower than the other sites imply is repeated until so many samples agree. */
@@ -37,6 +37,7 @@ struct refine_pass {
     struct refine_step *steps;
     size_t count, capacity;
     double left_ns, least_rate;
+    double gain;        /* Of all its steps. */
     double thought_ns;  /* What choosing a site, and fitting it ever after, is taken to cost. */
     double usual_reach; /* The mean distance from a random call to its nearest site. */
 };
@@ -48,6 +49,7 @@ static void offer_step(struct refine_pass *pass, struct refine_step *step, doubl
     step->order = pass->count;
     if (gain < LEAST_GAIN || step->rate < pass->least_rate || step->cost_ns > pass->left_ns)
         return;
+    pass->gain += gain;
     if (hwpick__reserve(&pass->steps, &pass->capacity, pass->count + 1, sizeof *step))
         pass->steps[pass->count++] = *step;
     else
@@ -64,6 +66,28 @@ static double share_within(const struct refine_pass *pass, double reach)
     return fmin(pow(fmin(reach / pass->usual_reach, 3), rank) / (double)session->site_count / 2, 1);
 }
 
+/* How far the model's fears have come true. */
+static double credence(const struct hwpick__session *session)
+{
+    const double prior = 0.5;
+    return fmin(fmax(1.5 * (session->real_loss + prior) / (session->feared_loss + prior), 0.1), 1);
+}
+
+static void compare_with_plan(struct hwpick__session *session, const struct hwpick__plan *plan)
+{
+    const double memory = 0.98;
+    const struct hwpick__site *site = session->sites[session->site_count - 1];
+    unsigned leader = hwpick__site_leader(session, site);
+    if (leader == HWPICK_NO_VARIANT || plan->leader == HWPICK_NO_VARIANT ||
+        !site->cells[plan->leader].count)
+        return;
+    const struct hwpick__cell *chosen = &site->cells[plan->leader];
+    double loss =
+        chosen->log_ns - site->cells[leader].log_ns - 2 * hwpick__cell_error(session, chosen);
+    session->real_loss = memory * session->real_loss + fmin(fmax(loss, 0), 1);
+    session->feared_loss = memory * session->feared_loss + plan->loss;
+}
+
 /* The call that the plan has been made for. */
 static void offer_new_call(struct refine_pass *pass, double least_loss)
 {
@@ -72,18 +96,9 @@ static void offer_new_call(struct refine_pass *pass, double least_loss)
         return;
     struct refine_step step = {.cost_ns = plan->cost_ns, .reach = plan->distance};
     memcpy(step.call, plan->call, sizeof step.call);
-    offer_step(pass, &step, share_within(pass, plan->distance) * fmax(plan->loss, least_loss));
-}
-
-static unsigned site_leader(const struct hwpick__session *session, const struct hwpick__site *site)
-{
-    unsigned leader = HWPICK_NO_VARIANT;
-    for (unsigned variant = 0; variant < session->variant_count; variant++)
-        if (session->contestants[variant].running && site->cells[variant].count &&
-            (leader == HWPICK_NO_VARIANT ||
-             site->cells[variant].log_ns < site->cells[leader].log_ns))
-            leader = variant;
-    return leader;
+    offer_step(pass, &step,
+               share_within(pass, plan->distance) *
+                   fmax(plan->loss * credence(pass->session), least_loss));
 }
 
 /* A stall can outlast a visit, and then all of its samples agree. Only the other sites show it. */
@@ -100,7 +115,7 @@ static double value_repeat(const struct refine_pass *pass, const struct hwpick__
 {
     struct hwpick__session *session = pass->session;
     const struct hwpick__estimate *others = pass->plan->estimates;
-    unsigned leader = site_leader(session, site);
+    unsigned leader = hwpick__site_leader(session, site);
     memset(wanted, 0, session->variant_count * sizeof *wanted);
     if (leader == HWPICK_NO_VARIANT || !site->counts)
         return 0;
@@ -151,7 +166,7 @@ static struct site_neighbours find_site_neighbours(struct refine_pass *pass, siz
             continue;
         const struct hwpick__site *other = session->sites[i];
         double distance =
-            hwpick__site_distance(&session->space, session->sites[index]->places, other->places);
+            hwpick__site_distance(session, session->sites[index]->places, other->places);
         found.reach = distance < found.reach ? distance : found.reach;
         /* Chance varies which is taken from one pass to the next. */
         distance *= 1 + (double)((jitter += jitter << 5 | 1) >> 56) / 32;
@@ -201,7 +216,7 @@ static void offer_around_sites(struct refine_pass *pass, uint16_t *leaders)
     struct hwpick__session *session = pass->session;
     size_t count = session->site_count, stride = count / MOST_PROBES + 1;
     for (size_t i = 0; i < count; i++)
-        leaders[i] = (uint16_t)site_leader(session, session->sites[i]);
+        leaders[i] = (uint16_t)hwpick__site_leader(session, session->sites[i]);
     for (size_t i = (size_t)(hwpick__random(&session->seed) % stride); i < count; i += stride) {
         struct hwpick__site *site = session->sites[i];
         struct site_neighbours near = find_site_neighbours(pass, i, leaders);
@@ -272,8 +287,9 @@ static void take_step(struct refine_pass *pass, const struct refine_step *step)
     memcpy(pass->plan->call, step->call, sizeof step->call);
     hwpick__plan_site(session, pass->plan, false);
     /* An earlier step of this pass may have settled the same doubt. */
-    if (pass->plan->distance > (session->space.listed ? 0 : 0.9 * step->reach))
-        hwpick__site_add(session, pass->plan);
+    if (pass->plan->distance > (session->space.listed ? 0 : 0.9 * step->reach) &&
+        hwpick__site_add(session, pass->plan))
+        compare_with_plan(session, pass->plan);
 }
 
 static void take_best_steps(struct refine_pass *pass)
@@ -297,7 +313,7 @@ static void take_best_steps(struct refine_pass *pass)
 
 bool hwpick__refine(struct hwpick__session *session, struct hwpick__plan *plan)
 {
-    if (!session->site_count || hwpick__session_left_ns(session) <= session->fit_ns ||
+    if (!session->site_count || hwpick__session_left_ns(session) <= session->thinking_ns ||
         !hwpick__refit(session))
         return false;
     double budget_ns = (double)session->params.budget_ns;
@@ -308,24 +324,28 @@ bool hwpick__refine(struct hwpick__session *session, struct hwpick__plan *plan)
         return false;
     double spent_ns = fmax((double)(hwpick__session_now(session) - session->start_ns), thoughts_ns);
     double usual_ns = USUAL_BUDGET_NS * fmax((double)session->space.dim_count, 1);
-    session->by_alignment = hwpick__model_heeds_alignment(session->model);
     struct refine_pass pass = {.session = session,
                                .plan = plan,
                                .usual_reach = 1,
                                .thought_ns = thought_ns,
                                .left_ns = hwpick__session_left_ns(session),
                                .least_rate = WORTH_OF_DOUBLING /
-                                             (spent_ns * fmax(budget_ns / usual_ns, 1) + 5e6)};
+                                             (spent_ns * fmax(budget_ns / usual_ns, 1) + 2e7)};
     uint16_t *leaders = hwpick__alloc(session->site_count, sizeof *leaders);
     if (!leaders) {
         session->status = HWPICK_ERR_NO_MEMORY;
         return false;
     }
+    uint64_t start_ns = hwpick__session_now(session);
     (session->space.listed ? offer_listed_calls : offer_drawn_calls)(&pass);
     offer_around_sites(&pass, leaders);
+    session->thinking_ns +=
+        fmax((double)(hwpick__session_now(session) - start_ns) - session->clock_ns, 0);
     size_t samples = session->sample_count;
+    /* A few last steps are not worth the fit and the pass that would follow them. */
+    bool is_last = session->site_count > 100 && pass.gain < 0.25 * pass.least_rate * thoughts_ns;
     take_best_steps(&pass);
     free(leaders);
     free(pass.steps);
-    return session->sample_count > samples;
+    return session->sample_count > samples && !is_last;
 }

@@ -24,7 +24,8 @@ bool hwpick__refit(struct hwpick__session *session);
 /* Fills in a plan that has its `call`. At the `frontier`, more is spent on variants that trail. */
 void hwpick__plan_site(struct hwpick__session *session, struct hwpick__plan *plan, bool frontier);
 void hwpick__site_places(const struct hwpick__space *space, const uint64_t *call, float *places);
-double hwpick__site_distance(const struct hwpick__space *space, const float *a, const float *b);
+/* In squared octaves. */
+double hwpick__site_distance(const struct hwpick__session *session, const float *a, const float *b);
 /* What one sample takes from the budget, if a call takes `call_ns`. */
 double hwpick__sample_cost_ns(const struct hwpick__session *session, double call_ns);
 /* Of a rival `gap` behind, give or take `doubt`. */
@@ -36,6 +37,9 @@ bool hwpick__site_add(struct hwpick__session *session, const struct hwpick__plan
 /* Takes one more sample of each variant in `wanted`. */
 void hwpick__site_repeat(struct hwpick__session *session, struct hwpick__site *site,
                          const bool *wanted);
+/* HWPICK_NO_VARIANT if no variant that is still running has a time there. */
+unsigned hwpick__site_leader(const struct hwpick__session *session,
+                             const struct hwpick__site *site);
 /* False if the variant has no time there that can be relied on. */
 bool hwpick__site_point(const struct hwpick__site *site, unsigned variant,
                         struct hwpick__point *out);

@@ -22,7 +22,7 @@
 #define SPREAD_SHARE 0.35
 #define LAST_CLIMB_SHARE 0.8
 /* Growing the tree afterwards takes about so many fits, and is part of the budget. */
-#define FITS_FOR_THE_TREE 6
+#define FITS_FOR_THE_TREE 8
 #define MOST_SHARE_FOR_THE_TREE 0.2
 
 hwpick_status hwpick__session_init(struct hwpick__session *session, const hwpick_op *op,
@@ -112,7 +112,9 @@ double hwpick__session_left_ns(const struct hwpick__session *session)
 {
     double budget_ns = (double)session->params.budget_ns;
     return budget_ns - (double)(hwpick__session_now(session) - session->start_ns) -
-           fmin(FITS_FOR_THE_TREE * session->fit_ns, MOST_SHARE_FOR_THE_TREE * budget_ns);
+           fmin(fmin(3 * (double)session->space.dim_count, FITS_FOR_THE_TREE) *
+                    session->thinking_ns,
+                MOST_SHARE_FOR_THE_TREE * budget_ns);
 }
 
 bool hwpick__session_proceed(struct hwpick__session *session, unsigned variant)
@@ -147,6 +149,7 @@ static double measure_clock_ns(const struct hwpick__session *session)
 static void search(struct hwpick__session *session, struct hwpick__plan *plan)
 {
     session->stage = HWPICK_STAGE_SWEEPING;
+    session->by_alignment = true; /* Until there are enough sites to show otherwise. */
     double share = session->space.dim_count > 1 ? CLIMB_SHARE : LONE_CLIMB_SHARE;
     hwpick__climb(session, plan, share * hwpick__session_left_ns(session));
     hwpick__spread(session, plan, SPREAD_SHARE * hwpick__session_left_ns(session));

@@ -92,9 +92,12 @@ struct hwpick__session {
     struct hwpick__model *model;
     size_t fitted_samples, fitted_sites;
     size_t settled_sites; /* When the model last chose its settings. */
-    double fit_ns;        /* What the latest fit took. */
-    double usual_reach;   /* The mean distance from a drawn call to the nearest site. */
-    bool by_alignment;    /* The model finds that it matters. */
+    double thinking_ns;   /* What the latest fit took, with the choices that were made by it. */
+    /* Over the latest sites: the slowdown that the model feared, and that its choices really had.
+     */
+    double feared_loss, real_loss;
+    double usual_reach; /* The mean distance from a drawn call to the nearest site. */
+    bool by_alignment;  /* The model finds that it matters. */
     uint64_t seed;
     uint64_t inputs;  /* Where the input numbers of this round of samples start. */
     double noise_sum; /* Of the differences between successive samples. */

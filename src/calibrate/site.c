@@ -15,6 +15,7 @@
 #define CHEAP_SHARE 0.0002
 /* One that was left out runs after all if it is expected to be this close to the real leader. */
 #define RECALLED_BEHIND 1.1
+#define LAGGARD_REPEAT_SHARE 0.001
 /* What is assumed of the noise before any is seen, and how many samples that is worth. */
 #define PRIOR_NOISE 0.04
 #define PRIOR_WEIGHT 4
@@ -152,13 +153,21 @@ static struct hwpick__site *site_create(struct hwpick__session *session, const u
     return session->sites[session->site_count++] = site;
 }
 
+unsigned hwpick__site_leader(const struct hwpick__session *session, const struct hwpick__site *site)
+{
+    unsigned leader = HWPICK_NO_VARIANT;
+    for (unsigned variant = 0; variant < session->variant_count; variant++)
+        if (session->contestants[variant].running && site->cells[variant].count &&
+            (leader == HWPICK_NO_VARIANT ||
+             site->cells[variant].log_ns < site->cells[leader].log_ns))
+            leader = variant;
+    return leader;
+}
+
 static double site_best(const struct hwpick__session *session, const struct hwpick__site *site)
 {
-    double best = INFINITY;
-    for (unsigned variant = 0; variant < session->variant_count; variant++)
-        if (session->contestants[variant].running && site->cells[variant].count)
-            best = fmin(best, site->cells[variant].log_ns);
-    return best;
+    unsigned leader = hwpick__site_leader(session, site);
+    return leader == HWPICK_NO_VARIANT ? INFINITY : site->cells[leader].log_ns;
 }
 
 static void repeat_close_ones(struct hwpick__session *session, struct hwpick__site *site)
@@ -174,16 +183,15 @@ static void repeat_close_ones(struct hwpick__session *session, struct hwpick__si
     sample_round(session, site, wanted);
 }
 
-/* Whether it came out far slower than expected, and would otherwise have been in the running. */
+/* Whether it came out far slower than expected. */
 static bool is_surprise(const struct hwpick__site *site, const struct hwpick__plan *plan,
-                        unsigned variant, double best)
+                        unsigned variant)
 {
     const struct hwpick__cell *cell = &site->cells[variant];
     const struct hwpick__estimate *estimate = &plan->estimates[variant];
     return estimate->known && cell->count && cell->kept < CONFIRMING_SAMPLES &&
            cell->log_ns >
-               estimate->onward + SAMPLE_STALL_LOG_RATIO + 0.15 * fmin(plan->distance, 4) &&
-           estimate->onward < best + RECALLED_BEHIND;
+               estimate->onward + SAMPLE_STALL_LOG_RATIO + 0.15 * fmin(plan->distance, 4);
 }
 
 /* While the input is at hand. */
@@ -194,9 +202,21 @@ static void repeat_surprises(struct hwpick__session *session, struct hwpick__sit
         double best = site_best(session, site);
         bool wanted[HWPICK_MAX_VARIANTS];
         for (unsigned variant = 0; variant < session->variant_count; variant++) {
-            wanted[variant] = is_surprise(site, plan, variant, best);
-            site->cells[variant].dubious = wanted[variant] && site->cells[variant].count == 1;
-            wanted[variant] &= plan->call_ns[variant] < hwpick__session_left_ns(session) / 4;
+            struct hwpick__cell *cell = &site->cells[variant];
+            const struct hwpick__estimate *estimate = &plan->estimates[variant];
+            bool surprised = is_surprise(site, plan, variant);
+            bool matters = estimate->timed && estimate->onward < best + RECALLED_BEHIND;
+            cell->dubious = surprised && matters && cell->count == 1;
+            /* A stall in a laggard's latest sample would keep it out of the running. */
+            wanted[variant] =
+                surprised &&
+                (matters ? fmax(4 * plan->call_ns[variant], cell->call_ns / 2) <
+                               hwpick__session_left_ns(session)
+                         : cell->count == 1 &&
+                               plan->call_ns[variant] <
+                                   LAGGARD_REPEAT_SHARE * (double)session->params.budget_ns &&
+                               cell->call_ns <
+                                   25 * LAGGARD_REPEAT_SHARE * (double)session->params.budget_ns);
         }
         sample_round(session, site, wanted);
     }

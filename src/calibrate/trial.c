@@ -2,6 +2,7 @@
 
 #include "stats/random.h"
 
+#include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
@@ -19,11 +20,17 @@ struct place_text {
 static struct place_text prepared_place(const struct hwpick__session *session)
 {
     struct place_text place = {""};
-    struct hwpick__buffer values = {0};
-    hwpick__call_write(&session->op->dims, session->prepared.sizes, &values);
-    if (values.len)
-        snprintf(place.text, sizeof place.text, " at%s", values.text);
-    hwpick__buffer_release(&values);
+    for (size_t i = 0; i < session->op->dims.count; i++) {
+        const struct hwpick_dim *dim = &session->op->dims.dims[i];
+        uint64_t value = session->prepared.sizes[i];
+        struct hwpick__number_text number;
+        snprintf(number.text, sizeof number.text, "%" PRIu64, value);
+        if (dim->kind == HWPICK_DIM_REAL)
+            number = hwpick__real_text(hwpick_real_value(value));
+        size_t len = strlen(place.text);
+        snprintf(place.text + len, sizeof place.text - len, "%s %s=%s", i ? "" : " at", dim->name,
+                 dim->kind == HWPICK_DIM_CATEGORY ? dim->categories[value] : number.text);
+    }
     return place;
 }
 

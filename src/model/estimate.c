@@ -13,6 +13,7 @@
 /* Nineteen in twenty strays are within three times their median. */
 #define ROUGHNESS_TO_NOISE 3
 /* As squared octaves: another category, and a bit more or less of alignment. */
+#define ROUND_BITS 6.0f
 #define CATEGORY_DISTANCE 4.0f
 #define ALIGNMENT_DISTANCE ((float)0.03)
 
@@ -25,8 +26,13 @@ float hwpick__model_distance(const struct hwpick__model *model, const float *a, 
         bool is_category = model->params.dims->dims[dim].kind == HWPICK_DIM_CATEGORY;
         sum += is_category && squared > 0 ? CATEGORY_DISTANCE : squared;
     }
-    for (size_t dim = count; model->forest.by_alignment && dim < 2 * count; dim++)
-        sum += ALIGNMENT_DISTANCE * (a[dim] - b[dim]) * (a[dim] - b[dim]);
+    for (size_t dim = count; model->forest.by_alignment && dim < 2 * count; dim++) {
+        float apart = a[dim] - b[dim];
+        float round_apart = (a[dim] < ROUND_BITS ? a[dim] : ROUND_BITS) -
+                            (b[dim] < ROUND_BITS ? b[dim] : ROUND_BITS);
+        sum += (ALIGNMENT_DISTANCE * apart * apart + (float)1 * round_apart * round_apart) /
+               (float)(model->axis_count + !model->axis_count);
+    }
     return sum;
 }
 
@@ -41,8 +47,8 @@ static void meet_node(struct hwpick__model *model, struct hwpick__node_span node
         uint32_t call = node.order[i];
         if (call == left_out)
             continue;
-        if (!(model->likeness[call] > 0))
-            model->neighbours[model->neighbour_count++] = call;
+        model->neighbours[model->neighbour_count] = call;
+        model->neighbour_count += !(model->likeness[call] > 0);
         model->likeness[call] += likeness;
     }
 }
@@ -51,10 +57,12 @@ static void find_neighbours(struct hwpick__model *model, const float *places, ui
 {
     unsigned calls = model->smoothing.node_calls + (left_out != HWPICK__NO_CALL);
     model->neighbour_count = 0;
+    struct hwpick__node_span nodes[HWPICK__MAX_TREES];
+    hwpick__forest_nodes(model, places, calls, nodes);
     for (size_t tree = 0; tree < model->forest.tree_count; tree++) {
-        meet_node(model, hwpick__forest_node(model, tree, places, calls), 1, left_out);
+        meet_node(model, nodes[tree], 1, left_out);
         /* A variant that the nearest calls lack is still known from those around. */
-        if (!hwpick__model_interpolates(model) && tree % 8 == 0)
+        if (!hwpick__model_interpolates(model) && tree % (unsigned)16 == 0)
             meet_node(model, hwpick__forest_node(model, tree, places, (unsigned)16), (float)0.3,
                       left_out);
     }

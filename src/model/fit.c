@@ -13,7 +13,9 @@ enum { TRIAL_CALLS = 160, LEAST_TRIAL_CALLS = 8 };
 #define LEAST_ALIGNMENT_GAIN 0.01
 
 struct trial_score {
-    double error;     /* The mean, in best time / each variant's time. */
+    double error;       /* The mean, in best time / each variant's time. */
+    double round_error; /* The same over the round calls, */
+    unsigned round_count;
     double roughness; /* The median, in the logarithm of the gap between the two leaders. */
 };
 
@@ -43,6 +45,20 @@ static double standing_error(const struct hwpick__model *model, size_t call,
     return error;
 }
 
+static bool is_round_call(const struct hwpick__model *model, size_t call)
+{
+    enum { ROUND_BITS = 5 };
+    for (size_t dim = model->dim_count; dim < 2 * model->dim_count; dim++)
+        if (hwpick__places_of(model, call)[dim] >= ROUND_BITS)
+            return true;
+    return false;
+}
+
+static bool is_clear_gain(double before, double after, double least)
+{
+    return before - after > ALIGNMENT_GAIN_SHARE * before && before - after > least;
+}
+
 static struct trial_score leave_each_out(struct hwpick__model *model)
 {
     struct hwpick__estimate guesses[HWPICK_MAX_VARIANTS];
@@ -55,7 +71,10 @@ static struct trial_score leave_each_out(struct hwpick__model *model)
             (uint32_t)(count < model->call_count ? i * UINT64_C(2654435761) % model->call_count
                                                  : i);
         hwpick__estimate_without(model, hwpick__places_of(model, call), call, guesses);
-        score.error += standing_error(model, call, guesses, &strays[i]) / (double)count;
+        double error = standing_error(model, call, guesses, &strays[i]);
+        score.error += error / (double)count;
+        if (is_round_call(model, call))
+            score.round_error += (error - score.round_error) / ++score.round_count;
     }
     score.roughness = hwpick__median(strays, count);
     return score;
@@ -75,8 +94,10 @@ static bool try_alignment(struct hwpick__model *model, struct trial_score *score
     struct hwpick__forest plain = model->forest;
     bool grown = hwpick__forest_grow(&model->forest, model, true);
     struct trial_score aligned = grown ? leave_each_out(model) : *score;
-    double gain = score->error - aligned.error;
-    if (gain > ALIGNMENT_GAIN_SHARE * score->error && gain > LEAST_ALIGNMENT_GAIN) {
+    /* Round calls count by themselves too: callers make many, however few were timed. */
+    if (is_clear_gain(score->error, aligned.error, LEAST_ALIGNMENT_GAIN) ||
+        (aligned.round_count >= 4 && aligned.error < score->error &&
+         is_clear_gain(score->round_error, aligned.round_error, 0.05))) {
         hwpick__forest_release(&plain);
         *score = aligned;
     } else {
@@ -98,24 +119,21 @@ static void try_smoother(struct hwpick__model *model, struct trial_score *score)
         model->smoothing = sharp;
 }
 
-hwpick_status hwpick__model_fit_like(struct hwpick__model *model, const struct hwpick__model *like)
+hwpick_status hwpick__model_fit_quickly(struct hwpick__model *model, bool by_alignment)
 {
     hwpick_status status = hwpick__points_index(model);
     if (status != HWPICK_OK || !model->call_count)
         return status;
     bool few = hwpick__model_interpolates(model);
     model->smoothing = (struct hwpick__smoothing){
-        few ? (unsigned)(2 + 1 * (double)model->axis_count) : (unsigned)1, (unsigned)2, 0.01};
-    if (like)
-        model->roughness = like->roughness;
-    return hwpick__forest_grow(&model->forest, model, !few || (like && like->forest.by_alignment))
-               ? HWPICK_OK
-               : HWPICK_ERR_NO_MEMORY;
+        few ? (unsigned)(2 + 1 * (double)model->axis_count) : (unsigned)1, (unsigned)1, 0.01};
+    return hwpick__forest_grow(&model->forest, model, !few || by_alignment) ? HWPICK_OK
+                                                                            : HWPICK_ERR_NO_MEMORY;
 }
 
 hwpick_status hwpick__model_fit(struct hwpick__model *model)
 {
-    hwpick_status status = hwpick__model_fit_like(model, NULL);
+    hwpick_status status = hwpick__model_fit_quickly(model, false);
     if (status != HWPICK_OK || !hwpick__model_interpolates(model) ||
         model->call_count < LEAST_TRIAL_CALLS)
         return status;

@@ -31,7 +31,7 @@ static float cut_value(const struct hwpick__cut *cut, const float *places)
 
 static bool cut_sends_left(const struct hwpick__cut *cut, float value)
 {
-    return value <= cut->limit && (!cut->equal || value >= cut->limit);
+    return (value <= cut->limit) & (!cut->equal | (value >= cut->limit));
 }
 
 static unsigned grower_below(struct forest_grower *grower, size_t count)
@@ -49,7 +49,7 @@ static struct hwpick__cut draw_cut(struct forest_grower *grower)
     if (cut.equal)
         return cut;
     if (kind == HWPICK_DIM_SIZE && grower->forest->by_alignment &&
-        form < (hwpick__model_interpolates(model) ? 0.4 : 0.15)) {
+        form < (hwpick__model_interpolates(model) ? 0.5 : 0.15)) {
         cut.a = (uint8_t)(cut.a + model->dim_count);
     } else if (model->axis_count > 1 && form > 1 - 0.5) {
         cut.b = model->axes[grower_below(grower, model->axis_count)];
@@ -202,10 +202,10 @@ bool hwpick__forest_grow(struct hwpick__forest *forest, const struct hwpick__mod
         if (model->dims[dim].least < model->dims[dim].most)
             grower.varied[grower.varied_count++] = dim;
     bool few = hwpick__model_interpolates(model);
-    grower.tries = few ? (unsigned)2 + grower.varied_count + 2u * by_alignment : (unsigned)12;
+    grower.tries = few ? (unsigned)4 + grower.varied_count + 2u * by_alignment : (unsigned)12;
     *forest = (struct hwpick__forest){.by_alignment = by_alignment};
-    forest->tree_count = few ? (size_t)4 * (grower.varied_count + 1 + by_alignment) : (size_t)64;
-    forest->tree_count = forest->tree_count > 64 ? (size_t)64 : forest->tree_count;
+    forest->tree_count = few ? (size_t)4 * (grower.varied_count + 1 + by_alignment) : (size_t)48;
+    forest->tree_count = forest->tree_count > 48 ? (size_t)48 : forest->tree_count;
     forest->orders = hwpick__alloc(forest->tree_count * model->call_count, sizeof(uint32_t));
     forest->roots = hwpick__alloc(forest->tree_count, sizeof(uint32_t));
     grower.standings = hwpick__alloc(model->timing_count, sizeof(float));
@@ -242,4 +242,38 @@ struct hwpick__node_span hwpick__forest_node(const struct hwpick__model *model, 
         cut = left ? cut + 1 : forest->cuts + cut->right;
     }
     return node;
+}
+
+/* The walks go in step and without branches, so that their loads overlap. */
+void hwpick__forest_nodes(const struct hwpick__model *model, const float *places,
+                          unsigned least_calls, struct hwpick__node_span *out)
+{
+    const struct hwpick__forest *forest = &model->forest;
+    uint32_t at[HWPICK__MAX_TREES];
+    uint8_t walking[HWPICK__MAX_TREES];
+    size_t count = 0;
+    for (size_t tree = 0; tree < forest->tree_count; tree++) {
+        out[tree] = (struct hwpick__node_span){forest->orders + tree * model->call_count, 0,
+                                               (uint32_t)model->call_count};
+        at[tree] = forest->roots[tree];
+        walking[count] = (uint8_t)tree;
+        count += forest->cuts[at[tree]].middle != 0;
+    }
+    while (count) {
+        size_t still = 0;
+        for (size_t i = 0; i < count; i++) {
+            uint8_t tree = walking[i];
+            const struct hwpick__cut *cut = &forest->cuts[at[tree]];
+            uint32_t left = 0 - (uint32_t)cut_sends_left(cut, cut_value(cut, places));
+            uint32_t begin = (out[tree].begin & left) | (cut->middle & ~left);
+            uint32_t end = (cut->middle & left) | (out[tree].end & ~left);
+            uint32_t moves = 0 - (uint32_t)((cut->middle != 0) & (end - begin >= least_calls));
+            out[tree].begin ^= (out[tree].begin ^ begin) & moves;
+            out[tree].end ^= (out[tree].end ^ end) & moves;
+            at[tree] = ((at[tree] + 1) & left) | (cut->right & ~left);
+            walking[still] = tree;
+            still += moves & 1;
+        }
+        count = still;
+    }
 }

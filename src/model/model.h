@@ -43,9 +43,8 @@ bool hwpick__model_add(struct hwpick__model *model, size_t variant,
 /* What each call of a variant costs beyond its timings: its share of a set-up. */
 void hwpick__model_set_overhead(struct hwpick__model *model, size_t variant, double ns);
 hwpick_status hwpick__model_fit(struct hwpick__model *model);
-/* Several times quicker: takes the settings that an earlier fit of nearly the same points chose, or
- * with NULL the usual ones. */
-hwpick_status hwpick__model_fit_like(struct hwpick__model *model, const struct hwpick__model *like);
+/* Several times quicker: it takes the usual settings, rather than try which suit the points. */
+hwpick_status hwpick__model_fit_quickly(struct hwpick__model *model, bool by_alignment);
 
 /* One variant at one call. Times are logarithms of nanoseconds. */
 struct hwpick__estimate {

@@ -27,7 +27,7 @@ enum { HWPICK__FEW_AXES = 6 };
 struct hwpick__timing {
     uint32_t call;
     float log_ns;
-    float error;
+    float error; /* Until the fit, its samples' spread. */
     uint16_t variant;
     uint16_t samples;
 };
@@ -47,6 +47,8 @@ struct hwpick__cut {
     int8_t sign;
     bool equal;
 };
+
+enum { HWPICK__MAX_TREES = 64 };
 
 /* Randomised trees that cut the calls apart where the variants' standings differ. They do not
  * predict: they say which calls are alike. */
@@ -88,9 +90,11 @@ struct hwpick__model {
     uint64_t *present; /* The variants that were timed on it, */
     uint64_t *invalid; /* and those that could not have been. */
 
+    float *gaps;      /* By timing, in many dimensions: see means.c. */
     float *usual_gap; /* By variant: how far it trails the best. Negative: it has no points. */
     struct hwpick__forest forest;
     struct hwpick__smoothing smoothing;
+    double noise;     /* The usual spread of samples. */
     double roughness; /* How far the gap between two leaders strays from its neighbours'. */
 
     /* Scratch. */
@@ -149,6 +153,10 @@ struct hwpick__node_span {
 struct hwpick__node_span hwpick__forest_node(const struct hwpick__model *model, size_t tree,
                                              const float *places, unsigned least_calls);
 
+/* The same for every tree. */
+void hwpick__forest_nodes(const struct hwpick__model *model, const float *places,
+                          unsigned least_calls, struct hwpick__node_span *out);
+
 /* estimate.c: as hwpick__model_estimate(), but blind to the timed call `left_out`. */
 #define HWPICK__NO_CALL UINT32_MAX
 void hwpick__estimate_without(struct hwpick__model *model, const float *places, uint32_t left_out,
@@ -160,6 +168,7 @@ double hwpick__model_tolerance(const struct hwpick__model *model, const struct h
 void hwpick__estimate_by_planes(const struct hwpick__model *model, const float *places,
                                 const float *beyond, uint32_t left_out,
                                 struct hwpick__estimate *out);
+void hwpick__means_init(struct hwpick__model *model);
 void hwpick__estimate_by_means(const struct hwpick__model *model, struct hwpick__estimate *out);
 float hwpick__model_distance(const struct hwpick__model *model, const float *a, const float *b);
 
@@ -169,6 +178,7 @@ enum { HWPICK__MAX_OFFERS = 8 };
 struct hwpick__question {
     uint32_t call; /* Among the questions' own. */
     float weight;
+    float toll; /* What each test on the way to its leaf costs it. */
     float miss; /* What a variant loses that is not on offer, and not barred. */
     float losses[HWPICK__MAX_OFFERS];
     uint8_t variants[HWPICK__MAX_OFFERS];

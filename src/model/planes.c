@@ -146,7 +146,7 @@ static double clamp_to(double value, double least, double most)
 }
 
 static struct plane fit_plane(const struct plane_job *job, const struct plane_points *points,
-                              const struct plane_frame *frame)
+                              const struct plane_frame *frame, bool is_trend)
 {
     size_t axes = job->model->axis_count;
     struct plane plane = {0};
@@ -170,6 +170,8 @@ static struct plane fit_plane(const struct plane_job *job, const struct plane_po
     /* Two calls close together on either side of a step give any slope at all. */
     for (size_t a = 0; a < axes; a++) {
         slopes[a] = clamp_to(slopes[a], -2 * STEEPEST_SLOPE, 2 * STEEPEST_SLOPE);
+        if (is_trend && job->model->params.dims->dims[job->model->axes[a]].kind == HWPICK_DIM_SIZE)
+            slopes[a] = clamp_to(slopes[a], 0, STEEPEST_SLOPE);
         plane.value -= slopes[a] * frame->centre[a];
     }
     return plane;
@@ -301,10 +303,13 @@ static void assess(const struct plane_points *points, const struct plane_frame *
         mean += frame->mild[i] * points->values[i];
         squares += frame->mild[i] * points->values[i] * points->values[i];
     }
-    double spread = are_gaps && squares > mean * mean ? sqrt(squares - mean * mean) : 0;
+    /* What noise explains is no reason to look closer. */
+    double variance = squares - mean * mean - 4 * error * error;
+    double spread = are_gaps && variance > 0 ? sqrt(variance) : 0;
     out->error = error;
-    out->doubt = error + 0.04 * clamp_to(frame->reach, 0, 8) +
-                 0.5 * spread * clamp_to(2 * frame->reach, 0, 1);
+    out->doubt = 0.5 * error +
+                 (are_gaps || out->timed ? 0.04 : 0.2) * clamp_to(frame->reach, 0, 8) +
+                 0.6 * spread * clamp_to(2 * frame->reach, 0.5, 1);
 }
 
 static double within_values(const struct plane_points *points, double value)
@@ -349,16 +354,18 @@ static void estimate_variant(struct plane_job *job, size_t variant, struct hwpic
         out->doubt = 1;
         return;
     }
-    bool are_gaps = variant != job->anchor && subtract_anchor(job, &points, near_count);
+    /* Beyond its points, a variant's own trend says more than its gap to another's. */
+    bool are_gaps =
+        variant != job->anchor && out->timed && subtract_anchor(job, &points, near_count);
     struct plane_frame own;
     const struct plane_frame *frame = whole && points.count == job->count ? &job->whole : &own;
     if (frame == &own)
         frame_points(job, &points, &own);
-    struct plane plane = fit_plane(job, &points, frame);
+    struct plane plane = fit_plane(job, &points, frame, !out->timed);
     assess(&points, frame, are_gaps, out);
     if (variant == job->anchor)
         job->base = plane;
-    double held = variant == job->anchor ? plane.value : within_values(&points, plane.value);
+    double held = are_gaps ? within_values(&points, plane.value) : plane.value;
     double base = are_gaps ? job->base.value : 0;
     for (size_t axis = 0; are_gaps && axis < AXES; axis++)
         plane.slopes[axis] += job->base.slopes[axis];

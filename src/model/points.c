@@ -91,7 +91,7 @@ bool hwpick__model_add(struct hwpick__model *model, size_t variant,
     model->timings[model->timing_count++] = (struct hwpick__timing){
         .call = *slot - 1,
         .log_ns = (float)log((double)(point->time_ps ? point->time_ps : 1) / 1000),
-        .error = (float)(point->spread_permille / (1000 * sqrt(samples))),
+        .error = (float)point->spread_permille / 1000,
         .variant = (uint16_t)variant,
         .samples = (uint16_t)(samples < UINT16_MAX ? samples : UINT16_MAX)};
     return true;
@@ -208,6 +208,26 @@ static void note_gaps(struct hwpick__model *model)
         model->usual_gap[i] = counts[i] > 0 ? (float)(sums[i] / counts[i]) : -1;
 }
 
+/* A few samples that happen to agree say little, and one says nothing, so each point's error leans
+ * on the spread of all. */
+static void pool_errors(struct hwpick__model *model)
+{
+    const double most_spread = 0.2; /* Stalls are no measure of the usual noise. */
+    double sum = 0, count = 0;
+    for (size_t i = 0; i < model->timing_count; i++) {
+        const struct hwpick__timing *timing = &model->timings[i];
+        sum += fmin(timing->error, most_spread) * (timing->samples - 1);
+        count += timing->samples - 1;
+    }
+    model->noise = count > 0 ? 1.3 * sum / count : 0;
+    for (size_t i = 0; i < model->timing_count; i++) {
+        struct hwpick__timing *timing = &model->timings[i];
+        double squares =
+            2 * model->noise * model->noise + (timing->samples - 1) * timing->error * timing->error;
+        timing->error = (float)sqrt(squares / (timing->samples + 1) / timing->samples);
+    }
+}
+
 hwpick_status hwpick__points_index(struct hwpick__model *model)
 {
     struct hwpick__arena *arena = &model->arena;
@@ -219,7 +239,7 @@ hwpick_status hwpick__points_index(struct hwpick__model *model)
     model->invalid = hwpick__arena_alloc(arena, count, model->set_words * sizeof(uint64_t));
     model->usual_gap = hwpick__arena_alloc(arena, model->params.variant_count, sizeof(float));
     model->likeness = hwpick__arena_alloc(arena, count, sizeof *model->likeness);
-    model->neighbours = hwpick__arena_alloc(arena, count, sizeof *model->neighbours);
+    model->neighbours = hwpick__arena_alloc(arena, count + 1, sizeof *model->neighbours);
     if (arena->failed || !sort_model_calls(model) || !lay_out_rows(model))
         return HWPICK_ERR_NO_MEMORY;
     free(model->slots);
@@ -227,7 +247,10 @@ hwpick_status hwpick__points_index(struct hwpick__model *model)
     hwpick__places_init(model);
     if (!hwpick__stalls_mend(model))
         return HWPICK_ERR_NO_MEMORY;
+    pool_errors(model);
     note_invalid(model);
     note_gaps(model);
-    return HWPICK_OK;
+    if (!hwpick__model_interpolates(model))
+        hwpick__means_init(model);
+    return arena->failed ? HWPICK_ERR_NO_MEMORY : HWPICK_OK;
 }

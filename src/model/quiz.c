@@ -9,7 +9,7 @@
 
 enum { BISECTIONS = 12 };
 /* A call that several samples agree on counts this much more. */
-#define SOLID_WEIGHT 4.0f
+#define SOLID_WEIGHT ((float)8)
 enum { SOLID_SAMPLES = 3 };
 /* The same call is asked again without its winner, with this share of the weight, so that a leaf's
  * ranking is right beyond its first place. */
@@ -25,7 +25,7 @@ struct quiz_writer {
     struct hwpick__estimate estimates[HWPICK_MAX_VARIANTS];
     uint64_t barred[HWPICK_MAX_VARIANTS / 64];
     uint8_t offers[HWPICK_MAX_VARIANTS]; /* Cheapest first, as far as any question needs. */
-    size_t offer_count;
+    size_t offer_count, known_count;
 };
 
 enum { KEPT_OFFERS = HWPICK__MAX_OFFERS + 4 };
@@ -102,6 +102,8 @@ static void add_question(struct quiz_writer *writer, float weight, float miss)
     struct hwpick__question *question = &quiz->questions[quiz->count++];
     *question = (struct hwpick__question){
         .call = (uint32_t)quiz->call_count - 1, .weight = weight, .miss = miss};
+    if (writer->model->noise > 0 && writer->model->dim_count > 1)
+        question->toll = (float)fmin(3 / exp(writer->estimates[writer->offers[0]].total), 0.02);
     size_t preferred = preferred_offer(writer);
     uint8_t winner = writer->offers[preferred];
     for (size_t i = 0; i < writer->offer_count && i < HWPICK__MAX_OFFERS; i++) {
@@ -137,7 +139,8 @@ static void ask(struct quiz_writer *writer, const uint64_t *call, float weight, 
     add_question(writer, weight, miss);
     /* In many dimensions a share of the calls is enough, and halves the work. */
     bool few = hwpick__model_interpolates(model);
-    for (unsigned place = 0; place < 3 && writer->offer_count > 1; place++) {
+    for (unsigned place = 0;
+         place < 3 && writer->offer_count > !few && place + 2 < writer->known_count; place++) {
         if ((!few || place) && hwpick__random(&writer->seed) % 3)
             break;
         weight *= RUNNER_UP_SHARE * (!few || place ? 3 : 1);
@@ -145,12 +148,17 @@ static void ask(struct quiz_writer *writer, const uint64_t *call, float weight, 
     }
 }
 
-static bool is_solid(const struct hwpick__model *model, size_t call)
+/* Of the timed call whose offers are listed. */
+static bool is_solid(const struct quiz_writer *writer, size_t call)
 {
-    const struct hwpick__timing *timing = &model->timings[model->rows[call]];
-    while (timing->log_ns > model->best[call])
-        timing++;
-    return timing->samples >= SOLID_SAMPLES;
+    if (writer->offer_count < 2)
+        return false;
+    const struct hwpick__timing *best = hwpick__timing_of(writer->model, call, writer->offers[0]);
+    const struct hwpick__estimate *first = &writer->estimates[writer->offers[0]];
+    const struct hwpick__estimate *second = &writer->estimates[writer->offers[1]];
+    const struct hwpick__timing *rival = hwpick__timing_of(writer->model, call, writer->offers[1]);
+    return best && best->samples >= SOLID_SAMPLES && (!rival || rival->samples >= SOLID_SAMPLES) &&
+           second->total - first->total > 2 * hwpick__model_tolerance(writer->model, first, second);
 }
 
 static const uint64_t *draw_partner(struct quiz_writer *writer, size_t call)
@@ -205,10 +213,10 @@ static void draw_near(struct quiz_writer *writer, size_t call, uint64_t *out)
         if (few)
             out[dim] = value_between(model, dim, own[dim], partner[dim],
                                      0.5 * common + (1 - 0.5) * share, aligned);
-        else if (hwpick__random_unit(&writer->seed) < 0.3)
+        else if (hwpick__random_unit(&writer->seed) < 0.2)
             out[dim] = value_between(model, dim, own[dim], partner[dim], common, aligned);
         else
-            out[dim] = share < 0.4 ? partner[dim] : own[dim];
+            out[dim] = share < 0.5 ? partner[dim] : own[dim];
     }
 }
 
@@ -256,13 +264,14 @@ static void ask_around(struct quiz_writer *writer, size_t call, unsigned count)
     const uint64_t *own = hwpick__model_call(model, call);
     bool few = hwpick__model_interpolates(model);
     unsigned winner = winner_at(writer, own);
-    ask(writer, own, (float)(few ? 0.5 : 0.3) * (is_solid(model, call) ? SOLID_WEIGHT : 1),
+    ask(writer, own, (float)(few ? 0.5 : 0.2) * (is_solid(writer, call) ? SOLID_WEIGHT : 1),
         (float)(few ? 0.3 : 0.1));
     float weight = (float)(few ? 0.5 : 1) / (float)count;
     unsigned borders = model->axis_count && model->axis_count <= 2 ? 2 : 0;
     for (unsigned i = 0; i < count; i++) {
         uint64_t drawn[HWPICK_MAX_DIMS];
-        bool anywhere = few && hwpick__random_unit(&writer->seed) < 0.3;
+        bool anywhere =
+            few && hwpick__random_unit(&writer->seed) < (model->axis_count > 1 ? 0.6 : 0.3);
         (anywhere ? draw_anywhere : draw_near)(writer, call, drawn);
         bool differs = winner_at(writer, drawn) != winner;
         ask(writer, drawn, weight, (float)(few ? 0.3 : 0.005));
@@ -279,12 +288,16 @@ bool hwpick__quiz_write(struct hwpick__quiz *quiz, struct hwpick__model *model)
         return false;
     writer->quiz = quiz;
     writer->model = model;
+    for (size_t variant = 0; variant < model->params.variant_count; variant++)
+        writer->known_count += model->usual_gap[variant] >= 0;
     writer->seed = (uint64_t)0;
     double each = hwpick__model_interpolates(model)
                       ? 6 * (double)(model->axis_count + model->forest.by_alignment)
                       : 64;
-    each = fmax(each, 64 * (double)model->axis_count / (double)model->call_count);
-    each = fmin(each, 80000 / (double)model->call_count);
+    each = fmax(each, (model->axis_count > 1 ? (model->noise > 0 ? 600 : 3000) : 128) *
+                          (double)model->axis_count / (double)model->call_count);
+    each =
+        fmin(each, (hwpick__model_interpolates(model) ? 20000 : 60000) / (double)model->call_count);
     for (size_t call = 0; call < model->call_count && !writer->failed; call++)
         ask_around(writer, call, (unsigned)each);
     bool ok = !writer->failed;

@@ -177,7 +177,7 @@ static float split_worth(const struct split_sum *left, const struct split_sum *t
     return saved * (1 + (float)0 * balance) +
            variance_share * squares / (balance * total->lanes[0]);
 }
-#define VSHARE(splitter) ((float)(hwpick__model_interpolates((splitter)->model) ? 0.05 : 1))
+#define VSHARE(splitter) ((float)((splitter)->model->dim_count <= 2 ? 0.05 : 1))
 
 static void survey(struct hwpick__splitter *splitter)
 {
@@ -370,7 +370,7 @@ bool hwpick__split(struct hwpick__splitter *splitter, const struct hwpick__answe
     float best = 0;
     for (size_t i = 0; i < splitter->test_count; i++) {
         bool is_pair = i >= splitter->single_count;
-        if (is_pair && hwpick__random(&splitter->seed) % pairs >= 48)
+        if (is_pair && hwpick__random(&splitter->seed) % pairs >= 32)
             continue;
         struct hwpick__fork test = splitter->tests[i];
         float worth = test.kind == HWPICK__FORK_AMONG ? try_categories(splitter, &test)

@@ -11,6 +11,7 @@ enum { UNEVEN_DEPTH = 24 };
 struct grown_node {
     struct hwpick__fork fork; /* Its `otherwise` is among these nodes. */
     double loss;              /* As a leaf. */
+    double toll;              /* As a fork. */
     uint32_t first_rank;
     uint16_t rank_count;
     uint32_t call; /* Of one of its questions. */
@@ -67,9 +68,12 @@ static bool grow_node(struct tree_grower *grower, uint32_t *questions, size_t co
     node->rank_count = (uint16_t)hwpick__rank(&answers, grower->scratch,
                                               grower->ranks + grower->rank_count, &node->loss);
     grower->rank_count += node->rank_count;
+    for (size_t i = 0; i < count; i++)
+        node->toll +=
+            grower->quiz.questions[questions[i]].weight * grower->quiz.questions[questions[i]].toll;
 
     struct hwpick__fork fork = {0};
-    if (node->loss <= grower->leaf_price || depth + 1 == HWPICK__MAX_TREE_DEPTH ||
+    if (node->loss <= grower->leaf_price + node->toll || depth + 1 == HWPICK__MAX_TREE_DEPTH ||
         !((depth >= UNEVEN_DEPTH && hwpick__split(grower->splitter, &answers, true, &fork)) ||
           hwpick__split(grower->splitter, &answers, false, &fork)))
         return true;
@@ -90,7 +94,7 @@ static double prune_node(struct tree_grower *grower, size_t at, size_t *leaves)
     double as_leaf = node->loss + grower->leaf_price, as_fork = INFINITY;
     size_t below = 0;
     if (node->fork.kind != HWPICK__FORK_LEAF) {
-        as_fork = prune_node(grower, at + 1, &below);
+        as_fork = node->toll + prune_node(grower, at + 1, &below);
         as_fork += prune_node(grower, node->fork.otherwise, &below);
     }
     node->pruned = as_leaf <= as_fork;
@@ -119,6 +123,24 @@ static size_t extend_ranking(const struct hwpick__model *model, uint8_t *ranking
     return count;
 }
 
+/* A variant that is valid for none of a leaf's questions may yet be for other calls there. It goes
+ * before those that the model finds slower. */
+static void promote_unasked(const struct tree_grower *grower, uint8_t *ranking, size_t asked,
+                            size_t count, const uint64_t *call)
+{
+    const struct hwpick__model_params *params = &grower->model->params;
+    const struct hwpick__estimate *estimates = grower->estimates;
+    for (size_t i = asked; params->valid && i < count; i++) {
+        uint8_t variant = ranking[i];
+        if (!estimates[variant].timed || params->valid(params->user, variant, call))
+            continue;
+        size_t at = i;
+        for (; at && estimates[ranking[at - 1]].total > estimates[variant].total; at--)
+            ranking[at] = ranking[at - 1];
+        ranking[at] = variant;
+    }
+}
+
 static void write_leaf(struct tree_grower *grower, const struct grown_node *node, size_t most_ranks,
                        struct hwpick__tree *out)
 {
@@ -135,7 +157,10 @@ static void write_leaf(struct tree_grower *grower, const struct grown_node *node
                 grower->estimates[variant].share > 0 || hwpick__model_interpolates(model)
                     ? grower->estimates[variant].total
                     : INFINITY;
+        size_t asked = count;
         count = extend_ranking(model, ranking, count, most_ranks, costs);
+        promote_unasked(grower, ranking, asked, count,
+                        grower->quiz.calls + node->call * model->dim_count);
     }
     out->forks[out->fork_count++] = (struct hwpick__fork){.otherwise = (uint32_t)out->rank_count,
                                                           .rank_count = (uint16_t)count};
@@ -200,6 +225,25 @@ static bool grow_on_quiz(struct tree_grower *grower)
     return !count || grow_node(grower, grower->questions, count, 0);
 }
 
+/* What a leaf must save, as a logarithm of time at one timed call. */
+static double price_leaf(const struct hwpick__model *model)
+{
+    double calls = (double)model->call_count;
+    double price =
+        fmin(0.003, 2e-5 * calls) +
+        (model->noise > 0
+             ? 1 * model->noise + 1 * fmin(model->roughness, 2 * model->noise) + 3e-5 * calls
+             : 0);
+    if (model->axis_count != 1 || model->dim_count != 1)
+        return price;
+    /* Along one line, close timings that zigzag are noise. Those far apart may simply bend. */
+    double width =
+        hwpick__places_of(model, model->call_count - 1)[0] - hwpick__places_of(model, 0)[0];
+    double density = fmin((calls - 1) / fmax(width, 1e-6), 2);
+    return price +
+           fmin(3 * model->roughness, 0.045) * density * fmin(fmax((density - 0.55) / 0.3, 0), 1);
+}
+
 hwpick_status hwpick__tree_grow(struct hwpick__tree *out, struct hwpick__model *model)
 {
     *out = (struct hwpick__tree){0};
@@ -209,8 +253,7 @@ hwpick_status hwpick__tree_grow(struct hwpick__tree *out, struct hwpick__model *
     if (!grower)
         return HWPICK_ERR_NO_MEMORY;
     grower->model = model;
-    grower->leaf_price = 0.005 + (model->dim_count == 1 ? fmin(4 * model->roughness, 0.07)
-                                                        : fmin(model->roughness, 0.01));
+    grower->leaf_price = price_leaf(model);
     bool ok =
         hwpick__quiz_write(&grower->quiz, model) && grow_on_quiz(grower) && write_tree(grower, out);
     hwpick__splitter_destroy(grower->splitter);
