@@ -101,7 +101,7 @@ static bool fill_routes(struct routes_copier *copier, const struct hwpick_op_par
                                   .dim_count = rank,
                                   .dim_details = details,
                                   .deciding_dims = roster->deciding_dims};
-    for (size_t core = 0; core < HWPICK__COUNT(roster->roots); core++)
+    for (size_t core = 0; core <= HWPICK_CORE_IN_ORDER; core++)
         out->first_step[core] = copy_steps(copier, roster->roots[core]);
     hwpick__table_write(op, &copier->dims, roster->deciding_dims, order, count, &copier->text);
     out->text = take_copier_text(copier);

@@ -8,7 +8,7 @@
 #include <signal.h>
 #include <stdatomic.h>
 
-enum { SLOW, LOW, HIGH, EVEN, VARIANTS, SIZES = 8, PICKERS = 2, WARM_UP = 500 };
+enum { SLOW, LOW, HIGH, EVEN, VARIANTS, SIZES = 8, PICKERS = 2, WARM_UP = REFITS / 20 };
 
 static const struct hwpick_variant variants[] = {
     [SLOW] = {.name = "slow"},
@@ -97,10 +97,8 @@ static void the_heap_stays_flat_and_no_pick_is_torn(void **state)
                            : pthread_create(&threads[i], NULL, keep_interrupting, &writer),
                          0);
 
-    /* A sanitizer has a heap of its own, of which this sees nothing, and is slow. */
-    unsigned refits = mallinfo2().uordblks ? 10000 : 2 * WARM_UP;
     size_t warm_bytes = 0;
-    for (unsigned i = 0; i < refits; i++) {
+    for (unsigned i = 0; i < REFITS; i++) {
         refit(&seed);
         assert_ok((i % 3 ? hwpick_op_enable : hwpick_op_disable)(op, EVEN));
         warm_bytes = i == WARM_UP ? mallinfo2().uordblks : warm_bytes;

@@ -97,6 +97,44 @@ static void a_program_names_its_own_dimensions_variants_and_rules(void **state)
     rig_close(&rig);
 }
 
+static void validity_follows_the_gpu_that_is_adopted(void **state)
+{
+    (void)state;
+    static const struct hwpick_variant variants[] = {
+        {.name = "cpu"},
+        {.name = "cuda", .needs = "gpu.cuda", .valid = "n % 256 == 0 && n < 4 * gpu.solo_bytes"}};
+    struct rig rig = {0};
+    open_scan(&rig, RTX_4090, NULL,
+              HWPICK_OP(.name = "scan", .dims = "n, type:{u8,u32}", HWPICK_VARIANTS(variants)));
+    check_reason(rig.op, 256, 1, HWPICK_OFFLOAD_UNDER_THRESHOLD, "is used from 256Mi");
+    check_reason(rig.op, 512 * MI, 1, HWPICK_OFFLOAD_SELECTED, "cuda runs on");
+    check_reason(rig.op, 1024 * MI, 1, HWPICK_OFFLOAD_DISABLED, "cuda is not valid for this call");
+    assert_false(hwpick_offload_possible(rig.op, 512 * MI + 1, 0));
+    assert_ok(hwpick_gpu_adopt(rig.context, HWPICK_EVIDENCE(.name = "NVIDIA GeForce RTX 3060"),
+                               CUDA, NULL));
+    check_reason(rig.op, 1024 * MI, 1, HWPICK_OFFLOAD_SELECTED, "cuda runs on");
+
+    assert_fails(
+        hwpick_offload_create(rig.context, &rig.op, HWPICK_OP(.name = "r", .dims = "d:real")),
+        HWPICK_ERR_INVALID, "the first dimension must be a size");
+    rig_close(&rig);
+}
+
+static void the_threshold_of_a_product_is_found(void **state)
+{
+    (void)state;
+    static const struct hwpick_variant variants[] = {
+        {.name = "cpu"},
+        {.name = "cuda", .needs = "gpu.cuda", .when = "m * n >= 1M", .valid = "m % 16 == 0"}};
+    struct rig rig = {0};
+    open_scan(&rig, RTX_4090, NULL,
+              HWPICK_OP(.name = "scan", .dims = "m, n", HWPICK_VARIANTS(variants)));
+    check_reason(rig.op, 16, 1000, HWPICK_OFFLOAD_UNDER_THRESHOLD, "is used from 1008");
+    check_reason(rig.op, 16, 0, HWPICK_OFFLOAD_UNDER_THRESHOLD,
+                 "is not used at this size or above");
+    rig_close(&rig);
+}
+
 static void the_reason_gives_the_threshold_with_its_figures(void **state)
 {
     (void)state;
@@ -396,6 +434,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         scratch_test(each_tier_offloads_exactly_from_its_thresholds),
         scratch_test(a_program_names_its_own_dimensions_variants_and_rules),
+        scratch_test(validity_follows_the_gpu_that_is_adopted),
+        scratch_test(the_threshold_of_a_product_is_found),
         scratch_test(the_reason_gives_the_threshold_with_its_figures),
         scratch_test(the_reason_tells_no_gpu_from_a_software_renderer),
         scratch_test(every_way_of_turning_the_gpu_off_reads_as_disabled),

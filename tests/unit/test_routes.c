@@ -245,6 +245,36 @@ static void a_profile_alone_gives_the_routes_of_its_machine(void **state)
     rig_close(&rig);
 }
 
+/* So many that a start passes over them. */
+static void a_call_is_explained_without_timings_that_the_file_has_lost(void **state)
+{
+    (void)state;
+    static struct hwpick_timing timings[3000];
+    static const struct hwpick_variant pair[] = {{.name = "fast"}, {.name = "slow"}};
+    const struct hwpick_op_params *params =
+        HWPICK_OP(.name = "op", .dims = "a b c d e f", HWPICK_VARIANTS(pair));
+    for (unsigned i = 0; i < HWPICK__COUNT(timings); i++)
+        timings[i] =
+            (struct hwpick_timing){.sizes = {i / 2}, .variant = i % 2, .time_ns = 9 << i % 2};
+    struct rig rig = {0};
+    rig_open(&rig, params);
+    assert_ok(hwpick_op_import(rig.op, timings, HWPICK__COUNT(timings), sizeof *timings));
+    assert_ok(hwpick_profile_save(rig.context, NULL));
+    rig_close(&rig);
+
+    rig_open(&rig, params);
+    assert_int_equal(remove("rig.profile"), 0);
+    explain(rig.op, NULL, 0, NULL);
+    assert_contains(why->text, "fast (measured)\n  why: the stored routes rank it first");
+    assert_contains(why->text, "note: no times can be shown: ");
+    assert_true(why->candidates[0]->time_ns < 0);
+    const struct hwpick_routes *routes;
+    assert_ok(hwpick_routes_create(rig.op, &routes));
+    assert_contains(routes->text, "fast     measured  -\n");
+    hwpick_routes_destroy(routes);
+    rig_close(&rig);
+}
+
 static hwpick_status create_list_and_explain(void *user)
 {
     (void)user;
@@ -281,6 +311,7 @@ int main(void)
         scratch_test(a_table_shows_the_dimensions_that_decide),
         scratch_test(rules_with_too_many_boxes_are_listed_as_conditions),
         scratch_test(a_profile_alone_gives_the_routes_of_its_machine),
+        scratch_test(a_call_is_explained_without_timings_that_the_file_has_lost),
         scratch_test(each_allocation_may_fail),
     };
     return cmocka_run_group_tests(tests, NULL, forget_explanation);
