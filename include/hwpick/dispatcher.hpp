@@ -79,7 +79,7 @@ template <class Signature> class dispatcher : public operation
 
     /* The code of the variant that pick() names. Valid as long as the dispatcher. */
     template <class... Integers>
-    HWPICK_PRIVATE_INLINE const function &select(Integers... dims) const noexcept
+    HWPICK_PRIVATE_FORCE_INLINE const function &select(Integers... dims) const noexcept
     {
         return functions_[pick(dims...)];
     }

@@ -18,11 +18,11 @@
 
 /* Clang would otherwise leave a pick out of line, which doubles its cost. */
 #if defined(__GNUC__)
-#define HWPICK_PRIVATE_INLINE __attribute__((always_inline))
+#define HWPICK_PRIVATE_FORCE_INLINE __attribute__((always_inline))
 #elif defined(_MSC_VER)
-#define HWPICK_PRIVATE_INLINE __forceinline
+#define HWPICK_PRIVATE_FORCE_INLINE __forceinline
 #else
-#define HWPICK_PRIVATE_INLINE
+#define HWPICK_PRIVATE_FORCE_INLINE
 #endif
 
 namespace hwpick
@@ -200,7 +200,7 @@ class operation
 
     /* These take one integer for each dimension. A negative one, or one left out, counts as 0. */
     template <class... Integers>
-    HWPICK_PRIVATE_INLINE unsigned pick(Integers... dims) const noexcept
+    HWPICK_PRIVATE_FORCE_INLINE unsigned pick(Integers... dims) const noexcept
     {
         const auto all = detail::to_sizes(dims...);
         if constexpr (sizeof...(dims) < 2)

@@ -54,13 +54,13 @@ class Workload:
         self._tolerance = tolerance
         self._original = self._latest = Call((), {})
         self._answers: list[Answer] = []
-        self._mutated = False
+        # A calibration may come back to a size and time it without checking it again.
+        self._mutated_at: set[tuple[int, ...]] = set()
         # What lies behind a WorkloadError, if there comes to be one.
         self.cause: Exception | None = None
 
     def prepare(self, sizes: tuple[int, ...]) -> None:
         self._answers.clear()
-        self._mutated = False
         self._sizes, self._input = sizes, None
         if not self._takes_input:
             self._use(self._inputs(*sizes))
@@ -77,12 +77,14 @@ class Workload:
             self._input = number
         if self._reset:
             self._reset(*self._original.args, **self._original.kwargs)
-        self._latest = copied(self._original) if checking or self._mutated else self._original
+        copy = checking or self._sizes in self._mutated_at
+        self._latest = copied(self._original) if copy else self._original
         return self._latest
 
     def keep(self, result: object) -> int:
         unchanged = EXACT.agree(self._original, self._latest)
-        self._mutated |= not unchanged
+        if not unchanged:
+            self._mutated_at.add(self._sizes)
         # The result may be a buffer that the next call fills again.
         self._answers.append(Answer(copied(result), self._original if unchanged else self._latest))
         return len(self._answers) - 1
