@@ -15,7 +15,11 @@ add_stress_test(threads)
 add_stress_test(writers)
 add_stress_test(refits)
 # A sanitizer is slow, and has a heap of its own that the test does not see.
-target_compile_definitions(stress_refits PRIVATE REFITS=$<IF:$<BOOL:${HWPICK_SANITIZE}>,300,10000>)
+set(refits 10000)
+if(HWPICK_SANITIZE)
+    set(refits 300)
+endif()
+target_compile_definitions(stress_refits PRIVATE REFITS=${refits})
 set_tests_properties(stress_refits PROPERTIES ENVIRONMENT GLIBC_TUNABLES=glibc.malloc.tcache_count=0)
 
 add_stress_test(faults life.c disk.c)
