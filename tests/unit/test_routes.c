@@ -249,7 +249,7 @@ static void a_profile_alone_gives_the_routes_of_its_machine(void **state)
 static void a_call_is_explained_without_timings_that_the_file_has_lost(void **state)
 {
     (void)state;
-    static struct hwpick_timing timings[3000];
+    static struct hwpick_timing timings[12000];
     static const struct hwpick_variant pair[] = {{.name = "fast"}, {.name = "slow"}};
     const struct hwpick_op_params *params =
         HWPICK_OP(.name = "op", .dims = "a b c d e f", HWPICK_VARIANTS(pair));
