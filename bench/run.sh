@@ -11,6 +11,8 @@ dispatcher    bench/bench_dispatcher
 python        bench/python/bench_python
 rust          bench/bench_rust
 sweeps        bench/bench_sweeps
+shapes        bench/bench_shapes
+fit           bench/bench_fit
 tune          bench/bench_tune
 startup       bench/startup/bench_startup
 change        bench/bench_change

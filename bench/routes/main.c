@@ -161,7 +161,7 @@ static bool judge_time(const struct method *calibration, const struct method *sw
     char what[160];
     snprintf(what, sizeof what, "%s, time / %s", calibration->name,
              equal ? "the cheapest sweep as good" : "the longest sweep tried, which was worse");
-    return bench_verdict(what, mean_s(calibration) / mean_s(&sweeps[i]), 0.2);
+    return bench_verdict(what, mean_s(calibration) / mean_s(&sweeps[i]), 1);
 }
 
 static bool run_case(const struct route_case *subject)

@@ -44,8 +44,11 @@ static void run_calls(void *user, unsigned contender, uint64_t calls)
     struct sweeper *sweeper = user;
     hwpick_trial_fn *run = sweeper->subject->workload->run;
     sweeper->trial.variant = sweeper->variants[contender];
-    while (calls--)
+    while (calls--) {
+        uint64_t state = sweeper->inputs += UINT64_C(0x9e3779b97f4a7c15);
+        sweeper->trial.input = state ^ state >> 32;
         require(run(&sweeper->trial) == 0, "a variant");
+    }
 }
 
 void sweeper_time(struct sweeper *sweeper, struct size size, unsigned repeats, uint64_t slice_ns,

@@ -14,6 +14,7 @@ struct sweeper {
     unsigned variants[BENCH_MAX_CONTENDERS]; /* The eligible ones. Times are in this order. */
     unsigned variant_count;
     struct hwpick_trial trial;
+    uint64_t inputs; /* Where the input numbers of the trial have got to. */
 };
 
 /* A conventional sweep: every variant at every size of a geometric grid, for a fixed time. */

@@ -11,7 +11,8 @@
 /* Beyond these, picoseconds do not fit a profile's integers. */
 #define LEAST_TIME_NS 1e-3
 #define MOST_TIME_NS 1e16
-enum { MOST_TIMINGS = 16000000 };
+/* A fit estimates every variant at every call, whether or not it was timed there. */
+enum { MOST_TIMINGS = 16000000, MOST_CELLS = 16000000 };
 
 static hwpick_status check_timing(const hwpick_op *op, const struct hwpick_timing *timing)
 {
@@ -116,6 +117,28 @@ static hwpick_status check_timings(const hwpick_op *op, const struct hwpick_timi
     return HWPICK_OK;
 }
 
+static hwpick_status check_cells(const hwpick_op *op, const struct timing_ref *refs, size_t count,
+                                 double *digests)
+{
+    size_t most_calls = MOST_CELLS / op->declaration.variant_count, runs = 0, calls = 0;
+    if (count <= most_calls)
+        return HWPICK_OK;
+    for (size_t i = 0; i < count; i++) {
+        uint64_t digest = 0;
+        for (size_t dim = 0; dim < op->dims.count; dim++)
+            digest = hwpick__mix(digest, refs[i].timing->sizes[dim]);
+        digests[runs] = (double)(digest >> 11);
+        runs += !runs || digests[runs] < digests[runs - 1] || digests[runs] > digests[runs - 1];
+    }
+    hwpick__sort_doubles(digests, runs);
+    for (size_t i = 0; i < runs; i++)
+        calls += !i || digests[i] > digests[i - 1];
+    if (calls <= most_calls)
+        return HWPICK_OK;
+    return HWPICK__FAIL(HWPICK_ERR_INVALID, "%zu calls times %zu variants is past the limit of %d",
+                        calls, op->declaration.variant_count, MOST_CELLS);
+}
+
 hwpick_status hwpick_op_import(hwpick_op *op, const struct hwpick_timing *timings,
                                size_t timing_count, size_t timing_size)
 {
@@ -133,6 +156,8 @@ hwpick_status hwpick_op_import(hwpick_op *op, const struct hwpick_timing *timing
     double *scratch = hwpick__alloc(timing_count, sizeof *scratch);
     status = refs && scratch ? check_timings(op, timings, timing_count, timing_size, refs)
                              : HWPICK_ERR_NO_MEMORY;
+    if (status == HWPICK_OK)
+        status = check_cells(op, refs, timing_count, scratch);
     if (status == HWPICK_OK) {
         qsort(refs, timing_count, sizeof *refs, compare_timings);
         hwpick__mutex_lock(op->router->mutex);

@@ -190,7 +190,7 @@ static void choose_runners(const struct hwpick__session *session, struct hwpick_
                       cost_ns < REFERENCE_SHARE * hwpick__session_left_ns(session);
         bool contends = !estimate->known || variant == led_nearby || behind < FAR_BEHIND ||
                         (behind < 0.5 + 4 * estimate->doubt &&
-                         cost_ns < 0.02 * (double)session->params.budget_ns);
+                         cost_ns < 0.005 * (double)session->params.budget_ns);
         plan->wanted[variant] = plan->able[variant] && (contends || checks || cost_ns <= spare_ns);
         plan->cost_ns +=
             plan->wanted[variant]

@@ -17,7 +17,7 @@
 #define THOUGHT_NS 5e4
 #define THOUGHT_SHARE 0.5
 /* A pass takes the steps within this factor of its best, before the rest are valued again. */
-#define PASS_SPAN 16
+#define PASS_SPAN 8
 /* A cell this much slower than the other sites imply is repeated until so many samples agree. */
 #define SUSPECT_EXCESS 0.3
 enum { CONVINCING_SAMPLES = 4, LEAST_PROBES = 24, MOST_PROBES = 512 };

@@ -308,7 +308,7 @@ static void assess(const struct plane_points *points, const struct plane_frame *
     double spread = are_gaps && variance > 0 ? sqrt(variance) : 0;
     out->error = error;
     out->doubt = 0.5 * error +
-                 (are_gaps || out->timed ? 0.04 : 0.2) * clamp_to(frame->reach, 0, 8) +
+                 (are_gaps || out->timed ? 0.04 : 0.35) * clamp_to(frame->reach, 0, 8) +
                  0.6 * spread * clamp_to(2 * frame->reach, 0.5, 1);
 }
 

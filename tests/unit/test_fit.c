@@ -5,6 +5,7 @@
 #include "stats/random.h"
 
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 static const struct hwpick_variant variants[] = {{.name = "a"}, {.name = "b"}, {.name = "c"}};
@@ -33,8 +34,8 @@ static void a_variant_can_win_between_two_sizes_and_at_neither(void **state)
     assert_ok(IMPORT(rig, timings));
     assert_table(&rig, "n           variant  source    margin\n"
                        "0 to 32     a        measured  1.45x over b\n"
-                       "33 to 320   b        measured  1.98x over c\n"
-                       "321 and up  c        measured  1.42x over b\n");
+                       "33 to 321   b        measured  1.98x over c\n"
+                       "322 and up  c        measured  1.42x over b\n");
     assert_ok(hwpick_op_force(rig.op, 2));
     assert_table(&rig, "n    variant  source  margin\n"
                        "any  c        forced  2.00x behind b\n");
@@ -197,6 +198,28 @@ static void bad_timings_are_refused_and_change_nothing(void **state)
     rig_close(&rig);
 }
 
+static void too_many_calls_times_variants_are_refused(void **state)
+{
+    (void)state;
+    enum { CALLS = 62501 };
+    static char names[HWPICK_MAX_VARIANTS][4];
+    struct hwpick_variant many[HWPICK_MAX_VARIANTS];
+    for (unsigned i = 0; i < HWPICK_MAX_VARIANTS; i++) {
+        snprintf(names[i], sizeof *names, "%u", i);
+        many[i] = (struct hwpick_variant){.name = names[i]};
+    }
+    struct hwpick_timing *timings = calloc(CALLS, sizeof *timings);
+    assert_non_null(timings);
+    for (size_t i = 0; i < CALLS; i++)
+        timings[i] = (struct hwpick_timing){{i}, 1, 0, i % HWPICK_MAX_VARIANTS};
+    struct rig rig = {0};
+    rig_open(&rig, HWPICK_OP(.name = "op", .dims = "n", HWPICK_VARIANTS(many)));
+    assert_fails(hwpick_op_import(rig.op, timings, CALLS, sizeof *timings), HWPICK_ERR_INVALID,
+                 "62501 calls times 256 variants is past the limit");
+    free(timings);
+    rig_close(&rig);
+}
+
 static void each_variant_may_be_timed_at_sizes_of_its_own(void **state)
 {
     (void)state;
@@ -275,7 +298,7 @@ static void equal_times_go_to_the_earlier_variant_whoever_wins_around_them(void 
     assert_least_wins(sizes, (double[][2]){{20, 10}, {30, 30}, {80, 40}}, 3);
 }
 
-static void scattered_sizes_in_a_profile_get_few_bands(void **state)
+static void scattered_sizes_in_a_profile_get_their_own_winners(void **state)
 {
     (void)state;
     struct rig rig = {0};
@@ -293,15 +316,8 @@ static void scattered_sizes_in_a_profile_get_few_bands(void **state)
     assert_ok(hwpick_profile_load_text(rig.context, text.text, text.len));
     hwpick__buffer_release(&text);
 
-    const struct hwpick_routes *routes;
-    assert_ok(hwpick_routes_create(rig.op, &routes));
-    size_t bands = 1;
-    for (size_t i = 1; i < routes->route_count; i++)
-        bands += routes->routes[i]->min[2] != routes->routes[i - 1]->min[2];
-    assert_in_range(bands, 2, 13);
-    assert_int_equal(hwpick_pick_n(rig.op, (uint64_t[]){1, 1, 1}, 3), 1);
-    assert_int_equal(hwpick_pick_n(rig.op, (uint64_t[]){60, 60, 60}, 3), 0);
-    hwpick_routes_destroy(routes);
+    for (uint64_t size = 1; size <= 60; size++)
+        assert_int_equal(hwpick_pick_n(rig.op, (uint64_t[]){size, size, size}, 3), size % 3);
     rig_close(&rig);
 }
 
@@ -314,9 +330,10 @@ int main(void)
         scratch_test(a_lone_stall_is_ignored_but_a_repeated_one_is_believed),
         scratch_test(a_variant_is_not_chosen_where_only_others_were_timed),
         scratch_test(a_grid_in_two_dimensions_is_interpolated_between_its_rows),
-        scratch_test(scattered_sizes_in_a_profile_get_few_bands),
+        scratch_test(scattered_sizes_in_a_profile_get_their_own_winners),
         scratch_test(extreme_sizes_and_times_are_routed),
         scratch_test(bad_timings_are_refused_and_change_nothing),
+        scratch_test(too_many_calls_times_variants_are_refused),
         scratch_test(each_variant_may_be_timed_at_sizes_of_its_own),
         scratch_test(large_leads_that_keep_changing_hands_are_believed),
         scratch_test(a_dip_does_not_make_stalls_of_the_sizes_before_it),
