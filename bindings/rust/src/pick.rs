@@ -71,21 +71,29 @@ pub(crate) unsafe fn pick<S: Sizes, T>(
         &[_, y] => &unsafe { row_of(front, y as usize) }.slots,
         _ => &front.line,
     };
-    for slot in slots {
-        if (x as usize) < slot.below.load(Acquire) {
-            match slot.tag.load(Acquire) ^ stamp {
-                variant @ 0..=255 => return then(variant),
-                _ => break,
-            }
-        }
+    let variant = search(slots, x as usize) ^ stamp;
+    if variant <= 255 {
+        return then(variant);
     }
     // SAFETY: the caller's promise.
     unsafe {
         match dims {
-            &[_, y] => out_of_line(move || then(sys::hwpick_private_pick2(op, x, y) as usize)),
-            _ => out_of_line(move || then(sys::hwpick_private_pick1(op, x) as usize)),
+            &[_, y] => ask_library2(op, x, y, then),
+            _ => ask_library1(op, x, then),
         }
     }
+}
+
+/// A tag, or 256. As in C, loading it ahead of the branch saves a jump.
+#[inline(always)]
+fn search(slots: &[sys::hwpick_private_slot; 8], x: usize) -> usize {
+    for slot in slots {
+        let (below, tag) = (slot.below.load(Acquire), slot.tag.load(Acquire));
+        if x < below {
+            return tag;
+        }
+    }
+    256
 }
 
 /// # Safety
@@ -108,10 +116,27 @@ unsafe fn row_of(front: &Front, y: usize) -> &Row {
     }
 }
 
+/// # Safety
+/// `op` is a live operation.
 #[cold]
 #[inline(never)]
-fn out_of_line<T>(call: impl FnOnce() -> T) -> T {
-    call()
+unsafe fn ask_library1<T>(op: *const hwpick_op, x: u64, then: impl FnOnce(usize) -> T) -> T {
+    // SAFETY: the caller's promise.
+    then(unsafe { sys::hwpick_private_pick1(op, x) } as usize)
+}
+
+/// # Safety
+/// `op` is a live operation.
+#[cold]
+#[inline(never)]
+unsafe fn ask_library2<T>(
+    op: *const hwpick_op,
+    x: u64,
+    y: u64,
+    then: impl FnOnce(usize) -> T,
+) -> T {
+    // SAFETY: the caller's promise.
+    then(unsafe { sys::hwpick_private_pick2(op, x, y) } as usize)
 }
 
 #[cfg(test)]
