@@ -293,11 +293,13 @@ double random_op_time_ns(const struct random_op *op, unsigned variant, const uin
 {
     double time_ns = op->fixed_ns[variant];
     for (size_t dim = 0; dim < op->dim_count; dim++) {
-        size_t at = 0;
-        for (uint64_t value = ~dims[dim]; value != dims[dim]; at++)
-            if (!timed_value(op->dim_names[dim], at, &value))
-                return 0;
-        time_ns += op->each_ns[variant][dim] * (1 << 4 * (at - 1));
+        double weight = 0;
+        uint64_t value;
+        for (size_t at = 0; timed_value(op->dim_names[dim], at, &value); at++)
+            weight = value == dims[dim] ? 1 << 4 * at : weight;
+        if (weight <= 0)
+            return 0;
+        time_ns += op->each_ns[variant][dim] * weight;
     }
     return time_ns;
 }

@@ -183,11 +183,11 @@ static void errors_name_the_dimension(void **state)
 
 static void write_random(uint64_t *seed, unsigned depth, struct hwpick__buffer *out)
 {
-    static const char *const leaves[] = {
-        "m", "k", "m",   "k",     "d",         "0",        "1",           "3",
-        "4", "2", "2.5", "m % 4", "gpu.bytes", "(t == u)", "(t != 'f32')"};
-    static const char *const operators[] = {"&&", "||", "&&", "||", "==", "!=", "<", "<=",
-                                            ">",  ">=", "+",  "-",  "*",  "/",  "%"};
+    static const char *const leaves[] = {"m",   "k",     "m",         "k",        "d",
+                                         "0",   "1",     "3",         "4",        "2",
+                                         "2.5", "m % 4", "gpu.bytes", "(t == u)", "(t != 'f32')"};
+    static const char *const operators[] = {
+        "&&", "||", "&&", "||", "==", "!=", "<", "<=", ">", ">=", "+", "-", "*", "/", "%"};
     static const char *const prefixes[] = {"(", "(", "(", "!(", "-("};
     if (!depth || hwpick__random(seed) % 4 == 0) {
         hwpick__buffer_puts(out, ANY(seed, leaves));

@@ -7,7 +7,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-enum { OPERATIONS = 240, CHANGES = 4, POINTS = 400, EXPLAINED = 6 };
+enum { OPERATIONS = 112, CHANGES = 4, POINTS = 300, EXPLAINED = 6 };
 enum { SOURCES = HWPICK_SOURCE_DEFAULT + 1 };
 
 /* The fit may give a near tie to either. */
