@@ -165,8 +165,8 @@ hwpick_status hwpick__entry_regrow(struct hwpick__entry *entry)
         status = list_seeds(&work);
     size_t tried = 0;
     for (size_t i = 0; status == HWPICK_OK && i < work.seed_count; i++)
-        if (!work.seeds[i].used && tried++ < HWPICK__MAX_TREES &&
-            count_trees(entry->trees) < HWPICK__MAX_TREES)
+        if (!work.seeds[i].used && tried++ < HWPICK__MAX_STORED_TREES &&
+            count_trees(entry->trees) < HWPICK__MAX_STORED_TREES)
             status = grow_from_seed(&work, &work.seeds[i]);
     hwpick__trees_destroy(work.undated);
     hwpick__arena_release(&work.arena);

@@ -172,7 +172,7 @@ void hwpick__trees_prune(struct hwpick__stored_tree **list,
             continue;
         }
         *list = hwpick__trees_merge(*list, stored);
-        if (++count > HWPICK__MAX_TREES)
+        if (++count > HWPICK__MAX_STORED_TREES)
             drop_oldest_tree(list);
     }
 }

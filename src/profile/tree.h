@@ -6,7 +6,7 @@
 #include "profile/extra.h"
 
 /* Room for two kinds of core under a few sets of conditions. */
-enum { HWPICK__MAX_TREES = 8 };
+enum { HWPICK__MAX_STORED_TREES = 8 };
 
 /* A series that a tree was grown on. */
 struct hwpick__root {
@@ -46,8 +46,8 @@ struct hwpick__stored_tree *hwpick__trees_merge(struct hwpick__stored_tree *a,
                                                 struct hwpick__stored_tree *b);
 void hwpick__trees_destroy(struct hwpick__stored_tree *list);
 
-/* Destroys the trees that `keeps` refuses, and then all but the HWPICK__MAX_TREES newest. `keeps`
- * may be NULL. */
+/* Destroys the trees that `keeps` refuses, and then all but the HWPICK__MAX_STORED_TREES newest.
+ * `keeps` may be NULL. */
 void hwpick__trees_prune(struct hwpick__stored_tree **list,
                          bool (*keeps)(const struct hwpick__stored_tree *stored, const void *user),
                          const void *user);

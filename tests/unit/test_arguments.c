@@ -163,7 +163,7 @@ static void settings_that_make_no_sense_are_refused(void **state)
     refuses(hwpick_op_create(context, &other, OP(HWPICK_SWITCHES(no_on))), "no variant for on");
     refuses(hwpick_op_create(context, &other, OP(.switch_count = 1)), "switches is NULL");
     refuses(hwpick_calibrate(op, HWPICK_WORKLOAD(.run = do_nothing, .max = {8, 8}), NULL),
-            "a range for dimension 2, but 'op' has 1");
+            "op: the workload has a range for dimension 2, but the operation has 1");
 
     char name[HWPICK_MAX_NAME_BYTES + 2] = "";
     memset(name, 'n', HWPICK_MAX_NAME_BYTES);

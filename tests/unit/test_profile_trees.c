@@ -240,9 +240,9 @@ static void a_set_up_cost_gives_a_tree_for_each_count_of_calls_up_to_a_limit(voi
     for (const struct hwpick__stored_tree *tree = program.context->router.store.grown->trees; tree;
          tree = tree->next)
         held++;
-    assert_int_equal(held, HWPICK__MAX_TREES);
+    assert_int_equal(held, HWPICK__MAX_STORED_TREES);
     save_and_close(program);
-    assert_int_equal(count_of(read_file("p"), " tree "), HWPICK__MAX_TREES);
+    assert_int_equal(count_of(read_file("p"), " tree "), HWPICK__MAX_STORED_TREES);
     assert_start(start(SUM_OP(.expected_calls = 2)), "aaa", false);
     assert_start(start(SUM_OP(.expected_calls = 1000000019)), "abc", false);
     assert_start(start(SUM_OP(.expected_calls = 3)), "aaa", true);
