@@ -51,7 +51,7 @@ struct hwpick_workload {
     void *user;
 
     /* The values to try in each dimension, inclusive. Start from the least that callers pass: short
-     * inputs are where variants go wrong. A size with up to 16 values is taken for a code, and each
+     * inputs are where variants go wrong. A size with up to 32 values is taken for a code, and each
      * is timed; in a wider range, 0 is checked but not timed. Give a real through hwpick_real(). A
      * category whose `max` is 0 takes all of its values. */
     uint64_t min[HWPICK_MAX_DIMS];

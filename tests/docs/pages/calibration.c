@@ -23,6 +23,12 @@ static void sleep_ns(void *clock_ns, uint64_t duration_ns)
     *(uint64_t *)clock_ns += duration_ns;
 }
 
+static int require_k_within_n(struct hwpick_trial *trial)
+{
+    trial->result = 0;
+    return trial->sizes[1] > trial->sizes[0];
+}
+
 int main(void)
 {
     static const struct hwpick_variant variants[] = {{.name = "scalar"}, {.name = "avx2"}};
@@ -34,6 +40,15 @@ int main(void)
                      HWPICK_OP(.name = "count", .dims = "bytes", HWPICK_VARIANTS(variants)));
 #include "calibration-2.block"
     assert(explain(count, 100, 0)->source == HWPICK_SOURCE_MEASURED);
+
+#include "which-calls.block"
+    hwpick_op *top;
+    hwpick_op_create(hw, &top, HWPICK_OP(.name = "top", .dims = "n, k", HWPICK_VARIANTS(variants)));
+    struct hwpick_workload workloads[] = {*by_range, *by_list};
+    for (int i = 0; i < 2; i++) {
+        workloads[i].run = require_k_within_n;
+        assert(hwpick_calibrate(top, &workloads[i], HWPICK_CALIBRATE(.budget_ns = 50 * HWPICK_MS)) == 0);
+    }
 
     struct hwpick_trial right = {.sizes = {2}, .output = data, .output_bytes = 2};
     struct hwpick_trial wrong = {.sizes = {2}, .output = "no", .output_bytes = 2};
