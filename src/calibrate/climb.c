@@ -16,6 +16,8 @@
 #define TWIN_SHARE 0.02
 /* How far a drawn call may lie beyond every timed one, in octaves. */
 #define FURTHEST_LEAP 1.0
+/* Of drawn calls. Callers use round sizes far more often than chance would have it. */
+#define ROUND_SHARE 0.4
 enum { ROUNDEST = 64 };
 
 static double session_chance(struct hwpick__session *session)
@@ -112,8 +114,8 @@ static void add_twins(struct hwpick__session *session, struct hwpick__plan *plan
     }
 }
 
-/* The octaves of cost from the smallest call to the largest, were it the square root of the number
- * of sizes. So the steps lengthen with the rank, but more slowly. */
+/* In octaves. Were it the sum of the widths, a climb in many dimensions would take too many steps.
+ */
 static double climb_length(const struct hwpick__space *space)
 {
     double width = 0, count = 0;
@@ -197,7 +199,7 @@ static void vary_roundness(struct hwpick__session *session, uint64_t *call)
 {
     const struct hwpick__space *space = &session->space;
     double kind = session_chance(session);
-    for (size_t dim = 0; kind < 0.4 && dim < space->dim_count; dim++) {
+    for (size_t dim = 0; kind < ROUND_SHARE && dim < space->dim_count; dim++) {
         double share = session_chance(session);
         if (share < 0.8 || space->wide_count == 1)
             hwpick__space_align(

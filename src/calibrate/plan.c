@@ -12,9 +12,16 @@
 #define REFERENCE_SHARE 0.12
 /* Differences this small are ties, and not worth resolving. */
 #define NEGLIGIBLE_GAP 0.015
-/* As squared octaves: another value of a code, and an odd size beside a round one. */
-#define CODE_DISTANCE ((float)4)
-#define ROUNDNESS_DISTANCE ((float)0.25)
+/* As squared octaves: another value of a code, and an odd size beside a round one, before and
+ * after the model finds that those differ. */
+#define CODE_DISTANCE 4.0f
+#define ROUNDNESS_DISTANCE 0.25f
+#define HEEDED_ROUNDNESS_DISTANCE 5.0f
+/* A variant is timed wherever it takes no longer than this, which choosing the call does anyway, */
+#define SPARE_NS 1e5
+#define SPARE_SHARE 0.002
+/* and up to this share of the budget if it is within a few doubts of the leader. */
+#define DOUBTED_SHARE 0.005
 
 static bool session_valid(void *user, size_t variant, const uint64_t *call)
 {
@@ -53,9 +60,8 @@ bool hwpick__refit(struct hwpick__session *session)
     else
         session->status = afresh ? hwpick__model_fit(session->model)
                                  : hwpick__model_fit_quickly(session->model, session->by_alignment);
-    session->by_alignment = afresh && session->status == HWPICK_OK
-                                ? hwpick__model_heeds_alignment(session->model)
-                                : session->by_alignment;
+    if (afresh && session->status == HWPICK_OK)
+        session->by_alignment = hwpick__model_heeds_alignment(session->model);
     session->fitted_samples = session->sample_count;
     session->fitted_sites = session->site_count;
     session->thinking_ns =
@@ -82,9 +88,9 @@ void hwpick__site_places(const struct hwpick__space *space, const uint64_t *call
 double hwpick__site_distance(const struct hwpick__session *session, const float *a, const float *b)
 {
     const struct hwpick__space *space = &session->space;
-    float roundness = session->by_alignment
-                          ? (float)5 / (float)(space->wide_count + !space->wide_count)
-                          : ROUNDNESS_DISTANCE;
+    float roundness = session->by_alignment ? HEEDED_ROUNDNESS_DISTANCE /
+                                                  (float)(space->wide_count + !space->wide_count)
+                                            : ROUNDNESS_DISTANCE;
     float sum = 0;
     for (size_t dim = 0; dim < space->dim_count; dim++) {
         float along = a[2 * dim] - b[2 * dim], across = fabsf(a[2 * dim + 1] - b[2 * dim + 1]);
@@ -171,35 +177,46 @@ static double rival_loss(const struct hwpick__plan *plan, unsigned variant)
     return hwpick__expected_loss(gap, doubt) + 0.006 * reach * reach * (gap < FAR_BEHIND);
 }
 
+/* What may be spent on a variant that is far behind. */
+static double allowance_ns(const struct hwpick__session *session, const struct hwpick__plan *plan,
+                           unsigned variant, bool frontier)
+{
+    double budget_ns = (double)session->params.budget_ns;
+    const struct hwpick__estimate *estimate = &plan->estimates[variant];
+    double leader_ns = hwpick__sample_cost_ns(session, plan->call_ns[plan->leader]);
+    double most_ns =
+        fmax(fmax(2 * session->sample_ns, leader_ns / 4), fmin(SPARE_NS, SPARE_SHARE * budget_ns));
+    if (estimate->onward - plan->estimates[plan->leader].onward < 0.5 + 4 * estimate->doubt)
+        most_ns = fmax(most_ns, DOUBTED_SHARE * budget_ns);
+    if (frontier)
+        most_ns = fmax(most_ns, LAGGARD_SHARE * budget_ns);
+    /* Faults that need a large input show only if the reference runs on one too. */
+    if (frontier && variant == 0)
+        most_ns = fmax(most_ns, REFERENCE_SHARE * hwpick__session_left_ns(session));
+    return most_ns;
+}
+
 static void choose_runners(const struct hwpick__session *session, struct hwpick__plan *plan,
                            bool frontier)
 {
-    double least_behind = INFINITY;
     unsigned led_nearby = hwpick__site_leader(session, plan->nearest);
-    double leader_ns = hwpick__sample_cost_ns(session, plan->call_ns[plan->leader]);
-    double spare_ns = fmax(fmax(2 * session->sample_ns, leader_ns / 4),
-                           fmin(1e5, 0.002 * (double)session->params.budget_ns));
-    if (frontier)
-        spare_ns = fmax(spare_ns, LAGGARD_SHARE * (double)session->params.budget_ns);
+    double least_behind = INFINITY;
     for (unsigned variant = 0; variant < session->variant_count; variant++) {
         const struct hwpick__estimate *estimate = &plan->estimates[variant];
-        double cost_ns = hwpick__sample_cost_ns(session, plan->call_ns[variant]);
+        double call_ns = plan->call_ns[variant], cost_ns = hwpick__sample_cost_ns(session, call_ns);
         double behind = estimate->onward - plan->estimates[plan->leader].onward;
-        /* Faults that need a large input show only if the reference runs on one too. */
-        bool checks = variant == 0 && frontier &&
-                      cost_ns < REFERENCE_SHARE * hwpick__session_left_ns(session);
-        bool contends = !estimate->known || variant == led_nearby || behind < FAR_BEHIND ||
-                        (behind < 0.5 + 4 * estimate->doubt &&
-                         cost_ns < 0.005 * (double)session->params.budget_ns);
-        plan->wanted[variant] = plan->able[variant] && (contends || checks || cost_ns <= spare_ns);
-        plan->cost_ns +=
-            plan->wanted[variant]
-                ? cost_ns + (cost_ns > plan->call_ns[variant] ? plan->call_ns[variant] : 0)
-                : 0;
-        if (plan->wanted[variant] && variant != plan->leader)
-            plan->loss = fmax(plan->loss, estimate->known ? rival_loss(plan, variant) : 1);
+        bool contends = !estimate->known || variant == led_nearby || behind < FAR_BEHIND;
+        plan->wanted[variant] =
+            plan->able[variant] &&
+            (contends || cost_ns <= allowance_ns(session, plan, variant, frontier));
         if (plan->able[variant] && estimate->timed)
             least_behind = fmin(least_behind, behind);
+        if (!plan->wanted[variant])
+            continue;
+        /* A long call's check is its sample too. */
+        plan->cost_ns += cost_ns > call_ns ? cost_ns + call_ns : cost_ns;
+        if (variant != plan->leader)
+            plan->loss = fmax(plan->loss, estimate->known ? rival_loss(plan, variant) : 1);
     }
     /* Routes do not use a leader that has not been timed on such calls. */
     plan->loss += isfinite(least_behind) ? fmin(least_behind, 1) : 0;

@@ -7,10 +7,12 @@
 #include <math.h>
 #include <string.h>
 
-/* Calibration ends when as much time again would prevent less than this mean slowdown, */
+/* Calibration ends when as much time again would prevent less than this mean slowdown. A budget
+ * above the usual one for each dimension lowers the bar, and so little time is never worth saving.
+ */
 #define WORTH_OF_DOUBLING 0.008
-/* or this much for each default budget, if it was given more. */
 #define USUAL_BUDGET_NS 2e9
+#define TRIFLE_NS 2e7
 #define LEAST_GAIN 2e-5
 /* What the model takes for each site and dimension, and the most of the budget that it may. It is
  * not measured, so that a run on a scripted clock is as short, and the same on every machine. */
@@ -20,7 +22,7 @@
 #define PASS_SPAN 8
 /* A cell this much slower than the other sites imply is repeated until so many samples agree. */
 #define SUSPECT_EXCESS 0.3
-enum { CONVINCING_SAMPLES = 4, LEAST_PROBES = 24, MOST_PROBES = 512 };
+enum { CONVINCING_SAMPLES = 4, LEAST_PROBES = 24, MOST_PROBES = 512, CHEAPLY_FITTED_SITES = 100 };
 
 struct refine_step {
     double rate; /* Gain for each nanosecond. */
@@ -66,7 +68,7 @@ static double share_within(const struct refine_pass *pass, double reach)
     return fmin(pow(fmin(reach / pass->usual_reach, 3), rank) / (double)session->site_count / 2, 1);
 }
 
-/* How far the model's fears have come true. */
+/* How far the model's fears have come true, with the benefit of the doubt. */
 static double credence(const struct hwpick__session *session)
 {
     const double prior = 0.5;
@@ -324,13 +326,13 @@ bool hwpick__refine(struct hwpick__session *session, struct hwpick__plan *plan)
         return false;
     double spent_ns = fmax((double)(hwpick__session_now(session) - session->start_ns), thoughts_ns);
     double usual_ns = USUAL_BUDGET_NS * fmax((double)session->space.dim_count, 1);
-    struct refine_pass pass = {.session = session,
-                               .plan = plan,
-                               .usual_reach = 1,
-                               .thought_ns = thought_ns,
-                               .left_ns = hwpick__session_left_ns(session),
-                               .least_rate = WORTH_OF_DOUBLING /
-                                             (spent_ns * fmax(budget_ns / usual_ns, 1) + 2e7)};
+    struct refine_pass pass = {
+        .session = session,
+        .plan = plan,
+        .usual_reach = 1,
+        .thought_ns = thought_ns,
+        .left_ns = hwpick__session_left_ns(session),
+        .least_rate = WORTH_OF_DOUBLING / (spent_ns * fmax(budget_ns / usual_ns, 1) + TRIFLE_NS)};
     uint16_t *leaders = hwpick__alloc(session->site_count, sizeof *leaders);
     if (!leaders) {
         session->status = HWPICK_ERR_NO_MEMORY;
@@ -343,7 +345,8 @@ bool hwpick__refine(struct hwpick__session *session, struct hwpick__plan *plan)
         fmax((double)(hwpick__session_now(session) - start_ns) - session->clock_ns, 0);
     size_t samples = session->sample_count;
     /* A few last steps are not worth the fit and the pass that would follow them. */
-    bool is_last = session->site_count > 100 && pass.gain < 0.25 * pass.least_rate * thoughts_ns;
+    bool is_last = session->site_count > CHEAPLY_FITTED_SITES &&
+                   pass.gain < 0.25 * pass.least_rate * thoughts_ns;
     take_best_steps(&pass);
     free(leaders);
     free(pass.steps);

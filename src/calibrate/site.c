@@ -15,6 +15,7 @@
 #define CHEAP_SHARE 0.0002
 /* One that was left out runs after all if it is expected to be this close to the real leader. */
 #define RECALLED_BEHIND 1.1
+/* The share of the budget that repeating a laggard may be expected to take. */
 #define LAGGARD_REPEAT_SHARE 0.001
 /* What is assumed of the noise before any is seen, and how many samples that is worth. */
 #define PRIOR_NOISE 0.04
@@ -194,6 +195,16 @@ static bool is_surprise(const struct hwpick__site *site, const struct hwpick__pl
                estimate->onward + SAMPLE_STALL_LOG_RATIO + 0.15 * fmin(plan->distance, 4);
 }
 
+/* If it was in the running, a surprise decides a route. A laggard's would keep it out for good. */
+static bool is_worth_repeating(const struct hwpick__session *session,
+                               const struct hwpick__cell *cell, double expected_ns, bool in_running)
+{
+    if (in_running)
+        return fmax(4 * expected_ns, cell->call_ns / 2) < hwpick__session_left_ns(session);
+    double most_ns = LAGGARD_REPEAT_SHARE * (double)session->params.budget_ns;
+    return cell->count == 1 && expected_ns < most_ns && cell->call_ns < 25 * most_ns;
+}
+
 /* While the input is at hand. */
 static void repeat_surprises(struct hwpick__session *session, struct hwpick__site *site,
                              const struct hwpick__plan *plan)
@@ -205,18 +216,10 @@ static void repeat_surprises(struct hwpick__session *session, struct hwpick__sit
             struct hwpick__cell *cell = &site->cells[variant];
             const struct hwpick__estimate *estimate = &plan->estimates[variant];
             bool surprised = is_surprise(site, plan, variant);
-            bool matters = estimate->timed && estimate->onward < best + RECALLED_BEHIND;
-            cell->dubious = surprised && matters && cell->count == 1;
-            /* A stall in a laggard's latest sample would keep it out of the running. */
+            bool in_running = estimate->timed && estimate->onward < best + RECALLED_BEHIND;
+            cell->dubious = surprised && in_running && cell->count == 1;
             wanted[variant] =
-                surprised &&
-                (matters ? fmax(4 * plan->call_ns[variant], cell->call_ns / 2) <
-                               hwpick__session_left_ns(session)
-                         : cell->count == 1 &&
-                               plan->call_ns[variant] <
-                                   LAGGARD_REPEAT_SHARE * (double)session->params.budget_ns &&
-                               cell->call_ns <
-                                   25 * LAGGARD_REPEAT_SHARE * (double)session->params.budget_ns);
+                surprised && is_worth_repeating(session, cell, plan->call_ns[variant], in_running);
         }
         sample_round(session, site, wanted);
     }

@@ -12,28 +12,37 @@
 #define MOST_TOLERANCE 0.05
 /* Nineteen in twenty strays are within three times their median. */
 #define ROUGHNESS_TO_NOISE 3
-/* As squared octaves: another category, and a bit more or less of alignment. */
-#define ROUND_BITS 6.0f
+/* As squared octaves: another category, one more bit of alignment, and the same again among the
+ * first few bits, which decide most fast paths. */
 #define CATEGORY_DISTANCE 4.0f
-#define ALIGNMENT_DISTANCE ((float)0.03)
+#define ALIGNMENT_DISTANCE 0.03f
+#define ROUNDNESS_DISTANCE_A_BIT 1.0f
+#define ROUND_BITS 6.0f
+/* In many dimensions, one tree in so many also gives a wider node, at this share of the weight. A
+ * variant that the nearest calls lack is then still known. */
+enum { WIDER_TREES = 16, WIDER_NODE_CALLS = 16 };
+#define WIDER_LIKENESS 0.3f
+
+static float alignment_distance(float a, float b)
+{
+    float round_apart = (a < ROUND_BITS ? a : ROUND_BITS) - (b < ROUND_BITS ? b : ROUND_BITS);
+    return ALIGNMENT_DISTANCE * (a - b) * (a - b) +
+           ROUNDNESS_DISTANCE_A_BIT * round_apart * round_apart;
+}
 
 float hwpick__model_distance(const struct hwpick__model *model, const float *a, const float *b)
 {
     size_t count = model->dim_count;
-    float sum = 0;
+    float sum = 0, misaligned = 0;
     for (size_t dim = 0; dim < count; dim++) {
         float squared = (a[dim] - b[dim]) * (a[dim] - b[dim]);
         bool is_category = model->params.dims->dims[dim].kind == HWPICK_DIM_CATEGORY;
         sum += is_category && squared > 0 ? CATEGORY_DISTANCE : squared;
     }
-    for (size_t dim = count; model->forest.by_alignment && dim < 2 * count; dim++) {
-        float apart = a[dim] - b[dim];
-        float round_apart = (a[dim] < ROUND_BITS ? a[dim] : ROUND_BITS) -
-                            (b[dim] < ROUND_BITS ? b[dim] : ROUND_BITS);
-        sum += (ALIGNMENT_DISTANCE * apart * apart + (float)1 * round_apart * round_apart) /
-               (float)(model->axis_count + !model->axis_count);
-    }
-    return sum;
+    for (size_t dim = count; model->forest.by_alignment && dim < 2 * count; dim++)
+        misaligned += alignment_distance(a[dim], b[dim]);
+    return misaligned > 0 ? sum + misaligned / (float)(model->axis_count + !model->axis_count)
+                          : sum;
 }
 
 static void meet_node(struct hwpick__model *model, struct hwpick__node_span node, float likeness,
@@ -57,14 +66,13 @@ static void find_neighbours(struct hwpick__model *model, const float *places, ui
 {
     unsigned calls = model->smoothing.node_calls + (left_out != HWPICK__NO_CALL);
     model->neighbour_count = 0;
-    struct hwpick__node_span nodes[HWPICK__MAX_TREES];
+    struct hwpick__node_span nodes[HWPICK__FOREST_TREES];
     hwpick__forest_nodes(model, places, calls, nodes);
     for (size_t tree = 0; tree < model->forest.tree_count; tree++) {
         meet_node(model, nodes[tree], 1, left_out);
-        /* A variant that the nearest calls lack is still known from those around. */
-        if (!hwpick__model_interpolates(model) && tree % (unsigned)16 == 0)
-            meet_node(model, hwpick__forest_node(model, tree, places, (unsigned)16), (float)0.3,
-                      left_out);
+        if (!hwpick__model_interpolates(model) && tree % WIDER_TREES == 0)
+            meet_node(model, hwpick__forest_node(model, tree, places, WIDER_NODE_CALLS),
+                      WIDER_LIKENESS, left_out);
     }
 }
 

@@ -8,13 +8,15 @@
 
 enum { TRIAL_CALLS = 160, LEAST_TRIAL_CALLS = 8 };
 /* Routing by alignment makes picks slower and routes harder to read, so it must remove this share
- * of the error, and this much of it. */
+ * of the error, and this much of it on all calls or on the round ones. */
 #define ALIGNMENT_GAIN_SHARE 0.2
 #define LEAST_ALIGNMENT_GAIN 0.01
+#define LEAST_ROUND_GAIN 0.05
+enum { LEAST_ROUND_CALLS = 4 };
 
 struct trial_score {
     double error;       /* The mean, in best time / each variant's time. */
-    double round_error; /* The same over the round calls, */
+    double round_error; /* The same over the round calls. */
     unsigned round_count;
     double roughness; /* The median, in the logarithm of the gap between the two leaders. */
 };
@@ -96,8 +98,8 @@ static bool try_alignment(struct hwpick__model *model, struct trial_score *score
     struct trial_score aligned = grown ? leave_each_out(model) : *score;
     /* Round calls count by themselves too: callers make many, however few were timed. */
     if (is_clear_gain(score->error, aligned.error, LEAST_ALIGNMENT_GAIN) ||
-        (aligned.round_count >= 4 && aligned.error < score->error &&
-         is_clear_gain(score->round_error, aligned.round_error, 0.05))) {
+        (aligned.round_count >= LEAST_ROUND_CALLS && aligned.error < score->error &&
+         is_clear_gain(score->round_error, aligned.round_error, LEAST_ROUND_GAIN))) {
         hwpick__forest_release(&plain);
         *score = aligned;
     } else {
@@ -108,32 +110,41 @@ static bool try_alignment(struct hwpick__model *model, struct trial_score *score
 }
 
 /* Rugged or noisy timings are better averaged than followed. */
-static void try_smoother(struct hwpick__model *model, struct trial_score *score)
+static void try_smoother(struct hwpick__model *model, unsigned node_calls,
+                         struct trial_score *score)
 {
-    struct hwpick__smoothing sharp = model->smoothing;
-    model->smoothing = (struct hwpick__smoothing){(unsigned)3, (unsigned)0, 1};
+    struct hwpick__smoothing sharper = model->smoothing;
+    model->smoothing = (struct hwpick__smoothing){.node_calls = node_calls, .ridge = 1};
     struct trial_score smooth = leave_each_out(model);
-    if (smooth.error < 1 * score->error)
+    if (smooth.error < score->error)
         *score = smooth;
     else
-        model->smoothing = sharp;
+        model->smoothing = sharper;
 }
 
-hwpick_status hwpick__model_fit_quickly(struct hwpick__model *model, bool by_alignment)
+static hwpick_status fit_as_usual(struct hwpick__model *model, bool by_alignment, bool quickly)
 {
     hwpick_status status = hwpick__points_index(model);
     if (status != HWPICK_OK || !model->call_count)
         return status;
     bool few = hwpick__model_interpolates(model);
-    model->smoothing = (struct hwpick__smoothing){
-        few ? (unsigned)(2 + 1 * (double)model->axis_count) : (unsigned)1, (unsigned)1, 0.01};
+    model->thorough = !quickly && model->dim_count > 1 && !(model->noise > 0);
+    model->smoothing =
+        (struct hwpick__smoothing){.node_calls = few ? 2 + (unsigned)model->axis_count : 1,
+                                   .by_distance = true,
+                                   .ridge = 0.01};
     return hwpick__forest_grow(&model->forest, model, !few || by_alignment) ? HWPICK_OK
                                                                             : HWPICK_ERR_NO_MEMORY;
 }
 
+hwpick_status hwpick__model_fit_quickly(struct hwpick__model *model, bool by_alignment)
+{
+    return fit_as_usual(model, by_alignment, true);
+}
+
 hwpick_status hwpick__model_fit(struct hwpick__model *model)
 {
-    hwpick_status status = hwpick__model_fit_quickly(model, false);
+    hwpick_status status = fit_as_usual(model, false, false);
     if (status != HWPICK_OK || !hwpick__model_interpolates(model) ||
         model->call_count < LEAST_TRIAL_CALLS)
         return status;
@@ -141,8 +152,8 @@ hwpick_status hwpick__model_fit(struct hwpick__model *model)
     if (score.error > LEAST_ALIGNMENT_GAIN && alignments_differ(model) &&
         !try_alignment(model, &score))
         return HWPICK_ERR_NO_MEMORY;
-    if (model->dim_count > 1)
-        try_smoother(model, &score);
+    for (unsigned node_calls = 1; model->dim_count > 1 && node_calls <= 6; node_calls *= 6)
+        try_smoother(model, node_calls, &score);
     model->roughness = score.roughness;
     return HWPICK_OK;
 }

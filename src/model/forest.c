@@ -11,6 +11,15 @@
 enum { LANES = 8 };
 /* A cut is judged on at most so many of a node's calls. */
 enum { JUDGED_CALLS = 160, DEEPEST_CUT = 96 };
+/* In many dimensions. On real shapes, half as many of either choose worse, and more no better. */
+enum { MANY_AXES_TRIES = 12, MANY_AXES_TREES = HWPICK__FOREST_TREES };
+/* How often a cut is by a pair of dimensions, and by an alignment, which in few dimensions is tried
+ * only where it is known to matter. */
+#define PAIR_CHANCE 0.5
+#define ALIGNMENT_CHANCE 0.15
+#define FEW_AXES_ALIGNMENT_CHANCE 0.5
+/* Where the standings are level, even and wide cuts keep the nodes compact. */
+#define COMPACTNESS 1e-4f
 
 struct forest_grower {
     struct hwpick__forest *forest;
@@ -19,9 +28,9 @@ struct forest_grower {
     uint32_t *order;
     float *standings;        /* By timing. */
     float (*targets)[LANES]; /* By call. */
-    uint8_t varied[HWPICK_MAX_DIMS], sizes[HWPICK_MAX_DIMS];
-    unsigned varied_count, size_count;
-    unsigned tries;
+    uint8_t varied[HWPICK_MAX_DIMS];
+    unsigned varied_count;
+    unsigned tries, leaf_calls;
 };
 
 static float cut_value(const struct hwpick__cut *cut, const float *places)
@@ -49,9 +58,9 @@ static struct hwpick__cut draw_cut(struct forest_grower *grower)
     if (cut.equal)
         return cut;
     if (kind == HWPICK_DIM_SIZE && grower->forest->by_alignment &&
-        form < (hwpick__model_interpolates(model) ? 0.5 : 0.15)) {
+        form < (hwpick__model_interpolates(model) ? FEW_AXES_ALIGNMENT_CHANCE : ALIGNMENT_CHANCE)) {
         cut.a = (uint8_t)(cut.a + model->dim_count);
-    } else if (model->axis_count > 1 && form > 1 - 0.5) {
+    } else if (model->axis_count > 1 && form > 1 - PAIR_CHANCE) {
         cut.b = model->axes[grower_below(grower, model->axis_count)];
         cut.sign = (int8_t)(cut.b == cut.a ? 0 : grower_below(grower, 2) ? 1 : -1);
     }
@@ -87,8 +96,7 @@ static float judge_cut(struct forest_grower *grower, struct hwpick__cut *cut, co
     for (unsigned lane = 0; lane < LANES; lane++)
         squares += (left[lane] - share * total[lane]) * (left[lane] - share * total[lane]);
     float balance = left_count * (1 - share);
-    /* Where the standings are level, even and wide cuts keep the nodes compact. */
-    return squares / balance + (float)1e-4 * balance * fminf(most - least, 8);
+    return squares / balance + COMPACTNESS * balance * fminf(most - least, 8);
 }
 
 static bool choose_cut(struct forest_grower *grower, uint32_t begin, uint32_t end,
@@ -104,10 +112,8 @@ static bool choose_cut(struct forest_grower *grower, uint32_t begin, uint32_t en
             total[lane] += grower->targets[calls[i]][lane];
     }
     float most = -1;
-    unsigned tries =
-        count == 2 || (grower->varied_count == 1 && count < 8 && !grower->forest->by_alignment)
-            ? 1
-            : grower->tries;
+    bool has_choice = grower->varied_count > 1 || grower->forest->by_alignment || count >= 8;
+    unsigned tries = count > 2 && has_choice ? grower->tries : 1;
     for (unsigned drawn = 0, judged = 0; judged < tries && drawn < tries + 4 * grower->varied_count;
          drawn++) {
         struct hwpick__cut cut = draw_cut(grower);
@@ -142,7 +148,7 @@ static bool grow_cuts(struct forest_grower *grower, uint32_t begin, uint32_t end
         return false;
     size_t at = forest->cut_count++;
     struct hwpick__cut cut = {0};
-    if (end - begin > (hwpick__model_interpolates(grower->model) ? 2 : 1) && depth < DEEPEST_CUT &&
+    if (end - begin > grower->leaf_calls && depth < DEEPEST_CUT &&
         choose_cut(grower, begin, end, &cut))
         cut.middle = part_calls(grower, &cut, begin, end);
     cut.middle = cut.middle > begin && cut.middle < end ? cut.middle : 0;
@@ -178,9 +184,7 @@ static bool grow_trees(struct forest_grower *grower)
     const struct hwpick__model *model = grower->model;
     struct hwpick__forest *forest = grower->forest;
     for (size_t i = 0; i < model->timing_count; i++)
-        grower->standings[i] =
-            expf((float)1 * (model->best[model->timings[i].call] - model->timings[i].log_ns)) +
-            (float)0;
+        grower->standings[i] = expf(model->best[model->timings[i].call] - model->timings[i].log_ns);
     for (size_t tree = 0; tree < forest->tree_count; tree++) {
         if (!tree || model->params.variant_count > LANES)
             draw_targets(grower);
@@ -197,15 +201,19 @@ static bool grow_trees(struct forest_grower *grower)
 bool hwpick__forest_grow(struct hwpick__forest *forest, const struct hwpick__model *model,
                          bool by_alignment)
 {
-    struct forest_grower grower = {.forest = forest, .model = model, .seed = (uint64_t)0};
+    struct forest_grower grower = {.forest = forest, .model = model};
     for (uint8_t dim = 0; dim < model->dim_count; dim++)
         if (model->dims[dim].least < model->dims[dim].most)
             grower.varied[grower.varied_count++] = dim;
     bool few = hwpick__model_interpolates(model);
-    grower.tries = few ? (unsigned)4 + grower.varied_count + 2u * by_alignment : (unsigned)12;
-    *forest = (struct hwpick__forest){.by_alignment = by_alignment};
-    forest->tree_count = few ? (size_t)4 * (grower.varied_count + 1 + by_alignment) : (size_t)48;
-    forest->tree_count = forest->tree_count > 48 ? (size_t)48 : forest->tree_count;
+    grower.leaf_calls = few ? 2 : 1;
+    grower.tries =
+        few ? (model->thorough ? 8 : 4) + grower.varied_count + 2u * by_alignment : MANY_AXES_TRIES;
+    size_t tree_count =
+        (model->thorough ? 12 : 4) * ((size_t)grower.varied_count + 1 + by_alignment);
+    *forest = (struct hwpick__forest){
+        .by_alignment = by_alignment,
+        .tree_count = few && tree_count < MANY_AXES_TREES ? tree_count : MANY_AXES_TREES};
     forest->orders = hwpick__alloc(forest->tree_count * model->call_count, sizeof(uint32_t));
     forest->roots = hwpick__alloc(forest->tree_count, sizeof(uint32_t));
     grower.standings = hwpick__alloc(model->timing_count, sizeof(float));
@@ -249,8 +257,8 @@ void hwpick__forest_nodes(const struct hwpick__model *model, const float *places
                           unsigned least_calls, struct hwpick__node_span *out)
 {
     const struct hwpick__forest *forest = &model->forest;
-    uint32_t at[HWPICK__MAX_TREES];
-    uint8_t walking[HWPICK__MAX_TREES];
+    uint32_t at[HWPICK__FOREST_TREES];
+    uint8_t walking[HWPICK__FOREST_TREES];
     size_t count = 0;
     for (size_t tree = 0; tree < forest->tree_count; tree++) {
         out[tree] = (struct hwpick__node_span){forest->orders + tree * model->call_count, 0,

@@ -8,7 +8,7 @@
 #define LEAST_SHARE 0.05
 /* Large gaps are squeezed before they are averaged, so that one wild record cannot swamp the rest.
  */
-#define SQUEEZE ((float)0.5)
+#define SQUEEZE 0.5f
 
 enum { BLOCK = 8 };
 

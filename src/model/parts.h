@@ -48,7 +48,7 @@ struct hwpick__cut {
     bool equal;
 };
 
-enum { HWPICK__MAX_TREES = 64 };
+enum { HWPICK__FOREST_TREES = 48 };
 
 /* Randomised trees that cut the calls apart where the variants' standings differ. They do not
  * predict: they say which calls are alike. */
@@ -64,8 +64,8 @@ struct hwpick__forest {
 /* How estimates are made from neighbours. Each model takes what predicts its own points best. */
 struct hwpick__smoothing {
     unsigned node_calls; /* A tree gives the calls of its smallest node that has so many. */
-    unsigned sharpness;  /* Weights fall with this power of the squared distance. */
-    double ridge;        /* How far slopes are drawn towards 0. */
+    bool by_distance; /* Weights fall with the squared distance, so planes pass through points. */
+    double ridge;     /* How far slopes are drawn towards 0. */
 };
 
 struct hwpick__model {
@@ -94,6 +94,7 @@ struct hwpick__model {
     float *usual_gap; /* By variant: how far it trails the best. Negative: it has no points. */
     struct hwpick__forest forest;
     struct hwpick__smoothing smoothing;
+    bool thorough;    /* No budget pays for the fit, so the forest may be larger. */
     double noise;     /* The usual spread of samples. */
     double roughness; /* How far the gap between two leaders strays from its neighbours'. */
 
@@ -187,6 +188,7 @@ struct hwpick__question {
 
 struct hwpick__quiz {
     struct hwpick__model *model;
+    double leaf_price; /* What a leaf must save. */
     struct hwpick__question *questions;
     uint64_t *barred; /* By question: the variants that a pick would pass over. */
     size_t count, capacity, barred_capacity;
@@ -196,7 +198,7 @@ struct hwpick__quiz {
 };
 
 /* quiz.c */
-bool hwpick__quiz_write(struct hwpick__quiz *quiz, struct hwpick__model *model);
+bool hwpick__quiz_write(struct hwpick__quiz *quiz, struct hwpick__model *model, double leaf_price);
 void hwpick__quiz_release(struct hwpick__quiz *quiz);
 
 /* Some of the questions, and how a ranking answers them. */

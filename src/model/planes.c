@@ -10,6 +10,13 @@ enum { AXES = HWPICK__FEW_AXES, MOST_NEAR = 48 };
 enum { FETCHED_CALLS = 6, FETCHED_AMONG = 256 };
 /* Running times grow no faster than the cube of a size. */
 #define STEEPEST_SLOPE (3 * 0.693)
+/* The doubt for each octave to a variant's nearest point, between its points and beyond them, and
+ * for each unit by which its gaps differ there. */
+#define DOUBT_AN_OCTAVE 0.04
+#define DOUBT_AN_OCTAVE_BEYOND 0.35
+#define DOUBT_BY_SPREAD 0.6
+/* A gap may lie beyond those of its points by this share of their range. */
+#define GAP_SLACK 0.3
 
 struct plane_call {
     uint32_t call;
@@ -61,10 +68,8 @@ static struct plane_call weigh_call(const struct plane_job *job, uint32_t call, 
     out.call = call;
     out.likeness = likeness;
     out.distance = hwpick__model_distance(model, job->places, hwpick__places_of(model, call));
-    double nearness = 1 / (out.distance + 1e-9);
-    out.weight = likeness * likeness;
-    for (unsigned i = 0; i < model->smoothing.sharpness; i++)
-        out.weight *= nearness;
+    out.weight =
+        model->smoothing.by_distance ? likeness * likeness / (out.distance + 1e-9) : likeness;
     return out;
 }
 
@@ -208,7 +213,7 @@ static void fetch_points(const struct plane_job *job, size_t variant, struct pla
             continue;
         struct plane_call weighed = weigh_call(job, call, 0.1f + model->likeness[call]);
         /* Where distance has no say in the weights, it still chooses the calls. */
-        weighed.weight /= model->smoothing.sharpness ? 1 : 1 + weighed.distance;
+        weighed.weight /= model->smoothing.by_distance ? 1 : 1 + weighed.distance;
         keep_if_heavy(points->fetched, &count, FETCHED_CALLS, &weighed);
     }
     find_offsets(job, points->fetched, count);
@@ -307,9 +312,9 @@ static void assess(const struct plane_points *points, const struct plane_frame *
     double variance = squares - mean * mean - 4 * error * error;
     double spread = are_gaps && variance > 0 ? sqrt(variance) : 0;
     out->error = error;
-    out->doubt = 0.5 * error +
-                 (are_gaps || out->timed ? 0.04 : 0.35) * clamp_to(frame->reach, 0, 8) +
-                 0.6 * spread * clamp_to(2 * frame->reach, 0.5, 1);
+    double an_octave = out->timed ? DOUBT_AN_OCTAVE : DOUBT_AN_OCTAVE_BEYOND;
+    out->doubt = error / 2 + an_octave * clamp_to(frame->reach, 0, 8) +
+                 DOUBT_BY_SPREAD * spread * clamp_to(2 * frame->reach, 0.5, 1);
 }
 
 static double within_values(const struct plane_points *points, double value)
@@ -319,7 +324,7 @@ static double within_values(const struct plane_points *points, double value)
         least = points->values[i] < least ? points->values[i] : least;
         most = points->values[i] > most ? points->values[i] : most;
     }
-    double slack = 0.3 * (most - least);
+    double slack = GAP_SLACK * (most - least);
     return clamp_to(value, least - slack, most + slack);
 }
 
@@ -403,8 +408,7 @@ void hwpick__estimate_by_planes(const struct hwpick__model *model, const float *
     job.beyond = beyond;
     job.left_out = left_out;
     job.count = 0;
-    size_t most =
-        model->smoothing.sharpness ? (size_t)(3 + 3 * (double)model->dim_count) : MOST_NEAR;
+    size_t most = model->smoothing.by_distance ? 3 * (model->dim_count + 1) : MOST_NEAR;
     most = most < MOST_NEAR ? most : MOST_NEAR;
     for (size_t i = 0; i < model->neighbour_count; i++) {
         struct plane_call call =

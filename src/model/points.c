@@ -213,13 +213,16 @@ static void note_gaps(struct hwpick__model *model)
 static void pool_errors(struct hwpick__model *model)
 {
     const double most_spread = 0.2; /* Stalls are no measure of the usual noise. */
-    double sum = 0, count = 0;
+    double sum = 0, count = 0, repeated = 0;
     for (size_t i = 0; i < model->timing_count; i++) {
         const struct hwpick__timing *timing = &model->timings[i];
         sum += fmin(timing->error, most_spread) * (timing->samples - 1);
         count += timing->samples - 1;
+        repeated += timing->samples > 1;
     }
-    model->noise = count > 0 ? 1.3 * sum / count : 0;
+    /* A few repeats are rows that a file happens to have twice. And the spread of so few samples is
+     * too low by about a quarter. */
+    model->noise = 10 * repeated > (double)model->timing_count ? 1.3 * sum / count : 0;
     for (size_t i = 0; i < model->timing_count; i++) {
         struct hwpick__timing *timing = &model->timings[i];
         double squares =

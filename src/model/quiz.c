@@ -7,19 +7,34 @@
 #include <math.h>
 #include <string.h>
 
-enum { BISECTIONS = 12 };
-/* A call that several samples agree on counts this much more. */
-#define SOLID_WEIGHT ((float)8)
-enum { SOLID_SAMPLES = 3 };
+enum { BISECTIONS = 12, SOLID_SAMPLES = 3, SOLID_TOLERANCES = 3 };
+/* A call with solid timings weighs enough to pay for so many leaves. */
+#define SOLID_LEAVES 8
 /* The same call is asked again without its winner, with this share of the weight, so that a leaf's
  * ranking is right beyond its first place. */
-#define RUNNER_UP_SHARE ((float)0.15)
+#define RUNNER_UP_SHARE 0.15f
 /* No loss counts for more: one wild record must not shape the tree. */
 #define GREATEST_LOSS 2
+/* A variant that only some calls have is on offer this much more often than it was timed. */
+#define OFFER_BOOST 1.5
+/* What a test adds to a pick, and the most that it is taken to add to a call. */
+#define TEST_NS 3
+#define GREATEST_TOLL 0.02
+
+/* In few dimensions the timed calls map the space. In many they are a sample of the calls to come,
+ * and a variant that one lacks may well serve the next. */
+static const struct quiz_style {
+    float own_weight, drawn_weight; /* Of a timed call, and of all those drawn for it. */
+    float own_miss, drawn_miss;
+    unsigned partner_levels; /* A partner is one of up to 2 ^ this neighbours. */
+    double most_drawn;
+} few_axes_style = {0.5f, 0.5f, 0.3f, 0.3f, 3, 20000},
+  many_axes_style = {0.2f, 1, 0.1f, 0.005f, 6, 60000};
 
 struct quiz_writer {
     struct hwpick__quiz *quiz;
     struct hwpick__model *model;
+    const struct quiz_style *style;
     uint64_t seed;
     bool failed;
     struct hwpick__estimate estimates[HWPICK_MAX_VARIANTS];
@@ -44,7 +59,7 @@ static void list_offers(struct quiz_writer *writer, const uint64_t *call)
         if (params->valid && !params->valid(params->user, variant, call)) {
             hwpick__add_variant(writer->barred, variant);
         } else if (estimate->timed && (estimate->share >= 1 || hwpick__random_unit(&writer->seed) <
-                                                                   1.5 * estimate->share)) {
+                                                                   OFFER_BOOST * estimate->share)) {
             size_t at = writer->offer_count < KEPT_OFFERS ? writer->offer_count++ : KEPT_OFFERS;
             for (; at && estimates[writer->offers[at - 1]].total > estimate->total; at--)
                 writer->offers[at] = writer->offers[at - 1];
@@ -103,7 +118,8 @@ static void add_question(struct quiz_writer *writer, float weight, float miss)
     *question = (struct hwpick__question){
         .call = (uint32_t)quiz->call_count - 1, .weight = weight, .miss = miss};
     if (writer->model->noise > 0 && writer->model->dim_count > 1)
-        question->toll = (float)fmin(3 / exp(writer->estimates[writer->offers[0]].total), 0.02);
+        question->toll =
+            (float)fmin(TEST_NS / exp(writer->estimates[writer->offers[0]].total), GREATEST_TOLL);
     size_t preferred = preferred_offer(writer);
     uint8_t winner = writer->offers[preferred];
     for (size_t i = 0; i < writer->offer_count && i < HWPICK__MAX_OFFERS; i++) {
@@ -149,24 +165,28 @@ static void ask(struct quiz_writer *writer, const uint64_t *call, float weight, 
 }
 
 /* Of the timed call whose offers are listed. */
-static bool is_solid(const struct quiz_writer *writer, size_t call)
+static float own_weight(const struct quiz_writer *writer, size_t call)
 {
+    float usual = writer->style->own_weight;
     if (writer->offer_count < 2)
-        return false;
+        return usual;
     const struct hwpick__timing *best = hwpick__timing_of(writer->model, call, writer->offers[0]);
+    const struct hwpick__timing *rival = hwpick__timing_of(writer->model, call, writer->offers[1]);
     const struct hwpick__estimate *first = &writer->estimates[writer->offers[0]];
     const struct hwpick__estimate *second = &writer->estimates[writer->offers[1]];
-    const struct hwpick__timing *rival = hwpick__timing_of(writer->model, call, writer->offers[1]);
-    return best && best->samples >= SOLID_SAMPLES && (!rival || rival->samples >= SOLID_SAMPLES) &&
-           second->total - first->total > 2 * hwpick__model_tolerance(writer->model, first, second);
+    double margin = second->total - first->total;
+    double tolerance = hwpick__model_tolerance(writer->model, first, second);
+    if (!best || best->samples < SOLID_SAMPLES || (rival && rival->samples < SOLID_SAMPLES) ||
+        margin <= SOLID_TOLERANCES * tolerance)
+        return usual;
+    return 4 * usual + (float)(SOLID_LEAVES * writer->quiz->leaf_price / (margin - tolerance));
 }
 
 static const uint64_t *draw_partner(struct quiz_writer *writer, size_t call)
 {
     const struct hwpick__model *model = writer->model;
     size_t tree = (size_t)(hwpick__random(&writer->seed) % model->forest.tree_count);
-    unsigned calls =
-        2u << hwpick__random(&writer->seed) % (unsigned)(hwpick__model_interpolates(model) ? 3 : 6);
+    unsigned calls = 2u << hwpick__random(&writer->seed) % writer->style->partner_levels;
     struct hwpick__node_span node =
         hwpick__forest_node(model, tree, hwpick__places_of(model, call), calls);
     uint32_t at = (uint32_t)(hwpick__random(&writer->seed) % (node.end - node.begin));
@@ -210,13 +230,14 @@ static void draw_near(struct quiz_writer *writer, size_t call, uint64_t *out)
     double common = hwpick__random_unit(&writer->seed);
     for (size_t dim = 0; dim < model->dim_count; dim++) {
         double share = hwpick__random_unit(&writer->seed);
+        /* Real calls of many dimensions mostly recombine a few values of each. */
         if (few)
-            out[dim] = value_between(model, dim, own[dim], partner[dim],
-                                     0.5 * common + (1 - 0.5) * share, aligned);
-        else if (hwpick__random_unit(&writer->seed) < 0.2)
+            out[dim] =
+                value_between(model, dim, own[dim], partner[dim], (common + share) / 2, aligned);
+        else if (share < 0.2)
             out[dim] = value_between(model, dim, own[dim], partner[dim], common, aligned);
         else
-            out[dim] = share < 0.5 ? partner[dim] : own[dim];
+            out[dim] = share < 0.6 ? partner[dim] : own[dim];
     }
 }
 
@@ -254,52 +275,57 @@ static void ask_at_border(struct quiz_writer *writer, const uint64_t *from, unsi
     }
     for (size_t side = 0; side < 2; side++) {
         list_offers(writer, ends[side]);
-        ask(writer, ends[side], weight, (float)0.3);
+        ask(writer, ends[side], weight, writer->style->drawn_miss);
     }
 }
 
 static void ask_around(struct quiz_writer *writer, size_t call, unsigned count)
 {
     const struct hwpick__model *model = writer->model;
+    const struct quiz_style *style = writer->style;
     const uint64_t *own = hwpick__model_call(model, call);
-    bool few = hwpick__model_interpolates(model);
     unsigned winner = winner_at(writer, own);
-    ask(writer, own, (float)(few ? 0.5 : 0.2) * (is_solid(writer, call) ? SOLID_WEIGHT : 1),
-        (float)(few ? 0.3 : 0.1));
-    float weight = (float)(few ? 0.5 : 1) / (float)count;
+    ask(writer, own, own_weight(writer, call), style->own_miss);
+    double anywhere_chance = style == &many_axes_style ? 0 : model->axis_count > 1 ? 0.6 : 0.3;
     unsigned borders = model->axis_count && model->axis_count <= 2 ? 2 : 0;
     for (unsigned i = 0; i < count; i++) {
         uint64_t drawn[HWPICK_MAX_DIMS];
-        bool anywhere =
-            few && hwpick__random_unit(&writer->seed) < (model->axis_count > 1 ? 0.6 : 0.3);
+        float weight = style->drawn_weight / (float)count;
+        bool anywhere = hwpick__random_unit(&writer->seed) < anywhere_chance;
         (anywhere ? draw_anywhere : draw_near)(writer, call, drawn);
         bool differs = winner_at(writer, drawn) != winner;
-        ask(writer, drawn, weight, (float)(few ? 0.3 : 0.005));
-        if (differs && !anywhere && borders && borders--)
+        ask(writer, drawn, weight, style->drawn_miss);
+        if (differs && !anywhere && borders) {
             ask_at_border(writer, own, winner, drawn, weight / 4);
+            borders--;
+        }
     }
 }
 
-bool hwpick__quiz_write(struct hwpick__quiz *quiz, struct hwpick__model *model)
+/* For each timed call. Noisy timings, which a calibration's budget must pay for, need fewer. */
+static unsigned count_draws(const struct quiz_writer *writer)
 {
-    *quiz = (struct hwpick__quiz){.model = model};
+    const struct hwpick__model *model = writer->model;
+    double calls = (double)model->call_count, axes = (double)model->axis_count;
+    double each = hwpick__model_interpolates(model) ? 6 * (axes + model->forest.by_alignment) : 64;
+    double least = axes * (model->axis_count == 1 ? 128 : model->noise > 0 ? 600 : 3000);
+    return (unsigned)(fmin(fmax(each * calls, least), writer->style->most_drawn) / calls);
+}
+
+bool hwpick__quiz_write(struct hwpick__quiz *quiz, struct hwpick__model *model, double leaf_price)
+{
+    *quiz = (struct hwpick__quiz){.model = model, .leaf_price = leaf_price};
     struct quiz_writer *writer = hwpick__alloc(1, sizeof *writer);
     if (!writer)
         return false;
     writer->quiz = quiz;
     writer->model = model;
+    writer->style = hwpick__model_interpolates(model) ? &few_axes_style : &many_axes_style;
     for (size_t variant = 0; variant < model->params.variant_count; variant++)
         writer->known_count += model->usual_gap[variant] >= 0;
-    writer->seed = (uint64_t)0;
-    double each = hwpick__model_interpolates(model)
-                      ? 6 * (double)(model->axis_count + model->forest.by_alignment)
-                      : 64;
-    each = fmax(each, (model->axis_count > 1 ? (model->noise > 0 ? 600 : 3000) : 128) *
-                          (double)model->axis_count / (double)model->call_count);
-    each =
-        fmin(each, (hwpick__model_interpolates(model) ? 20000 : 60000) / (double)model->call_count);
+    unsigned draws = count_draws(writer);
     for (size_t call = 0; call < model->call_count && !writer->failed; call++)
-        ask_around(writer, call, (unsigned)each);
+        ask_around(writer, call, draws);
     bool ok = !writer->failed;
     free(writer);
     return ok;

@@ -9,7 +9,7 @@
 #include <string.h>
 
 /* The first lane is the weight, and the rest are the variants with the most to gain. */
-enum { MOVES = 8, BINS = 32, SURVEYED_QUESTIONS = 1024, MOST_PAIRS = 48 };
+enum { MOVES = 8, BINS = 32, SURVEYED_QUESTIONS = 1024, MOST_PAIRS = 32 };
 
 struct split_sum {
     float lanes[MOVES];
@@ -158,7 +158,7 @@ static void value_moves(struct hwpick__splitter *splitter)
 }
 
 static float split_worth(const struct split_sum *left, const struct split_sum *total, bool evenly,
-                         float variance_share)
+                         float for_variance)
 {
     float share = left->lanes[0] / total->lanes[0];
     float balance = share * (1 - share);
@@ -174,10 +174,15 @@ static float split_worth(const struct split_sum *left, const struct split_sum *t
         squares += excess * excess;
     }
     float saved = saved_whole - saved_left - saved_right;
-    return saved * (1 + (float)0 * balance) +
-           variance_share * squares / (balance * total->lanes[0]);
+    return saved + for_variance * squares / (balance * total->lanes[0]);
 }
-#define VSHARE(splitter) ((float)((splitter)->model->dim_count <= 2 ? 0.05 : 1))
+
+/* In a plane, little more than a tie-break. With more dimensions, savings alone would chip off
+ * slivers and make the tree deep. */
+static float variance_share(const struct hwpick__splitter *splitter)
+{
+    return splitter->model->dim_count <= 2 ? 0.05f : 1;
+}
 
 static void survey(struct hwpick__splitter *splitter)
 {
@@ -221,7 +226,8 @@ static float try_limits(const struct hwpick__splitter *splitter, const struct hw
         if (!(bins[bin].lanes[0] > 0))
             continue;
         sum_add(&left, &bins[bin]);
-        float worth = split_worth(&left, &splitter->total, splitter->evenly, VSHARE(splitter));
+        float worth =
+            split_worth(&left, &splitter->total, splitter->evenly, variance_share(splitter));
         best = worth > best ? worth : best;
     }
     return best;
@@ -249,7 +255,8 @@ static float try_categories(const struct hwpick__splitter *splitter, struct hwpi
                     among |= UINT64_C(1) << i % 64;
                 }
             }
-            float worth = split_worth(&left, &splitter->total, splitter->evenly, VSHARE(splitter));
+            float worth =
+                split_worth(&left, &splitter->total, splitter->evenly, variance_share(splitter));
             if (worth > best) {
                 best = worth;
                 test->limit = among;
@@ -343,13 +350,14 @@ static float settle_limit(struct hwpick__splitter *splitter, struct hwpick__fork
         sum_add(&total, &splitter->moves[i]);
     }
     sort_split_keys(keys, splitter->spare_keys, answers->count);
+    /* Along a line, a limit belongs exactly where two variants cross. */
+    float for_variance = splitter->model->axis_count == 1 ? 1e-4f : variance_share(splitter);
     float best = 0;
     size_t last = 0;
     for (size_t i = 0; i + 1 < answers->count; i++) {
         sum_add(&left, &splitter->moves[keys[i].question]);
         float worth = keys[i].key < keys[i + 1].key
-                          ? split_worth(&left, &total, splitter->evenly,
-                                        splitter->model->axis_count == 1 ? 1e-4f : VSHARE(splitter))
+                          ? split_worth(&left, &total, splitter->evenly, for_variance)
                           : 0;
         last = worth > best ? i : last;
         best = worth > best ? worth : best;
@@ -370,13 +378,13 @@ bool hwpick__split(struct hwpick__splitter *splitter, const struct hwpick__answe
     float best = 0;
     for (size_t i = 0; i < splitter->test_count; i++) {
         bool is_pair = i >= splitter->single_count;
-        if (is_pair && hwpick__random(&splitter->seed) % pairs >= 32)
+        if (is_pair && hwpick__random(&splitter->seed) % pairs >= MOST_PAIRS)
             continue;
         struct hwpick__fork test = splitter->tests[i];
         float worth = test.kind == HWPICK__FORK_AMONG ? try_categories(splitter, &test)
                                                       : try_limits(splitter, &test);
         /* The plainer test wins unless the other is clearly better. */
-        worth *= is_pair || test.kind == HWPICK__FORK_ALIGNED ? (float)0.9 : 1;
+        worth *= is_pair || test.kind == HWPICK__FORK_ALIGNED ? 0.9f : 1;
         if (worth > best) {
             best = worth;
             *out = test;

@@ -7,6 +7,12 @@
 
 /* Below this depth, tests must part the questions evenly, which bounds the depth and the work. */
 enum { UNEVEN_DEPTH = 24 };
+/* A leaf must save a share of the whole, but no more than this if the timings are exact. */
+#define PRICE_A_CALL 2e-5
+#define EXACT_PRICE 0.003
+/* In log cost times octaves. On real noisy sweeps any limit from 0.04 to 0.15 scores about the
+ * same, and a low one spares narrow ranges. */
+#define MOST_ZIGZAG_PRICE 0.045
 
 struct grown_node {
     struct hwpick__fork fork; /* Its `otherwise` is among these nodes. */
@@ -229,19 +235,18 @@ static bool grow_on_quiz(struct tree_grower *grower)
 static double price_leaf(const struct hwpick__model *model)
 {
     double calls = (double)model->call_count;
-    double price =
-        fmin(0.003, 2e-5 * calls) +
-        (model->noise > 0
-             ? 1 * model->noise + 1 * fmin(model->roughness, 2 * model->noise) + 3e-5 * calls
-             : 0);
+    double price = fmin(EXACT_PRICE, PRICE_A_CALL * calls) + model->noise +
+                   fmin(model->roughness, 2 * model->noise);
+    if (model->noise > 0 && hwpick__model_interpolates(model))
+        price += PRICE_A_CALL * calls;
     if (model->axis_count != 1 || model->dim_count != 1)
         return price;
     /* Along one line, close timings that zigzag are noise. Those far apart may simply bend. */
-    double width =
+    double octaves =
         hwpick__places_of(model, model->call_count - 1)[0] - hwpick__places_of(model, 0)[0];
-    double density = fmin((calls - 1) / fmax(width, 1e-6), 2);
-    return price +
-           fmin(3 * model->roughness, 0.045) * density * fmin(fmax((density - 0.55) / 0.3, 0), 1);
+    double density = fmin((calls - 1) / fmax(octaves, 1e-6), 2);
+    double closeness = fmin(fmax((density - 0.55) / 0.3, 0), 1);
+    return price + fmin(3 * model->roughness, MOST_ZIGZAG_PRICE) * density * closeness;
 }
 
 hwpick_status hwpick__tree_grow(struct hwpick__tree *out, struct hwpick__model *model)
@@ -254,8 +259,8 @@ hwpick_status hwpick__tree_grow(struct hwpick__tree *out, struct hwpick__model *
         return HWPICK_ERR_NO_MEMORY;
     grower->model = model;
     grower->leaf_price = price_leaf(model);
-    bool ok =
-        hwpick__quiz_write(&grower->quiz, model) && grow_on_quiz(grower) && write_tree(grower, out);
+    bool ok = hwpick__quiz_write(&grower->quiz, model, grower->leaf_price) &&
+              grow_on_quiz(grower) && write_tree(grower, out);
     hwpick__splitter_destroy(grower->splitter);
     hwpick__quiz_release(&grower->quiz);
     free(grower->questions);
