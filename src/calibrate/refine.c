@@ -10,10 +10,14 @@
 /* Calibration ends when as much time again would prevent less than this mean slowdown. A budget
  * above the usual one for each dimension lowers the bar, and so little time is never worth saving.
  */
-#define WORTH_OF_DOUBLING 0.008
+#define WORTH_OF_DOUBLING 0.004
+#define WORTH_BY_NOISE 0.3 /* Most of what noise makes doubtful is ties. */
 #define USUAL_BUDGET_NS 2e9
 #define TRIFLE_NS 2e7
+/* A step must prevent this much slowdown on average, or this much over a site's share of the calls.
+ */
 #define LEAST_GAIN 2e-5
+#define LEAST_LOSS 0.002
 /* What the model takes for each site and dimension, and the most of the budget that it may. It is
  * not measured, so that a run on a scripted clock is as short, and the same on every machine. */
 #define THOUGHT_NS 5e4
@@ -49,7 +53,8 @@ static void offer_step(struct refine_pass *pass, struct refine_step *step, doubl
     step->cost_ns += pass->thought_ns / (step->site ? 4 : 1);
     step->rate = gain / (step->cost_ns + 1);
     step->order = pass->count;
-    if (gain < LEAST_GAIN || step->rate < pass->least_rate || step->cost_ns > pass->left_ns)
+    if (gain < fmin(LEAST_GAIN, LEAST_LOSS / (double)pass->session->site_count) ||
+        step->rate < pass->least_rate || step->cost_ns > pass->left_ns)
         return;
     pass->gain += gain;
     if (hwpick__reserve(&pass->steps, &pass->capacity, pass->count + 1, sizeof *step))
@@ -326,13 +331,17 @@ bool hwpick__refine(struct hwpick__session *session, struct hwpick__plan *plan)
         return false;
     double spent_ns = fmax((double)(hwpick__session_now(session) - session->start_ns), thoughts_ns);
     double usual_ns = USUAL_BUDGET_NS * fmax((double)session->space.dim_count, 1);
+    /* In more dimensions, the same gain comes more slowly and keeps coming for longer. */
+    double patience = fmax((double)session->space.dim_count / 2, 1);
     struct refine_pass pass = {
         .session = session,
         .plan = plan,
         .usual_reach = 1,
         .thought_ns = thought_ns,
         .left_ns = hwpick__session_left_ns(session),
-        .least_rate = WORTH_OF_DOUBLING / (spent_ns * fmax(budget_ns / usual_ns, 1) + TRIFLE_NS)};
+        .least_rate = (WORTH_OF_DOUBLING + WORTH_BY_NOISE * hwpick__session_noise(session)) /
+                      (patience * patience) /
+                      (spent_ns * fmax(budget_ns / usual_ns, 1) + TRIFLE_NS)};
     uint16_t *leaders = hwpick__alloc(session->site_count, sizeof *leaders);
     if (!leaders) {
         session->status = HWPICK_ERR_NO_MEMORY;

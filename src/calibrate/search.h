@@ -43,6 +43,8 @@ unsigned hwpick__site_leader(const struct hwpick__session *session,
 /* False if the variant has no time there that can be relied on. */
 bool hwpick__site_point(const struct hwpick__site *site, unsigned variant,
                         struct hwpick__point *out);
+/* The usual difference between two samples of a cell, as a logarithm. */
+double hwpick__session_noise(const struct hwpick__session *session);
 /* The standard error of a cell's log_ns. */
 double hwpick__cell_error(const struct hwpick__session *session, const struct hwpick__cell *cell);
 

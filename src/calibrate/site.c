@@ -23,7 +23,7 @@
 /* So many samples that agree are believed over the model. */
 enum { CONFIRMING_SAMPLES = 3 };
 
-static double session_noise(const struct hwpick__session *session)
+double hwpick__session_noise(const struct hwpick__session *session)
 {
     return (session->noise_sum + PRIOR_NOISE * PRIOR_WEIGHT) /
            (session->noise_count + PRIOR_WEIGHT);
@@ -32,7 +32,7 @@ static double session_noise(const struct hwpick__session *session)
 double hwpick__cell_error(const struct hwpick__session *session, const struct hwpick__cell *cell)
 {
     /* A few samples that happen to agree say little, so the session's noise counts as two more. */
-    double noise = session_noise(session);
+    double noise = hwpick__session_noise(session);
     double variance =
         (2 * noise * noise + (cell->kept - 1) * cell->spread * cell->spread) / (cell->kept + 1);
     /* Nothing vouches for a lone sample. */

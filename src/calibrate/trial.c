@@ -8,6 +8,9 @@
 #include <string.h>
 
 enum { OUTPUT_ALIGN = 64, GUARD_BYTES = 256, MAX_REPEATS = 1 << 17 };
+/* Warming up goes on until a batch takes about as long for each call as the one before. */
+enum { MOST_WARM_UPS = 5 };
+#define STILL_WARMING 0.75
 /* Read as floating point, both are huge yet finite: zero would hide a variant that adds to its
  * output without clearing it, and NaN slips through a careless tolerance test. */
 enum { POISON_A = 0x7b, POISON_B = 0xf7 };
@@ -262,12 +265,13 @@ bool hwpick__trial_sample(struct hwpick__session *session, unsigned variant,
      * which only a long call hardly notices. Warming up also corrects the estimate. It has inputs
      * of its own, or it would teach the branch predictor those that are timed. */
     double sample_ns = session->sample_ns;
-    for (int pass = 0; pass < 2 && timed->call_ns < session->warm_ns; pass++) {
-        unsigned repeats = repeats_for(session, sample_ns / 4, timed->call_ns);
-        if (!run_batch(session, trial, repeats, ~session->inputs * (pass ? 3 : 5), timed) ||
+    for (uint64_t pass = 0; pass < MOST_WARM_UPS && timed->call_ns < session->warm_ns; pass++) {
+        double before_ns = timed->call_ns;
+        unsigned repeats = repeats_for(session, sample_ns / 4, before_ns);
+        if (!run_batch(session, trial, repeats, ~session->inputs * (2 * pass + 3), timed) ||
             hwpick__session_left_ns(session) <= 0)
             return false;
-        if (timed->call_ns * repeats > sample_ns / 8)
+        if (timed->call_ns > STILL_WARMING * before_ns && timed->call_ns < 2 * before_ns)
             break;
     }
     return run_batch(session, trial, repeats_for(session, sample_ns, timed->call_ns),

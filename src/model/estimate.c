@@ -6,10 +6,10 @@
 
 /* Where a variant was not timed, it is taken to trail those that were by at least this. */
 #define UNTIMED_HANDICAP 0.1
-/* Costs within 1% always tie. Noise widens that, to at most 5%, of which roughness may claim 2%. */
+/* Costs within 1% always tie. Noise widens that, to at most 4%, of which roughness may claim 2%. */
 #define LEAST_TOLERANCE 0.01
 #define MOST_TOLERANCE_FOR_ROUGHNESS 0.02
-#define MOST_TOLERANCE 0.05
+#define MOST_TOLERANCE 0.04
 /* Nineteen in twenty strays are within three times their median. */
 #define ROUGHNESS_TO_NOISE 3
 /* As squared octaves: another category, one more bit of alignment, and the same again among the

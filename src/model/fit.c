@@ -6,12 +6,15 @@
 
 #include <math.h>
 
-enum { TRIAL_CALLS = 160, LEAST_TRIAL_CALLS = 8 };
+enum { TRIAL_CALLS = 320, LEAST_TRIAL_CALLS = 8 };
 /* Routing by alignment makes picks slower and routes harder to read, so it must remove this share
  * of the error, and this much of it on all calls or on the round ones. */
 #define ALIGNMENT_GAIN_SHARE 0.2
 #define LEAST_ALIGNMENT_GAIN 0.01
 #define LEAST_ROUND_GAIN 0.05
+/* With three or more sizes, routes are no boxes anyway, and on rugged timings a little will do. */
+#define RUGGED_ERROR 0.08
+#define MANY_AXES_ALIGNED_ERROR 0.98
 enum { LEAST_ROUND_CALLS = 4 };
 
 struct trial_score {
@@ -49,9 +52,9 @@ static double standing_error(const struct hwpick__model *model, size_t call,
 
 static bool is_round_call(const struct hwpick__model *model, size_t call)
 {
-    enum { ROUND_CALL_BITS = 5 };
+    enum { ROUND_BITS = 5 };
     for (size_t dim = model->dim_count; dim < 2 * model->dim_count; dim++)
-        if (hwpick__places_of(model, call)[dim] >= ROUND_CALL_BITS)
+        if (hwpick__places_of(model, call)[dim] >= ROUND_BITS)
             return true;
     return false;
 }
@@ -97,7 +100,9 @@ static bool try_alignment(struct hwpick__model *model, struct trial_score *score
     bool grown = hwpick__forest_grow(&model->forest, model, true);
     struct trial_score aligned = grown ? leave_each_out(model) : *score;
     /* Round calls count by themselves too: callers make many, however few were timed. */
-    if (is_clear_gain(score->error, aligned.error, LEAST_ALIGNMENT_GAIN) ||
+    if ((model->axis_count > 2 && score->error > RUGGED_ERROR &&
+         aligned.error < MANY_AXES_ALIGNED_ERROR * score->error) ||
+        is_clear_gain(score->error, aligned.error, LEAST_ALIGNMENT_GAIN) ||
         (aligned.round_count >= LEAST_ROUND_CALLS && aligned.error < score->error &&
          is_clear_gain(score->round_error, aligned.round_error, LEAST_ROUND_GAIN))) {
         hwpick__forest_release(&plain);

@@ -7,7 +7,7 @@
 #include <math.h>
 #include <string.h>
 
-enum { BISECTIONS = 12, SOLID_SAMPLES = 3, SOLID_TOLERANCES = 3 };
+enum { BISECTIONS = 12, SOLID_SAMPLES = 3, SOLID_ERRORS = 3 };
 /* A call with solid timings weighs enough to pay for so many leaves. */
 #define SOLID_LEAVES 8
 /* The same call is asked again without its winner, with this share of the weight, so that a leaf's
@@ -177,9 +177,9 @@ static float own_weight(const struct quiz_writer *writer, size_t call)
     double margin = second->total - first->total;
     double tolerance = hwpick__model_tolerance(writer->model, first, second);
     if (!best || best->samples < SOLID_SAMPLES || (rival && rival->samples < SOLID_SAMPLES) ||
-        margin <= SOLID_TOLERANCES * tolerance)
+        margin <= fmax(2 * tolerance, SOLID_ERRORS * hypot(first->error, second->error)))
         return usual;
-    return 4 * usual + (float)(SOLID_LEAVES * writer->quiz->leaf_price / (margin - tolerance));
+    return 2 * usual + (float)(SOLID_LEAVES * writer->quiz->leaf_price / (margin - tolerance));
 }
 
 static const uint64_t *draw_partner(struct quiz_writer *writer, size_t call)

@@ -10,6 +10,7 @@ enum { UNEVEN_DEPTH = 24 };
 /* A leaf must save a share of the whole, but no more than this if the timings are exact. */
 #define PRICE_A_CALL 2e-5
 #define EXACT_PRICE 0.003
+#define MANY_CALLS 200
 /* In log cost times octaves. On real noisy sweeps any limit from 0.04 to 0.15 scores about the
  * same, and a low one spares narrow ranges. */
 #define MOST_ZIGZAG_PRICE 0.045
@@ -235,10 +236,13 @@ static bool grow_on_quiz(struct tree_grower *grower)
 static double price_leaf(const struct hwpick__model *model)
 {
     double calls = (double)model->call_count;
-    double price = fmin(EXACT_PRICE, PRICE_A_CALL * calls) + model->noise +
-                   fmin(model->roughness, 2 * model->noise);
+    /* Among few calls each speaks for a wide region, and a border that is missed costs more than
+     * one that noise made. */
+    double by_noise = model->noise + fmin(model->roughness, 2 * model->noise);
+    double price = fmin(EXACT_PRICE, PRICE_A_CALL * calls) +
+                   by_noise * (model->dim_count > 1 ? fmin(calls / MANY_CALLS, 1) / 2 : 1);
     if (model->noise > 0 && hwpick__model_interpolates(model))
-        price += PRICE_A_CALL * calls;
+        price += PRICE_A_CALL * calls / 2;
     if (model->axis_count != 1 || model->dim_count != 1)
         return price;
     /* Along one line, close timings that zigzag are noise. Those far apart may simply bend. */
