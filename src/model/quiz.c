@@ -7,7 +7,7 @@
 #include <math.h>
 #include <string.h>
 
-enum { BISECTIONS = 12, SOLID_SAMPLES = 3, SOLID_ERRORS = 3 };
+enum { BISECTIONS = 12, SOLID_SAMPLES = 3, SOLID_ERRORS = 5 };
 /* A call with solid timings weighs enough to pay for so many leaves. */
 #define SOLID_LEAVES 8
 /* The same call is asked again without its winner, with this share of the weight, so that a leaf's
