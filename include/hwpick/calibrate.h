@@ -32,10 +32,10 @@ struct hwpick_trial {
      * rejected, and the calibration ends with HWPICK_ERR_CANCELLED. */
     bool cancelled;
 
-    /* Which data to use: a number that looks random, so `input % count` serves. It changes with each
-     * timed call, and the variants that are compared get the same numbers. Choose or make the data
-     * by it, in `run` or `reset`: on one repeated input the branch predictor and the caches learn
-     * the answer, and the timings mislead. */
+    /* Which data to use: a number that looks random, so `input % count` serves. It changes with
+     * each timed call, and the variants that are compared get the same numbers. Choose or make the
+     * data by it, in `run` or `reset`: on one repeated input the branch predictor and the caches
+     * learn the answer, and the timings mislead. */
     uint64_t input;
 };
 
@@ -109,7 +109,7 @@ enum hwpick_calibrate_flags {
 
 struct hwpick_calibrate_params {
     size_t struct_size; /* Filled in by HWPICK_CALIBRATE. */
-    /* Holds to within one callback. 0: 2 s for each dimension, and five times that if calls are
+    /* No callback starts after it. 0: 2 s for each dimension, and five times that if calls are
      * occasional. */
     uint64_t budget_ns;
     uint64_t wait_ns; /* How long to wait for another calibration to end. 0: ten minutes. */

@@ -28,27 +28,6 @@ static uint64_t budget_share_ns(const struct hwpick__session *plan,
     return (plan->params.budget_ns - 1) / groups->count + 1;
 }
 
-static bool kind_lacks_timings(hwpick_op *op, hwpick_core_order kind, uint64_t budget_ns)
-{
-    hwpick__mutex_lock(op->router->mutex);
-    hwpick__op_focus(op, kind);
-    bool needed = hwpick__calibration_needed(op, budget_ns);
-    hwpick__mutex_unlock(op->router->mutex);
-    return needed;
-}
-
-hwpick_status hwpick__passes_needed(hwpick_op *op, const struct hwpick__session *plan, bool *out)
-{
-    *out = false;
-    if (hwpick__machine_is_replay(op->router->machine))
-        return HWPICK_OK;
-    struct hwpick__core_groups groups;
-    hwpick_status status = find_groups(op, &groups);
-    for (size_t i = 0; status == HWPICK_OK && i < groups.count; i++)
-        *out |= kind_lacks_timings(op, groups.groups[i].order, budget_share_ns(plan, &groups));
-    return status;
-}
-
 static bool report_whole_progress(void *user, const struct hwpick_progress *progress)
 {
     const struct calibration_pass *pass = user;
@@ -76,6 +55,45 @@ static hwpick_status open_pass(struct calibration_pass *pass, uint64_t budget_ns
     hwpick__mutex_lock(plan->op->router->mutex);
     status = hwpick__session_enter(&pass->session);
     hwpick__mutex_unlock(plan->op->router->mutex);
+    return status;
+}
+
+/* Whether this workload has calls for a variant that the last one had none for. */
+static hwpick_status find_newly_reached(const struct hwpick__session *plan, const bool *unreached,
+                                        bool *out)
+{
+    struct calibration_pass pass = {.plan = plan};
+    hwpick_status status = open_pass(&pass, plan->params.budget_ns);
+    for (unsigned i = 0; status == HWPICK_OK && i < plan->variant_count; i++)
+        *out |= unreached[i] &&
+                hwpick__space_reaches(&pass.session.space, pass.session.contestants[i].valid);
+    hwpick__session_release(&pass.session);
+    return status;
+}
+
+static hwpick_status kind_lacks_timings(hwpick_op *op, const struct hwpick__session *plan,
+                                        hwpick_core_order kind, uint64_t budget_ns, bool *out)
+{
+    bool unreached[HWPICK_MAX_VARIANTS], any_unreached = false;
+    hwpick__mutex_lock(op->router->mutex);
+    hwpick__op_focus(op, kind);
+    *out = hwpick__calibration_needed(op, budget_ns);
+    for (unsigned i = 0; i < plan->variant_count; i++)
+        any_unreached |= unreached[i] = hwpick__was_out_of_reach(op, i);
+    hwpick__mutex_unlock(op->router->mutex);
+    return any_unreached && !*out ? find_newly_reached(plan, unreached, out) : HWPICK_OK;
+}
+
+hwpick_status hwpick__passes_needed(hwpick_op *op, const struct hwpick__session *plan, bool *out)
+{
+    *out = false;
+    if (hwpick__machine_is_replay(op->router->machine))
+        return HWPICK_OK;
+    struct hwpick__core_groups groups;
+    hwpick_status status = find_groups(op, &groups);
+    for (size_t i = 0; status == HWPICK_OK && !*out && i < groups.count; i++)
+        status = kind_lacks_timings(op, plan, groups.groups[i].order,
+                                    budget_share_ns(plan, &groups), out);
     return status;
 }
 
@@ -142,7 +160,10 @@ hwpick_status hwpick__passes_run(hwpick_op *op, const struct hwpick__session *pl
     hwpick_status status = find_groups(op, &groups);
     for (size_t i = 0; status == HWPICK_OK && i < groups.count; i++) {
         uint64_t budget_ns = budget_share_ns(plan, &groups);
-        if (keep_better && !kind_lacks_timings(op, groups.groups[i].order, budget_ns))
+        bool needed = true;
+        if (keep_better)
+            status = kind_lacks_timings(op, plan, groups.groups[i].order, budget_ns, &needed);
+        if (status != HWPICK_OK || !needed)
             continue;
         struct calibration_pass *pass = &passes[count++];
         *pass = (struct calibration_pass){.group = &groups.groups[i], .plan = plan};

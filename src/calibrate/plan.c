@@ -225,7 +225,7 @@ static void choose_runners(const struct hwpick__session *session, struct hwpick_
 void hwpick__plan_site(struct hwpick__session *session, struct hwpick__plan *plan, bool frontier)
 {
     find_nearest_site(session, plan);
-    hwpick__model_estimate(session->model, plan->call, plan->estimates);
+    hwpick__model_estimate_valid(session->model, plan->call, plan->estimates);
     find_leader(session, plan);
     plan->cost_ns = plan->loss = 0;
     if (plan->leader == HWPICK_NO_VARIANT) {

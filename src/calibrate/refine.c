@@ -264,7 +264,7 @@ static void offer_listed_calls(struct refine_pass *pass)
     double least_rate = pass->least_rate;
     pass->least_rate = 0;
     size_t start = (size_t)(hwpick__random(&session->seed) % space->listed_count);
-    size_t stride = space->listed_count / (4 * MOST_PROBES) + 1;
+    size_t stride = (space->listed_count - 1) / HWPICK__MAX_SITES + 1;
     for (size_t i = start % stride; i < space->listed_count; i += stride) {
         memcpy(pass->plan->call, space->listed[i], space->dim_count * sizeof *pass->plan->call);
         hwpick__plan_site(session, pass->plan, false);
@@ -354,7 +354,7 @@ bool hwpick__refine(struct hwpick__session *session, struct hwpick__plan *plan)
         fmax((double)(hwpick__session_now(session) - start_ns) - session->clock_ns, 0);
     size_t samples = session->sample_count;
     /* A few last steps are not worth the fit and the pass that would follow them. */
-    bool is_last = session->site_count > CHEAPLY_FITTED_SITES &&
+    bool is_last = !session->space.listed && session->site_count > CHEAPLY_FITTED_SITES &&
                    pass.gain < 0.25 * pass.least_rate * thoughts_ns;
     take_best_steps(&pass);
     free(leaders);

@@ -34,12 +34,21 @@ bool hwpick__calibration_needed(const hwpick_op *op, uint64_t budget_ns)
     size_t eligible = 0;
     bool lacking = false;
     for (size_t variant = 0; variant < op->declaration.variant_count; variant++) {
-        if (!hwpick__op_eligible(op, variant))
+        bool may_be_mended = op->variants[variant].match.may_be_mended &&
+                             op->variants[variant].needs_hold && !hwpick__op_disabled(op, variant);
+        if (!may_be_mended && !hwpick__op_eligible(op, variant))
             continue;
         eligible++;
-        lacking |= lacks_timings(op, variant, budget_ns);
+        lacking |= may_be_mended || lacks_timings(op, variant, budget_ns);
     }
     return lacking && eligible > 1;
+}
+
+bool hwpick__was_out_of_reach(const hwpick_op *op, size_t variant)
+{
+    const struct hwpick__series *series = op->variants[variant].match.timings;
+    return series && series->valid && !series->points.count && !series->marks &&
+           hwpick__op_eligible(op, variant);
 }
 
 /* Returns how many there are. */
@@ -58,7 +67,8 @@ static size_t add_new_points(const struct hwpick__session *session, unsigned var
     }
     if (stalls > 2 && stalls > DISTURBED_SHARE * samples)
         series->marks |= HWPICK__MARK_DISTURBED;
-    if (!count || session->climbed < 1)
+    if (count ? session->climbed < 1
+              : hwpick__space_reaches(&session->space, session->contestants[variant].valid))
         series->marks |= HWPICK__MARK_SHORT;
     return count;
 }
@@ -106,7 +116,11 @@ static struct hwpick__series *timings_of(const struct hwpick__session *session, 
         return NULL;
     struct hwpick__series *series = hwpick__op_new_series(session->op, variant);
     size_t room = session->site_count + (old ? old->points.count : 0);
-    struct hwpick__point *points = series ? hwpick__alloc(room, sizeof *points) : NULL;
+    if (series)
+        series->valid =
+            hwpick__arena_strdup(&series->arena, session->op->declaration.variants[variant].valid);
+    struct hwpick__point *points =
+        series && !series->arena.failed ? hwpick__alloc(room, sizeof *points) : NULL;
     if (!points) {
         hwpick__series_destroy(series);
         return NULL;
@@ -129,7 +143,7 @@ static bool has_better_timings(const struct hwpick__session *session, unsigned v
 {
     const struct hwpick__series *old = hwpick__op_timings(session->op, variant);
     uint64_t budget_ns = session->params.budget_ns;
-    return old && !lacks_timings(session->op, variant, budget_ns) &&
+    return old && old->points.count && !lacks_timings(session->op, variant, budget_ns) &&
            (!old->budget_ns || old->budget_ns > budget_ns);
 }
 
@@ -150,10 +164,13 @@ static bool push_results(const struct hwpick__session *session, unsigned variant
     if (contestant->rejection)
         return push_series(list, hwpick__op_new_verdict(op, variant, contestant->rejection));
     /* Only a calibration that ran its course has met the sizes at which it once failed. */
-    bool cleared = session->params.flags & HWPICK_CALIBRATE_RECHECK &&
-                   op->variants[variant].match.rejection && session->status == HWPICK_OK &&
-                   contestant->first_call_ns > 0;
-    if (cleared && !push_series(list, hwpick__op_new_verdict(op, variant, NULL)))
+    const struct hwpick__match *match = &op->variants[variant].match;
+    bool rechecked = (session->params.flags & HWPICK_CALIBRATE_RECHECK || match->may_be_mended) &&
+                     match->rejection && session->status == HWPICK_OK;
+    bool cleared = contestant->first_call_ns > 0;
+    /* One that had no call keeps its rejection, or every start would try it again. */
+    if (rechecked && (cleared || match->may_be_mended) &&
+        !push_series(list, hwpick__op_new_verdict(op, variant, cleared ? NULL : match->rejection)))
         return false;
     return (keep_better && has_better_timings(session, variant)) ||
            push_series(list, timings_of(session, variant));

@@ -55,6 +55,7 @@ struct hwpick__series *hwpick__op_new_verdict(const hwpick_op *op, size_t varian
     if (!series)
         return NULL;
     series->is_verdict = true;
+    series->valid = hwpick__arena_strdup(&series->arena, declared->valid);
     series->rejection = hwpick__arena_strdup(&series->arena, reason);
     return series_or_null(series);
 }

@@ -92,8 +92,8 @@ hwpick_status hwpick__session_enter(struct hwpick__session *session)
             hwpick__space_constrain(&session->space, &session->workload, where, &session->arena);
     for (unsigned i = 0; status == HWPICK_OK && i < session->variant_count; i++) {
         /* Another machine's rejection lapses with its timings, so this one needs its own. */
-        bool doubted =
-            session->params.flags & HWPICK_CALIBRATE_RECHECK || op->variants[i].match.borrowed;
+        bool doubted = session->params.flags & HWPICK_CALIBRATE_RECHECK ||
+                       op->variants[i].match.borrowed || op->variants[i].match.may_be_mended;
         bool rechecked = doubted && op->variants[i].needs_hold && !hwpick__op_disabled(op, i);
         struct hwpick__contestant *contestant = &session->contestants[i];
         contestant->running = contestant->entered = rechecked || hwpick__op_eligible(op, i);
@@ -171,12 +171,16 @@ static void warn_of_omissions(const struct hwpick__session *session)
         hwpick__log(session->log, HWPICK_LOG_WARNING,
                     "%s: the workload gives no result or output, so no variant was checked",
                     declaration->name);
+    else if (session->expects_output && !session->has_written)
+        hwpick__log(session->log, HWPICK_LOG_WARNING,
+                    "%s: the reference never wrote to trial->output, so no output was checked",
+                    declaration->name);
     for (unsigned i = 0; session->climbed >= 1 && i < session->variant_count; i++) {
         const struct hwpick__contestant *contestant = &session->contestants[i];
         if (contestant->running && contestant->valid && !contestant->latest.count)
             hwpick__log(session->log, HWPICK_LOG_WARNING,
                         "%s: variant %s was not timed: no call was found in the workload for which "
-                        "its `valid` holds",
+                        "its `valid` holds. It is unchecked, and rules may still pick it",
                         declaration->name, declaration->variants[i].name);
     }
 }

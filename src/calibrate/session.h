@@ -82,6 +82,7 @@ struct hwpick__session {
     bool has_baseline;
     bool agreed[HWPICK_MAX_VARIANTS]; /* With the current baseline. */
     bool has_answered;                /* Some call has given something to compare. */
+    bool expects_output, has_written; /* Of the reference. */
 
     struct hwpick__site **sites;
     size_t site_count, site_capacity;

@@ -1,6 +1,7 @@
 #include "calibrate/space.h"
 
 #include "model/model.h"
+#include "stats/random.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -9,6 +10,8 @@
 /* A size with no more values than this may be a code, such as a mode, in which neighbours have
  * nothing in common. */
 enum { MOST_CODES = 32, MOST_LISTED_CALLS = 1 << 20 };
+/* Of a longer list a random sample serves, since sorting it all would outlast a small budget. */
+enum { MOST_KEPT_CALLS = 1 << 14 };
 /* A range of reals that starts at 0 is tried down to this share of its end. */
 #define SMALLEST_REAL_SHARE (1 / 256.0)
 
@@ -160,14 +163,19 @@ static int compare_listed_calls(const void *left, const void *right)
 static bool list_calls(struct hwpick__space *space, const struct hwpick_workload *workload,
                        struct hwpick__arena *arena)
 {
-    space->listed = hwpick__arena_alloc(arena, workload->call_count, sizeof *space->listed);
-    struct listed_call *order =
-        space->listed ? hwpick__alloc(workload->call_count, sizeof *order) : NULL;
+    size_t allowed = 0;
+    for (size_t i = 0; i < workload->call_count; i++)
+        allowed += hwpick__guard_holds(space->where, workload->calls + i * space->dim_count);
+    size_t kept = allowed < MOST_KEPT_CALLS ? allowed : MOST_KEPT_CALLS;
+    space->listed = hwpick__arena_alloc(arena, kept, sizeof *space->listed);
+    struct listed_call *order = space->listed ? hwpick__alloc(kept, sizeof *order) : NULL;
     if (!order)
         return false;
-    for (size_t i = 0; i < workload->call_count; i++) {
-        const uint64_t *call = workload->calls + i * space->dim_count;
-        if (hwpick__guard_holds(space->where, call))
+    uint64_t seed = 0;
+    for (const uint64_t *call = workload->calls; space->listed_count < kept;
+         call += space->dim_count) {
+        if (hwpick__guard_holds(space->where, call) &&
+            hwpick__random(&seed) % allowed-- < kept - space->listed_count)
             order[space->listed_count++] =
                 (struct listed_call){call, hwpick__space_volume(space, call)};
     }
@@ -178,14 +186,17 @@ static bool list_calls(struct hwpick__space *space, const struct hwpick_workload
     return true;
 }
 
-static bool allows_some_call(const struct hwpick__space *space)
+bool hwpick__space_reaches(const struct hwpick__space *space, const struct hwpick__guard *valid)
 {
     enum { STARTS = 16 };
+    for (size_t i = 0; i < space->listed_count; i++)
+        if (hwpick__guard_holds(valid, space->listed[i]))
+            return true;
     uint64_t call[HWPICK_MAX_DIMS] = {0}, seed = 0;
-    for (unsigned start = 0; start <= STARTS; start++) {
+    for (unsigned start = 0; !space->listed && start <= STARTS; start++) {
         for (size_t dim = 0; dim < space->dim_count; dim++)
             call[dim] = hwpick__space_along(space, dim, (double)start / STARTS);
-        if (hwpick__space_mend(space, NULL, call, &seed))
+        if (hwpick__space_mend(space, valid, call, &seed))
             return true;
     }
     return false;
@@ -199,7 +210,7 @@ hwpick_status hwpick__space_constrain(struct hwpick__space *space,
     space->where = where;
     if (workload->calls && !list_calls(space, workload, arena))
         return HWPICK_ERR_NO_MEMORY;
-    if (workload->calls ? space->listed_count > 0 : allows_some_call(space))
+    if (hwpick__space_reaches(space, NULL))
         return HWPICK_OK;
     return HWPICK__FAIL(
         HWPICK_ERR_INVALID, "the workload's where \"%.200s\" holds for %s", workload->where,

@@ -33,6 +33,8 @@ hwpick_status hwpick__space_constrain(struct hwpick__space *space,
                                       const struct hwpick_workload *workload,
                                       const struct hwpick__guard *where,
                                       struct hwpick__arena *arena);
+/* Whether a call can be found for which `valid` holds. The answer is the same each time. */
+bool hwpick__space_reaches(const struct hwpick__space *space, const struct hwpick__guard *valid);
 
 static inline bool hwpick__is_wide(const struct hwpick__extent *span)
 {

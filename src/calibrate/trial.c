@@ -206,6 +206,9 @@ bool hwpick__trial_answer(struct hwpick__session *session, unsigned variant,
         contestant->first_call_ns = fmax(timed->ns, 1e-3);
     session->has_answered |=
         trial->result != poisoned || session->prepared.output_bytes || session->workload.agree;
+    session->expects_output |= !variant && session->prepared.output_bytes;
+    for (size_t i = 0; !variant && !session->has_written && i < session->prepared.output_bytes; i++)
+        session->has_written = ((const unsigned char *)output)[i] != session->poison;
     if (overran(session, answer))
         hwpick__trial_reject(session, variant, "wrote past the end of its output",
                              session->prepared.output_bytes ? NULL

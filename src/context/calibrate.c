@@ -11,11 +11,11 @@
 
 /* Waits until no other calibration is running, since each would spoil the other's timings. */
 static hwpick_status wait_for_turn(const hwpick_context *context, struct hwpick__session *session,
-                                   struct hwpick__lock *lock)
+                                   struct hwpick__lock *lock, uint64_t *waited_ns)
 {
     const struct hwpick_calibrate_params *params = &session->params;
     uint64_t start_ns = hwpick__session_now(session);
-    for (;;) {
+    for (*waited_ns = 0;; *waited_ns = hwpick__session_now(session) - start_ns) {
         hwpick_status status = hwpick__lock_try(lock, context->lock_path);
         if (status == HWPICK_ERR_IO) {
             /* A read-only disk is no reason to go unmeasured. */
@@ -47,11 +47,12 @@ hwpick_status hwpick_calibrate(hwpick_op *op, const struct hwpick_workload *work
     const hwpick_context *context = op->router->context;
     struct hwpick__session session;
     struct hwpick__lock lock = {-1};
+    uint64_t waited_ns;
     status = hwpick__session_init(&session, op, workload, params, &context->timer);
     if (status == HWPICK_OK)
         status = hwpick__machine_check_measurable(context->machine);
     if (status == HWPICK_OK)
-        status = wait_for_turn(context, &session, &lock);
+        status = wait_for_turn(context, &session, &lock, &waited_ns);
     if (status == HWPICK_OK)
         status = hwpick__passes_run(op, &session, false);
     hwpick__lock_release(&lock);
@@ -131,11 +132,11 @@ hwpick_status hwpick_calibrate_if_needed(hwpick_op *op, const struct hwpick_work
         status = save_grown_tree(op);
     if (status == HWPICK_OK && needed) {
         struct hwpick__lock lock = {-1};
-        uint64_t start_ns = hwpick__session_now(&session);
+        uint64_t waited_ns;
         session.params.wait_ns = session.params.budget_ns;
-        status = wait_for_turn(context, &session, &lock);
+        status = wait_for_turn(context, &session, &lock, &waited_ns);
         if (status == HWPICK_OK)
-            status = measure_unless_done(op, &session, hwpick__session_now(&session) - start_ns);
+            status = measure_unless_done(op, &session, waited_ns);
         hwpick__lock_release(&lock);
     }
     hwpick__session_release(&session);

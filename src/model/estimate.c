@@ -131,11 +131,20 @@ static void add_overheads(const struct hwpick__model *model, const uint64_t *cal
             out[i].total = best + UNTIMED_HANDICAP;
 }
 
+/* With a call, those that are not valid for it are left out. */
+static void clear_estimates(const struct hwpick__model *model, const uint64_t *call,
+                            struct hwpick__estimate *out)
+{
+    const struct hwpick__model_params *params = &model->params;
+    for (size_t i = 0; i < params->variant_count; i++)
+        out[i] = (struct hwpick__estimate){
+            .known = model->usual_gap[i] >= 0 &&
+                     (!call || !params->valid || params->valid(params->user, i, call))};
+}
+
 static void estimate_at(struct hwpick__model *model, const float *places, const float *beyond,
                         uint32_t left_out, struct hwpick__estimate *out)
 {
-    for (size_t i = 0; i < model->params.variant_count; i++)
-        out[i] = (struct hwpick__estimate){.known = model->usual_gap[i] >= 0};
     if (!model->call_count)
         return;
     find_neighbours(model, places, left_out);
@@ -150,6 +159,7 @@ static void estimate_at(struct hwpick__model *model, const float *places, const 
 void hwpick__estimate_without(struct hwpick__model *model, const float *places, uint32_t left_out,
                               struct hwpick__estimate *out)
 {
+    clear_estimates(model, NULL, out);
     estimate_at(model, places, places, left_out, out);
 }
 
@@ -158,11 +168,12 @@ void hwpick__model_second_opinion(struct hwpick__model *model, const uint64_t *c
 {
     float places[HWPICK__MAX_PLACES];
     hwpick__places_fill(model, call, places);
+    clear_estimates(model, call, out);
     estimate_at(model, places, places, find_timed_call(model, call), out);
 }
 
-bool hwpick__model_estimate(struct hwpick__model *model, const uint64_t *call,
-                            struct hwpick__estimate *out)
+static bool estimate_known(struct hwpick__model *model, const uint64_t *call,
+                           struct hwpick__estimate *out)
 {
     float places[HWPICK__MAX_PLACES], beyond[HWPICK__MAX_PLACES];
     hwpick__places_fill(model, call, beyond);
@@ -181,6 +192,20 @@ bool hwpick__model_estimate(struct hwpick__model *model, const uint64_t *call,
     take_own_times(model, find_timed_call(model, call), out);
     add_overheads(model, call, out);
     return inside;
+}
+
+bool hwpick__model_estimate(struct hwpick__model *model, const uint64_t *call,
+                            struct hwpick__estimate *out)
+{
+    clear_estimates(model, NULL, out);
+    return estimate_known(model, call, out);
+}
+
+void hwpick__model_estimate_valid(struct hwpick__model *model, const uint64_t *call,
+                                  struct hwpick__estimate *out)
+{
+    clear_estimates(model, call, out);
+    estimate_known(model, call, out);
 }
 
 double hwpick__model_tolerance(const struct hwpick__model *model, const struct hwpick__estimate *a,

@@ -42,6 +42,8 @@ bool hwpick__model_add(struct hwpick__model *model, size_t variant,
                        const struct hwpick__point *point);
 /* What each call of a variant costs beyond its timings: its share of a set-up. */
 void hwpick__model_set_overhead(struct hwpick__model *model, size_t variant, double ns);
+/* Of the calibration that took the points, which must pay for growing a tree too. */
+void hwpick__model_set_budget(struct hwpick__model *model, double ns);
 hwpick_status hwpick__model_fit(struct hwpick__model *model);
 /* Several times quicker: it takes the usual settings, rather than try which suit the points. */
 hwpick_status hwpick__model_fit_quickly(struct hwpick__model *model, bool by_alignment);
@@ -62,6 +64,9 @@ struct hwpick__estimate {
  * model's scratch space, so calls on one model must not overlap. */
 bool hwpick__model_estimate(struct hwpick__model *model, const uint64_t *call,
                             struct hwpick__estimate *out);
+/* Quicker: the variants that are not valid for the call come out as not `known`. */
+void hwpick__model_estimate_valid(struct hwpick__model *model, const uint64_t *call,
+                                  struct hwpick__estimate *out);
 
 /* What the other calls say of one that was timed, which shows a time that is out of line. It fills
  * in no `total`. */

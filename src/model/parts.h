@@ -75,6 +75,7 @@ struct hwpick__model {
     uint8_t axes[HWPICK_MAX_DIMS]; /* The sizes and reals that vary. */
     size_t axis_count;
     double *overhead_ns;
+    double budget_ns; /* 0: none. */
 
     uint64_t *calls;
     size_t call_count, call_capacity;

@@ -32,6 +32,11 @@ void hwpick__model_destroy(struct hwpick__model *model)
     free(model);
 }
 
+void hwpick__model_set_budget(struct hwpick__model *model, double ns)
+{
+    model->budget_ns = ns;
+}
+
 void hwpick__model_set_overhead(struct hwpick__model *model, size_t variant, double ns)
 {
     model->overhead_ns[variant] = ns;

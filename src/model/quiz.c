@@ -20,6 +20,11 @@ enum { BISECTIONS = 12, SOLID_SAMPLES = 3, SOLID_ERRORS = 5 };
 /* What a test adds to a pick, and the most that it is taken to add to a call. */
 #define TEST_NS 3
 #define GREATEST_TOLL 0.02
+/* What a drawn call takes, with its part in growing the tree. It is not measured, so that the same
+ * timings give the same tree on every machine. */
+#define DRAW_NS 4000
+#define DRAW_NS_A_VARIANT 250
+#define DRAWS_SHARE_OF_BUDGET 0.25
 
 /* In few dimensions the timed calls map the space. In many they are a sample of the calls to come,
  * and a variant that one lacks may well serve the next. */
@@ -51,7 +56,7 @@ static void list_offers(struct quiz_writer *writer, const uint64_t *call)
 {
     const struct hwpick__model_params *params = &writer->model->params;
     const struct hwpick__estimate *estimates = writer->estimates;
-    hwpick__model_estimate(writer->model, call, writer->estimates);
+    hwpick__model_estimate_valid(writer->model, call, writer->estimates);
     memset(writer->barred, 0, sizeof writer->barred);
     writer->offer_count = 0;
     for (size_t variant = 0; variant < params->variant_count; variant++) {
@@ -309,7 +314,12 @@ static unsigned count_draws(const struct quiz_writer *writer)
     double calls = (double)model->call_count, axes = (double)model->axis_count;
     double each = hwpick__model_interpolates(model) ? 6 * (axes + model->forest.by_alignment) : 64;
     double least = axes * (model->axis_count == 1 ? 128 : model->noise > 0 ? 600 : 3000);
-    return (unsigned)(fmin(fmax(each * calls, least), writer->style->most_drawn) / calls);
+    double most = writer->style->most_drawn;
+    double draw_ns = DRAW_NS + DRAW_NS_A_VARIANT * (double)writer->known_count *
+                                   (hwpick__model_interpolates(model) ? axes : 1);
+    if (model->budget_ns > 0)
+        most = fmin(most, fmax(DRAWS_SHARE_OF_BUDGET * model->budget_ns / draw_ns, 2 * calls));
+    return (unsigned)(fmin(fmax(each * calls, least), most) / calls);
 }
 
 bool hwpick__quiz_write(struct hwpick__quiz *quiz, struct hwpick__model *model, double leaf_price)

@@ -2,6 +2,7 @@
 
 #include "profile/declaration.h"
 
+#include <math.h>
 #include <string.h>
 
 static double overhead_ns(const struct hwpick__basis *basis, const struct hwpick__series *series)
@@ -26,16 +27,19 @@ uint64_t hwpick__basis_digest(const struct hwpick__basis *basis)
 
 static hwpick_status fill_model(struct hwpick__model *model, const struct hwpick__basis *basis)
 {
+    double budget_ns = 0;
     for (size_t i = 0; i < basis->op->variant_count; i++) {
         const struct hwpick__series *series = basis->timings[i];
         if (!series)
             continue;
+        budget_ns = fmax(budget_ns, series->budget_ns ? (double)series->budget_ns : INFINITY);
         struct hwpick__point point = {0};
         for (struct hwpick__packed rest = series->points; hwpick__packed_take(&rest, &point);)
             if (!hwpick__model_add(model, i, &point))
                 return HWPICK_ERR_NO_MEMORY;
         hwpick__model_set_overhead(model, i, overhead_ns(basis, series));
     }
+    hwpick__model_set_budget(model, budget_ns);
     return hwpick__model_fit(model);
 }
 
@@ -216,12 +220,34 @@ static uint64_t newest_tree_us(const struct hwpick__entry *entry, uint64_t newes
     return newest_us;
 }
 
+/* Tools that read the profile must obey the `valid` that the program now has. An entry that any app
+ * may use keeps one that this program does not give. */
+static bool adopt_validity(struct hwpick__entry *keeper, const struct hwpick__entry *home,
+                           const struct hwpick_op_params *op)
+{
+    if (hwpick__compare_strings(keeper->declaration.dims, op->dims) != 0)
+        return true;
+    for (size_t i = 0; i < keeper->declaration.variant_count; i++) {
+        struct hwpick_variant *stored = (struct hwpick_variant *)&keeper->declaration.variants[i];
+        for (size_t k = 0; i && k < op->variant_count; k++) {
+            const struct hwpick_variant *declared = &op->variants[k];
+            if (strcmp(stored->name, declared->name) != 0 || !(declared->valid || keeper->app) ||
+                hwpick__compare_strings(stored->valid, declared->valid) == 0)
+                continue;
+            stored->valid = hwpick__arena_strdup(&keeper->arena, declared->valid);
+            keeper->updated_us = hwpick__date_after(home->updated_us);
+        }
+    }
+    return !keeper->arena.failed;
+}
+
 /* Takes `stored` over, whatever the result. */
 static hwpick_status keep_tree(struct hwpick__store *store, struct hwpick__entry *home,
+                               const struct hwpick_op_params *op,
                                struct hwpick__stored_tree *stored)
 {
     struct hwpick__entry *keeper = may_be_saved(store, home) ? entry_for_trees(store, home) : home;
-    if (!keeper) {
+    if (!keeper || (keeper != home && !adopt_validity(keeper, home, op))) {
         hwpick__trees_destroy(stored);
         return HWPICK_ERR_NO_MEMORY;
     }
@@ -319,7 +345,7 @@ hwpick_status hwpick__basis_tree(struct hwpick__store *store, const struct hwpic
     if (stored)
         status = copy_for_basis(stored, basis, out);
     if (stored && status == HWPICK_OK && store && home)
-        status = keep_tree(store, home, stored);
+        status = keep_tree(store, home, basis->op, stored);
     else
         hwpick__trees_destroy(stored);
     if (status != HWPICK_OK)

@@ -125,6 +125,8 @@ static int compare_series_keys(const void *left, const void *right)
     order = hwpick__then(order, hwpick__order_of(a->version, b->version));
     order = hwpick__then(order, hwpick__order_of(a->is_verdict, b->is_verdict));
     order = hwpick__then(order, hwpick__order_of(a->idle_ns, b->idle_ns));
+    if (!order && !a->is_verdict)
+        order = hwpick__compare_strings(a->valid, b->valid);
     order = hwpick__then(order, hwpick__order_of(a->condition_count, b->condition_count));
     for (size_t i = 0; !order && i < a->condition_count; i++)
         order = hwpick__then(strcmp(a->conditions[i].name, b->conditions[i].name),
@@ -141,6 +143,7 @@ static int compare_series_ages(const struct hwpick__series *a, const struct hwpi
     order = hwpick__then(order, hwpick__order_of(a->updated_us, b->updated_us));
     order = hwpick__then(order, hwpick__order_of(a->points.bytes != NULL, b->points.bytes != NULL));
     order = hwpick__then(order, hwpick__compare_strings(a->rejection, b->rejection));
+    order = hwpick__then(order, hwpick__compare_strings(a->valid, b->valid));
     order = hwpick__then(order, hwpick__order_of(a->points.count, b->points.count));
     order = hwpick__then(order, hwpick__order_of(a->setup_ps, b->setup_ps));
     order = hwpick__then(order, hwpick__order_of(a->points.digest, b->points.digest));

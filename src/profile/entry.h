@@ -31,6 +31,7 @@ struct hwpick__series {
     uint64_t idle_ns;
     struct hwpick__condition *conditions; /* Sorted by name. */
     size_t condition_count;
+    const char *valid; /* The variant's, when it was checked. No part of a verdict's key. */
 
     uint64_t updated_us;
     const char *rejection; /* Of a verdict. NULL: an earlier rejection was lifted. */

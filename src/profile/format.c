@@ -35,6 +35,7 @@ static const struct hwpick__field series_fields[] = {
     TEXT_FIELD("", hwpick__series_line, series.variant),
     NUMBER_FIELD("version", hwpick__series_line, series.version),
     NUMBER_FIELD("idle_ns", hwpick__series_line, series.idle_ns),
+    TEXT_FIELD("valid", hwpick__series_line, series.valid),
     NUMBER_FIELD("setup_ps", hwpick__series_line, series.setup_ps),
     NUMBER_FIELD("budget_ns", hwpick__series_line, series.budget_ns),
     NUMBER_FIELD("column", hwpick__series_line, column),
@@ -45,6 +46,7 @@ static const struct hwpick__field series_fields[] = {
 static const struct hwpick__field verdict_fields[] = {
     TEXT_FIELD("", hwpick__series_line, series.variant),
     NUMBER_FIELD("version", hwpick__series_line, series.version),
+    TEXT_FIELD("valid", hwpick__series_line, series.valid),
     TEXT_FIELD("rejected", hwpick__series_line, series.rejection),
     NUMBER_FIELD("updated_us", hwpick__series_line, series.updated_us),
 };

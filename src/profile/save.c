@@ -1,6 +1,7 @@
 #include "profile/save.h"
 
 #include "profile/alike.h"
+#include "profile/declaration.h"
 #include "profile/load.h"
 
 #include <string.h>
@@ -137,6 +138,13 @@ hwpick_status hwpick__save_merge(struct hwpick__save *save)
             continue;
         twin->trees = hwpick__trees_merge(twin->trees, entry->trees);
         entry->trees = NULL;
+        /* Only one whose tree was grown for another `valid` has a date. */
+        if (entry->updated_us <= twin->updated_us)
+            continue;
+        twin->updated_us = entry->updated_us;
+        status = hwpick__declaration_copy(&twin->arena, &twin->declaration, &entry->declaration);
+        if (status != HWPICK_OK)
+            return status;
     }
     hwpick__entries_prune_trees(save->entries);
     return HWPICK_OK;

@@ -117,6 +117,10 @@ bool hwpick__series_fits(const struct hwpick__series *series, const struct hwpic
         return false;
     if (!series->is_verdict && !same_count(why, "idle_ns", series->idle_ns, op->idle_ns))
         return false;
+    /* A calibration checked and timed the variant only where it was then valid. */
+    const char *valid = op->variants[variant].valid;
+    if (series->budget_ns && hwpick__compare_strings(series->valid, valid) != 0)
+        return differs(why, "valid", series->valid, valid);
     /* A calibration that was not by core ran on either kind, or on both. */
     if (op->flags & HWPICK_OP_BY_CORE && series->budget_ns && !names_core_kind(series))
         return differs(why, "HWPICK_OP_BY_CORE", "off", "on");
@@ -293,6 +297,9 @@ struct hwpick__match hwpick__store_match(const struct hwpick__store *store,
     if (verdict.series && variant != 0) {
         match.rejection = verdict.series->rejection;
         match.borrowed &= !match.rejection;
+        match.may_be_mended =
+            match.rejection &&
+            hwpick__compare_strings(verdict.series->valid, op->variants[variant].valid) != 0;
     }
     return match;
 }

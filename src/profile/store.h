@@ -45,6 +45,7 @@ bool hwpick__series_fits(const struct hwpick__series *series, const struct hwpic
 struct hwpick__match {
     const struct hwpick__series *timings; /* NULL: none holds. It may have no points. */
     const char *rejection;
+    bool may_be_mended; /* It was rejected under another `valid`. */
     bool shipped;
     bool hides_newer; /* They are shipped, and the file has later ones. */
     bool borrowed;    /* The timings, and any rejection, are the lender's. */

@@ -267,9 +267,10 @@ static void write_timings_note(struct explainer *explainer, size_t variant)
     const struct hwpick__series *series = op->variants[variant].match.timings;
     hwpick__buffer_printf(phrase, "the measurements of %s ", variant_name(explainer, variant));
     if (series && !series->points.count) {
-        hwpick__buffer_puts(phrase, series->marks & HWPICK__MARK_DISTURBED
-                                        ? "are missing: it would not start"
-                                        : "are missing: the calibration ended before its turn");
+        hwpick__buffer_puts(
+            phrase, series->marks & HWPICK__MARK_DISTURBED ? "are missing: it would not start"
+                    : series->marks ? "are missing: the calibration ended before its turn"
+                                    : "are missing: it was valid for no call of the workload");
     } else if (series && series->marks & HWPICK__MARK_INTERRUPTED) {
         hwpick__buffer_puts(phrase, "come from an interrupted calibration");
     } else if (series && series->marks & HWPICK__MARK_DISTURBED) {
