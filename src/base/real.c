@@ -58,7 +58,11 @@ static int significant_digits(double value, int count, char digits[ROUND_TRIP_DI
         if (hwpick__is_digit(*at))
             *digits++ = *at;
     *digits = '\0';
-    return (int)strtol(exponent + 1, NULL, 10);
+    struct hwpick__span rest = hwpick__span_of(exponent + 1);
+    bool divides = take_minus(&rest);
+    uint64_t power = 0;
+    hwpick__parse_u64(rest, &power);
+    return divides ? -(int)power : (int)power;
 }
 
 static struct hwpick__number_text rounded_text(double value, int count)

@@ -75,7 +75,11 @@ def test_the_library_imports_no_way_to_disturb_its_host(library):
     )
     run("cc", "-O2", "-D_FORTIFY_SOURCE=2", "-shared", "-fPIC", "rude.c", "-o", "rude.so")
     assert {why for why, _ in unwelcome_imports("rude.so")} == set(UNWELCOME)
-    assert unwelcome_imports(library) == set()
+    # real.c hands strtod() no decimal point, which is all of a number that a locale changes.
+    # stress_locales proves it.
+    assert unwelcome_imports(library) == {("depends on the locale", "strtod")}
+    imports = run("nm", "--print-file-name", "--undefined-only", library.with_suffix(".a")).stdout
+    assert re.findall(r":([^:]+):\s+U \w*strtod$", imports, re.M) == ["real.c.o"]
 
 
 @pytest.mark.parametrize("standard", ["c99", "c11", "c++11", "c++17"])

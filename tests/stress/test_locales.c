@@ -1,13 +1,17 @@
 /* The host's locale changes nothing that the library reads, says or stores. */
 #include "ground.h"
 
+#include "base/buffer.h"
+#include "support/profiles.h"
+
 #include <ctype.h>
+#include <float.h>
 #include <locale.h>
 
-/* Times of day are all that may differ between two lives. */
+/* Times of day are all that may differ between two lives, and with them the seals. */
 static char *without_stamps(const char *profile)
 {
-    char *copy = strdup(profile);
+    char *copy = strdup(without_seals(profile));
     assert_non_null(copy);
     for (char *at = copy; (at = strstr(at, "updated_us="));)
         for (at += strlen("updated_us="); *at >= '0' && *at <= '9'; at++)
@@ -23,6 +27,26 @@ static char *live_and_store(struct life *life)
     return without_stamps(read_file(LIFE_FLEET));
 }
 
+static void reals_have_a_point(void)
+{
+    static const struct {
+        const char *text;
+        double value;
+    } reals[] = {{"0.02", 0.02},
+                 {"-1234.5", -1234.5},
+                 {"1234567", 1234567},
+                 {"1.5e-9", 1.5e-9},
+                 {"0.30000000000000004", 0.30000000000000004},
+                 {"1.7976931348623157e308", DBL_MAX}};
+    double value;
+    for (size_t i = 0; i < sizeof reals / sizeof *reals; i++) {
+        assert_string_equal(hwpick__real_text(reals[i].value).text, reals[i].text);
+        assert_true(hwpick__parse_real(hwpick__span_of(reals[i].text), &value));
+        assert_true(value == reals[i].value);
+    }
+    assert_false(hwpick__parse_real(hwpick__span_of("1,5"), &value));
+}
+
 static void lives_as_in_c(const char *locale)
 {
     static struct life plain;
@@ -33,6 +57,7 @@ static void lives_as_in_c(const char *locale)
     assert_non_null(setlocale(LC_ALL, locale));
     assert_string_equal(localeconv()->decimal_point, ",");
     assert_true((tolower('I') != 'i') == (locale[0] == 't'));
+    reals_have_a_point();
     char *local_profile = live_and_store(&local);
     assert_string_equal(setlocale(LC_ALL, NULL), locale);
     setlocale(LC_ALL, "C");

@@ -47,7 +47,8 @@ int main(void)
     struct hwpick_workload workloads[] = {*by_range, *by_list};
     for (int i = 0; i < 2; i++) {
         workloads[i].run = require_k_within_n;
-        assert(hwpick_calibrate(top, &workloads[i], HWPICK_CALIBRATE(.budget_ns = 50 * HWPICK_MS)) == 0);
+        assert(hwpick_calibrate(top, &workloads[i],
+                                HWPICK_CALIBRATE(.budget_ns = 50 * HWPICK_MS)) == 0);
     }
 
     struct hwpick_trial right = {.sizes = {2}, .output = data, .output_bytes = 2};
