@@ -135,7 +135,7 @@ static double plan_step(struct hwpick__session *session, struct hwpick__plan *pl
     /* Where every call is dear, as with commands, longer strides still reach the end. */
     double stride = fmin(fmax(USUAL_STRIDE, remaining * (last_ns + 1) / most_ns), LONGEST_STRIDE);
     stride = remaining < 1.25 * stride ? remaining : stride;
-    for (;; stride /= 2) {
+    for (;;) {
         double goal = stride < remaining ? session->climbed + stride / length : 1;
         double share = call_on_climb(session, goal, 0, plan->call);
         if (share < 0) {
@@ -148,7 +148,8 @@ static double plan_step(struct hwpick__session *session, struct hwpick__plan *pl
         hwpick__plan_site(session, plan, false);
         if (plan->cost_ns <= most_ns)
             return share;
-        if (stride / 2 < SHORTEST_STRIDE)
+        stride /= 2;
+        if (stride < SHORTEST_STRIDE)
             return -1;
     }
 }

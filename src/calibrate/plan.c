@@ -79,9 +79,8 @@ void hwpick__site_places(const struct hwpick__space *space, const uint64_t *call
         while (extent->kind == HWPICK_DIM_SIZE && bits < ROUND_BITS && !(call[dim] >> bits & 1))
             bits++;
         places[2 * dim] = (float)hwpick__space_place(space, dim, call[dim]);
-        places[2 * dim + 1] = extent->code_count
-                                  ? (float)((call[dim] - extent->least) / extent->step)
-                                  : (float)bits / ROUND_BITS;
+        uint64_t code = extent->code_count ? (call[dim] - extent->least) / extent->step : 0;
+        places[2 * dim + 1] = extent->code_count ? (float)code : (float)bits / ROUND_BITS;
     }
 }
 
@@ -228,7 +227,7 @@ void hwpick__plan_site(struct hwpick__session *session, struct hwpick__plan *pla
     hwpick__model_estimate_valid(session->model, plan->call, plan->estimates);
     find_leader(session, plan);
     plan->cost_ns = plan->loss = 0;
-    if (plan->leader == HWPICK_NO_VARIANT) {
+    if (plan->leader == HWPICK_NO_VARIANT || !plan->nearest) {
         memcpy(plan->wanted, plan->able, sizeof plan->wanted);
         memset(plan->call_ns, 0, sizeof plan->call_ns);
         return;

@@ -45,7 +45,7 @@ static double standing_error(const struct hwpick__model *model, size_t call,
                     : 0;
     double error = 0;
     for (size_t i = 0; i < count; i++)
-        error += fabs(exp(first->log_ns - row[i].log_ns) -
+        error += fabs(exp((double)first->log_ns - row[i].log_ns) -
                       exp(guessed_best - guesses[row[i].variant].steady));
     return error;
 }

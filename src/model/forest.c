@@ -79,7 +79,7 @@ static float judge_cut(struct forest_grower *grower, struct hwpick__cut *cut, co
         least = values[i] < least ? values[i] : least;
         most = values[i] > most ? values[i] : most;
     }
-    if (least >= most)
+    if (!count || least >= most)
         return -1;
     cut->limit = cut->equal ? values[grower_below(grower, count)]
                             : least + (most - least) * (float)hwpick__random_unit(&grower->seed);

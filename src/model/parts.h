@@ -210,8 +210,9 @@ struct hwpick__answers {
     float *losses; /* By question of the whole quiz. */
 };
 
-/* rank.c: orders the variants that are on offer, and returns how many there are. */
-size_t hwpick__rank(const struct hwpick__answers *answers, uint32_t *scratch, uint8_t *ranking,
+/* rank.c: orders the variants that are on offer, and returns how many there are. `open` is scratch
+ * space. */
+size_t hwpick__rank(const struct hwpick__answers *answers, uint32_t *open, uint8_t *ranking,
                     double *loss);
 
 /* split.c: the test that best parts the questions. False if none does. */

@@ -77,7 +77,7 @@ static struct plane_call weigh_call(const struct plane_job *job, uint32_t call, 
 static void keep_if_heavy(struct plane_call *kept, size_t *count, size_t most,
                           const struct plane_call *call)
 {
-    if (*count == most && kept[most - 1].weight >= call->weight)
+    if (!most || (*count == most && kept[most - 1].weight >= call->weight))
         return;
     size_t at = *count < most ? (*count)++ : most - 1;
     for (; at && kept[at - 1].weight < call->weight; at--)
@@ -408,6 +408,7 @@ void hwpick__estimate_by_planes(const struct hwpick__model *model, const float *
     job.beyond = beyond;
     job.left_out = left_out;
     job.count = 0;
+    job.base.value = 0;
     size_t most = model->smoothing.by_distance ? 3 * (model->dim_count + 1) : MOST_NEAR;
     most = most < MOST_NEAR ? most : MOST_NEAR;
     for (size_t i = 0; i < model->neighbour_count; i++) {

@@ -230,8 +230,8 @@ static void pool_errors(struct hwpick__model *model)
     model->noise = 10 * repeated > (double)model->timing_count ? 1.3 * sum / count : 0;
     for (size_t i = 0; i < model->timing_count; i++) {
         struct hwpick__timing *timing = &model->timings[i];
-        double squares =
-            2 * model->noise * model->noise + (timing->samples - 1) * timing->error * timing->error;
+        double squares = 2 * model->noise * model->noise +
+                         (float)(timing->samples - 1) * timing->error * timing->error;
         timing->error = (float)sqrt(squares / (timing->samples + 1) / timing->samples);
     }
 }

@@ -164,7 +164,7 @@ static void ask(struct quiz_writer *writer, const uint64_t *call, float weight, 
          place < 3 && writer->offer_count > !few && place + 2 < writer->known_count; place++) {
         if ((!few || place) && hwpick__random(&writer->seed) % 3)
             break;
-        weight *= RUNNER_UP_SHARE * (!few || place ? 3 : 1);
+        weight *= RUNNER_UP_SHARE * (!few || place ? 3.0f : 1.0f);
         add_question(writer, weight, miss);
     }
 }

@@ -138,8 +138,8 @@ static void value_moves(struct hwpick__splitter *splitter)
     const struct hwpick__quiz *quiz = splitter->quiz;
     uint8_t movers[MOVES], lane_of[HWPICK_MAX_VARIANTS] = {0};
     size_t lanes = choose_movers(splitter, movers);
-    for (uint8_t lane = 1; lane < lanes; lane++)
-        lane_of[movers[lane]] = lane;
+    for (size_t lane = 1; lane < lanes; lane++)
+        lane_of[movers[lane]] = (uint8_t)lane;
     for (size_t i = 0; i < answers->count; i++) {
         size_t index = answers->questions[i];
         const struct hwpick__question *question = &quiz->questions[index];

@@ -93,9 +93,10 @@ static void mend_variant(struct stall_line *line, struct hwpick__model *model, s
 {
     line->count = 0;
     for (size_t call = 0; call < model->call_count; call++) {
-        const struct hwpick__timing *timing = hwpick__timing_of(model, call, variant);
-        if (timing) {
-            line->timings[line->count] = &model->timings[timing - model->timings];
+        if (hwpick__has_variant(model->present + call * model->set_words, variant)) {
+            struct hwpick__timing *timing =
+                &model->timings[model->rows[call] + hwpick__place_in_row(model, call, variant)];
+            line->timings[line->count] = timing;
             line->log_ns[line->count++] = timing->log_ns;
         }
     }

@@ -104,7 +104,7 @@ static double prune_node(struct tree_grower *grower, size_t at, size_t *leaves)
         as_fork = node->toll + prune_node(grower, at + 1, &below);
         as_fork += prune_node(grower, node->fork.otherwise, &below);
     }
-    node->pruned = as_leaf <= as_fork;
+    node->pruned = !below || as_leaf <= as_fork;
     *leaves += node->pruned ? 1 : below;
     return fmin(as_leaf, as_fork);
 }

@@ -8,14 +8,22 @@
 #include <float.h>
 #include <locale.h>
 
-/* Times of day are all that may differ between two lives, and with them the seals. */
+static void drop_numbers_after(char *text, const char *key)
+{
+    for (char *at = text; (at = strstr(at, key));) {
+        at += strlen(key);
+        const char *rest = at + strspn(at, "0123456789");
+        memmove(at, rest, strlen(rest) + 1);
+    }
+}
+
+/* Times of day, and the checksums that cover them, are all that may differ between two lives. */
 static char *without_stamps(const char *profile)
 {
     char *copy = strdup(without_seals(profile));
     assert_non_null(copy);
-    for (char *at = copy; (at = strstr(at, "updated_us="));)
-        for (at += strlen("updated_us="); *at >= '0' && *at <= '9'; at++)
-            *at = '0';
+    drop_numbers_after(copy, "updated_us=");
+    drop_numbers_after(copy, "series=");
     return copy;
 }
 
