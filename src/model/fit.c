@@ -52,9 +52,9 @@ static double standing_error(const struct hwpick__model *model, size_t call,
 
 static bool is_round_call(const struct hwpick__model *model, size_t call)
 {
-    enum { ROUND_BITS = 5 };
+    enum { ROUND_CALL_BITS = 5 };
     for (size_t dim = model->dim_count; dim < 2 * model->dim_count; dim++)
-        if (hwpick__places_of(model, call)[dim] >= ROUND_BITS)
+        if (hwpick__places_of(model, call)[dim] >= ROUND_CALL_BITS)
             return true;
     return false;
 }
