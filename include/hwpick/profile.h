@@ -9,7 +9,8 @@
 extern "C" {
 #endif
 
-/* The file that hwpick_open() settled on, which need not exist, or NULL. Valid as long as the
+/* The file that hwpick_open() settled on, which need not exist, or NULL. A relative path is
+ * returned as given, and starts from the working folder of that time. Valid as long as the
  * context. */
 HWPICK_API const char *hwpick_profile_path(const hwpick_context *context);
 

@@ -3,6 +3,7 @@
 #ifndef HWPICK_BASE_FILE_H
 #define HWPICK_BASE_FILE_H
 
+#include "base/alloc.h"
 #include "base/buffer.h"
 
 /* -1: none. */
@@ -37,6 +38,24 @@ void hwpick__file_close(struct hwpick__file *file);
 /* Like pipe(): false leaves the cause in errno. */
 bool hwpick__pipe_open(int ends[2]);
 #endif
+
+enum { HWPICK__FOLDER_BYTES = 4096 };
+
+/* False if it has no name, or one that does not fit. */
+bool hwpick__working_folder(char out[HWPICK__FOLDER_BYTES]);
+
+/* A path that names the same file after the working folder changes. */
+struct hwpick__pinned_path {
+    const char *given;  /* The caller's. May be NULL. */
+    const char *folder; /* Where it started from. NULL: it is absolute, or that is not known. */
+    const char *whole;
+};
+
+/* Failure shows in the arena. */
+struct hwpick__pinned_path hwpick__path_pin(struct hwpick__arena *arena, const char *given);
+/* As given while that still serves: messages show it, and it needs no right to search the folders
+ * above. */
+const char *hwpick__path_now(const struct hwpick__pinned_path *path);
 
 /* Creates the folders that lead to `path`. */
 hwpick_status hwpick__file_make_parents(const char *path);

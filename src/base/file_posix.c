@@ -104,6 +104,11 @@ static hwpick_status fail_write(int error, const char *verb, const char *path)
     return status == HWPICK_ERR_NO_MEMORY ? status : HWPICK_ERR_IO;
 }
 
+bool hwpick__working_folder(char out[HWPICK__FOLDER_BYTES])
+{
+    return getcwd(out, HWPICK__FOLDER_BYTES) && out[0] == '/';
+}
+
 hwpick_status hwpick__file_make_parents(const char *path)
 {
     char *folder = hwpick__strdup(path);

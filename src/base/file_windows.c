@@ -177,6 +177,14 @@ static DWORD make_folders_above(wchar_t *path)
     return error == ERROR_ALREADY_EXISTS ? 0 : error;
 }
 
+bool hwpick__working_folder(char out[HWPICK__FOLDER_BYTES])
+{
+    wchar_t wide[HWPICK__FOLDER_BYTES];
+    DWORD chars = GetCurrentDirectoryW(HWPICK__FOLDER_BYTES, wide);
+    return chars && chars < HWPICK__FOLDER_BYTES &&
+           WideCharToMultiByte(CP_UTF8, 0, wide, -1, out, HWPICK__FOLDER_BYTES, NULL, NULL);
+}
+
 hwpick_status hwpick__file_make_parents(const char *path)
 {
     wchar_t *wide = hwpick__widen_path(path);

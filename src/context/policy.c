@@ -21,8 +21,8 @@ static hwpick_status read_profile_policies(hwpick_context *context)
     if (context->policies_read || !context->profile_path)
         return HWPICK_OK;
     struct hwpick__profile profile;
-    hwpick_status status =
-        hwpick__profile_load_path(&profile, context->profile_path, HWPICK__ANY_MACHINE);
+    hwpick_status status = hwpick__profile_load_path(
+        &profile, hwpick__path_now(&context->router.store.path), HWPICK__ANY_MACHINE);
     if (status == HWPICK_ERR_NO_MEMORY)
         return status;
     if (status != HWPICK_OK && status != HWPICK_ERR_NOT_FOUND) {

@@ -79,12 +79,17 @@ static hwpick_status load_lenders(hwpick_context *context, struct hwpick__entry 
     return HWPICK_OK;
 }
 
+/* The file may be out of reach by the time an operation is created, as in a sandbox, so an open
+ * reads as much of its trees as a quick start allows. */
+enum { OPENED_FORK_BYTES = 200 * 1024 };
+
 /* What a load takes from a profile. */
 struct profile_load {
     const char *path; /* NULL: `text`. */
     struct hwpick__span text;
     bool with_policies;
     bool skips_calls, skips_forks; /* They can be fetched when they are needed. */
+    uint64_t fork_allowance;
 };
 
 /* Reads this machine's section into `*list`. */
@@ -99,8 +104,10 @@ static hwpick_status load_into(hwpick_context *context, struct hwpick__entry **l
     struct hwpick__profile_source source =
         load->path ? hwpick__profile_in_file(&file) : hwpick__profile_in_memory(load->text);
     const char *machine = hwpick__machine_id(context->machine);
-    struct hwpick__request request = {
-        .machine = machine, .skips_calls = load->skips_calls, .skips_forks = load->skips_forks};
+    struct hwpick__request request = {.machine = machine,
+                                      .skips_calls = load->skips_calls,
+                                      .skips_forks = load->skips_forks,
+                                      .fork_allowance = load->fork_allowance};
     struct hwpick__profile profile = {0};
     status = hwpick__machine_take_error(context->machine);
     if (status == HWPICK_OK)
@@ -177,13 +184,15 @@ hwpick_status hwpick__context_open_profile(hwpick_context *context,
         context->profile_path = hwpick__arena_strdup(&context->arena, params->profile_path);
     else if (!(params->flags & HWPICK_OPEN_NO_DEFAULT_PROFILE))
         context->profile_path = default_profile_path(context);
+    struct hwpick__store *store = &context->router.store;
+    store->path = hwpick__path_pin(&context->arena, context->profile_path);
     hwpick_status status = context->arena.failed ? HWPICK_ERR_NO_MEMORY : HWPICK_OK;
 
-    struct hwpick__store *store = &context->router.store;
     /* A file's policies wait until one is wanted. */
-    struct profile_load file = {
-        .path = context->profile_path, .skips_calls = true, .skips_forks = true};
-    store->path = file.path;
+    struct profile_load file = {.path = context->profile_path,
+                                .skips_calls = true,
+                                .skips_forks = true,
+                                .fork_allowance = OPENED_FORK_BYTES};
     if (status == HWPICK_OK && params->profile_text)
         status = load_shipped(context, params);
     return status == HWPICK_OK && file.path ? load_or_miss(context, &store->loaded, &file) : status;
@@ -197,7 +206,8 @@ hwpick_status hwpick__context_reload_op(hwpick_op *op)
     struct hwpick__profile profile = {0};
     hwpick_status status = hwpick__machine_take_error(router->machine);
     if (status == HWPICK_OK)
-        status = hwpick__profile_load_from(&profile, router->store.path, request);
+        status =
+            hwpick__profile_load_from(&profile, hwpick__path_now(&router->store.path), request);
     if (!profile.entries)
         return status;
     hwpick__store_take(&router->store, &router->store.loaded, profile.entries);
@@ -206,7 +216,7 @@ hwpick_status hwpick__context_reload_op(hwpick_op *op)
 
 hwpick_status hwpick__context_replace_lost(hwpick_op *op)
 {
-    hwpick_status status = op->router->store.path ? hwpick__context_reload_op(op) : HWPICK_OK;
+    hwpick_status status = op->router->store.path.given ? hwpick__context_reload_op(op) : HWPICK_OK;
     return status == HWPICK_ERR_NO_MEMORY ? status : hwpick__op_refresh(op);
 }
 
@@ -244,7 +254,7 @@ static hwpick_status settle_path(const hwpick_context *context, const char **pat
 {
     if (!context)
         return HWPICK__FAIL(HWPICK_ERR_INVALID, "the context is NULL");
-    *path = *path ? *path : context->profile_path;
+    *path = *path ? *path : hwpick__path_now(&context->router.store.path);
     if (!*path || !**path)
         return HWPICK__FAIL(HWPICK_ERR_NOT_FOUND,
                             "there is no path for the profile: give one, or "

@@ -19,8 +19,8 @@ static hwpick_status load_twin(const struct hwpick__store *store, int place,
     *out = (struct hwpick__profile){0};
     if (place == FROM_TEXT && text.bytes)
         status = hwpick__profile_load(out, &text, request);
-    else if (place == FROM_PATH && store->path)
-        status = hwpick__profile_load_from(out, store->path, request);
+    else if (place == FROM_PATH && store->path.given)
+        status = hwpick__profile_load_from(out, hwpick__path_now(&store->path), request);
     struct hwpick__entry *rest = out->entries;
     *twin = hwpick__entries_seek(&rest, entry);
     return status == HWPICK_ERR_NO_MEMORY ? status : HWPICK_OK;

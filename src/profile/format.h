@@ -64,6 +64,7 @@ struct hwpick__request {
     /* Pass over bulky points, and the forks of bulky trees other than the one with the key. */
     bool skips_calls, skips_forks;
     uint64_t tree_key;
+    uint64_t fork_allowance; /* Bytes of bulky trees that are read all the same. */
     bool carries;  /* Leave sealed operations as text. The source is in memory, and stays there. */
     bool thorough; /* Heed no hint, so that a message has the right line. */
 };

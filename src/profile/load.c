@@ -103,6 +103,7 @@ static hwpick_status load_lender(struct hwpick__entry **list,
 {
     const char *machine = request.machine;
     request.machine = lender;
+    request.fork_allowance = 0; /* Most of what could be lent never is. */
     struct hwpick__profile profile;
     hwpick_status status = hwpick__profile_load(&profile, source, request);
     *list = hwpick__entries_merge(*list, hwpick__entries_keep_lenders(profile.entries, machine));

@@ -312,8 +312,11 @@ static void heed_forks(struct hwpick__reader *reader, uint64_t bytes)
         !stored->root_count || stored->tree.forks)
         return;
     hwpick__stored_tree_set_key(stored);
-    if (stored->key != reader->request.tree_key &&
-        hwpick__cursor_hop(&reader->cursor, bytes, lands_on_hint_end))
+    if (stored->key == reader->request.tree_key)
+        return;
+    if (bytes <= reader->request.fork_allowance)
+        reader->request.fork_allowance -= bytes;
+    else if (hwpick__cursor_hop(&reader->cursor, bytes, lands_on_hint_end))
         reader->tree.passed_over = true;
 }
 

@@ -3,6 +3,7 @@
 #define HWPICK_PROFILE_STORE_H
 
 #include "base/buffer.h"
+#include "base/file.h"
 #include "expr/expr.h"
 #include "profile/entry.h"
 
@@ -15,7 +16,7 @@ struct hwpick__store {
     /* Trees that were grown on the last two lists' series, each in an entry with none. */
     struct hwpick__entry *grown;
     /* Where to find what a start passed over. The path is the context's. */
-    const char *path;
+    struct hwpick__pinned_path path;
     struct hwpick__span text; /* The program's, or in `text_copy`. */
     struct hwpick__buffer text_copy;
     uint64_t losses;         /* Counts the times that it was not there. */

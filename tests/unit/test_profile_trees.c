@@ -8,6 +8,7 @@
 #include "stats/random.h"
 
 #include <stdio.h>
+#include <unistd.h>
 
 enum { SMALL = 20, MIDDLE = 2000, LARGE = 1 << 20 };
 
@@ -432,6 +433,18 @@ static bool holds_points(const struct hwpick__entry *list)
     return list->series->points.bytes != NULL;
 }
 
+/* An operation that comes first takes so much of an open's allowance that the tree of "sum" waits.
+ */
+static const char *with_deferred_tree(void)
+{
+    const char *text = without_seals(with_odd_tree(save_many_sums(), HWPICK__MAX_LEAVES));
+    const char *op = strstr(text, "\nop sum"), *end = strstr(text, "\nend");
+    assert_true(op && end);
+    struct hwpick__buffer out = {0};
+    hwpick__buffer_printf(&out, "%.*s\nop big%s", (int)(end - text), text, op + strlen("\nop sum"));
+    return rewritten(keep_text(&out));
+}
+
 static const struct hwpick_variant all_valid[] = {
     {.name = "a"}, {.name = "b", .valid = "n >= 0"}, {.name = "c"}};
 /* No stored tree serves it. */
@@ -440,9 +453,10 @@ static const struct hwpick_variant all_valid[] = {
 static void a_start_reads_bulky_points_and_forks_only_when_it_needs_them(void **state)
 {
     (void)state;
-    write_file("p", with_odd_tree(save_many_sums(), 1024));
+    write_file("p", with_deferred_tree());
     struct program program = start(NULL);
-    const struct hwpick__entry *entry = program.context->router.store.loaded;
+    const struct hwpick__entry *first = program.context->router.store.loaded, *entry = first->next;
+    assert_non_null(first->trees->tree.forks);
     assert_false(holds_points(entry));
     assert_int_equal(entry->series->points.count, 2500);
     assert_null(entry->trees->tree.forks);
@@ -456,6 +470,34 @@ static void a_start_reads_bulky_points_and_forks_only_when_it_needs_them(void **
     assert_ok(create_op(&program, REFITTED_SUM));
     assert_true(holds_points(entry));
     assert_start(program, "abc", true);
+}
+
+static void a_tree_within_the_allowance_needs_no_file_after_the_open(void **state)
+{
+    (void)state;
+    write_file("p", with_odd_tree(save_many_sums(), HWPICK__MAX_LEAVES));
+    struct program program = start(NULL);
+    remove("p");
+    assert_ok(create_op(&program, PLAIN_SUM));
+    assert_start(program, "ccc", false);
+}
+
+static void a_relative_path_names_one_file_wherever_the_program_goes(void **state)
+{
+    (void)state;
+    write_file("p", with_deferred_tree());
+    struct program program = start(NULL);
+    assert_ok(hwpick__file_make_parents("away/p"));
+    assert_int_equal(chdir("away"), 0);
+    assert_ok(create_op(&program, PLAIN_SUM));
+    assert_picks(program, "ccc");
+    assert_ok(create_op(&program, REFITTED_SUM));
+    assert_picks(program, "abc");
+    assert_string_equal(hwpick_profile_path(program.context), "p");
+    save_and_close(program);
+    assert_int_not_equal(remove("p"), 0);
+    assert_int_equal(chdir(".."), 0);
+    assert_start(start(REFITTED_SUM), "abc", false);
 }
 
 static hwpick_status open_with_text(void *params)
@@ -498,7 +540,7 @@ static void text_is_passed_over_too_and_copied_unless_it_is_kept(void **state)
 static void timings_that_the_file_has_lost_are_a_miss_or_give_way_to_its_new_ones(void **state)
 {
     (void)state;
-    const char *saved = with_odd_tree(save_many_sums(), 1024);
+    const char *saved = with_deferred_tree();
     const char *afterwards[] = {"", "nonsense", save_few_sums()};
     for (size_t i = 0; i < HWPICK__COUNT(afterwards); i++) {
         write_file("p", saved);
@@ -746,6 +788,8 @@ int main(void)
         scratch_test(shipped_and_borrowed_timings_bring_their_trees_and_are_not_saved),
         scratch_test(each_kind_of_fork_that_a_model_grows_survives_a_save),
         scratch_test(a_start_reads_bulky_points_and_forks_only_when_it_needs_them),
+        scratch_test(a_tree_within_the_allowance_needs_no_file_after_the_open),
+        scratch_test(a_relative_path_names_one_file_wherever_the_program_goes),
         scratch_test(text_is_passed_over_too_and_copied_unless_it_is_kept),
         scratch_test(timings_that_the_file_has_lost_are_a_miss_or_give_way_to_its_new_ones),
         scratch_test(routes_outlive_their_file_and_can_still_be_explained),
