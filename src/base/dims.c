@@ -43,6 +43,8 @@ static const char *category_fault(const struct hwpick_dim *dim, struct hwpick__s
         return "is not UTF-8, or has a control character";
     if (take_until(&rest, "{'\"").len < name.len)
         return "has a brace or a quote";
+    if (memchr(name.at, '|', name.len))
+        return "has a '|': separate categories with commas";
     return find_category(dim, name) < dim->category_count ? "is listed twice" : NULL;
 }
 

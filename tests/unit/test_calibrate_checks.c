@@ -254,6 +254,12 @@ static void a_faulty_workload_is_blamed_and_changes_nothing(void **state)
                  "no run function");
     assert_fails(hwpick_calibrate(rig.op, WORKLOAD(&rig, .min = {2 * MIB}, .run = rig_run), NULL),
                  HWPICK_ERR_INVALID, "no size to time for n");
+    const struct hwpick_workload *real_max =
+        HWPICK_WORKLOAD(.user = &rig, .max = {hwpick_real(1000)}, .run = rig_run);
+    assert_fails(hwpick_calibrate(rig.op, real_max, NULL), HWPICK_ERR_INVALID,
+                 "max for n is hwpick_real(1000), but n is a size");
+    assert_fails(hwpick_calibrate_if_needed(rig.op, real_max, 0), HWPICK_ERR_INVALID,
+                 "hwpick_real(1000)");
     assert_int_equal(rig_explain(&rig, 100)->source, HWPICK_SOURCE_RULE);
     assert_true(hwpick_op_eligible(rig.op, 1));
 

@@ -39,6 +39,7 @@ static void a_bad_declaration_is_named(void **state)
         {"t:{a,}", "is empty"},
         {"t:{a,A}", "the category 'A' of 't' is listed twice"},
         {"t:{a'}", "has a brace or a quote"},
+        {"t:{a|b}", "the category 'a|b' of 't' has a '|': separate categories with commas"},
         {"x:float", "the dimension 'x' cannot be of the kind 'float'"},
         {":real", "'' cannot name a dimension"},
         {"n, n:real", "two dimensions are named 'n'"},
