@@ -75,9 +75,14 @@ static struct hwpick__expr *unexpected(const struct expr_parser *parser, const c
     if (!c)
         hwpick__set_error("column %u: expected %s, but the expression ends", current_column(parser),
                           expected);
-    else if (c == '=' || c == '&' || c == '|')
-        hwpick__set_error("column %u: expected %s, not '%c' (the operator is '%c%c')",
-                          current_column(parser), expected, c, c, c);
+    else if (c == '=')
+        hwpick__set_error("column %u: expected %s, not '=' (the operator is '==')",
+                          current_column(parser), expected);
+    else if (strchr("&|^~", c) && parser->at[1] != c)
+        hwpick__set_error("column %u: expected %s, not '%c' (there are no bit operators: n %% 16 "
+                          "== 0 tests for a multiple, 4096 %% n == 0 for a power of two up to "
+                          "4096, and && and || join conditions)",
+                          current_column(parser), expected, c);
     else
         hwpick__set_error("column %u: expected %s, not '%.20s'%s", current_column(parser), expected,
                           parser->at, hwpick__saved_hint(hwpick__span_of(parser->at), 1));
@@ -177,6 +182,17 @@ static struct hwpick__expr *parse_string(struct expr_parser *parser)
 static struct hwpick__expr *unknown_name(const struct expr_parser *parser, unsigned column,
                                          struct hwpick__span word)
 {
+    for (size_t i = 0; parser->dims && i < parser->dims->count; i++) {
+        const struct hwpick_dim *dim = &parser->dims->dims[i];
+        for (size_t j = 0; j < dim->category_count; j++) {
+            if (!hwpick__span_is_nocase(word, dim->categories[j]))
+                continue;
+            hwpick__set_error(
+                "column %u: unknown name '%.*s'; a category needs quotes, as in %s == '%s'", column,
+                HWPICK__SHOW(word), dim->name, dim->categories[j]);
+            return NULL;
+        }
+    }
     struct hwpick__nearest nearest = {.typed = word};
     for (const struct hwpick__scope *scope = parser->scope; scope; scope = scope->outer) {
         enum hwpick__type type;
@@ -344,6 +360,10 @@ static struct hwpick__expr *parse_binary(struct expr_parser *parser, int least_p
     while (left && (next = peek_operator(parser)) && next->precedence >= least_precedence) {
         struct hwpick__expr node = {
             .kind = next->kind, .type = HWPICK__NUMBER, .column = current_column(parser)};
+        if (hwpick__node_compares(next->kind) && !next->spelling[1] &&
+            parser->at[1] == parser->at[0])
+            return syntax_error(node.column, "there are no shifts: write 1Mi for 1 << 20, n * 8 "
+                                             "for n << 3 and n / 8 for n >> 3");
         /* C would accept "1 < n < 9", and find it always true. */
         if (last && last->precedence == next->precedence && hwpick__node_compares(next->kind))
             return syntax_error(node.column, "comparisons do not chain; join them with &&");

@@ -166,6 +166,7 @@ static void errors_name_the_dimension(void **state)
         {"t == 'f33'", "column 6: t has no category 'f33'; did you mean 'f32'?"},
         {"'f64' != u", "column 1: u has no category 'f64'"},
         {"t == 1", "column 3: t is a category, so compare it by name, as in t == 'f16'"},
+        {"t == f32", "column 6: unknown name 'f32'; a category needs quotes, as in t == 'f32'"},
         {"t < 'f32'", "t is a category"},
         {"t", "t is a category"},
         {"d % 2 == 0", "column 3: % applies to whole numbers"},
