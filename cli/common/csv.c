@@ -124,6 +124,9 @@ static const char *scan_record(struct scanner *scanner, struct record *record)
 static char next_name_byte(struct hwpick__span *name)
 {
     while (name->len) {
+        /* The micro sign and the Greek mu, so that a unit may be spelt either way. */
+        if (hwpick__span_skip(name, "\xc2\xb5") || hwpick__span_skip(name, "\xce\xbc"))
+            return 'u';
         char c = *name->at++;
         name->len--;
         if (hwpick__is_letter(c) || hwpick__is_digit(c) || (unsigned char)c >= 0x80)

@@ -30,7 +30,9 @@ static hwpick_status find_time_column(struct timing_reader *reader)
         if (status != HWPICK_OK || reader->time_column != CSV_NO_COLUMN)
             return status;
     }
-    return csv_require_column(csv, own_columns[0], &reader->time_column);
+    hwpick_status status = csv_require_column(csv, own_columns[0], &reader->time_column);
+    return HWPICK__FAIL(status, "%s; times may also be in 'time_us', 'time_ms' or 'time_s'",
+                        hwpick_last_error());
 }
 
 static hwpick_status find_columns(struct timing_reader *reader)

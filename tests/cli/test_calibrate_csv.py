@@ -59,6 +59,15 @@ SAME = {
         ("", "size", "variant", "time_ns", "notes"),
     ),
     "time_in_us": table([(s, v, t / 1000) for s, v, t in TIMINGS], ("size", "variant", "time_us")),
+    **{
+        name: table([(s, v, t / unit) for s, v, t in TIMINGS], ("size", "variant", heading))
+        for name, heading, unit in [
+            ("micro_sign", "Time (\xb5s)", 1e3),
+            ("greek_mu", "time/\u03bcs", 1e3),
+            ("unit_in_brackets", "time [us]", 1e3),
+            ("time_in_ms", "Time (ms)", 1e6),
+        ]
+    },
     "files_joined": table(TIMINGS[:4]) + "\ufeff" + table(TIMINGS[4:]),
     "comments_and_fence": "```csv\n# size,variant,time_ns are below\n" + CLEAN + "# end, ok\n```\n",
     "variant_in_other_case": CLEAN.replace("2000,small", "2000,Small"),
@@ -78,6 +87,7 @@ BAD = [
     (HEADER, "t.csv:1: there are no rows"),
     ("1,2,3\n4,5,6\n", "no row of column names"),
     ("size,time_ns\n1,2\n", "t.csv:1: there is no column 'variant'"),
+    ("size,variant,time\n1,a,2\n", "may also be in 'time_us', 'time_ms' or 'time_s'"),
     ("size,variant,time_ns,Size\n1,a,2,3\n", "columns 1 and 4 are both called 'size'"),
     (HEADER + "1,a,2\n\n2,a,n/a\n", "t.csv:4: time_ns 'n/a' is not a number"),
     (HEADER + "1,a,nan\n", "t.csv:2: time_ns 'nan' is not a number"),
