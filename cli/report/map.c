@@ -1,9 +1,10 @@
 /* The winners in two dimensions. */
+#include "common/call.h"
 #include "report/view.h"
 
 #include <math.h>
 
-enum { HEIGHT = 300 };
+enum { HEIGHT = 300, MOST_ROUTED_CALLS = 300 };
 /* A coarse picture of the map, in which to find room for names and for dots. */
 enum { COLUMNS = 100, ROWS = 50, ROW_HEIGHT = HEIGHT / ROWS, LABEL_ROWS = 3 };
 
@@ -86,6 +87,42 @@ static void draw_samples(const struct map *map)
     chart_end_path(chart);
 }
 
+static bool is_on_map(const struct map *map, const struct timed_call *call)
+{
+    return compare_from(call->values, map->dims, 2) == 0;
+}
+
+/* Shading cannot show a region as thin as that of `m == n`, though most calls may lie in it. */
+static void draw_routed_calls(const struct map *map)
+{
+    const struct view *view = map->view;
+    const struct chart *chart = &map->chart;
+    size_t count = 0;
+    for (size_t i = 0; i < view->timed_count; i++)
+        count += is_on_map(map, &view->timed[i]);
+    size_t stride = count / MOST_ROUTED_CALLS + 1;
+    for (size_t i = 0, nth = 0; i < view->timed_count; i++) {
+        const struct timed_call *call = &view->timed[i];
+        if (!is_on_map(map, call) || nth++ % stride)
+            continue;
+        const struct view_variant *variant = &view->variants[call->route->variant];
+        chart_draw_marker(chart, chart_shape(variant->style),
+                          page_phrase(view->page, "marker routed s%u", variant->style),
+                          chart_x(chart, size_place(call->values[0])),
+                          chart_y(chart, size_place(call->values[1])),
+                          page_phrase(view->page, "%s at %s", variant->name,
+                                      call_text(&view->dims, call->values).text));
+    }
+}
+
+static bool has_slanting_border(const struct map *map)
+{
+    for (size_t i = 0; i < map->patches->count; i++)
+        if (map->patches->items[i].is_row)
+            return true;
+    return false;
+}
+
 static void mark_cells(const struct map *map, unsigned variant, bool cells[ROWS][COLUMNS])
 {
     for (size_t i = 0; i < map->patches->count; i++) {
@@ -135,10 +172,16 @@ static void draw_figure(struct map *map, const char *caption)
     view_veil_unmeasured(view, &map->chart, map->dims, true);
     chart_draw_axes(&map->chart);
     draw_samples(map);
+    bool slants = has_slanting_border(map);
+    if (slants)
+        draw_routed_calls(map);
     for (unsigned i = 0; i < view->variant_count; i++)
         if (view->variants[i].is_chosen)
             chart_label_box(&map->chart, find_room(map, i), view->variants[i].name);
     chart_end(&map->chart);
+    if (slants)
+        page_printf(page, "<p class=\"dim\">A mark is a timed call, as the variant that it is "
+                          "routed to. Its region may be too thin to shade.</p>\n");
     page_note_left_out(page, map->patches->count, map->patches->count + map->patches->left_out,
                        "regions", "'hwpick explain' lists the routes.");
     page_printf(page, "</figure>\n");

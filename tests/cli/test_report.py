@@ -3,6 +3,7 @@
 import json
 import os
 import pathlib
+import re
 
 import pytest
 from conftest import hwpick
@@ -180,6 +181,15 @@ def test_a_route_for_multiples_shares_its_place_with_the_other_sizes():
     assert tiled and all("m % 16 == 0" in title for title in tiled)
     assert any(title.startswith("plain") and "m % 16 != 0" in title for title in page.titles)
     assert "in stripes" in page.text and ["n", "m", "only if"] in [row[:3] for row in page.rows]
+
+
+def test_a_region_too_thin_to_shade_shows_by_its_timed_calls():
+    costs = {"any": lambda m, n: 20 + m * n, "square": lambda m, n: 10 + m * n / 2}
+    points = [(m, n) for n in (4, 16, 64, 256) for m in (4, 16, 64, 256)]
+    thin = operation("thin", costs, "dims=m,n", points=points)
+    write_profile(thin.replace('variant "square"', 'variant "square" valid="m == n"'))
+    marked = re.findall(r'"marker routed [^>]*><title>(\w+) at', report("--profile", PROFILE))
+    assert sorted(marked) == ["any"] * 12 + ["square"] * 4
 
 
 def test_many_dimensions_get_an_overview_that_agrees_with_explain():
