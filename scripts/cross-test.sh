@@ -55,7 +55,7 @@ expect_output() {
 }
 
 # Slow under qemu, and the same on every CPU of an architecture. x86 has run them natively.
-arithmetic='_(properties|tuner|fit|calibrate_search)$'
+arithmetic='_(properties|tuner|fit.*|calibrate_(search|calls|checks)|profile_trees)$'
 
 # Usage: emulate ARCH TESTS CPU KIND [TESTS_TO_LEAVE_OUT]
 emulate() {

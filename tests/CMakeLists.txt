@@ -9,6 +9,11 @@ target_link_libraries(test_support PUBLIC hwpick_internal PkgConfig::cmocka)
 target_link_options(test_support INTERFACE
                     "LINKER:--wrap=calloc,--wrap=realloc,--undefined=__wrap_calloc")
 
+# Emulated, or built for another system, the longest loops do this many times less.
+if(CMAKE_CROSSCOMPILING)
+    target_compile_definitions(test_support PUBLIC THINNING=7)
+endif()
+
 # The tests start their threads through winpthreads, which the library itself does without.
 if(MINGW)
     target_link_libraries(test_support PUBLIC -static pthread)

@@ -47,9 +47,9 @@ unsigned long heap_allocations(void)
     return allocations;
 }
 
-void heap_fail_each(hwpick_status (*attempt)(void *user), void *user)
+static void fail_in_steps(hwpick_status (*attempt)(void *user), void *user, unsigned step)
 {
-    for (unsigned nth = 1;; nth++) {
+    for (unsigned nth = 1;; nth += step) {
         heap_fail_at(nth);
         hwpick_status status = attempt(user);
         bool tripped = heap_tripped();
@@ -63,4 +63,14 @@ void heap_fail_each(hwpick_status (*attempt)(void *user), void *user)
             print_error("with allocation %u failing:\n", nth);
         assert_fails(status, HWPICK_ERR_NO_MEMORY, "out of memory");
     }
+}
+
+void heap_fail_each(hwpick_status (*attempt)(void *user), void *user)
+{
+    fail_in_steps(attempt, user, 1);
+}
+
+void heap_fail_thinly(hwpick_status (*attempt)(void *user), void *user)
+{
+    fail_in_steps(attempt, user, THINNING * THINNING);
 }

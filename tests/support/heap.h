@@ -14,5 +14,7 @@ unsigned long heap_allocations(void);
 /* Runs `attempt` with its first allocation failing, then its second, and so on. It must return
  * HWPICK_ERR_NO_MEMORY each time, and HWPICK_OK once nothing fails. */
 void heap_fail_each(hwpick_status (*attempt)(void *user), void *user);
+/* For an attempt that is slow and the same on every system: with THINNING, only some fail. */
+void heap_fail_thinly(hwpick_status (*attempt)(void *user), void *user);
 
 #endif

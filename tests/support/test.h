@@ -11,6 +11,11 @@
 
 #include <cmocka.h>
 
+/* Divides the longest loops. The build raises it where tests are emulated. */
+#ifndef THINNING
+#define THINNING 1
+#endif
+
 #include <hwpick.h>
 #include <stdlib.h>
 #include <string.h>

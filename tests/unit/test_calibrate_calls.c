@@ -123,7 +123,7 @@ static double coded_cost(struct rig *rig, unsigned variant, const uint64_t *call
 static void every_value_of_a_code_or_category_is_timed(void **state)
 {
     (void)state;
-    for (special = 0; special < 12; special++) {
+    for (special = 0; special < 12; special += THINNING) {
         bool named = special % 2;
         struct rig rig = {.cost_ns = coded_cost, .noise = 0.03};
         rig_open(&rig, OP_OF(two, named ? "n, mode:{a,b,c,d,e,f,g,h,i,j,k,l}" : "n, mode"));

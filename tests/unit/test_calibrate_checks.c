@@ -448,7 +448,7 @@ static hwpick_status calibrate_and_save(void *user)
 static void each_allocation_may_fail(void **state)
 {
     (void)state;
-    heap_fail_each(calibrate_and_save, NULL);
+    heap_fail_thinly(calibrate_and_save, NULL);
 }
 
 int main(void)

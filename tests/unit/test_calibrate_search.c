@@ -388,7 +388,7 @@ static int report_time_after_a_jittery_start(struct hwpick_trial *trial)
 static void jitter_in_what_calls_take_does_not_end_the_sweep_early(void **state)
 {
     (void)state;
-    for (uint64_t seed = 0; seed < 300; seed++) {
+    for (uint64_t seed = 0; seed < 300 / THINNING; seed++) {
         struct rig rig = {.seed = seed};
         rig_open(&rig, OP_OF(two, "n"));
         assert_ok(hwpick_calibrate(rig.op,

@@ -244,7 +244,7 @@ static hwpick_status import_in_seven_dimensions(void *user)
 static void each_allocation_of_a_fit_may_fail(void **state)
 {
     (void)state;
-    heap_fail_each(import_in_seven_dimensions, NULL);
+    heap_fail_thinly(import_in_seven_dimensions, NULL);
 }
 
 int main(void)

@@ -4,7 +4,7 @@
 #include "base/buffer.h"
 #include "stats/random.h"
 
-enum { ROUNDS = 100 };
+enum { ROUNDS = 100 / THINNING };
 
 static uint64_t dice;
 /* Makes the profiles of one seed differ in a few places, so that the last tie-breaks decide. */

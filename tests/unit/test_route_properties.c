@@ -7,7 +7,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-enum { OPERATIONS = 112, CHANGES = 4, POINTS = 300, EXPLAINED = 6 };
+enum { OPERATIONS = 112 / THINNING, CHANGES = 4, POINTS = 300, EXPLAINED = 6 };
 enum { SOURCES = HWPICK_SOURCE_DEFAULT + 1 };
 
 /* The fit may give a near tie to either. */
@@ -341,7 +341,7 @@ static void every_view_of_a_table_agrees_with_a_plain_ladder(void **state)
         subject_close(&subject);
     }
     for (size_t source = 0; source < SOURCES; source++)
-        assert_true(seen[source] > 1000);
+        assert_true(seen[source] > 1000 / THINNING);
 }
 
 /* Costs that no short decimal holds, so that any rounding in the file would move a threshold. */

@@ -298,7 +298,7 @@ static hwpick_status create_list_and_explain(void *user)
 static void each_allocation_may_fail(void **state)
 {
     (void)state;
-    heap_fail_each(create_list_and_explain, NULL);
+    heap_fail_thinly(create_list_and_explain, NULL);
 }
 
 int main(void)
