@@ -9,8 +9,10 @@ target_link_libraries(test_support PUBLIC hwpick_internal PkgConfig::cmocka)
 target_link_options(test_support INTERFACE
                     "LINKER:--wrap=calloc,--wrap=realloc,--undefined=__wrap_calloc")
 
-# Emulated, or built for another system, the longest loops do this many times less.
-if(CMAKE_CROSSCOMPILING)
+# Under a sanitizer, emulated, or built for another system, the longest loops do this many times less.
+if(HWPICK_SANITIZE)
+    target_compile_definitions(test_support PUBLIC THINNING=3)
+elseif(CMAKE_CROSSCOMPILING)
     target_compile_definitions(test_support PUBLIC THINNING=7)
 endif()
 

@@ -7,7 +7,7 @@
 #include <math.h>
 #include <string.h>
 
-enum { BISECTIONS = 12, SOLID_SAMPLES = 3, SOLID_ERRORS = 5 };
+enum { BISECTIONS = 12, SOLID_SAMPLES = 3, SOLID_ERRORS = 5, MOST_DRAWS_A_CALL = 200 };
 /* A call with solid timings weighs enough to pay for so many leaves. */
 #define SOLID_LEAVES 8
 /* The same call is asked again without its winner, with this share of the weight, so that a leaf's
@@ -314,7 +314,7 @@ static unsigned count_draws(const struct quiz_writer *writer)
     double calls = (double)model->call_count, axes = (double)model->axis_count;
     double each = hwpick__model_interpolates(model) ? 6 * (axes + model->forest.by_alignment) : 64;
     double least = axes * (model->axis_count == 1 ? 128 : model->noise > 0 ? 600 : 3000);
-    double most = writer->style->most_drawn;
+    double most = fmin(writer->style->most_drawn, MOST_DRAWS_A_CALL * calls);
     double draw_ns = DRAW_NS + DRAW_NS_A_VARIANT * (double)writer->known_count *
                                    (hwpick__model_interpolates(model) ? axes : 1);
     if (model->budget_ns > 0)
