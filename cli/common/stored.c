@@ -3,8 +3,6 @@
 #include "base/buffer.h"
 #include "base/file.h"
 #include "common/message.h"
-#include "profile/format.h"
-#include "profile/index.h"
 
 #include <string.h>
 
@@ -208,41 +206,8 @@ hwpick_status stored_open_context(struct stored *stored, uint64_t flags)
     return as_input(status);
 }
 
-/* The format keeps a field that it does not know, so a slip in an edit would go unseen. */
-static void warn_of_slips(const struct stored *stored, const struct hwpick__extra *extra,
-                          const struct hwpick__record *record, const void *line, const char *name)
-{
-    for (uint64_t place = extra ? hwpick__record_place(record, line, 0) : 0; extra;
-         extra = extra->next) {
-        if (extra->place != place || extra->text[0] != ' ')
-            continue;
-        struct hwpick__nearest nearest = {
-            .typed = {extra->text + 1, strcspn(extra->text + 1, "=")}};
-        for (size_t i = 0; i < record->field_count; i++)
-            if (record->fields[i].key[0])
-                hwpick__nearest_offer(&nearest, record->fields[i].key);
-        if (nearest.name && nearest.distance <= 1)
-            report_warning(
-                "%s: %s '%s' has an unknown field '%.*s', which is ignored; did you mean '%s'?",
-                stored->path, record->keyword, name, HWPICK__SHOW(nearest.typed), nearest.name);
-    }
-}
-
-static void warn_of_misspelt_fields(const struct stored *stored)
-{
-    const struct hwpick__entry *entry = hwpick__index_entry(stored->index, stored->entry);
-    if (!entry || stored->silent)
-        return;
-    const struct hwpick_op_params *params = &entry->declaration;
-    warn_of_slips(stored, entry->extras, &hwpick__op_record, entry, params->name);
-    for (size_t i = 0; i < params->variant_count; i++)
-        warn_of_slips(stored, entry->extras, &hwpick__variant_record, &params->variants[i],
-                      params->variants[i].name);
-}
-
 static hwpick_status create_selected(struct stored *stored)
 {
-    warn_of_misspelt_fields(stored);
     hwpick_status status = stored_open_context(
         stored, HWPICK_OPEN_REQUEST_AMX | (stored->nearest ? HWPICK_OPEN_NEAREST_MACHINE : 0));
     const struct hwpick_op_params *params = stored->entry->params;

@@ -31,18 +31,6 @@ def test_answers_each_size_with_its_evidence():
     assert "measured" in hwpick("explain", "--profile", PROFILE, "--op", "sum", 100).stdout
 
 
-@pytest.mark.parametrize(
-    "line, field, meant",
-    [("variant large", "vaild", "valid"), ("op sum", "hnt", "hint"), ("op sum", "colour", None)],
-)
-def test_unknown_field_is_pointed_out_if_it_looks_like_a_slip(line, field, meant):
-    import_csv(table())
-    PROFILE.write_text(PROFILE.read_text().replace(line, f"{line} {field}=x"))
-    said = hwpick("explain", "--profile", PROFILE, "--op", "sum", 100).stderr
-    slip = f"unknown field '{field}', which is ignored; did you mean '{meant}'?"
-    assert slip in said if meant else not said
-
-
 def test_no_size_gives_the_routes_and_no_operation_the_list():
     import_csv(table())
     import_csv(table(), "--app", "tool", op="copy")
