@@ -176,14 +176,19 @@ def test_the_drawn_ranges_agree_with_explain(browser, name):
     browser.open(PAGE)
     chart = browser.evaluate(GEOMETRY)
     across = size_at(chart["x"], "left", "right")
-    calls, drawn = [], []
+    below, above, drawn = [], [], []
     for box in chart["routes"]:
         for x in (box["left"] + 1.5, box["right"] - 1.5):
-            call = f"{round(across(x))}"
+            calls = [f"{round(across(x))}"] * 2
             if name != "lines":
-                up = size_at(chart["y"], "top", "bottom")
-                call += f"x{round(up((box['top'] + box['bottom']) / 2))}"
+                middle = size_at(chart["y"], "top", "bottom")((box["top"] + box["bottom"]) / 2)
+                # A step of a slanting border is judged by its middle, which may lie between sizes.
+                ends = (int(middle), int(middle) + 1) if name == "slanted" else [round(middle)] * 2
+                calls = [f"{calls[0]}x{end}" for end in ends]
             if box["width"] > 3 and box["height"] > 3:
-                calls.append(call)
+                below.append(calls[0])
+                above.append(calls[1])
                 drawn.append(box["text"].split(":")[0])
-    assert len(set(drawn)) == 3 and winners(*calls, op=name) == drawn
+    assert len(set(drawn)) == 3
+    for shown, *either in zip(drawn, winners(*below, op=name), winners(*above, op=name)):
+        assert shown in either
