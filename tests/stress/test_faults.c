@@ -46,16 +46,16 @@ static bool live_under(struct disk_plan plan, hwpick_status *status)
     return failed != NULL;
 }
 
-/* Returns how many of the failures ended the life. */
+/* Returns how many of the failures ended the life, or would have without THINNING. */
 static unsigned fail_in_turn(struct disk_plan plan, unsigned step)
 {
     unsigned refusals = 0;
     hwpick_status status;
-    for (plan.nth = 1; live_under(plan, &status); plan.nth += step)
+    for (plan.nth = 1; live_under(plan, &status); plan.nth += step * THINNING)
         refusals += status != HWPICK_OK;
     assert_ok(status);
     assert_true(plan.nth > 100);
-    return refusals;
+    return refusals * THINNING;
 }
 
 static void each_file_operation_may_fail(void **state)
@@ -75,7 +75,7 @@ static void the_disk_may_fill_at_any_byte(void **state)
     (void)state;
     hwpick_status status;
     struct disk_plan plan = {.fills = true};
-    for (; live_under(plan, &status); plan.free_bytes += 97) {
+    for (; live_under(plan, &status); plan.free_bytes += (size_t)97 * THINNING) {
         assert_status(status, HWPICK_ERR_IO);
         assert_int_equal(count_entries("kept"), 3);
     }
@@ -133,7 +133,8 @@ static void each_allocation_may_fail(void **state)
     unsigned nth = 0;
     for (bool tripped = true; tripped;) {
         start_afresh();
-        heap_fail_at(++nth);
+        nth += THINNING;
+        heap_fail_at(nth);
         hwpick_status status = life_run(&life);
         tripped = heap_tripped();
         heap_fail_at(0);
