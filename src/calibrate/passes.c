@@ -74,7 +74,7 @@ static hwpick_status find_newly_reached(const struct hwpick__session *plan, cons
 static hwpick_status kind_lacks_timings(hwpick_op *op, const struct hwpick__session *plan,
                                         hwpick_core_order kind, uint64_t budget_ns, bool *out)
 {
-    bool unreached[HWPICK_MAX_VARIANTS], any_unreached = false;
+    bool unreached[HWPICK_MAX_VARIANTS] = {false}, any_unreached = false;
     hwpick__mutex_lock(op->router->mutex);
     hwpick__op_focus(op, kind);
     *out = hwpick__calibration_needed(op, budget_ns);

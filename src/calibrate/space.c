@@ -172,7 +172,7 @@ static bool list_calls(struct hwpick__space *space, const struct hwpick_workload
     if (!order)
         return false;
     uint64_t seed = 0;
-    for (const uint64_t *call = workload->calls; space->listed_count < kept;
+    for (const uint64_t *call = workload->calls; allowed && space->listed_count < kept;
          call += space->dim_count) {
         if (hwpick__guard_holds(space->where, call) &&
             hwpick__random(&seed) % allowed-- < kept - space->listed_count)
