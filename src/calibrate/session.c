@@ -3,6 +3,7 @@
 #include "calibrate/check.h"
 #include "calibrate/search.h"
 
+#include <inttypes.h>
 #include <math.h>
 #include <string.h>
 
@@ -24,6 +25,26 @@
 /* Growing the tree afterwards takes about so many fits, and is part of the budget. */
 #define FITS_FOR_THE_TREE 8
 #define MOST_SHARE_FOR_THE_TREE 0.2
+
+/* A whole number that went through hwpick_real() lies near 1.4e19 and ends in many zero bits, as no
+ * size that is meant does. */
+static hwpick_status check_size_ranges(const hwpick_op *op, const struct hwpick_workload *workload)
+{
+    for (size_t i = 0; i < op->dims.count; i++) {
+        uint64_t max = workload->max[i];
+        if (op->dims.dims[i].kind != HWPICK_DIM_SIZE || max < hwpick_real(1) ||
+            max > hwpick_real(0x1p40))
+            continue;
+        uint64_t meant = (uint64_t)hwpick_real_value(max);
+        if (hwpick_real((double)meant) == max)
+            return HWPICK__FAIL(HWPICK_ERR_INVALID,
+                                "%s: the workload's max for %s is hwpick_real(%" PRIu64
+                                "), but %s is a size: give the number itself",
+                                op->declaration.name, op->dims.dims[i].name, meant,
+                                op->dims.dims[i].name);
+    }
+    return HWPICK_OK;
+}
 
 hwpick_status hwpick__session_init(struct hwpick__session *session, const hwpick_op *op,
                                    const struct hwpick_workload *workload,
@@ -59,7 +80,7 @@ hwpick_status hwpick__session_init(struct hwpick__session *session, const hwpick
     session->variant_count = (unsigned)op->declaration.variant_count;
     session->contestants =
         hwpick__arena_alloc(&session->arena, session->variant_count, sizeof *session->contestants);
-    return session->contestants ? HWPICK_OK : HWPICK_ERR_NO_MEMORY;
+    return session->contestants ? check_size_ranges(op, &session->workload) : HWPICK_ERR_NO_MEMORY;
 }
 
 void hwpick__session_release(struct hwpick__session *session)

@@ -7,8 +7,6 @@
 
 #include <hwpick/profile.h>
 
-#include <inttypes.h>
-
 #define TURN_POLL_NS (HWPICK_MS / 2)
 
 /* Waits until no other calibration is running, since each would spoil the other's timings. */
@@ -40,26 +38,6 @@ static hwpick_status wait_for_turn(const hwpick_context *context, struct hwpick_
     }
 }
 
-/* A whole number that went through hwpick_real() lies near 1.4e19 and ends in many zero bits, as no
- * size that is meant does. */
-static hwpick_status check_size_ranges(const hwpick_op *op, const struct hwpick_workload *workload)
-{
-    for (size_t i = 0; i < op->dims.count; i++) {
-        uint64_t max = workload->max[i];
-        if (op->dims.dims[i].kind != HWPICK_DIM_SIZE || max < hwpick_real(1) ||
-            max > hwpick_real(0x1p40))
-            continue;
-        uint64_t meant = (uint64_t)hwpick_real_value(max);
-        if (hwpick_real((double)meant) == max)
-            return HWPICK__FAIL(HWPICK_ERR_INVALID,
-                                "%s: the workload's max for %s is hwpick_real(%" PRIu64
-                                "), but %s is a size: give the number itself",
-                                op->declaration.name, op->dims.dims[i].name, meant,
-                                op->dims.dims[i].name);
-    }
-    return HWPICK_OK;
-}
-
 hwpick_status hwpick_calibrate(hwpick_op *op, const struct hwpick_workload *workload,
                                const struct hwpick_calibrate_params *params)
 {
@@ -71,8 +49,6 @@ hwpick_status hwpick_calibrate(hwpick_op *op, const struct hwpick_workload *work
     struct hwpick__lock lock = {-1};
     uint64_t waited_ns;
     status = hwpick__session_init(&session, op, workload, params, &context->timer);
-    if (status == HWPICK_OK)
-        status = check_size_ranges(op, &session.workload);
     if (status == HWPICK_OK)
         status = hwpick__machine_check_measurable(context->machine);
     if (status == HWPICK_OK)
@@ -149,8 +125,6 @@ hwpick_status hwpick_calibrate_if_needed(hwpick_op *op, const struct hwpick_work
     struct hwpick__session session;
     status = hwpick__session_init(&session, op, workload, HWPICK_CALIBRATE(.budget_ns = budget_ns),
                                   &context->timer);
-    if (status == HWPICK_OK)
-        status = check_size_ranges(op, &session.workload);
     bool needed = false;
     if (status == HWPICK_OK)
         status = hwpick__passes_needed(op, &session, &needed);
