@@ -104,7 +104,10 @@ struct hwpick_progress {
 
 enum hwpick_calibrate_flags {
     /* Give rejected variants another chance, as after a fix that left their version alone. */
-    HWPICK_CALIBRATE_RECHECK = 1 << 0
+    HWPICK_CALIBRATE_RECHECK = 1 << 0,
+    /* Compare no answers, so the workload need give none. Explanations say that nothing was
+     * checked. */
+    HWPICK_CALIBRATE_NO_CHECK = 1 << 1
 };
 
 struct hwpick_calibrate_params {

@@ -39,7 +39,10 @@ enum hwpick_open_flags {
     HWPICK_OPEN_NEAREST_MACHINE = 1 << 5,
     /* Promises that `profile_text` stays as it is until hwpick_close(), as static data does. A
      * start then need not copy its bulky timings. */
-    HWPICK_OPEN_KEEP_PROFILE_TEXT = 1 << 6
+    HWPICK_OPEN_KEEP_PROFILE_TEXT = 1 << 6,
+    /* For a tool that measures code other than its own: what it stores names no build, and so
+     * serves any. */
+    HWPICK_OPEN_ANY_BUILD = 1 << 7
 };
 
 struct hwpick_params {

@@ -50,6 +50,10 @@ struct hwpick_candidate {
     uint64_t measured_unix_us;
     bool valid;   /* Its `valid` holds for this call. */
     bool allowed; /* By the caller of hwpick_explain_among(). */
+    /* It failed or crashed on a call like this one, and is given no such call for now. */
+    bool set_aside;
+    /* A calibration compared its answers on calls like this one. False for an import. */
+    bool checked;
 };
 
 struct hwpick_explanation {

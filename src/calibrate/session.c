@@ -60,7 +60,8 @@ hwpick_status hwpick__session_init(struct hwpick__session *session, const hwpick
     if (status == HWPICK_OK && !session->workload.run)
         status = HWPICK__FAIL(HWPICK_ERR_INVALID, "the workload has no run function");
     if (status == HWPICK_OK)
-        status = hwpick__check_flags(session->params.flags, HWPICK_CALIBRATE_RECHECK,
+        status = hwpick__check_flags(session->params.flags,
+                                     HWPICK_CALIBRATE_RECHECK | HWPICK_CALIBRATE_NO_CHECK,
                                      "hwpick_calibrate_params");
     if (status == HWPICK_OK && session->workload.reserved)
         status = HWPICK__FAIL(HWPICK_ERR_TOO_NEW, "the workload sets a field that hwpick %s lacks",

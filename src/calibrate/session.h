@@ -4,6 +4,7 @@
 #define HWPICK_CALIBRATE_SESSION_H
 
 #include "calibrate/space.h"
+#include "calibrate/turn.h"
 #include "route/op.h"
 
 #include <hwpick/calibrate.h>
@@ -63,6 +64,8 @@ struct hwpick__session {
     struct hwpick_workload workload;
     struct hwpick__space space;
     struct hwpick_calibrate_params params;
+    struct hwpick__turn_held *turn; /* Set by whoever took it, or NULL. */
+    uint64_t spent_ns;              /* Of the budget, on waiting or kept for saving. */
     unsigned variant_count;
     struct hwpick__contestant *contestants;
     bool has_guards; /* Some contestant has a `valid`. */

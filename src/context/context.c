@@ -22,7 +22,7 @@ static hwpick_status check_open_params(const struct hwpick_params *params)
     const uint64_t known_flags = HWPICK_OPEN_NO_ENVIRONMENT | HWPICK_OPEN_NO_DEFAULT_PROFILE |
                                  HWPICK_OPEN_DRY_RUN | HWPICK_OPEN_REQUEST_AMX |
                                  HWPICK_OPEN_SOFTWARE_GPU | HWPICK_OPEN_NEAREST_MACHINE |
-                                 HWPICK_OPEN_KEEP_PROFILE_TEXT;
+                                 HWPICK_OPEN_KEEP_PROFILE_TEXT | HWPICK_OPEN_ANY_BUILD;
     hwpick_status status = hwpick__check_flags(params->flags, known_flags, "hwpick_params");
     if (status != HWPICK_OK)
         return status;

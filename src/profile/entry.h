@@ -50,6 +50,7 @@ struct hwpick__entry {
     struct hwpick__arena arena;
     const char *machine;
     const char *app;
+    const char *build; /* Of the program that measured. NULL: it serves any. */
     /* Its name, version, dims and configuration complete the key. */
     struct hwpick_op_params declaration;
     uint64_t updated_us;
