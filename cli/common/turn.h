@@ -2,7 +2,7 @@
 #ifndef HWPICK_CLI_COMMON_TURN_H
 #define HWPICK_CLI_COMMON_TURN_H
 
-#include "base/file.h"
+#include "base/lock.h"
 
 /* Waits for the lock that calibrations share, and says so once. As for them, a lock that cannot be
  * made is no reason to stop. Call hwpick__lock_release() after any result. */

@@ -78,13 +78,4 @@ hwpick_status hwpick__update_begin(struct hwpick__update *update, const char *pa
 hwpick_status hwpick__update_commit(struct hwpick__update *update, const char *text, size_t len);
 void hwpick__update_end(struct hwpick__update *update);
 
-/* A lock between processes and threads, dropped by the system if its holder dies. */
-struct hwpick__lock {
-    hwpick__descriptor fd;
-};
-
-/* Never waits: HWPICK_ERR_BUSY if it is held. Any user may share the file. */
-hwpick_status hwpick__lock_try(struct hwpick__lock *lock, const char *path);
-void hwpick__lock_release(struct hwpick__lock *lock);
-
 #endif

@@ -281,37 +281,4 @@ void hwpick__update_end(struct hwpick__update *update)
     *update = (struct hwpick__update){.fd = -1};
 }
 
-hwpick_status hwpick__lock_try(struct hwpick__lock *lock, const char *path)
-{
-    /* Linux refuses O_CREAT on another user's file in a sticky folder, so try without it first. */
-    int flags = O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY;
-    int fd = open(path, flags);
-    if (fd < 0 && errno == ENOENT) {
-        fd = open(path, flags | O_CREAT | O_EXCL, 0444);
-        if (fd >= 0)
-            fchmod(fd, 0444);
-        else if (errno == EEXIST)
-            fd = open(path, flags);
-    }
-    lock->fd = -1;
-    if (fd < 0)
-        return fail_write(errno, "open", path);
-    if (flock(fd, LOCK_EX | LOCK_NB) == 0) {
-        lock->fd = fd;
-        return HWPICK_OK;
-    }
-    int error = errno;
-    close(fd);
-    if (error == EWOULDBLOCK || error == EINTR)
-        return HWPICK__FAIL(HWPICK_ERR_BUSY, "another process holds %s", path);
-    return fail_write(error, "lock", path);
-}
-
-void hwpick__lock_release(struct hwpick__lock *lock)
-{
-    if (lock->fd >= 0)
-        unlock_and_close(lock->fd);
-    lock->fd = -1;
-}
-
 #endif

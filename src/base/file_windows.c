@@ -362,34 +362,4 @@ void hwpick__update_end(struct hwpick__update *update)
     *update = (struct hwpick__update){.fd = -1};
 }
 
-/* A lock on a byte needs only the right to read, which other users have too. */
-hwpick_status hwpick__lock_try(struct hwpick__lock *lock, const char *path)
-{
-    lock->fd = -1;
-    wchar_t *wide = hwpick__widen_path(path);
-    DWORD error = wide ? open_once(wide, GENERIC_READ, FILE_SHARE_READ | FILE_SHARE_WRITE,
-                                   OPEN_ALWAYS, FILE_FLAG_OPEN_REPARSE_POINT, &lock->fd)
-                       : GetLastError();
-    free(wide);
-    if (error)
-        return refuse_write(error, "open", path);
-    OVERLAPPED start = {0};
-    if (LockFileEx(handle_of(lock->fd), LOCKFILE_EXCLUSIVE_LOCK | LOCKFILE_FAIL_IMMEDIATELY, 0, 1,
-                   0, &start))
-        return HWPICK_OK;
-    error = GetLastError();
-    close_descriptor(&lock->fd);
-    if (error == ERROR_LOCK_VIOLATION)
-        return HWPICK__FAIL(HWPICK_ERR_BUSY, "another process holds %s", path);
-    return refuse_write(error, "lock", path);
-}
-
-/* Closing alone would free it only when the system gets round to it. */
-void hwpick__lock_release(struct hwpick__lock *lock)
-{
-    if (lock->fd != -1)
-        UnlockFile(handle_of(lock->fd), 0, 0, 1, 0);
-    close_descriptor(&lock->fd);
-}
-
 #endif

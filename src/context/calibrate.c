@@ -1,7 +1,7 @@
 /* The public calls that calibrate: taking turns with other processes, measuring, and saving. */
 #include "context/context.h"
 
-#include "base/file.h"
+#include "base/lock.h"
 #include "calibrate/passes.h"
 #include "route/control.h"
 

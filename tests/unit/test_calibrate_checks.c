@@ -3,6 +3,7 @@
 #include "support/rig.h"
 
 #include "base/file.h"
+#include "base/lock.h"
 
 #include <math.h>
 #include <stdio.h>

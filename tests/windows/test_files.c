@@ -2,6 +2,7 @@
  */
 #include "base/clock.h"
 #include "base/file.h"
+#include "base/lock.h"
 #include "support/rig.h"
 #include "windows/child.h"
 
