@@ -70,14 +70,14 @@ static hwpick_status reload_timings(hwpick_op *op)
 
 /* A tree that had to be grown, as for a profile of version 1, is saved so that the next start need
  * not grow it. Failing that costs only time. */
-static hwpick_status save_grown_tree(hwpick_op *op)
+static hwpick_status save_grown_tree(hwpick_op *op, uint64_t wait_ns)
 {
     hwpick_context *context = op->router->context;
     hwpick__mutex_lock(&context->mutex);
     bool unsaved = hwpick__store_has_unsaved_tree(&context->router.store, &op->declaration);
     hwpick__mutex_unlock(&context->mutex);
     hwpick_status status =
-        unsaved && context->profile_path ? hwpick_profile_save(context, NULL) : HWPICK_OK;
+        unsaved && context->profile_path ? hwpick__context_save(context, wait_ns) : HWPICK_OK;
     if (status == HWPICK_OK || status == HWPICK_ERR_NO_MEMORY)
         return status;
     hwpick__log(&context->log, HWPICK_LOG_INFO, "the routes were not saved: %s",
@@ -102,14 +102,15 @@ static hwpick_status measure_unless_done(hwpick_op *op, struct hwpick__session *
         return HWPICK__FAIL(HWPICK_ERR_BUSY, "another calibration took most of the time");
     session->params.budget_ns -= waited_ns;
 
+    uint64_t end_ns = hwpick__session_now(session) + session->params.budget_ns;
     status = hwpick__passes_run(op, session, true);
-    /* Opening has already warned of a profile that cannot be read. */
-    bool can_save =
-        context->profile_path && (readable == HWPICK_OK || readable == HWPICK_ERR_NOT_FOUND);
-    if (status != HWPICK_OK || !can_save)
+    if (status != HWPICK_OK || !context->profile_path)
         return status;
-    status = hwpick_profile_save(context, NULL);
-    if (status != HWPICK_OK && status != HWPICK_ERR_NO_MEMORY)
+    uint64_t now_ns = hwpick__session_now(session);
+    status = hwpick__context_save(context, end_ns > now_ns ? end_ns - now_ns : 0);
+    /* Opening has already warned of a profile that cannot be read. */
+    bool was_readable = readable == HWPICK_OK || readable == HWPICK_ERR_NOT_FOUND;
+    if (status != HWPICK_OK && status != HWPICK_ERR_NO_MEMORY && was_readable)
         hwpick__log(&context->log, HWPICK_LOG_WARNING, "the measurements were not saved: %s",
                     hwpick_last_error());
     return status == HWPICK_ERR_NO_MEMORY ? status : HWPICK_OK;
@@ -129,7 +130,7 @@ hwpick_status hwpick_calibrate_if_needed(hwpick_op *op, const struct hwpick_work
     if (status == HWPICK_OK)
         status = hwpick__passes_needed(op, &session, &needed);
     if (status == HWPICK_OK && !needed)
-        status = save_grown_tree(op);
+        status = save_grown_tree(op, session.params.budget_ns);
     if (status == HWPICK_OK && needed) {
         struct hwpick__lock lock = {-1};
         uint64_t waited_ns;

@@ -35,6 +35,10 @@ hwpick_status hwpick__context_reload_op(hwpick_op *op);
 /* For one whose timings the file has lost: takes what it has in their place, if anything. */
 hwpick_status hwpick__context_replace_lost(hwpick_op *op);
 
+/* A start-up's save to the context's file, which waits up to `wait_ns` for another writer. Call it
+ * even if the file could not be read: it knows what may be replaced. The mutex must be free. */
+hwpick_status hwpick__context_save(hwpick_context *context, uint64_t wait_ns);
+
 /* Checks a caller's evidence, which may be NULL. */
 hwpick_status hwpick__evidence_copy(struct hwpick_evidence *copy,
                                     const struct hwpick_evidence *given);

@@ -275,14 +275,11 @@ hwpick_status hwpick_profile_load_text(hwpick_context *context, const char *text
     return load_and_reroute(context, NULL, profile_span(text, bytes));
 }
 
-hwpick_status hwpick_profile_save(hwpick_context *context, const char *path)
+static hwpick_status save_to(hwpick_context *context, const char *path, uint64_t wait_ns)
 {
-    hwpick_status status = settle_path(context, &path);
-    if (status != HWPICK_OK)
-        return status;
     /* The mutex is free while the file is waited for, read and written. */
     struct hwpick__save save;
-    status = hwpick__save_begin(&save, path, true);
+    hwpick_status status = hwpick__save_begin(&save, path, true, wait_ns);
     if (status == HWPICK_OK) {
         hwpick__mutex_lock(&context->mutex);
         status = hwpick__save_gather(&save, &context->router.store);
@@ -299,4 +296,17 @@ hwpick_status hwpick_profile_save(hwpick_context *context, const char *path)
     }
     hwpick__save_end(&save);
     return status;
+}
+
+hwpick_status hwpick_profile_save(hwpick_context *context, const char *path)
+{
+    hwpick_status status = settle_path(context, &path);
+    return status == HWPICK_OK ? save_to(context, path, HWPICK__SAVE_WAIT_NS) : status;
+}
+
+hwpick_status hwpick__context_save(hwpick_context *context, uint64_t wait_ns)
+{
+    const char *path = NULL;
+    hwpick_status status = settle_path(context, &path);
+    return status == HWPICK_OK ? save_to(context, path, wait_ns) : status;
 }

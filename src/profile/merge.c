@@ -36,7 +36,7 @@ static hwpick_status check_merge_paths(const char *path, const char *const *inpu
 static hwpick_status merge_into_file(struct hwpick__entry *entries, const char *path)
 {
     struct hwpick__save save;
-    hwpick_status status = hwpick__save_begin(&save, path, false);
+    hwpick_status status = hwpick__save_begin(&save, path, false, HWPICK__SAVE_WAIT_NS);
     save.added = entries;
     if (status == HWPICK_OK)
         status = hwpick__save_merge(&save);

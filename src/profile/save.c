@@ -6,8 +6,6 @@
 
 #include <string.h>
 
-#define SAVE_WAIT_NS (30000 * HWPICK_MS)
-
 /* Never a checksum, which is odd. It is the seal of trees whose series the file lacks. */
 enum { NOWHERE_TO_SAVE = 2 };
 
@@ -24,10 +22,11 @@ static hwpick_status read_old_text(struct hwpick__save *save)
     return status;
 }
 
-hwpick_status hwpick__save_begin(struct hwpick__save *save, const char *path, bool carries)
+hwpick_status hwpick__save_begin(struct hwpick__save *save, const char *path, bool carries,
+                                 uint64_t wait_ns)
 {
     *save = (struct hwpick__save){.path = path};
-    hwpick_status status = hwpick__update_begin(&save->update, path, SAVE_WAIT_NS);
+    hwpick_status status = hwpick__update_begin(&save->update, path, wait_ns);
     if (status != HWPICK_OK)
         return status;
     status = read_old_text(save);

@@ -7,6 +7,8 @@
 #include "base/file.h"
 #include "profile/store.h"
 
+#define HWPICK__SAVE_WAIT_NS (30000 * HWPICK_MS)
+
 struct hwpick__save {
     struct hwpick__update update;
     const char *path;
@@ -18,7 +20,8 @@ struct hwpick__save {
 
 /* Waits for the file's lock and reads the file, which need not exist. After any result, call
  * hwpick__save_end(). */
-hwpick_status hwpick__save_begin(struct hwpick__save *save, const char *path, bool carries);
+hwpick_status hwpick__save_begin(struct hwpick__save *save, const char *path, bool carries,
+                                 uint64_t wait_ns);
 /* Copies what the store has measured or grown, and the file lacks. */
 hwpick_status hwpick__save_gather(struct hwpick__save *save, struct hwpick__store *store);
 /* Adds that to `entries`. */
