@@ -13,6 +13,7 @@ rust          bench/bench_rust
 sweeps        bench/bench_sweeps
 shapes        bench/bench_shapes
 fit           bench/bench_fit
+lives         tests/lives/lives
 tune          bench/bench_tune
 startup       bench/startup/bench_startup
 change        bench/bench_change

@@ -88,6 +88,15 @@ if(HWPICK_BUILD_CLI AND HWPICK_BUILD_EXAMPLES)
     endif()
 endif()
 
+if(TARGET lives)
+    set(lives 300)
+    if(HWPICK_SANITIZE)
+        set(lives 100)
+    endif()
+    add_test(NAME lives COMMAND lives --lives ${lives} --jobs 1)
+    set_tests_properties(lives PROPERTIES TIMEOUT 300)
+endif()
+
 # This benchmark times nothing, so it can guard the fit.
 if(TARGET bench_sweeps)
     add_test(NAME sweeps COMMAND bench_sweeps)
