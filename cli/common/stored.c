@@ -197,7 +197,7 @@ hwpick_status stored_open_empty_context(const struct stored *stored, hwpick_cont
 hwpick_status stored_open_context(struct stored *stored, uint64_t flags)
 {
     hwpick_close(stored->context);
-    flags |= HWPICK_OPEN_DRY_RUN | HWPICK_OPEN_NO_DEFAULT_PROFILE;
+    flags |= HWPICK_OPEN_DRY_RUN | HWPICK_OPEN_NO_DEFAULT_PROFILE | HWPICK_OPEN_ANY_BUILD;
     hwpick_status status =
         hwpick_open(&stored->context, HWPICK_PARAMS(.app = stored->app, .flags = flags,
                                                     .log = log_unless_silent, .log_user = stored));

@@ -97,7 +97,7 @@ static hwpick_status import_sorted(hwpick_op *op, const struct timing_ref *refs,
             return HWPICK_ERR_NO_MEMORY;
         }
     }
-    return hwpick__op_commit(op, list);
+    return hwpick__op_commit_imported(op, list);
 }
 
 static hwpick_status check_timings(const hwpick_op *op, const struct hwpick_timing *timings,

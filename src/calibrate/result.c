@@ -15,9 +15,8 @@ static bool lacks_timings(const hwpick_op *op, size_t variant, uint64_t budget_n
 {
     const struct hwpick__match *match = &op->variants[variant].match;
     const struct hwpick__series *series = match->timings;
-    if (match->borrowed)
+    if (match->borrowed || match->other_build)
         return true;
-    /* Shipped timings would hide any new ones from the next start. */
     if (!series || match->shipped)
         return !series;
     if (series->marks & HWPICK__MARK_INTERRUPTED)
@@ -110,7 +109,7 @@ static struct hwpick__series *timings_of(const struct hwpick__session *session, 
     const struct hwpick__contestant *contestant = &session->contestants[variant];
     bool interrupted = session->status == HWPICK_ERR_CANCELLED;
     const struct hwpick__series *old =
-        interrupted && !session->op->lender ? hwpick__op_timings(session->op, variant) : NULL;
+        interrupted && !session->op->lender && !session->op->variants[variant].match.other_build ? hwpick__op_timings(session->op, variant) : NULL;
     /* Those that their file has lost add nothing. */
     if (old && hwpick__store_read_points(&session->op->router->store, old) == HWPICK_ERR_NO_MEMORY)
         return NULL;

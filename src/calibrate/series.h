@@ -10,7 +10,10 @@ struct hwpick__series *hwpick__op_new_series(const hwpick_op *op, size_t variant
 /* A verdict. A NULL `reason` lifts a rejection. */
 struct hwpick__series *hwpick__op_new_verdict(const hwpick_op *op, size_t variant,
                                               const char *reason);
-/* Stores a list of those and routes by it. Takes the list over, whatever the result. */
+/* Stores a list of those as this build's, and routes by it. Takes the list over, whatever the
+ * result. */
 hwpick_status hwpick__op_commit(hwpick_op *op, struct hwpick__series *list);
+/* The same, for timings that name no build. */
+hwpick_status hwpick__op_commit_imported(hwpick_op *op, struct hwpick__series *list);
 
 #endif

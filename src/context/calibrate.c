@@ -3,6 +3,7 @@
 
 #include "base/lock.h"
 #include "calibrate/passes.h"
+#include "route/build.h"
 #include "route/control.h"
 
 #include <hwpick/profile.h>
@@ -38,6 +39,16 @@ static hwpick_status wait_for_turn(const hwpick_context *context, struct hwpick_
     }
 }
 
+static hwpick_status adopt_build(hwpick_op *op, const struct hwpick__session *session,
+                                 bool distrust_others)
+{
+    hwpick__mutex_lock(op->router->mutex);
+    hwpick_status status =
+        hwpick__op_adopt_build(op, (uintptr_t)session->workload.run, distrust_others);
+    hwpick__mutex_unlock(op->router->mutex);
+    return status;
+}
+
 hwpick_status hwpick_calibrate(hwpick_op *op, const struct hwpick_workload *workload,
                                const struct hwpick_calibrate_params *params)
 {
@@ -51,6 +62,8 @@ hwpick_status hwpick_calibrate(hwpick_op *op, const struct hwpick_workload *work
     status = hwpick__session_init(&session, op, workload, params, &context->timer);
     if (status == HWPICK_OK)
         status = hwpick__machine_check_measurable(context->machine);
+    if (status == HWPICK_OK)
+        status = adopt_build(op, &session, false);
     if (status == HWPICK_OK)
         status = wait_for_turn(context, &session, &lock, &waited_ns);
     if (status == HWPICK_OK)
@@ -126,6 +139,9 @@ hwpick_status hwpick_calibrate_if_needed(hwpick_op *op, const struct hwpick_work
     struct hwpick__session session;
     status = hwpick__session_init(&session, op, workload, HWPICK_CALIBRATE(.budget_ns = budget_ns),
                                   &context->timer);
+    /* A replay measures nothing that could take their place. */
+    if (status == HWPICK_OK)
+        status = adopt_build(op, &session, !hwpick__machine_is_replay(context->machine));
     bool needed = false;
     if (status == HWPICK_OK)
         status = hwpick__passes_needed(op, &session, &needed);

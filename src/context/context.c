@@ -65,7 +65,8 @@ static hwpick_status context_init(hwpick_context *context, const struct hwpick_p
         .machine = context->machine,
         .cores = &context->cores,
         .store = {.app = hwpick__arena_strdup(&context->arena, params->app),
-                  .facts = hwpick__machine_facts(context->machine)},
+                  .facts = hwpick__machine_facts(context->machine),
+ .any_build = params->flags & HWPICK_OPEN_ANY_BUILD},
         .settings = {.env = &context->env},
     };
     hwpick__gpu_set_costs_source(context->machine, hwpick__context_find_costs,
@@ -107,6 +108,7 @@ void hwpick_close(hwpick_context *context)
         hwpick__op_destroy(context->router.ops);
     while (context->policies)
         hwpick_policy_destroy(context->policies);
+    hwpick__modules_hold(&context->router.modules, NULL);
     hwpick__store_release(&context->router.store);
     hwpick__arena_release(&context->router.settings.arena);
     hwpick__cores_release(&context->cores);

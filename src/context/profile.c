@@ -140,6 +140,9 @@ static hwpick_status load_into(hwpick_context *context, struct hwpick__entry **l
                           profile.skipped_machine, machine);
         return note_trouble(context, HWPICK_LOG_INFO);
     }
+    /* Text that a program holds was measured by an earlier build. */
+    if (!load->path && list == &store->loaded)
+        profile.entries = hwpick__entries_fold_builds(profile.entries);
     hwpick__store_take(store, list, profile.entries);
     return HWPICK_OK;
 }

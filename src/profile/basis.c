@@ -1,6 +1,7 @@
 #include "profile/basis.h"
 
 #include "profile/declaration.h"
+#include "profile/match.h"
 
 #include <math.h>
 #include <string.h>
@@ -204,6 +205,7 @@ static struct hwpick__entry *entry_for_trees(struct hwpick__store *store,
     if (entry || !hwpick__entry_push(&entry, home->machine))
         return entry;
     entry->app = hwpick__arena_strdup(&entry->arena, home->app);
+    entry->build = hwpick__arena_strdup(&entry->arena, home->build);
     if (hwpick__declaration_copy(&entry->arena, &entry->declaration, &home->declaration) !=
         HWPICK_OK) {
         hwpick__entries_destroy(entry);

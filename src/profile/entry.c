@@ -127,6 +127,8 @@ static int compare_series_keys(const void *left, const void *right)
     order = hwpick__then(order, hwpick__order_of(a->idle_ns, b->idle_ns));
     if (!order && !a->is_verdict)
         order = hwpick__compare_strings(a->valid, b->valid);
+    order = order ? order : hwpick__compare_strings(a->reference, b->reference);
+    order = hwpick__then(order, hwpick__order_of(a->reference_version, b->reference_version));
     order = hwpick__then(order, hwpick__order_of(a->condition_count, b->condition_count));
     for (size_t i = 0; !order && i < a->condition_count; i++)
         order = hwpick__then(strcmp(a->conditions[i].name, b->conditions[i].name),
@@ -176,7 +178,7 @@ void hwpick__entry_add_series(struct hwpick__entry *entry, struct hwpick__series
     entry->series = hwpick__list_merge(&series_list, entry->series, list);
 }
 
-int hwpick__entry_compare_keys(const struct hwpick__entry *a, const struct hwpick__entry *b)
+int hwpick__entry_compare_ops(const struct hwpick__entry *a, const struct hwpick__entry *b)
 {
     const struct hwpick_op_params *x = &a->declaration;
     const struct hwpick_op_params *y = &b->declaration;
@@ -190,6 +192,12 @@ int hwpick__entry_compare_keys(const struct hwpick__entry *a, const struct hwpic
     order = hwpick__then(order, hwpick__device_compare_keys(a->device, b->device));
     order = hwpick__then(order, hwpick__compare_strings(x->dims, y->dims));
     return hwpick__then(order, hwpick__compare_strings(x->configuration, y->configuration));
+}
+
+int hwpick__entry_compare_keys(const struct hwpick__entry *a, const struct hwpick__entry *b)
+{
+    int order = hwpick__entry_compare_ops(a, b);
+    return order ? order : hwpick__compare_strings(a->build, b->build);
 }
 
 static int compare_listed_entries(const void *a, const void *b)
@@ -228,6 +236,15 @@ struct hwpick__entry *hwpick__entries_merge(struct hwpick__entry *a, struct hwpi
 struct hwpick__entry *hwpick__entries_sort(struct hwpick__entry *list)
 {
     return hwpick__list_sort(&entry_list, list);
+}
+
+struct hwpick__entry *hwpick__entries_fold_builds(struct hwpick__entry *list)
+{
+    for (struct hwpick__entry *entry = list; entry; entry = entry->next) {
+        entry->seal = entry->build ? 0 : entry->seal;
+        entry->build = NULL;
+    }
+    return hwpick__entries_sort(list);
 }
 
 struct hwpick__entry *hwpick__entries_seek(struct hwpick__entry **rest,

@@ -32,6 +32,8 @@ struct hwpick__series {
     struct hwpick__condition *conditions; /* Sorted by name. */
     size_t condition_count;
     const char *valid; /* The variant's, when it was checked. No part of a verdict's key. */
+    const char *reference; /* Of a verdict: the first variant then. NULL: any. */
+    uint64_t reference_version;
 
     uint64_t updated_us;
     const char *rejection; /* Of a verdict. NULL: an earlier rejection was lifted. */
@@ -43,7 +45,7 @@ struct hwpick__series {
     struct hwpick__extra *extras;
 };
 
-/* One version of one operation on one CPU model. One with an empty name and no device holds only
+/* One version and build of an operation on one CPU model. One with an empty name and no device holds only
  * the extras of its section, or with an empty machine those of the file. */
 struct hwpick__entry {
     struct hwpick__entry *next;
@@ -88,6 +90,8 @@ void hwpick__entry_add_series(struct hwpick__entry *entry, struct hwpick__series
 bool hwpick__entry_is_op(const struct hwpick__entry *entry);
 bool hwpick__entry_has_timings(const struct hwpick__entry *entry);
 int hwpick__entry_compare_keys(const struct hwpick__entry *a, const struct hwpick__entry *b);
+/* The same but for the build, which is compared last. */
+int hwpick__entry_compare_ops(const struct hwpick__entry *a, const struct hwpick__entry *b);
 /* Moves a sorted list on to the first entry that is not before `entry`, and gives that if it has
  * the same key. */
 struct hwpick__entry *hwpick__entries_seek(struct hwpick__entry **rest,
@@ -112,6 +116,8 @@ void hwpick__entries_drop_covered(struct hwpick__entry **list, struct hwpick__en
 struct hwpick__series *hwpick__series_sort(struct hwpick__series *list);
 struct hwpick__entry *hwpick__entries_sort(struct hwpick__entry *list);
 struct hwpick__entry *hwpick__entries_merge(struct hwpick__entry *a, struct hwpick__entry *b);
+/* Joins each operation's entries into one that names no build. None may be carried. */
+struct hwpick__entry *hwpick__entries_fold_builds(struct hwpick__entry *list);
 
 /* Now, but later than what it replaces, even if the clock was wrong then or is now. */
 uint64_t hwpick__date_after(uint64_t replaced_us);

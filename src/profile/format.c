@@ -18,6 +18,7 @@ static const struct hwpick__field op_fields[] = {
     NUMBER_FIELD("idle_ns", hwpick__entry, declaration.idle_ns),
     NUMBER_FIELD("flags", hwpick__entry, declaration.flags),
     NUMBER_FIELD("updated_us", hwpick__entry, updated_us),
+    TEXT_FIELD("build", hwpick__entry, build),
 };
 static const struct hwpick__field variant_fields[] = {
     TEXT_FIELD("", hwpick_variant, name),       NUMBER_FIELD("version", hwpick_variant, version),
@@ -47,6 +48,8 @@ static const struct hwpick__field verdict_fields[] = {
     TEXT_FIELD("", hwpick__series_line, series.variant),
     NUMBER_FIELD("version", hwpick__series_line, series.version),
     TEXT_FIELD("valid", hwpick__series_line, series.valid),
+    TEXT_FIELD("reference", hwpick__series_line, series.reference),
+    NUMBER_FIELD("reference_version", hwpick__series_line, series.reference_version),
     TEXT_FIELD("rejected", hwpick__series_line, series.rejection),
     NUMBER_FIELD("updated_us", hwpick__series_line, series.updated_us),
 };

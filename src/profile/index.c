@@ -156,6 +156,7 @@ static hwpick_status create_index(const struct hwpick_profile_index **out, const
         return HWPICK_ERR_NO_MEMORY;
     result->lists_points = lists_points;
     hwpick_status status = hwpick__profile_load_path(&result->profile, path, NULL);
+    result->profile.entries = hwpick__entries_fold_builds(result->profile.entries);
     if (status == HWPICK_OK)
         status = fill_index(result);
     if (status == HWPICK_OK)

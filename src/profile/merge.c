@@ -1,4 +1,4 @@
-/* Joining many profiles into one. */
+/* Joining many profiles into one, which serves any build. */
 #include "profile/load.h"
 #include "profile/regrow.h"
 #include "profile/save.h"
@@ -37,7 +37,8 @@ static hwpick_status merge_into_file(struct hwpick__entry *entries, const char *
 {
     struct hwpick__save save;
     hwpick_status status = hwpick__save_begin(&save, path, false, HWPICK__SAVE_WAIT_NS);
-    save.added = entries;
+    save.entries = hwpick__entries_fold_builds(save.entries);
+    save.added = hwpick__entries_fold_builds(entries);
     if (status == HWPICK_OK)
         status = hwpick__save_merge(&save);
     for (struct hwpick__entry *entry = save.entries; entry && status == HWPICK_OK;

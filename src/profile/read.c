@@ -352,7 +352,7 @@ static hwpick_status read_comment(struct hwpick__reader *reader, struct hwpick__
 
 /* Lines */
 
-enum line_parent { IN_FILE, IN_MACHINE, IN_POLICIES, IN_OP, IN_SERIES, IN_TREE };
+enum line_parent { IN_FILE, IN_MACHINE, IN_POLICIES, IN_OP, IN_SERIES, IN_RESULT, IN_TREE };
 
 /* The commonest come first. */
 static const struct line_kind {
@@ -366,7 +366,7 @@ static const struct line_kind {
     {"from", IN_TREE, true, hwpick__read_root},
     {"series", IN_OP, true, hwpick__read_series},
     {"variant", IN_OP, true, hwpick__read_variant},
-    {"fact", IN_SERIES, true, hwpick__read_fact},
+    {"fact", IN_RESULT, true, hwpick__read_fact},
     {"mark", IN_SERIES, false, read_mark},
     {"verdict", IN_OP, true, hwpick__read_verdict},
     {"tree", IN_OP, true, hwpick__read_tree},
@@ -387,7 +387,9 @@ static hwpick_status check_parent(const struct hwpick__reader *reader, enum line
 {
     if (parent == IN_OP)
         return reader->draft_line ? HWPICK_OK : misplaced(keyword, "an 'op'");
-    if (parent == IN_SERIES)
+    if (parent == IN_RESULT && reader->reading == HWPICK__READING_VERDICT)
+        return HWPICK_OK;
+    if (parent == IN_SERIES || parent == IN_RESULT)
         return reader->reading == HWPICK__READING_SERIES ? HWPICK_OK
                                                          : misplaced(keyword, "a 'series'");
     if (parent == IN_TREE)

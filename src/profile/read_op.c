@@ -28,11 +28,29 @@ hwpick_status hwpick__reader_end_part(struct hwpick__reader *reader)
     return fails ? HWPICK_ERR_NO_MEMORY : HWPICK_OK;
 }
 
+/* Version 1 did not say what a variant was checked against. */
+static bool infer_references(const struct hwpick__reader *reader)
+{
+    if (reader->version > 1 || !reader->draft.declaration.variant_count)
+        return true;
+    for (struct hwpick__series *series = reader->draft.series; series; series = series->next) {
+        if (!series->is_verdict)
+            continue;
+        series->reference = hwpick__arena_strdup(&series->arena, reader->variants[0].name);
+        series->reference_version = reader->variants[0].version;
+        if (series->arena.failed)
+            return false;
+    }
+    return true;
+}
+
 static hwpick_status copy_draft(struct hwpick__reader *reader, struct hwpick__entry *entry)
 {
     struct hwpick__entry *draft = &reader->draft;
+    entry->arena.failed = !infer_references(reader);
     entry->machine = hwpick__arena_strdup(&entry->arena, reader->machine);
     entry->app = hwpick__arena_strdup(&entry->arena, draft->app);
+    entry->build = hwpick__arena_strdup(&entry->arena, draft->build);
     entry->updated_us = draft->updated_us;
     for (struct hwpick__series *series = draft->series; series; series = series->next)
         hwpick__extras_settle(&series->extras, series->updated_us);
@@ -149,7 +167,7 @@ static hwpick_status start_series(struct hwpick__reader *reader, struct hwpick__
                                                hwpick__reader_unknown(reader));
     *series = line.series;
     reader->draft.series = series;
-    reader->reading = series->is_verdict ? HWPICK__READING_OP : HWPICK__READING_SERIES;
+    reader->reading = series->is_verdict ? HWPICK__READING_VERDICT : HWPICK__READING_SERIES;
     reader->condition_capacity = 0;
     hwpick__reader_settle(reader, 1, &series->extras, hwpick__record_place(record, &line, 0));
     return status == HWPICK_OK && line.column ? hwpick__reader_add_column(reader, &line) : status;

@@ -4,6 +4,7 @@
 #include "profile/basis.h"
 #include "profile/declaration.h"
 #include "profile/list.h"
+#include "profile/match.h"
 
 #include <string.h>
 

@@ -1,4 +1,4 @@
-/* A context's measurements for its own machine, and which of them still hold. */
+/* A context's measurements for its own machine. match.h tells which still hold. */
 #ifndef HWPICK_PROFILE_STORE_H
 #define HWPICK_PROFILE_STORE_H
 
@@ -27,46 +27,30 @@ struct hwpick__store {
     struct hwpick__entry *lenders;      /* Other machines' operations, to borrow from. */
     const char *machine;                /* This one's id, if there are any. */
     const struct hwpick__entry *lender; /* Set in a copy: the one that an operation uses. */
+
+    bool any_build;                    /* HWPICK_OPEN_ANY_BUILD */
+    const struct hwpick__build *build; /* Set in a copy: the operation's. */
+    bool is_twin;                      /* The same: its configuration has an ordinal. */
 };
 
 void hwpick__store_release(struct hwpick__store *store);
 
 /* Its lists of entries by number, in the order above. */
-enum { HWPICK__LIST_COUNT = 3 };
+enum { HWPICK__SHIPPED, HWPICK__LOADED, HWPICK__FRESH, HWPICK__LIST_COUNT };
 const struct hwpick__entry *hwpick__store_list(const struct hwpick__store *store, int list);
 
-/* Whether the entry's dimensions are the operation's. */
-bool hwpick__entry_has_dims(const struct hwpick__entry *entry, const struct hwpick_op_params *op);
-/* Whether a series of the variant holds for this declaration, on a machine that has its facts.
- * `why` may be NULL. */
-bool hwpick__series_fits(const struct hwpick__series *series, const struct hwpick_op_params *op,
-                         size_t variant, struct hwpick__buffer *why);
-
-/* Valid until the store next changes. */
-struct hwpick__match {
-    const struct hwpick__series *timings; /* NULL: none holds. It may have no points. */
-    const char *rejection;
-    bool may_be_mended; /* It was rejected under another `valid`. */
-    bool shipped;
-    bool hides_newer; /* They are shipped, and the file has later ones. */
-    bool borrowed;    /* The timings, and any rejection, are the lender's. */
+/* Steps through the entries of the operations of one name, in those lists. Start from a zeroed
+ * cursor. */
+struct hwpick__store_cursor {
+    const struct hwpick__entry *entry;
+    int list;
 };
+bool hwpick__store_next(const struct hwpick__store *store, const char *name,
+                        struct hwpick__store_cursor *cursor);
 
-/* The nearest machine's entry for an operation that this machine has never timed, or NULL.
- * `runs_here` has a flag for each variant. Valid until the store next changes. */
-const struct hwpick__entry *hwpick__store_find_lender(const struct hwpick__store *store,
-                                                      const struct hwpick_op_params *op,
-                                                      const bool *runs_here);
-
-/* Allocates nothing. */
-struct hwpick__match hwpick__store_match(const struct hwpick__store *store,
-                                         const struct hwpick_op_params *op, size_t variant);
-
-/* If the variant's newest timings are stale, appends the field that differs with its stored and
- * current values. */
-void hwpick__store_why_stale(const struct hwpick__store *store, const struct hwpick_op_params *op,
-                             size_t variant, struct hwpick__buffer *out);
-
+/* A fact's value now, as a condition would hold it. */
+const char *hwpick__store_fact(const struct hwpick__store *store, const char *name,
+                               struct hwpick__number_text *room);
 /* Notes the current value of a fact that `series` depends on. Failure shows in its arena. */
 void hwpick__store_add_condition(const struct hwpick__store *store, struct hwpick__series *series,
                                  const char *name);
@@ -79,8 +63,9 @@ void hwpick__store_take(struct hwpick__store *store, struct hwpick__entry **list
 bool hwpick__store_has_unsaved_tree(const struct hwpick__store *store,
                                     const struct hwpick_op_params *op);
 
-/* Dates a list of series and adds it. Takes the list over, whatever the result. */
-hwpick_status hwpick__store_add(struct hwpick__store *store, const char *machine,
+/* Dates a list of series and adds it. `build` may be NULL. Takes the list over, whatever the
+ * result. */
+hwpick_status hwpick__store_add(struct hwpick__store *store, const char *machine, const char *build,
                                 const struct hwpick_op_params *op, struct hwpick__series *list);
 
 #endif

@@ -285,22 +285,16 @@ static void write_timings_note(struct explainer *explainer, size_t variant)
     }
 }
 
-/* Either makes a new calibration seem to have done nothing. */
+/* It makes a new calibration seem to have done nothing. */
 static void add_calibration_notes(struct explainer *explainer, const char **notes)
 {
     const hwpick_op *op = explainer->op;
-    bool rejected = false, hidden = false;
-    for (size_t i = 0; i < op->declaration.variant_count; i++) {
-        const struct hwpick__match *match = &op->variants[i].match;
-        rejected |= match->rejection && !match->borrowed;
-        hidden |= match->hides_newer;
-    }
+    bool rejected = false;
+    for (size_t i = 0; i < op->declaration.variant_count; i++)
+        rejected |= op->variants[i].match.rejection && !op->variants[i].match.borrowed;
     if (rejected)
         notes[explainer->out->note_count++] =
-            "a rejection lasts until the variant's version changes or a calibration rechecks it";
-    if (hidden)
-        notes[explainer->out->note_count++] =
-            "the measurements shipped in the program come before the newer ones in its file";
+            "a rejection lasts until the code or its version changes, or a calibration rechecks it";
 }
 
 static size_t count_overrides(const struct hwpick__settings *settings)

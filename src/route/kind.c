@@ -76,5 +76,7 @@ struct hwpick__store hwpick__op_store(const hwpick_op *op)
     struct hwpick__store store = op->router->store;
     store.facts = &op->facts;
     store.lender = op->lender;
+    store.build = &op->build;
+    store.is_twin = op->is_twin;
     return store;
 }

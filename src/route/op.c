@@ -2,6 +2,7 @@
 #include "route/op.h"
 
 #include "profile/declaration.h"
+#include "route/build.h"
 #include "route/kind.h"
 #include "route/routes.h"
 
@@ -154,6 +155,8 @@ static void log_staleness(const hwpick_op *op, size_t variant)
 static hwpick_status refresh_one(hwpick_op *op)
 {
     struct hwpick__router *router = op->router;
+    /* After a failure the matches must still be renewed, as their series may be gone. */
+    hwpick_status looking = hwpick__op_know_build(op);
     struct hwpick__store store = hwpick__op_store(op);
     if (hwpick__op_by_core(op))
         op->focus = hwpick__cores_peek(router->cores);
@@ -174,7 +177,7 @@ static hwpick_status refresh_one(hwpick_op *op)
     hwpick_status gathering = hwpick__machine_take_error(router->machine);
     if (status == HWPICK_OK)
         hwpick__routes_log(op);
-    return status != HWPICK_OK ? status : gathering;
+    return status != HWPICK_OK ? status : looking != HWPICK_OK ? looking : gathering;
 }
 
 /* NULL: of any name. */
@@ -232,6 +235,8 @@ static hwpick_status op_init(hwpick_op *op, const struct hwpick_op_params *param
         status = hwpick__dims_parse(&op->arena, op->declaration.dims, &op->dims);
     if (status != HWPICK_OK)
         return status;
+    op->build.anchors.addresses[HWPICK__ANCHOR_TABLE] = (uintptr_t)params->variants;
+    op->build.anchors.addresses[HWPICK__ANCHOR_NAME] = (uintptr_t)params->variants->name;
     op->controls.forced = HWPICK_NO_VARIANT;
     op->controls.expected_calls = op->declaration.expected_calls;
     op->variants =
@@ -283,6 +288,7 @@ void hwpick__op_destroy(hwpick_op *op)
         hwpick__shelf_release(&op->shelves[i]);
         hwpick__lane_release(&op->lanes[i]);
     }
+    hwpick__modules_hold(&op->build.modules, NULL);
     free(op->pins.pins);
     hwpick__arena_release(&op->clauses);
     hwpick__arena_release(&op->arena);

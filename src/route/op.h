@@ -7,7 +7,7 @@
 #include "base/mutex.h"
 #include "core/cores.h"
 #include "machine/machine.h"
-#include "profile/store.h"
+#include "profile/match.h"
 #include "route/clause.h"
 #include "route/front.h"
 #include "route/lane.h"
@@ -21,6 +21,7 @@ struct hwpick__router {
     struct hwpick__cores *cores;
     struct hwpick__store store;
     struct hwpick__settings settings;
+    struct hwpick__modules *modules; /* As last seen, or NULL. */
     hwpick_op *ops;
 };
 
@@ -57,6 +58,8 @@ struct hwpick_op {
     hwpick_core_order focus;
     struct hwpick__scope facts;
     const struct hwpick__entry *lender; /* Another machine's entry that is in use, or NULL. */
+    struct hwpick__build build;
+    bool is_twin; /* An ordinal was added to its configuration. */
     struct hwpick__pins pins;
     struct hwpick__controls controls;
     struct hwpick__lane lanes[2]; /* What each shelf's ladder was made from. */
