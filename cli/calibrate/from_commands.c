@@ -174,11 +174,11 @@ static bool outputs_agree(const struct hwpick_trial *reference, const struct hwp
 /* The trial runs would spoil another calibration's timings, so they wait their turn too. */
 static hwpick_status choose_budget(struct commands *commands, uint64_t *budget_ns)
 {
-    struct hwpick__lock lock;
-    hwpick_status status = turn_take(&lock);
+    struct hwpick__lease lease;
+    hwpick_status status = turn_take(&lease);
     if (status == HWPICK_OK)
         status = pilot_find_budget(&commands->job, &commands->workload, budget_ns);
-    hwpick__lock_release(&lock);
+    hwpick__lease_close(&lease);
     return status;
 }
 

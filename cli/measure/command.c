@@ -181,7 +181,7 @@ static int run(const void *parsed, const struct operands *operands)
 
     struct survey survey = {.settings = settings};
     struct hwpick__env env = {0};
-    struct hwpick__lock lock = {-1};
+    struct hwpick__lease lease = {.lock.fd = -1};
     hwpick_status status = hwpick__env_read(&env);
     if (status == HWPICK_OK)
         status = open_context(&survey, &env);
@@ -189,11 +189,11 @@ static int run(const void *parsed, const struct operands *operands)
         status = find_devices(&survey);
     interrupt_defer();
     if (status == HWPICK_OK && survey.in_use)
-        status = turn_take(&lock);
+        status = turn_take(&lease);
     if (status == HWPICK_OK)
         status = measure_devices(&survey);
     int exit_status = status == HWPICK_OK ? conclude(&survey) : report_status(status);
-    hwpick__lock_release(&lock);
+    hwpick__lease_close(&lease);
     hwpick_close(survey.context);
     hwpick__env_release(&env);
     return exit_status;

@@ -25,6 +25,11 @@ static inline bool hwpick__replace_byte(uint8_t volatile *byte, uint8_t old, uin
     return _InterlockedCompareExchange8((char volatile *)byte, (char)fresh, (char)old) == (char)old;
 }
 
+static inline bool hwpick__replace_word(uint32_t volatile *word, uint32_t old, uint32_t fresh)
+{
+    return _InterlockedCompareExchange((long volatile *)word, (long)fresh, (long)old) == (long)old;
+}
+
 #else
 
 #include <stdatomic.h>
@@ -41,6 +46,11 @@ static inline bool hwpick__replace_byte(uint8_t volatile *byte, uint8_t old, uin
 static inline bool hwpick__replace_byte(_Atomic(uint8_t) *byte, uint8_t old, uint8_t fresh)
 {
     return atomic_compare_exchange_strong(byte, &old, fresh);
+}
+
+static inline bool hwpick__replace_word(_Atomic(uint32_t) *word, uint32_t old, uint32_t fresh)
+{
+    return atomic_compare_exchange_strong(word, &old, fresh);
 }
 
 #endif

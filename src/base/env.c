@@ -17,6 +17,7 @@ static const char variable_names[HWPICK__ENV_COUNT][24] = {
     [HWPICK__ENV_DISABLE] = "HWPICK_DISABLE",
     [HWPICK__ENV_LOG] = "HWPICK_LOG",
     [HWPICK__ENV_LOCK] = "HWPICK_LOCK",
+    [HWPICK__ENV_CALIBRATE] = "HWPICK_CALIBRATE",
     [HWPICK__ENV_XDG_CACHE_HOME] = "XDG_CACHE_HOME",
     [HWPICK__ENV_HOME] = "HOME",
     [HWPICK__ENV_LOCALAPPDATA] = "LOCALAPPDATA",
@@ -40,6 +41,19 @@ const char *hwpick__env_named(const struct hwpick__env *env, const char *name)
         if (strcmp(variable_names[i], name) == 0)
             return env->values[i];
     return NULL;
+}
+
+bool hwpick__env_parse_switch(const char *value, bool *out)
+{
+    static const char words[][8] = {"0", "1", "false", "true", "off", "on", "no", "yes"};
+    struct hwpick__span word = hwpick__span_trim(hwpick__span_of(value));
+    for (size_t i = 0; i < HWPICK__COUNT(words); i++) {
+        if (hwpick__span_is_nocase(word, words[i])) {
+            *out = i % 2;
+            return true;
+        }
+    }
+    return false;
 }
 
 #if defined(_WIN32)

@@ -13,6 +13,7 @@ enum hwpick__variable {
     HWPICK__ENV_CORE,
     HWPICK__ENV_LOG,
     HWPICK__ENV_LOCK,
+    HWPICK__ENV_CALIBRATE,
     HWPICK__ENV_XDG_CACHE_HOME,
     HWPICK__ENV_HOME,
     HWPICK__ENV_LOCALAPPDATA,
@@ -43,6 +44,9 @@ const char *hwpick__env_named(const struct hwpick__env *env, const char *name);
 
 /* The file by which calibrations take turns. Valid as long as `env`. */
 const char *hwpick__env_lock_path(const struct hwpick__env *env);
+
+/* Reads 1, true, on or yes, or their opposites. False, and no change, for anything else. */
+bool hwpick__env_parse_switch(const char *value, bool *out);
 
 /* Whether the program runs with more rights than whoever set its environment. */
 bool hwpick__is_privileged(void);

@@ -1,43 +1,17 @@
-/* The public calls that calibrate: taking turns with other processes, measuring, and saving. */
+/* The public calls that calibrate: taking turns, measuring, and saving. */
 #include "context/context.h"
 
-#include "base/lock.h"
+#include "base/hash.h"
 #include "calibrate/passes.h"
 #include "route/build.h"
 #include "route/control.h"
+#include "route/kind.h"
 
-#include <hwpick/profile.h>
-
-#define TURN_POLL_NS (HWPICK_MS / 2)
-
-/* Waits until no other calibration is running, since each would spoil the other's timings. */
-static hwpick_status wait_for_turn(const hwpick_context *context, struct hwpick__session *session,
-                                   struct hwpick__lock *lock, uint64_t *waited_ns)
-{
-    const struct hwpick_calibrate_params *params = &session->params;
-    uint64_t start_ns = hwpick__session_now(session);
-    for (*waited_ns = 0;; *waited_ns = hwpick__session_now(session) - start_ns) {
-        hwpick_status status = hwpick__lock_try(lock, context->lock_path);
-        if (status == HWPICK_ERR_IO) {
-            /* A read-only disk is no reason to go unmeasured. */
-            hwpick__log(&context->log, HWPICK_LOG_INFO, "calibrating without the lock: %s",
-                        hwpick_last_error());
-            return HWPICK_OK;
-        }
-        if (status != HWPICK_ERR_BUSY)
-            return status;
-        struct hwpick_progress progress = {.stage = HWPICK_STAGE_WAITING,
-                                           .spent_ns = hwpick__session_now(session) - start_ns,
-                                           .budget_ns = params->wait_ns,
-                                           .variant = HWPICK_NO_VARIANT};
-        if (progress.spent_ns + TURN_POLL_NS > params->wait_ns)
-            return HWPICK__FAIL(HWPICK_ERR_BUSY, "another calibration is running: it holds %s",
-                                context->lock_path);
-        if (params->progress && !params->progress(params->progress_user, &progress))
-            return HWPICK__FAIL(HWPICK_ERR_CANCELLED, "stopped while waiting for a turn");
-        context->timer.sleep_ns(context->timer.user, TURN_POLL_NS);
-    }
-}
+/* A start-up keeps this part of its budget for saving, */
+#define SAVING_PARTS 16
+#define LONGEST_SAVING_NS (10 * HWPICK_MS)
+/* and waits no longer than leaves it this part to measure in. */
+#define MEASURING_PARTS 8
 
 static hwpick_status adopt_build(hwpick_op *op, const struct hwpick__session *session,
                                  bool distrust_others)
@@ -57,40 +31,193 @@ hwpick_status hwpick_calibrate(hwpick_op *op, const struct hwpick_workload *work
         return status;
     const hwpick_context *context = op->router->context;
     struct hwpick__session session;
-    struct hwpick__lock lock = {-1};
-    uint64_t waited_ns;
     status = hwpick__session_init(&session, op, workload, params, &context->timer);
+    struct hwpick__turn_request request = {.lock_path = context->lock_path,
+                                           .patience_ns = session.params.wait_ns};
     if (status == HWPICK_OK)
         status = hwpick__machine_check_measurable(context->machine);
     if (status == HWPICK_OK)
         status = adopt_build(op, &session, false);
     if (status == HWPICK_OK)
-        status = wait_for_turn(context, &session, &lock, &waited_ns);
+        status = hwpick__turn_begin(&session, &request);
+    if (status == HWPICK_OK)
+        status = hwpick__turn_take(session.turn);
     if (status == HWPICK_OK)
         status = hwpick__passes_run(op, &session, false);
-    hwpick__lock_release(&lock);
+    hwpick__turn_end(session.turn);
     hwpick__session_release(&session);
     return status;
 }
 
-static hwpick_status reload_timings(hwpick_op *op)
+struct start_up {
+    hwpick_op *op;
+    hwpick_context *context;
+    struct hwpick__session session;
+    char *build;
+    bool is_unreadable; /* The profile, of which opening has already warned. */
+    bool has_news;      /* Another has worked on the operation since this context read of it. */
+};
+
+/* Whether the user has settled which variant runs, perhaps to keep another from running at all. */
+static bool is_commanded(hwpick_op *op)
 {
+    struct hwpick__decision commands[HWPICK_MAX_VARIANTS];
+    bool found = false;
     hwpick__mutex_lock(op->router->mutex);
-    hwpick_status status = hwpick__context_reload_op(op);
+    for (size_t i = 0, count = hwpick__op_commands(op, commands); i < count; i++)
+        found |= hwpick__op_eligible(op, commands[i].variant);
     hwpick__mutex_unlock(op->router->mutex);
+    return found;
+}
+
+/* Changes with any record that the operation goes by. The caller holds the mutex. */
+static uint64_t digest_records(hwpick_op *op)
+{
+    hwpick_core_order kinds[2];
+    uint64_t digest = HWPICK__HASH_START;
+    for (size_t kind = 0, count = hwpick__op_kinds(op, kinds); kind < count; kind++) {
+        hwpick__op_focus(op, kinds[kind]);
+        for (size_t i = 0; i < op->declaration.variant_count; i++) {
+            const struct hwpick__match *match = &op->variants[i].match;
+            digest = hwpick__hash_number(digest, match->timings ? match->timings->updated_us : 0);
+        }
+    }
+    return digest;
+}
+
+/* Fails only for lack of memory. */
+static hwpick_status read_news(struct start_up *start)
+{
+    if (!start->context->profile_path)
+        return HWPICK_OK;
+    hwpick__mutex_lock(&start->context->mutex);
+    uint64_t before = digest_records(start->op);
+    hwpick_status status = hwpick__context_reload_op(start->op);
+    start->has_news |= digest_records(start->op) != before;
+    hwpick__mutex_unlock(&start->context->mutex);
+    start->is_unreadable = status != HWPICK_OK && status != HWPICK_ERR_NOT_FOUND;
+    return status == HWPICK_ERR_NO_MEMORY ? status : HWPICK_OK;
+}
+
+static uint64_t saving_share_ns(const struct start_up *start)
+{
+    uint64_t share_ns = start->session.params.budget_ns / SAVING_PARTS;
+    return share_ns < LONGEST_SAVING_NS ? share_ns : LONGEST_SAVING_NS;
+}
+
+/* Waits for another writer as long as the budget allows, of which `spent_ns` is gone. */
+static hwpick_status save_start_up(const struct start_up *start, uint64_t spent_ns)
+{
+    uint64_t budget_ns = start->session.params.budget_ns, least_ns = budget_ns / SAVING_PARTS;
+    hwpick_status status = hwpick__context_save(
+        start->context, spent_ns < budget_ns - least_ns ? budget_ns - spent_ns : least_ns);
+    if (status != HWPICK_OK && status != HWPICK_ERR_NO_MEMORY && !start->is_unreadable)
+        hwpick__log(&start->context->log, HWPICK_LOG_WARNING, "the measurements were not saved: %s",
+                    hwpick_last_error());
     return status;
+}
+
+/* The note is the only record of the death until the profile has one. */
+static hwpick_status settle_orphan(struct start_up *start, const struct hwpick__orphan *orphan)
+{
+    hwpick__mutex_lock(&start->context->mutex);
+    bool is_ours = hwpick__op_is_build(start->op, *orphan->build ? orphan->build : NULL);
+    hwpick__mutex_unlock(&start->context->mutex);
+    hwpick_status status = HWPICK_OK; /* MOURN */
+    if (is_ours && status == HWPICK_OK)
+        status = save_start_up(start, UINT64_MAX);
+    hwpick__turn_bury(start->session.turn, status != HWPICK_OK);
+    return status == HWPICK_ERR_NO_MEMORY ? status : HWPICK_OK;
+}
+
+/* Ends with the whole turn, or with nothing `needed` any more, or with a failure. */
+static hwpick_status claim_and_take(struct start_up *start, bool *needed)
+{
+    struct hwpick__turn_held *turn = start->session.turn;
+    for (bool settled = false; !settled;) {
+        struct hwpick__orphan orphan;
+        hwpick_status claimed = hwpick__turn_claim(turn, &settled, &orphan);
+        if (claimed != HWPICK_OK)
+            return claimed;
+        hwpick_status status = read_news(start);
+        if (status == HWPICK_OK && orphan.build)
+            status = settle_orphan(start, &orphan);
+        if (status == HWPICK_OK)
+            status = hwpick__passes_needed(start->op, &start->session, needed);
+        *needed &= !start->has_news;
+        if (status != HWPICK_OK || !*needed)
+            return status;
+    }
+    return hwpick__turn_take(turn);
+}
+
+static hwpick_status await_turn(struct start_up *start, bool *needed)
+{
+    hwpick_context *context = start->context;
+    uint64_t budget_ns = start->session.params.budget_ns;
+    const char *build = NULL;
+    hwpick__mutex_lock(&context->mutex);
+    struct hwpick__turn_request request = {
+        .lock_path = context->lock_path,
+        .at_start = true,
+        .patience_ns = budget_ns - saving_share_ns(start) - budget_ns / MEASURING_PARTS,
+        .profile_path = hwpick__path_now(&context->router.store.path),
+        .machine = hwpick__machine_id(context->machine),
+    };
+    hwpick_status status = hwpick__machine_take_error(context->machine);
+    if (status == HWPICK_OK)
+        status = hwpick__op_build_text(start->op, &build);
+    if (status == HWPICK_OK && !(request.build = start->build = hwpick__strdup(build ? build : "")))
+        status = HWPICK_ERR_NO_MEMORY;
+    hwpick__mutex_unlock(&context->mutex);
+
+    if (status == HWPICK_OK)
+        status = hwpick__turn_begin(&start->session, &request);
+    if (status == HWPICK_OK)
+        status = claim_and_take(start, needed);
+    /* The calibration that is under way will see to it. */
+    if (hwpick__turn_recurses(start->session.turn)) {
+        *needed = false;
+        return HWPICK_OK;
+    }
+    /* One that claims nothing, as hwpick_calibrate() does, may have been saved meanwhile. */
+    if (status != HWPICK_OK || !*needed || !hwpick__turn_waited_ns(start->session.turn))
+        return status;
+    status = read_news(start);
+    *needed = !start->has_news;
+    return status;
+}
+
+/* Saves with the turn held, so that whoever waits for it finds the result. */
+static hwpick_status measure_and_save(struct start_up *start)
+{
+    struct hwpick__session *session = &start->session;
+    uint64_t waited_ns = hwpick__turn_waited_ns(session->turn);
+    /* A pause may have drawn out the last of the waiting. */
+    uint64_t most_ns = session->params.budget_ns - session->params.budget_ns / MEASURING_PARTS;
+    session->spent_ns = waited_ns + saving_share_ns(start);
+    session->spent_ns = session->spent_ns < most_ns ? session->spent_ns : most_ns;
+
+    uint64_t began_ns = hwpick__session_now(session);
+    hwpick_status status = hwpick__passes_run(start->op, session, true);
+    hwpick__turn_rest(session->turn);
+    if (status != HWPICK_OK || !start->context->profile_path)
+        return status;
+    status = save_start_up(start, waited_ns + (hwpick__session_now(session) - began_ns));
+    return status == HWPICK_ERR_NO_MEMORY ? status : HWPICK_OK;
 }
 
 /* A tree that had to be grown, as for a profile of version 1, is saved so that the next start need
  * not grow it. Failing that costs only time. */
-static hwpick_status save_grown_tree(hwpick_op *op, uint64_t wait_ns)
+static hwpick_status save_grown_tree(const struct start_up *start)
 {
-    hwpick_context *context = op->router->context;
+    hwpick_context *context = start->context;
     hwpick__mutex_lock(&context->mutex);
-    bool unsaved = hwpick__store_has_unsaved_tree(&context->router.store, &op->declaration);
+    bool unsaved = hwpick__store_has_unsaved_tree(&context->router.store, &start->op->declaration);
     hwpick__mutex_unlock(&context->mutex);
-    hwpick_status status =
-        unsaved && context->profile_path ? hwpick__context_save(context, wait_ns) : HWPICK_OK;
+    hwpick_status status = unsaved && context->profile_path
+                               ? hwpick__context_save(context, saving_share_ns(start))
+                               : HWPICK_OK;
     if (status == HWPICK_OK || status == HWPICK_ERR_NO_MEMORY)
         return status;
     hwpick__log(&context->log, HWPICK_LOG_INFO, "the routes were not saved: %s",
@@ -98,35 +225,20 @@ static hwpick_status save_grown_tree(hwpick_op *op, uint64_t wait_ns)
     return HWPICK_OK;
 }
 
-/* Runs with the turn held, so that whoever waits for it finds the result saved. */
-static hwpick_status measure_unless_done(hwpick_op *op, struct hwpick__session *session,
-                                         uint64_t waited_ns)
+static hwpick_status calibrate_at_start(struct start_up *start)
 {
-    hwpick_context *context = op->router->context;
-    hwpick_status readable = context->profile_path ? reload_timings(op) : HWPICK_OK;
-    if (readable == HWPICK_ERR_NO_MEMORY)
-        return readable;
-    bool needed;
-    hwpick_status status = hwpick__passes_needed(op, session, &needed);
-    if (status != HWPICK_OK || !needed)
+    /* A replay measures nothing that could take the place of another build's timings. */
+    hwpick_status status = adopt_build(start->op, &start->session,
+                                       !hwpick__machine_is_replay(start->context->machine));
+    bool needed = false;
+    if (status == HWPICK_OK)
+        status = hwpick__passes_needed(start->op, &start->session, &needed);
+    if (status != HWPICK_OK)
         return status;
-    /* What the rest of the budget could measure would be kept for good. */
-    if (waited_ns > session->params.budget_ns / 2)
-        return HWPICK__FAIL(HWPICK_ERR_BUSY, "another calibration took most of the time");
-    session->params.budget_ns -= waited_ns;
-
-    uint64_t end_ns = hwpick__session_now(session) + session->params.budget_ns;
-    status = hwpick__passes_run(op, session, true);
-    if (status != HWPICK_OK || !context->profile_path)
-        return status;
-    uint64_t now_ns = hwpick__session_now(session);
-    status = hwpick__context_save(context, end_ns > now_ns ? end_ns - now_ns : 0);
-    /* Opening has already warned of a profile that cannot be read. */
-    bool was_readable = readable == HWPICK_OK || readable == HWPICK_ERR_NOT_FOUND;
-    if (status != HWPICK_OK && status != HWPICK_ERR_NO_MEMORY && was_readable)
-        hwpick__log(&context->log, HWPICK_LOG_WARNING, "the measurements were not saved: %s",
-                    hwpick_last_error());
-    return status == HWPICK_ERR_NO_MEMORY ? status : HWPICK_OK;
+    if (!needed)
+        return save_grown_tree(start);
+    status = await_turn(start, &needed);
+    return status == HWPICK_OK && needed ? measure_and_save(start) : status;
 }
 
 hwpick_status hwpick_calibrate_if_needed(hwpick_op *op, const struct hwpick_workload *workload,
@@ -135,27 +247,18 @@ hwpick_status hwpick_calibrate_if_needed(hwpick_op *op, const struct hwpick_work
     hwpick_status status = hwpick__op_check_variant(op, 0);
     if (status != HWPICK_OK)
         return status;
-    const hwpick_context *context = op->router->context;
-    struct hwpick__session session;
-    status = hwpick__session_init(&session, op, workload, HWPICK_CALIBRATE(.budget_ns = budget_ns),
-                                  &context->timer);
-    /* A replay measures nothing that could take their place. */
-    if (status == HWPICK_OK)
-        status = adopt_build(op, &session, !hwpick__machine_is_replay(context->machine));
-    bool needed = false;
-    if (status == HWPICK_OK)
-        status = hwpick__passes_needed(op, &session, &needed);
-    if (status == HWPICK_OK && !needed)
-        status = save_grown_tree(op, session.params.budget_ns);
-    if (status == HWPICK_OK && needed) {
-        struct hwpick__lock lock = {-1};
-        uint64_t waited_ns;
-        session.params.wait_ns = session.params.budget_ns;
-        status = wait_for_turn(context, &session, &lock, &waited_ns);
-        if (status == HWPICK_OK)
-            status = measure_unless_done(op, &session, waited_ns);
-        hwpick__lock_release(&lock);
-    }
-    hwpick__session_release(&session);
+    hwpick_context *context = op->router->context;
+    struct start_up start = {.op = op, .context = context};
+    status = hwpick__session_init(&start.session, op, workload,
+                                  HWPICK_CALIBRATE(.budget_ns = budget_ns), &context->timer);
+    if (status == HWPICK_OK && context->calibrates_at_start && !is_commanded(op))
+        status = calibrate_at_start(&start);
+    hwpick__turn_end(start.session.turn);
+    hwpick__session_release(&start.session);
+    free(start.build);
+    /* Callers may ignore the status, since picks work whatever it is. */
+    if (status == HWPICK_ERR_WORKLOAD)
+        hwpick__log(&context->log, HWPICK_LOG_WARNING, "nothing was calibrated: %s",
+                    hwpick_last_error());
     return status;
 }

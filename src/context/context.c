@@ -37,6 +37,16 @@ static hwpick_status check_open_params(const struct hwpick_params *params)
     return HWPICK_OK;
 }
 
+static bool allows_start_ups(const hwpick_context *context)
+{
+    const char *value = context->env.values[HWPICK__ENV_CALIBRATE];
+    bool on = true;
+    if (!hwpick__is_blank(value) && !hwpick__env_parse_switch(value, &on))
+        hwpick__log(&context->log, HWPICK_LOG_WARNING,
+                    "HWPICK_CALIBRATE: '%.100s' is not on or off; ignored", value);
+    return on;
+}
+
 static hwpick_status context_init(hwpick_context *context, const struct hwpick_params *params)
 {
     context->log = (struct hwpick__log){params->log, params->log_user,
@@ -56,6 +66,7 @@ static hwpick_status context_init(hwpick_context *context, const struct hwpick_p
     context->lock_path = params->lock_path && *params->lock_path
                              ? hwpick__arena_strdup(&context->arena, params->lock_path)
                              : hwpick__env_lock_path(&context->env);
+    context->calibrates_at_start = allows_start_ups(context);
     hwpick__cores_init(&context->cores, context->machine, &context->mutex);
     hwpick__cores_configure(&context->cores, context->env.values[HWPICK__ENV_CORE], &context->log);
     context->router = (struct hwpick__router){
@@ -66,7 +77,7 @@ static hwpick_status context_init(hwpick_context *context, const struct hwpick_p
         .cores = &context->cores,
         .store = {.app = hwpick__arena_strdup(&context->arena, params->app),
                   .facts = hwpick__machine_facts(context->machine),
- .any_build = params->flags & HWPICK_OPEN_ANY_BUILD},
+                  .any_build = params->flags & HWPICK_OPEN_ANY_BUILD},
         .settings = {.env = &context->env},
     };
     hwpick__gpu_set_costs_source(context->machine, hwpick__context_find_costs,

@@ -22,6 +22,7 @@ struct hwpick_context {
     const char *profile_path;
     bool borrows; /* HWPICK_OPEN_NEAREST_MACHINE */
     const char *lock_path;
+    bool calibrates_at_start; /* HWPICK_CALIBRATE */
     struct hwpick__arena arena;
 };
 

@@ -137,15 +137,10 @@ static bool collect_overrides(hwpick_op *op, const char *variable)
 /* The variant that a switch's value asks for, or NULL. */
 static const char *switch_opinion(const struct hwpick_switch *toggle, const char *value)
 {
-    static const char words[][2][8] = {{"1", "0"}, {"true", "false"}, {"on", "off"}, {"yes", "no"}};
-    struct hwpick__span word = hwpick__span_trim(hwpick__span_of(value));
-    for (size_t i = 0; i < HWPICK__COUNT(words); i++) {
-        if (hwpick__span_is_nocase(word, words[i][0]))
-            return toggle->on;
-        if (hwpick__span_is_nocase(word, words[i][1]))
-            return toggle->off;
-    }
-    return NULL;
+    bool on;
+    if (!hwpick__env_parse_switch(value, &on))
+        return NULL;
+    return on ? toggle->on : toggle->off;
 }
 
 static bool collect_switch(hwpick_op *op, const struct hwpick_switch *toggle)

@@ -400,8 +400,11 @@ static void start_up_works_with_an_unwritable_or_damaged_profile(void **state)
 static int run_while_locked(struct hwpick_trial *trial)
 {
     struct hwpick__lock lock;
-    if (trial->checking)
-        assert_status(hwpick__lock_try(&lock, "rig.lock"), HWPICK_ERR_BUSY);
+    if (trial->checking) {
+        assert_ok(hwpick__lock_open(&lock, "rig.lock", true));
+        assert_status(hwpick__lock_take(&lock, "rig.lock"), HWPICK_ERR_BUSY);
+        hwpick__lock_release(&lock);
+    }
     return rig_run(trial);
 }
 
@@ -411,7 +414,8 @@ static void two_calibrations_never_run_at_once(void **state)
     struct rig late = {.cost_ns = graded_cost};
     struct hwpick__lock other;
     rig_open(&late, WORK_OP);
-    assert_ok(hwpick__lock_try(&other, "rig.lock"));
+    assert_ok(hwpick__lock_open(&other, "rig.lock", true));
+    assert_ok(hwpick__lock_take(&other, "rig.lock"));
     assert_fails(
         hwpick_calibrate_if_needed(late.op, WORKLOAD(&late, .run = rig_run), 50 * HWPICK_MS),
         HWPICK_ERR_BUSY, "another calibration is running");

@@ -165,7 +165,8 @@ static int hold_everything(void)
     struct hwpick__lock lock;
     struct hwpick__update update;
     DWORD put;
-    if (hwpick__lock_try(&lock, "lock") != HWPICK_OK ||
+    if (hwpick__lock_open(&lock, "lock", true) != HWPICK_OK ||
+        hwpick__lock_take(&lock, "lock") != HWPICK_OK ||
         hwpick__update_begin(&update, "rig.profile", 0) != HWPICK_OK ||
         /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
         !WriteFile((HANDLE)update.fd, half, sizeof half, &put, NULL))
@@ -184,7 +185,8 @@ static void a_killed_process_frees_its_locks_and_harms_no_later_save(void **stat
         assert_int_equal(WaitForSingleObject(holder, 1), WAIT_TIMEOUT);
     struct hwpick__lock lock;
     struct hwpick__update update;
-    assert_fails(hwpick__lock_try(&lock, "lock"), HWPICK_ERR_BUSY, "another process holds");
+    assert_ok(hwpick__lock_open(&lock, "lock", true));
+    assert_fails(hwpick__lock_take(&lock, "lock"), HWPICK_ERR_BUSY, "another process holds");
     assert_fails(hwpick__update_begin(&update, "RIG.profile", HWPICK_MS), HWPICK_ERR_BUSY,
                  "another process is writing");
     hwpick__update_end(&update);
@@ -193,7 +195,7 @@ static void a_killed_process_frees_its_locks_and_harms_no_later_save(void **stat
     assert_int_equal(child_finish(holder), KILLED);
     assert_ok(save_op("second", "rig.profile"));
     assert_true(is_saved("first", "rig.profile") && is_saved("second", "rig.profile"));
-    assert_ok(hwpick__lock_try(&lock, "lock"));
+    assert_ok(hwpick__lock_take(&lock, "lock"));
     hwpick__lock_release(&lock);
 }
 
