@@ -16,7 +16,8 @@ hwpick_status job_open(struct job *job)
     if (status == HWPICK_OK)
         status = hwpick_open(&job->context,
                              HWPICK_PARAMS(.app = job->app, .profile_path = job->path,
-                                           .flags = HWPICK_OPEN_REQUEST_AMX | HWPICK_OPEN_ANY_BUILD, .log = report_log));
+                                           .flags = HWPICK_OPEN_REQUEST_AMX | HWPICK_OPEN_ANY_BUILD,
+                                           .log = report_log));
     if (status == HWPICK_OK)
         status = hwpick_op_create(job->context, &job->op, job->params);
     return status == HWPICK_OK ? hwpick__dims_parse(&job->arena, job->params->dims, &job->dims)

@@ -109,7 +109,9 @@ static struct hwpick__series *timings_of(const struct hwpick__session *session, 
     const struct hwpick__contestant *contestant = &session->contestants[variant];
     bool interrupted = session->status == HWPICK_ERR_CANCELLED;
     const struct hwpick__series *old =
-        interrupted && !session->op->lender && !session->op->variants[variant].match.other_build ? hwpick__op_timings(session->op, variant) : NULL;
+        interrupted && !session->op->lender && !session->op->variants[variant].match.other_build
+            ? hwpick__op_timings(session->op, variant)
+            : NULL;
     /* Those that their file has lost add nothing. */
     if (old && hwpick__store_read_points(&session->op->router->store, old) == HWPICK_ERR_NO_MEMORY)
         return NULL;

@@ -31,7 +31,7 @@ struct hwpick__series {
     uint64_t idle_ns;
     struct hwpick__condition *conditions; /* Sorted by name. */
     size_t condition_count;
-    const char *valid; /* The variant's, when it was checked. No part of a verdict's key. */
+    const char *valid;     /* The variant's, when it was checked. No part of a verdict's key. */
     const char *reference; /* Of a verdict: the first variant then. NULL: any. */
     uint64_t reference_version;
 
@@ -45,8 +45,8 @@ struct hwpick__series {
     struct hwpick__extra *extras;
 };
 
-/* One version and build of an operation on one CPU model. One with an empty name and no device holds only
- * the extras of its section, or with an empty machine those of the file. */
+/* One version and build of an operation on one CPU model. One with an empty name and no device
+ * holds only the extras of its section, or with an empty machine those of the file. */
 struct hwpick__entry {
     struct hwpick__entry *next;
     struct hwpick__arena arena;

@@ -48,8 +48,8 @@ static bool same_count(struct hwpick__buffer *why, const char *field, uint64_t s
  * configuration. */
 static bool names_any_size(const struct hwpick__entry *entry, const struct hwpick_op_params *op)
 {
-    return !entry->build && hwpick__compare_strings(entry->declaration.dims, "size") == 0 && op->dims &&
-           !strchr(op->dims, ',') && !strchr(op->dims, ':');
+    return !entry->build && hwpick__compare_strings(entry->declaration.dims, "size") == 0 &&
+           op->dims && !strchr(op->dims, ',') && !strchr(op->dims, ':');
 }
 
 bool hwpick__entry_has_dims(const struct hwpick__entry *entry, const struct hwpick_op_params *op)
@@ -277,7 +277,8 @@ static struct findings find_records(const struct hwpick__store *store,
                                     const struct hwpick_op_params *op, size_t variant)
 {
     struct findings found = {0};
-    /* Of other builds only the latest is heard, as a debug build's times compare with no other's. */
+    /* Of other builds only the latest is heard, as a debug build's times compare with no other's.
+     */
     const struct hwpick__entry *latest = NULL;
     for (struct hwpick__store_cursor at = {0}; next_holding(store, op, &at);) {
         enum origin origin = origin_of(store, &at);
@@ -483,7 +484,8 @@ const struct hwpick__entry *hwpick__store_find_lender(const struct hwpick__store
     const struct hwpick__entry *best = NULL;
     for (const struct hwpick__entry *entry = store->lenders, *last = NULL; entry;
          last = entry, entry = entry->next)
-        if (is_entry_of(store, entry, op) && (!last || hwpick__entry_compare_ops(last, entry)) && (!best || is_better_lender(store, entry, best)) &&
+        if (is_entry_of(store, entry, op) && (!last || hwpick__entry_compare_ops(last, entry)) &&
+            (!best || is_better_lender(store, entry, best)) &&
             can_lend(store, entry, op, runs_here))
             best = entry;
     return best;
@@ -495,8 +497,8 @@ struct hwpick__match hwpick__store_match(const struct hwpick__store *store,
                                          const struct hwpick_op_params *op, size_t variant)
 {
     struct findings found = find_records(store, op, variant);
-    struct hwpick__match match =
-        store->lender ? lent_match(store, store->lender, op, variant) : match_timings(store, &found);
+    struct hwpick__match match = store->lender ? lent_match(store, store->lender, op, variant)
+                                               : match_timings(store, &found);
     bool doubtful = false;
     const struct hwpick__series *verdict = deciding_verdict(&found, &doubtful);
     /* The first variant is what the others are checked against. */
@@ -517,7 +519,8 @@ void hwpick__store_why_stale(const struct hwpick__store *store, const struct hwp
     const struct hwpick__series *newest = NULL;
     struct hwpick__store_cursor place = {0};
     for (struct hwpick__store_cursor at = {0}; hwpick__store_next(store, op->name, &at);) {
-        for (const struct hwpick__series *series = at.entry->series; series; series = series->next) {
+        for (const struct hwpick__series *series = at.entry->series; series;
+             series = series->next) {
             if (series->points.count && is_of_variant(series, op, variant) &&
                 is_newer(series, newest)) {
                 newest = series;

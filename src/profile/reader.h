@@ -30,7 +30,12 @@ struct hwpick__tree_draft {
     size_t open_count, depth;
 };
 
-enum hwpick__reading { HWPICK__READING_OP, HWPICK__READING_SERIES, HWPICK__READING_VERDICT, HWPICK__READING_TREE };
+enum hwpick__reading {
+    HWPICK__READING_OP,
+    HWPICK__READING_SERIES,
+    HWPICK__READING_VERDICT,
+    HWPICK__READING_TREE
+};
 
 struct hwpick__reader {
     struct hwpick__profile *out;

@@ -8,7 +8,9 @@
 
 const struct hwpick__entry *hwpick__store_list(const struct hwpick__store *store, int list)
 {
-    return list == HWPICK__SHIPPED ? store->shipped : list == HWPICK__LOADED ? store->loaded : store->fresh;
+    return list == HWPICK__SHIPPED  ? store->shipped
+           : list == HWPICK__LOADED ? store->loaded
+                                    : store->fresh;
 }
 
 bool hwpick__store_next(const struct hwpick__store *store, const char *name,
@@ -38,7 +40,7 @@ void hwpick__store_release(struct hwpick__store *store)
 }
 
 const char *hwpick__store_fact(const struct hwpick__store *store, const char *name,
-                             struct hwpick__number_text *room)
+                               struct hwpick__number_text *room)
 {
     struct hwpick__value value;
     hwpick__scope_lookup(store->facts, name, &value);

@@ -80,8 +80,9 @@ static void a_version_1_profile_is_rewritten_with_all_that_it_held(void **state)
 {
     (void)state;
     const char *header = "2\n# at VALUE";
+    const char *with_reference = replaced(every_line, "rejected=", "reference=std::sort rejected=");
     assert_string_equal(without_seals(rewritten(every_line)),
-                        replaced(every_line, "1\n# at SIZE", header));
+                        replaced(with_reference, "1\n# at SIZE", header));
     assert_fails(parse_profile(replaced(every_line, "app=tool", "app=tool future=1")),
                  HWPICK_ERR_DAMAGED, "'op' has no field 'future'");
     assert_fails(parse_profile(replaced(every_line, " variant only", " future")),
@@ -201,7 +202,7 @@ static void save_with(struct hwpick_params open, unsigned winner)
     rig_close(&rig);
 }
 
-static void memory_comes_before_a_path_then_the_variable_then_the_cache(void **state)
+static void a_path_comes_before_the_variable_then_the_cache_then_memory(void **state)
 {
     (void)state;
     struct hwpick_params open = {.app = "rig"};
@@ -215,10 +216,9 @@ static void memory_comes_before_a_path_then_the_variable_then_the_cache(void **s
     save_with(open, 0);
     assert_int_equal(pick_with(open), 0);
     open.profile_text = shipped;
-    assert_int_equal(pick_with(open), 1);
-    /* What a shipped profile lacks, the file supplies. */
-    open.profile_text = every_line;
     assert_int_equal(pick_with(open), 0);
+    open.profile_path = "absent.profile";
+    assert_int_equal(pick_with(open), 1);
 
     unsetenv("HWPICK_PROFILE");
     unsetenv("XDG_CACHE_HOME");
@@ -230,21 +230,17 @@ static void memory_comes_before_a_path_then_the_variable_then_the_cache(void **s
     hwpick_close(context);
 }
 
-static void shipped_timings_that_hide_newer_ones_say_so(void **state)
+static void the_files_timings_outrank_newer_shipped_ones_unless_interrupted(void **state)
 {
     (void)state;
     struct hwpick_params open = {.app = "rig", .profile_path = "rig.profile"};
-    save_with(open, 1);
-    open.profile_text = read_file("rig.profile");
-    struct rig rig = {0};
-    assert_ok(rig_try_open(&rig, open, PLAIN_OP));
-    assert_int_equal(rig_explain(&rig, 100)->note_count, 0);
-    rig_close(&rig);
-
     save_with(open, 0);
-    assert_ok(rig_try_open(&rig, open, PLAIN_OP));
-    assert_contains(rig_explain(&rig, 100)->text, "come before the newer ones in its file");
-    rig_close(&rig);
+    save_with((struct hwpick_params){.app = "rig", .profile_path = "vendor.profile"}, 1);
+    open.profile_text = read_file("vendor.profile");
+    assert_int_equal(pick_with(open), 0);
+    write_file("rig.profile", all_replaced(without_seals(read_file("rig.profile")), "\n  at 1 ",
+                                           "\n  mark interrupted\n  at 1 "));
+    assert_int_equal(pick_with(open), 1);
 }
 
 static void an_entry_with_no_app_serves_any_that_has_none_of_its_own(void **state)
@@ -472,8 +468,8 @@ int main(void)
         scratch_test(a_damaged_profile_gives_one_warning_and_is_never_overwritten),
         scratch_test(a_pipe_or_folder_in_the_profiles_place_is_a_miss),
         scratch_test(staleness_names_the_field_and_both_values_and_spares_the_rest),
-        scratch_test(memory_comes_before_a_path_then_the_variable_then_the_cache),
-        scratch_test(shipped_timings_that_hide_newer_ones_say_so),
+        scratch_test(a_path_comes_before_the_variable_then_the_cache_then_memory),
+        scratch_test(the_files_timings_outrank_newer_shipped_ones_unless_interrupted),
         scratch_test(an_entry_with_no_app_serves_any_that_has_none_of_its_own),
         scratch_test(a_new_measurement_beats_one_dated_in_the_future),
         scratch_test(saving_keeps_other_entries_the_mode_and_a_link),
