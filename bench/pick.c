@@ -167,6 +167,7 @@ static bool bench_dimensions(hwpick_context *context, unsigned dims, double fixe
                    time_ns[1] / time_ns[0]);
         }
         putchar('\n');
+        hwpick_op_destroy(op);
     }
     bool fixed = bench_verdict("pick / chain, fixed sizes",
                                bench_geometric_mean(ratios[0], MAX_THRESHOLDS), fixed_target);

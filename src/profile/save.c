@@ -3,7 +3,9 @@
 #include "profile/alike.h"
 #include "profile/declaration.h"
 #include "profile/load.h"
+#include "profile/prune.h"
 
+#include <stdio.h>
 #include <string.h>
 
 /* Never a checksum, which is odd. It is the seal of trees whose series the file lacks. */
@@ -85,6 +87,10 @@ static hwpick_status gather_unsaved(struct hwpick__save *save, struct hwpick__en
 
 hwpick_status hwpick__save_gather(struct hwpick__save *save, struct hwpick__store *store)
 {
+    const struct hwpick__entry *measured = store->fresh;
+    while (measured && !hwpick__entry_is_op(measured))
+        measured = measured->next;
+    snprintf(save->machine, sizeof save->machine, "%s", measured ? measured->machine : "");
     hwpick_status status = gather_unsaved(save, store->fresh, &save->added);
     return status == HWPICK_OK ? gather_unsaved(save, store->grown, &save->added_trees) : status;
 }
@@ -145,8 +151,10 @@ hwpick_status hwpick__save_merge(struct hwpick__save *save)
         if (status != HWPICK_OK)
             return status;
     }
+    if (save->machine[0])
+        status = hwpick__entries_drop_superseded(&save->entries, save->machine);
     hwpick__entries_prune_trees(save->entries);
-    return HWPICK_OK;
+    return status;
 }
 
 hwpick_status hwpick__save_commit(struct hwpick__save *save)

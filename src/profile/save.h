@@ -12,6 +12,7 @@
 struct hwpick__save {
     struct hwpick__update update;
     const char *path;
+    char machine[HWPICK_MAX_NAME_BYTES + 1]; /* Whose superseded entries go, or "". */
     struct hwpick__buffer old_text;
     struct hwpick__entry *entries; /* The file's. */
     struct hwpick__entry *added;

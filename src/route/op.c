@@ -5,6 +5,7 @@
 #include "route/build.h"
 #include "route/kind.h"
 #include "route/routes.h"
+#include "route/twin.h"
 
 #include <string.h>
 
@@ -251,6 +252,8 @@ static hwpick_status op_init(hwpick_op *op, const struct hwpick_op_params *param
         status = hwpick__op_init_kinds(op);
     if (status == HWPICK_OK)
         status = hwpick__pins_collect(op);
+    if (status == HWPICK_OK)
+        status = hwpick__op_part_from_twins(op);
     if (status != HWPICK_OK)
         return status;
     if (hwpick__op_by_core(op))

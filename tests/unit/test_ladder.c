@@ -128,7 +128,9 @@ static void a_bad_override_warns_once_by_name_and_the_next_rung_answers(void **s
         struct rig rig = {0};
         hwpick_op *twin;
         rig_open(&rig, FULL_OP);
-        assert_ok(hwpick_op_create(rig.context, &twin, FULL_OP));
+        struct hwpick_op_params namesake = *FULL_OP;
+        namesake.configuration = "other";
+        assert_ok(hwpick_op_create(rig.context, &twin, &namesake));
         assert_ok(hwpick_op_disable(rig.op, THREADS));
         assert_route(&rig, 100, VECTOR, HWPICK_SOURCE_RULE);
         assert_int_equal(rig.log.warnings, 1);
@@ -177,7 +179,9 @@ static void a_deprecated_switch_warns_once_and_only_if_reached(void **state)
     struct rig rig = {0};
     hwpick_op *twin;
     rig_open(&rig, FULL_OP);
-    assert_ok(hwpick_op_create(rig.context, &twin, FULL_OP));
+    struct hwpick_op_params namesake = *FULL_OP;
+    namesake.configuration = "other";
+    assert_ok(hwpick_op_create(rig.context, &twin, &namesake));
     assert_route(&rig, 1, SCALAR, HWPICK_SOURCE_DEFAULT);
     assert_string_equal(
         rig.log.text, "APP_NO_THREADS is deprecated and will be removed in 4.0; use APP_THREADS\n");

@@ -27,6 +27,7 @@ static hwpick_status create_op(struct program *program, const struct hwpick_op_p
 {
     struct hwpick_op_params hinted = *params;
     hinted.hint = "a";
+    hwpick_op_destroy(program->op);
     return hwpick_op_create(program->context, &program->op, &hinted);
 }
 
@@ -35,6 +36,7 @@ static hwpick_status try_start(struct program *program, struct hwpick_params ope
 {
     open.struct_size = sizeof open;
     open.profile_path = open.profile_path ? open.profile_path : "p";
+    program->op = NULL;
     hwpick_status status = hwpick_open(&program->context, &open);
     return status == HWPICK_OK && params ? create_op(program, params) : status;
 }
