@@ -60,11 +60,11 @@ static uint64_t posting_checksum(const struct hwpick__posting *posting)
                             posting_bytes(posting) - skipped);
 }
 
-void hwpick__lease_renew(struct hwpick__lease *lease, struct hwpick__posting *posting)
+void hwpick__lease_renew(struct hwpick__lease *lease, struct hwpick__posting *posting, uint64_t now_us)
 {
     if (!lease->posts)
         return;
-    posting->terms.renewed_us = hwpick__unix_us();
+    posting->terms.renewed_us = now_us;
     posting->terms.checksum = posting_checksum(posting);
     hwpick__lock_write(&lease->lock, POSTING_OFFSET, posting, posting_bytes(posting));
 }
@@ -157,7 +157,7 @@ hwpick_status hwpick__lease_seek(struct hwpick__lease *lease, const char *path,
     if (status == HWPICK_OK) {
         lease->posts = true;
         self->terms.began_us = hwpick__unix_us();
-        hwpick__lease_renew(lease, self);
+        hwpick__lease_renew(lease, self, self->terms.began_us);
         hwpick__lease_was_intruded_on(lease);
     }
     if (status != HWPICK_ERR_BUSY)

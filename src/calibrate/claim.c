@@ -51,7 +51,7 @@ static enum hwpick__claim_answer stake_claim(struct hwpick__claim *claim,
     static HWPICK__ATOMIC(uint8_t) swept;
     claim->lease.posts = true;
     self->terms.began_us = hwpick__unix_us();
-    hwpick__lease_renew(&claim->lease, self);
+    hwpick__lease_renew(&claim->lease, self, self->terms.began_us);
     size_t bytes = strlen(build) + 1;
     hwpick__lock_write(&claim->lease.lock, HWPICK__LEASE_FREE_OFFSET, build,
                        bytes < sizeof claim->build ? bytes : sizeof claim->build);

@@ -37,10 +37,10 @@ struct hwpick__turn_held {
 /* Only the claim has the note: any user can read the other file. */
 static void renew_turn(struct hwpick__turn_held *turn, uint64_t now_ns)
 {
-    uint64_t note_len = turn->self.terms.note_len;
-    hwpick__lease_renew(&turn->claim.lease, &turn->self);
+    uint64_t note_len = turn->self.terms.note_len, now_us = hwpick__unix_us();
+    hwpick__lease_renew(&turn->claim.lease, &turn->self, now_us);
     turn->self.terms.note_len = 0;
-    hwpick__lease_renew(&turn->machine, &turn->self);
+    hwpick__lease_renew(&turn->machine, &turn->self, now_us);
     turn->self.terms.note_len = note_len;
     turn->renewed_ns = now_ns;
 }
@@ -317,7 +317,7 @@ void hwpick__turn_enter(struct hwpick__turn_held *turn, bool starts, struct hwpi
     if (starts || now_ns - turn->renewed_ns >= RENEWAL_NS)
         renew_turn(turn, now_ns);
     else if (is_news)
-        hwpick__lease_renew(&turn->claim.lease, &turn->self);
+        hwpick__lease_renew(&turn->claim.lease, &turn->self, terms->renewed_us);
     HWPICK__STORE_RELEASE(&turn->seat.entered_ms, (uint32_t)(now_ns / HWPICK_MS));
     HWPICK__STORE_RELEASE(&turn->seat.inside, (uintptr_t)terms->thread);
 }

@@ -13,6 +13,7 @@ endfunction()
 
 add_stress_test(threads)
 add_stress_test(writers)
+add_stress_test(turns)
 add_stress_test(refits)
 # A sanitizer is slow, and has a heap of its own that the test does not see.
 set(refits 10000)
