@@ -43,7 +43,7 @@ typedef enum hwpick_status {
     HWPICK_ERR_DAMAGED = 5,     /* A file or text does not follow its format. */
     HWPICK_ERR_TOO_NEW = 6,     /* A file or struct comes from a newer hwpick. */
     HWPICK_ERR_UNAVAILABLE = 7, /* This machine cannot do what was asked. */
-    HWPICK_ERR_BUSY = 8,        /* Another process held a lock for too long. */
+    HWPICK_ERR_BUSY = 8,        /* Another process or thread held a lock for too long. */
     HWPICK_ERR_CANCELLED = 9,   /* The caller's callback asked to stop. */
     HWPICK_ERR_WORKLOAD = 10    /* The caller's workload or reference variant failed. */
 } hwpick_status;

@@ -60,7 +60,8 @@ static uint64_t posting_checksum(const struct hwpick__posting *posting)
                             posting_bytes(posting) - skipped);
 }
 
-void hwpick__lease_renew(struct hwpick__lease *lease, struct hwpick__posting *posting, uint64_t now_us)
+void hwpick__lease_renew(struct hwpick__lease *lease, struct hwpick__posting *posting,
+                         uint64_t now_us)
 {
     if (!lease->posts)
         return;

@@ -54,7 +54,8 @@ hwpick_status hwpick__lease_open(struct hwpick__lease *lease, const char *path, 
 void hwpick__lease_close(struct hwpick__lease *lease);
 
 /* Does nothing unless the lease `posts`. `posting` gets its date and checksum. */
-void hwpick__lease_renew(struct hwpick__lease *lease, struct hwpick__posting *posting, uint64_t now_us);
+void hwpick__lease_renew(struct hwpick__lease *lease, struct hwpick__posting *posting,
+                         uint64_t now_us);
 void hwpick__lease_look(struct hwpick__lease *lease, const struct hwpick__terms *self);
 /* Whether the holder seems to be waiting for `self`, which can afford `patience_ns` to find out. */
 bool hwpick__lease_awaits(const struct hwpick__lease *lease, const struct hwpick__terms *self,

@@ -6,7 +6,8 @@
 #include <inttypes.h>
 #include <string.h>
 
-enum { CLAIM_KEY_DIGITS = 16 };
+/* A file system with no stable inode numbers makes every claim seem to have ended. */
+enum { CLAIM_KEY_DIGITS = 16, MOST_CLAIM_OPENINGS = 32 };
 /* A busy machine can keep a holder off the CPU for so long. */
 #define CLAIM_PAUSE_NS (250 * HWPICK_MS)
 /* All of a holder's set-ups, first calls and pauses together. */
@@ -39,8 +40,11 @@ static enum hwpick__claim_answer do_without_claim(struct hwpick__claim *claim)
 
 static bool open_claim(struct hwpick__claim *claim)
 {
-    return claim->lease.lock.fd != -1 ||
-           hwpick__lease_open(&claim->lease, claim->path, false) == HWPICK_OK ||
+    if (claim->lease.lock.fd != -1)
+        return true;
+    if (claim->openings++ == MOST_CLAIM_OPENINGS)
+        return false;
+    return hwpick__lease_open(&claim->lease, claim->path, false) == HWPICK_OK ||
            (hwpick__file_make_parents(claim->path) == HWPICK_OK &&
             hwpick__lease_open(&claim->lease, claim->path, false) == HWPICK_OK);
 }
@@ -60,8 +64,19 @@ static enum hwpick__claim_answer stake_claim(struct hwpick__claim *claim,
     return HWPICK__CLAIM_SETTLED;
 }
 
-static enum hwpick__claim_answer read_orphan(struct hwpick__claim *claim)
+static enum hwpick__claim_answer read_orphan(struct hwpick__claim *claim,
+                                             const struct hwpick__terms *self)
 {
+    /* The others then wait for this one to record the death. */
+    struct hwpick__posting *posting = &claim->lease.holder;
+    uint64_t note_len = posting->terms.note_len;
+    posting->terms = *self;
+    posting->terms.note_len = note_len;
+    posting->terms.began_us = hwpick__unix_us();
+    claim->lease.posts = claim->lease.lock.held;
+    hwpick__lease_renew(&claim->lease, posting, posting->terms.began_us);
+    claim->lease.posts = false;
+
     size_t got = hwpick__lock_read(&claim->lease.lock, HWPICK__LEASE_FREE_OFFSET, claim->build,
                                    sizeof claim->build - 1);
     claim->build[got] = '\0';
@@ -135,7 +150,7 @@ enum hwpick__claim_answer hwpick__claim_ask(struct hwpick__claim *claim,
     if (!is_dead && lease->is_stopped)
         return evict_holder(claim);
     if (is_dead || holder_has_hung(lease))
-        return holder->note_len ? read_orphan(claim) : evict_holder(claim);
+        return holder->note_len ? read_orphan(claim, &self->terms) : evict_holder(claim);
     return judge_live_holder(lease, &self->terms);
 }
 

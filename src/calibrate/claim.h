@@ -10,6 +10,7 @@
 struct hwpick__claim {
     char *path; /* NULL: there is to be none. */
     struct hwpick__lease lease;
+    unsigned openings;
     char build[HWPICK__LOCK_BYTES - HWPICK__LEASE_FREE_OFFSET]; /* Of a holder that died. */
 };
 

@@ -114,9 +114,9 @@ static enum hwpick__queue_answer answer_seat(struct hwpick__seat *seat, uint64_t
     if (is_inside_another())
         return twin ? HWPICK__QUEUE_RECURSES : take_over(seat, active);
     if (twin) {
-        uint64_t stall_ns = twin->calls_itself ? KNOWN_RECURSION_STALL_NS
-                            : seat->at_start   ? HWPICK__START_NS
-                                               : EXPLICIT_TWIN_STALL_NS;
+        uint64_t stall_ns = !seat->at_start      ? EXPLICIT_TWIN_STALL_NS
+                            : twin->calls_itself ? KNOWN_RECURSION_STALL_NS
+                                                 : HWPICK__START_NS;
         if (!seat_has_stalled(twin, stall_ns))
             return wait;
         twin->calls_itself = true;
@@ -142,7 +142,9 @@ bool hwpick__queue_resume(struct hwpick__seat *seat)
 {
     queue_lock();
     struct hwpick__seat *active = last_seat_in(HWPICK__SEAT_ACTIVE);
-    if (active != seat && (!active || seat_has_stalled(active, HWPICK__STALL_NS)))
+    /* A start-up has no time for an explicit calibration to end. */
+    if (active != seat && (!active || (seat->at_start && !active->at_start) ||
+                           seat_has_stalled(active, HWPICK__STALL_NS)))
         take_over(seat, active);
     bool resumes = seat->state == HWPICK__SEAT_ACTIVE;
     if (resumes) {

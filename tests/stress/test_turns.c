@@ -70,10 +70,18 @@ static hwpick_status program_calibrate(struct program *program)
     const struct hwpick_workload *workload =
         HWPICK_WORKLOAD(.user = program, .min = {1}, .max = {1024}, .run = run_and_act);
     uint64_t budget_ns = program->budget_ns ? program->budget_ns : BUDGET_NS;
-    return program->is_explicit
-               ? hwpick_calibrate(program->rig.op, workload,
-                                  HWPICK_CALIBRATE(.budget_ns = budget_ns))
-               : hwpick_calibrate_if_needed(program->rig.op, workload, budget_ns);
+    return program->is_explicit ? hwpick_calibrate(program->rig.op, workload,
+                                                   HWPICK_CALIBRATE(.budget_ns = budget_ns))
+                                : hwpick_calibrate_if_needed(program->rig.op, workload, budget_ns);
+}
+
+static bool is_measured(hwpick_op *op)
+{
+    const struct hwpick_explanation *explanation;
+    bool measured = hwpick_explain(op, &explanation, (const uint64_t[]){1000}, 1) == HWPICK_OK &&
+                    explanation->source == HWPICK_SOURCE_MEASURED;
+    hwpick_explanation_destroy(explanation);
+    return measured;
 }
 
 /* A whole start. HWPICK_ERR_NOT_FOUND: all went well, but the timings do not route. */
@@ -83,7 +91,7 @@ static hwpick_status live(struct program *program)
     shared->arrived++;
     if (status == HWPICK_OK)
         status = program_calibrate(program);
-    if (status == HWPICK_OK && hwpick_pick(program->rig.op, 1000) != 1)
+    if (status == HWPICK_OK && !is_measured(program->rig.op))
         status = HWPICK_ERR_NOT_FOUND;
     shared->measurers += program->rig.calls > 0;
     hwpick_close(program->rig.context);

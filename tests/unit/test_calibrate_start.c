@@ -1,9 +1,11 @@
 /* When the start-up call leaves an operation alone, and what it says. */
+#include "base/status.h"
 #include "support/rig.h"
 
 static const struct hwpick_variant ways[] = {
     {.name = "plain"}, {.name = "wide"}, {.name = "absent", .needs = "1 > 2"}};
-static const struct hwpick_switch switches[] = {{.variable = "HWPICK_TEST_WIDE", .off = "plain"}};
+static const struct hwpick_switch switches[] = {
+    {.variable = "HWPICK_TEST_WIDE", .on = "wide", .off = "plain"}};
 
 static double cost(struct rig *rig, unsigned variant, const uint64_t *dims)
 {
@@ -41,7 +43,7 @@ static void the_environment_can_keep_a_start_from_calibrating(void **state)
         {"HWPICK_DISPATCH", "other:wide", true, false},
         {"HWPICK_DISPATCH", "work:absent", true, true},
         {"HWPICK_TEST_WIDE", "no", false, false},
-        {"HWPICK_TEST_WIDE", "yes", true, false},
+        {"HWPICK_TEST_WIDE", "maybe", true, false},
     };
     for (size_t i = 0; i < HWPICK__COUNT(cases); i++) {
         struct rig rig;
