@@ -1,5 +1,5 @@
 /* The CPU time of a change to one operation, alone and among 100 calibrated ones. */
-#include "base/file.h"
+#include "base/update.h"
 #include "stats/robust.h"
 #include "timing.h"
 

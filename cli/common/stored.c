@@ -1,7 +1,7 @@
 #include "common/stored.h"
 
 #include "base/buffer.h"
-#include "base/file.h"
+#include "base/update.h"
 #include "common/message.h"
 
 #include <string.h>

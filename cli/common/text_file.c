@@ -1,6 +1,6 @@
 #include "common/text_file.h"
 
-#include "base/file.h"
+#include "base/update.h"
 #include "common/message.h"
 
 #include <errno.h>

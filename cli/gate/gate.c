@@ -1,7 +1,7 @@
 /* hwpick gate: benchmark baselines, kept apart by hardware. */
 #include "gate/gate.h"
 
-#include "base/file.h"
+#include "base/update.h"
 #include "commands.h"
 #include "common/message.h"
 

@@ -1,7 +1,7 @@
 #include "gate/store.h"
 
 #include "base/clock.h"
-#include "base/file.h"
+#include "base/update.h"
 #include "base/hash.h"
 #include "common/message.h"
 #include "common/text_file.h"
@@ -204,12 +204,12 @@ static hwpick_status compose_run(struct store *store, const struct shelf *shelf,
     return store->arena.failed ? HWPICK_ERR_NO_MEMORY : status;
 }
 
-/* No later recording has the name of one that was killed, and so none would reuse its temporary
- * file. Beginning and ending an update removes that, unless its writer is still alive. */
-static void remove_leftovers(struct store *store, const struct shelf *shelf)
+/* No later recording has the name of one that was killed, and so none would clear its temporary
+ * file or folder. Beginning and ending an update removes that, unless its writer is still alive. */
+static void remove_leftovers(struct store *store, const struct shelf *shelf, bool folders)
 {
     struct names files;
-    folder_list(&store->arena, shelf->path, false, &files);
+    folder_list(&store->arena, shelf->path, folders, &files);
     for (size_t i = 0; i < files.count; i++) {
         const char *name = files.items[i], *suffix = strrchr(name, '.');
         if (hwpick__compare_strings(suffix, HWPICK__UPDATE_SUFFIX) != 0)
@@ -242,7 +242,8 @@ static hwpick_status write_runs(const struct run_file *files, size_t count)
 hwpick_status store_record(struct store *store, const struct shelf *shelf,
                            const struct result *runs, size_t count)
 {
-    remove_leftovers(store, shelf);
+    remove_leftovers(store, shelf, false);
+    remove_leftovers(store, shelf, true);
     struct run_file *files = hwpick__arena_alloc(&store->arena, count, sizeof *files);
     if (!files)
         return HWPICK_ERR_NO_MEMORY;

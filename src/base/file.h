@@ -1,5 +1,4 @@
-/* Files: reading, replacing atomically, and locking. No child process inherits a descriptor.
- * Paths are UTF-8 on Windows. */
+/* Reading files. No child process inherits a descriptor. Paths are UTF-8 on Windows. */
 #ifndef HWPICK_BASE_FILE_H
 #define HWPICK_BASE_FILE_H
 
@@ -10,6 +9,7 @@
 #if defined(_WIN32)
 typedef intptr_t hwpick__descriptor;
 #else
+#include <sys/stat.h>
 typedef int hwpick__descriptor;
 #endif
 
@@ -25,8 +25,14 @@ hwpick_status hwpick__file_took(struct hwpick__buffer *out, size_t start, size_t
 struct hwpick__file {
     hwpick__descriptor fd;
     uint64_t bytes;
-    const char *path; /* The caller's. */
+    const char *path;    /* The caller's. */
+    uint64_t id;         /* Another file may have it once this one is gone. */
+    uint64_t changed_ns; /* By its file system's clock. */
 };
+
+/* HWPICK_ERR_BUSY from the next two means that the file was replaced on another host, and may be
+ * opened again. This many tries are worth making. */
+enum { HWPICK__READ_TRIES = 5 };
 
 /* Refuses folders, pipes and devices rather than block on them. The null device reads as empty. */
 hwpick_status hwpick__file_open(struct hwpick__file *file, const char *path);
@@ -37,6 +43,9 @@ void hwpick__file_close(struct hwpick__file *file);
 #if !defined(_WIN32)
 /* Like pipe(): false leaves the cause in errno. */
 bool hwpick__pipe_open(int ends[2]);
+uint64_t hwpick__changed_ns(const struct stat *info);
+/* Whatever the cause, a failure to write is not a missing input. */
+hwpick_status hwpick__fail_write(int error, const char *verb, const char *path);
 #endif
 
 enum { HWPICK__FOLDER_BYTES = 4096 };
@@ -59,23 +68,5 @@ const char *hwpick__path_now(const struct hwpick__pinned_path *path);
 
 /* Creates the folders that lead to `path`. */
 hwpick_status hwpick__file_make_parents(const char *path);
-
-#define HWPICK__UPDATE_SUFFIX ".hwpick-new"
-
-/* The right to rewrite one file, held from before it is read until after it is replaced. */
-struct hwpick__update {
-    char *path;      /* With symbolic links followed, so that they stay links. */
-    char *temp_path; /* Both the lock and the next contents. */
-    hwpick__descriptor fd;
-    bool committed;
-};
-
-/* Creates the folders and waits up to `wait_ns` for other writers. After any result, call
- * hwpick__update_end(). */
-hwpick_status hwpick__update_begin(struct hwpick__update *update, const char *path,
-                                   uint64_t wait_ns);
-/* Readers, and whoever looks after a crash, see all of the old contents or all of the new. */
-hwpick_status hwpick__update_commit(struct hwpick__update *update, const char *text, size_t len);
-void hwpick__update_end(struct hwpick__update *update);
 
 #endif

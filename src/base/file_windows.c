@@ -1,4 +1,4 @@
-#include "base/file.h"
+#include "base/update.h"
 
 #if defined(_WIN32)
 
@@ -114,12 +114,15 @@ hwpick_status hwpick__file_open(struct hwpick__file *file, const char *path)
     hwpick_status status = open_unless_folder(file, path);
     if (status != HWPICK_OK || hwpick__span_is_nocase(hwpick__span_of(path), "nul"))
         return status;
-    LARGE_INTEGER size = {.QuadPart = 0};
+    BY_HANDLE_FILE_INFORMATION info = {0};
     if (GetFileType(handle_of(file->fd)) != FILE_TYPE_DISK)
         status = HWPICK__FAIL(HWPICK_ERR_IO, "cannot read %s: it is not a regular file", path);
-    else if (!GetFileSizeEx(handle_of(file->fd), &size))
+    else if (!GetFileInformationByHandle(handle_of(file->fd), &info))
         status = hwpick__fail_win32(GetLastError(), "read", path);
-    file->bytes = (uint64_t)size.QuadPart;
+    const FILETIME *changed = &info.ftLastWriteTime;
+    file->bytes = (uint64_t)info.nFileSizeHigh << 32 | info.nFileSizeLow;
+    file->id = (uint64_t)info.nFileIndexHigh << 32 | info.nFileIndexLow;
+    file->changed_ns = 100 * ((uint64_t)changed->dwHighDateTime << 32 | changed->dwLowDateTime);
     if (status != HWPICK_OK)
         hwpick__file_close(file);
     return status;
@@ -258,12 +261,13 @@ static hwpick_status update_take_turn(struct hwpick__update *update, const char 
     return error ? refuse_write(error, "write", update->temp_path) : HWPICK_OK;
 }
 
-hwpick_status hwpick__update_begin(struct hwpick__update *update, const char *path,
-                                   uint64_t wait_ns)
+hwpick_status hwpick__update_lease(struct hwpick__update *update, const char *path,
+                                   uint64_t wait_ns, uint64_t lease_ns)
 {
+    (void)lease_ns;
     struct hwpick__buffer name = {0};
     hwpick_status status = resolve_writable(path, &name);
-    *update = (struct hwpick__update){.path = hwpick__strdup(name.text), .fd = -1};
+    *update = (struct hwpick__update){.path = hwpick__strdup(name.text), .may_append = true, .fd = -1};
     hwpick__buffer_puts(&name, HWPICK__UPDATE_SUFFIX);
     update->temp_path = name.text;
     if (status == HWPICK_OK && (name.failed || !update->path))
@@ -345,9 +349,43 @@ hwpick_status hwpick__update_commit(struct hwpick__update *update, const char *t
     free(path);
     if (error)
         return refuse_write(error, verb, update->path);
-    update->committed = true;
     close_descriptor(&update->fd);
     return HWPICK_OK;
+}
+
+hwpick_status hwpick__update_append(struct hwpick__update *update, uint64_t offset,
+                                    const char *text, size_t len)
+{
+    wchar_t *path = hwpick__widen_path(update->path);
+    if (!path)
+        return refuse_write(GetLastError(), "write", update->path);
+    hwpick__descriptor fd;
+    uint64_t start_ns = hwpick__now_ns();
+    DWORD error;
+    do
+        error = open_once(path, GENERIC_WRITE, SHARE_WITH_ALL, OPEN_EXISTING, 0, &fd);
+    while (is_refusal(error) && pause_for_others(start_ns, REPLACE_PATIENCE_NS));
+    free(path);
+    LARGE_INTEGER end = {.QuadPart = 0};
+    if (!error && !SetFilePointerEx(handle_of(fd), end, &end, FILE_END))
+        error = GetLastError();
+    bool has_changed = !error && (uint64_t)end.QuadPart != offset;
+    if (!error && !has_changed)
+        error = write_through(handle_of(fd), text, len);
+    close_descriptor(&fd);
+    if (has_changed)
+        return HWPICK__FAIL(HWPICK_ERR_BUSY, "another process is writing %s", update->path);
+    return error ? refuse_write(error, "write", update->path) : HWPICK_OK;
+}
+
+hwpick_status hwpick__update_move_aside(struct hwpick__update *update, const char *aside)
+{
+    wchar_t *from = hwpick__widen_path(update->path);
+    wchar_t *to = from ? hwpick__widen_path(aside) : NULL;
+    DWORD error = to && MoveFileExW(from, to, MOVEFILE_REPLACE_EXISTING) ? 0 : GetLastError();
+    free(from);
+    free(to);
+    return error ? refuse_write(error, "move", update->path) : HWPICK_OK;
 }
 
 void hwpick__update_end(struct hwpick__update *update)

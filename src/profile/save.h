@@ -4,7 +4,7 @@
 #ifndef HWPICK_PROFILE_SAVE_H
 #define HWPICK_PROFILE_SAVE_H
 
-#include "base/file.h"
+#include "base/update.h"
 #include "profile/store.h"
 
 #define HWPICK__SAVE_WAIT_NS (30000 * HWPICK_MS)

@@ -1,7 +1,7 @@
 /* Paths, saving and locking on Windows. Given arguments, this program is one of its own children.
  */
 #include "base/clock.h"
-#include "base/file.h"
+#include "base/update.h"
 #include "base/lock.h"
 #include "support/rig.h"
 #include "windows/child.h"
