@@ -24,7 +24,8 @@ list(APPEND seldom_run
      base/lock_posix.c base/lock_windows.c base/process_posix.c base/process_windows.c
      calibrate/claim.c calibrate/queue.c expr/parse.c
      profile/alike.c profile/device.c profile/index.c profile/kernel.c profile/merge.c
-     profile/fetch.c profile/prune.c profile/regrow.c profile/save.c
+     profile/contents.c profile/fetch.c profile/prune.c profile/regrow.c profile/reload.c
+     profile/save.c
      route/control.c route/explain.c route/offload_possible.c route/offload_reason.c
      expr/bind.c expr/write.c route/region.c route/steps.c
      route/elsewhere.c route/roster.c route/override.c route/routes.c route/table.c route/twin.c

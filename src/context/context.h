@@ -20,6 +20,7 @@ struct hwpick_context {
     const char *policy_trouble; /* Why the profile gave no policies, or NULL. */
     struct hwpick__timer timer;
     const char *profile_path;
+    bool has_default_cache; /* Nobody named the path. */
     bool borrows; /* HWPICK_OPEN_NEAREST_MACHINE */
     const char *lock_path;
     bool calibrates_at_start; /* HWPICK_CALIBRATE */
@@ -29,6 +30,9 @@ struct hwpick_context {
 /* Settles the profile's path, and loads what there is. Fails only for lack of memory. */
 hwpick_status hwpick__context_open_profile(hwpick_context *context,
                                            const struct hwpick_params *params);
+
+/* Checks the context, and puts its own path in place of NULL. */
+hwpick_status hwpick__context_settle_path(const hwpick_context *context, const char **path);
 
 /* Reads again what the context's file, which it must have, holds under the operation's name, and
  * reroutes by it. The caller holds the mutex. */

@@ -1,10 +1,10 @@
-/* A context's profile: where it is, loading it and saving it. */
+/* A context's profile: where it is, and loading it. */
 #include "context/context.h"
 
 #include "profile/fetch.h"
 #include "profile/kernel.h"
 #include "profile/load.h"
-#include "profile/save.h"
+#include "profile/reload.h"
 
 #include <hwpick/profile.h>
 
@@ -50,7 +50,9 @@ static const char *default_profile_path(hwpick_context *context)
     const char *app = context->router.store.app;
     if (named && *named)
         return named;
-    return app ? cached_profile_path(context, app) : NULL;
+    const char *cached = app ? cached_profile_path(context, app) : NULL;
+    context->has_default_cache = cached != NULL;
+    return cached;
 }
 
 /* Remembers the latest error as the reason why a profile gave nothing. */
@@ -90,10 +92,11 @@ struct profile_load {
     bool with_policies;
     bool skips_calls, skips_forks; /* They can be fetched when they are needed. */
     uint64_t fork_allowance;
+    bool leaves_older; /* They too. */
 };
 
 /* Reads this machine's section into `*list`. */
-static hwpick_status load_into(hwpick_context *context, struct hwpick__entry **list,
+static hwpick_status load_once(hwpick_context *context, struct hwpick__entry **list,
                                const struct profile_load *load)
 {
     /* Opening comes first because naming the CPU is slow in a virtual machine. */
@@ -104,6 +107,7 @@ static hwpick_status load_into(hwpick_context *context, struct hwpick__entry **l
     struct hwpick__profile_source source =
         load->path ? hwpick__profile_in_file(&file) : hwpick__profile_in_memory(load->text);
     const char *machine = hwpick__machine_id(context->machine);
+    struct hwpick__store *store = &context->router.store;
     struct hwpick__request request = {.machine = machine,
                                       .skips_calls = load->skips_calls,
                                       .skips_forks = load->skips_forks,
@@ -111,7 +115,8 @@ static hwpick_status load_into(hwpick_context *context, struct hwpick__entry **l
     struct hwpick__profile profile = {0};
     status = hwpick__machine_take_error(context->machine);
     if (status == HWPICK_OK)
-        status = hwpick__profile_load(&profile, &source, request);
+        status = load->leaves_older ? hwpick__store_load_current(store, &profile, &source, request)
+                                    : hwpick__profile_load(&profile, &source, request);
     struct hwpick__profile policies = {0};
     if (status == HWPICK_OK && load->with_policies && profile.may_have_policies)
         status = hwpick__profile_load(&policies, &source,
@@ -126,7 +131,6 @@ static hwpick_status load_into(hwpick_context *context, struct hwpick__entry **l
         hwpick__entries_destroy(profile.entries);
         return status;
     }
-    struct hwpick__store *store = &context->router.store;
     store->kernel_changes += policies.entries != NULL;
     *list = hwpick__entries_merge(*list, policies.entries);
     if (lenders) {
@@ -145,6 +149,15 @@ static hwpick_status load_into(hwpick_context *context, struct hwpick__entry **l
         profile.entries = hwpick__entries_fold_builds(profile.entries);
     hwpick__store_take(store, list, profile.entries);
     return HWPICK_OK;
+}
+
+static hwpick_status load_into(hwpick_context *context, struct hwpick__entry **list,
+                               const struct profile_load *load)
+{
+    hwpick_status status = HWPICK_ERR_BUSY;
+    for (int tries = 0; status == HWPICK_ERR_BUSY && tries < HWPICK__READ_TRIES; tries++)
+        status = load_once(context, list, load);
+    return status;
 }
 
 static hwpick_status load_or_miss(hwpick_context *context, struct hwpick__entry **list,
@@ -195,7 +208,8 @@ hwpick_status hwpick__context_open_profile(hwpick_context *context,
     struct profile_load file = {.path = context->profile_path,
                                 .skips_calls = true,
                                 .skips_forks = true,
-                                .fork_allowance = OPENED_FORK_BYTES};
+                                .fork_allowance = OPENED_FORK_BYTES,
+                                .leaves_older = true};
     if (status == HWPICK_OK && params->profile_text)
         status = load_shipped(context, params);
     return status == HWPICK_OK && file.path ? load_or_miss(context, &store->loaded, &file) : status;
@@ -204,17 +218,12 @@ hwpick_status hwpick__context_open_profile(hwpick_context *context,
 hwpick_status hwpick__context_reload_op(hwpick_op *op)
 {
     struct hwpick__router *router = op->router;
-    struct hwpick__request request = {.machine = hwpick__machine_id(router->machine),
-                                      .op = op->declaration.name};
-    struct hwpick__profile profile = {0};
+    const char *machine = hwpick__machine_id(router->machine);
+    bool changed = false;
     hwpick_status status = hwpick__machine_take_error(router->machine);
     if (status == HWPICK_OK)
-        status =
-            hwpick__profile_load_from(&profile, hwpick__path_now(&router->store.path), request);
-    if (!profile.entries)
-        return status;
-    hwpick__store_take(&router->store, &router->store.loaded, profile.entries);
-    return hwpick__op_refresh(op);
+        status = hwpick__store_reload(&router->store, machine, &op->declaration, &changed);
+    return changed ? hwpick__op_refresh(op) : status;
 }
 
 hwpick_status hwpick__context_replace_lost(hwpick_op *op)
@@ -238,12 +247,19 @@ const char *hwpick_profile_machine(hwpick_context *context)
     return machine;
 }
 
+static bool is_own_file(const hwpick_context *context, const char *path)
+{
+    return path && hwpick__compare_strings(path, hwpick__path_now(&context->router.store.path)) == 0;
+}
+
 static hwpick_status load_and_reroute(hwpick_context *context, const char *path,
                                       struct hwpick__span text)
 {
     struct profile_load load = {.path = path, .text = text, .with_policies = true};
     hwpick__mutex_lock(&context->mutex);
     hwpick_status status = load_into(context, &context->router.store.loaded, &load);
+    if (status == HWPICK_OK && is_own_file(context, path))
+        hwpick__places_release(&context->router.store.older);
     /* Memory may have run out after a merge, which frees entries that operations point to. */
     if (status == HWPICK_OK || status == HWPICK_ERR_NO_MEMORY) {
         hwpick_status routing = hwpick__router_refresh(&context->router);
@@ -253,7 +269,7 @@ static hwpick_status load_and_reroute(hwpick_context *context, const char *path,
     return status;
 }
 
-static hwpick_status settle_path(const hwpick_context *context, const char **path)
+hwpick_status hwpick__context_settle_path(const hwpick_context *context, const char **path)
 {
     if (!context)
         return HWPICK__FAIL(HWPICK_ERR_INVALID, "the context is NULL");
@@ -267,7 +283,7 @@ static hwpick_status settle_path(const hwpick_context *context, const char **pat
 
 hwpick_status hwpick_profile_load(hwpick_context *context, const char *path)
 {
-    hwpick_status status = settle_path(context, &path);
+    hwpick_status status = hwpick__context_settle_path(context, &path);
     return status == HWPICK_OK ? load_and_reroute(context, path, hwpick__span_of(NULL)) : status;
 }
 
@@ -276,40 +292,4 @@ hwpick_status hwpick_profile_load_text(hwpick_context *context, const char *text
     if (!context || !text)
         return HWPICK__FAIL(HWPICK_ERR_INVALID, "the context or text is NULL");
     return load_and_reroute(context, NULL, profile_span(text, bytes));
-}
-
-static hwpick_status save_to(hwpick_context *context, const char *path, uint64_t wait_ns)
-{
-    /* The mutex is free while the file is waited for, read and written. */
-    struct hwpick__save save;
-    hwpick_status status = hwpick__save_begin(&save, path, true, wait_ns);
-    if (status == HWPICK_OK) {
-        hwpick__mutex_lock(&context->mutex);
-        status = hwpick__save_gather(&save, &context->router.store);
-        hwpick__mutex_unlock(&context->mutex);
-    }
-    if (status == HWPICK_OK)
-        status = hwpick__save_merge(&save);
-    if (status == HWPICK_OK)
-        status = hwpick__save_commit(&save);
-    if (status == HWPICK_OK) {
-        hwpick__mutex_lock(&context->mutex);
-        hwpick__save_acknowledge(&save, &context->router.store);
-        hwpick__mutex_unlock(&context->mutex);
-    }
-    hwpick__save_end(&save);
-    return status;
-}
-
-hwpick_status hwpick_profile_save(hwpick_context *context, const char *path)
-{
-    hwpick_status status = settle_path(context, &path);
-    return status == HWPICK_OK ? save_to(context, path, HWPICK__SAVE_WAIT_NS) : status;
-}
-
-hwpick_status hwpick__context_save(hwpick_context *context, uint64_t wait_ns)
-{
-    const char *path = NULL;
-    hwpick_status status = settle_path(context, &path);
-    return status == HWPICK_OK ? save_to(context, path, wait_ns) : status;
 }

@@ -98,6 +98,16 @@ struct hwpick__entry *hwpick__entry_push(struct hwpick__entry **list, const char
     return *list = entry;
 }
 
+void hwpick__entries_push_all(struct hwpick__entry **list, struct hwpick__entry *entries)
+{
+    while (entries) {
+        struct hwpick__entry *entry = entries;
+        entries = entry->next;
+        entry->next = *list;
+        *list = entry;
+    }
+}
+
 bool hwpick__entry_is_op(const struct hwpick__entry *entry)
 {
     return !entry->kernel && entry->declaration.name[0];

@@ -68,6 +68,7 @@ struct hwpick__entry {
     /* If set, this text stands for all but the key. */
     struct hwpick__span carried;
     size_t carried_records;
+    bool is_old; /* Set by writing: a later version or build of it is in the profile. */
 };
 
 struct hwpick__series *hwpick__series_create(const char *variant, uint64_t version);
@@ -84,6 +85,8 @@ void hwpick__entry_release(struct hwpick__entry *entry);
 
 /* Puts an entry with an empty name at the head of `list`. NULL: out of memory. */
 struct hwpick__entry *hwpick__entry_push(struct hwpick__entry **list, const char *machine);
+/* The same for entries that it takes over. */
+void hwpick__entries_push_all(struct hwpick__entry **list, struct hwpick__entry *entries);
 /* Takes over a sorted list. */
 void hwpick__entry_add_series(struct hwpick__entry *entry, struct hwpick__series *list);
 

@@ -1,5 +1,6 @@
 #include "profile/fetch.h"
 
+#include "profile/additions.h"
 #include "profile/load.h"
 #include "profile/sections.h"
 
@@ -39,6 +40,13 @@ static bool lacks_points_somewhere(const struct hwpick__entry *entry)
     return series != NULL;
 }
 
+static bool any_lacks_points(const struct hwpick__entry *list)
+{
+    while (list && !lacks_points_somewhere(list))
+        list = list->next;
+    return list != NULL;
+}
+
 /* Appends the sections that `list` lacks points of. `*found` is cleared if one is out of order. */
 static hwpick_status copy_sections(const struct hwpick__entry *list,
                                    const struct hwpick__profile_source *source,
@@ -71,11 +79,15 @@ hwpick_status hwpick__store_copy_text(struct hwpick__store *store, struct hwpick
 {
     struct hwpick__profile_source source = hwpick__profile_in_memory(text);
     struct hwpick__buffer *copy = &store->text_copy;
-    bool found = true;
-    hwpick_status status = copy_sections(store->shipped, &source, copy, &found);
-    if (status == HWPICK_OK)
+    if (!any_lacks_points(store->shipped) && !any_lacks_points(store->lenders))
+        return HWPICK_OK;
+    hwpick_status status = hwpick__additions_find(&source);
+    bool found = !source.additions_at;
+    if (status == HWPICK_OK && found)
+        status = copy_sections(store->shipped, &source, copy, &found);
+    if (status == HWPICK_OK && found)
         status = copy_sections(store->lenders, &source, copy, &found);
-    if (status != HWPICK_OK || !copy->len)
+    if (status != HWPICK_OK)
         return status;
     copy->len = found ? copy->len : 0;
     hwpick__buffer_add(copy, found ? "\nend\n" : source.text, found ? 5 : (size_t)source.bytes);

@@ -2,7 +2,7 @@
 #ifndef HWPICK_PROFILE_FORMAT_H
 #define HWPICK_PROFILE_FORMAT_H
 
-#include "profile/entry.h"
+#include "profile/places.h"
 #include "profile/record.h"
 #include "profile/source.h"
 
@@ -12,10 +12,17 @@ enum { HWPICK__PROFILE_VERSION = 2 };
 /* A record other than a timing or a fork takes most of a kilobyte once read, however short. */
 enum { HWPICK__MAX_PROFILE_BYTES = 64 << 20, HWPICK__MAX_PROFILE_RECORDS = 500000 };
 
+/* Up to this size a profile is read from end to end, so its machines may come in any order, and
+ * nothing is left to be fetched later. It is also written whole. */
+enum { HWPICK__SMALL_PROFILE_BYTES = 65536 };
+
+#define HWPICK__ADDITION_START "added"
+#define HWPICK__ADDITION_END "done"
+
 /* Comments that give lengths. They let a reader pass over text, and a profile means the same
  * without them, so each is believed only if it lands where it should. */
 #define HWPICK__SECTION_HINT "# section" /* ID BYTES */
-#define HWPICK__SEAL_HINT "# seal"       /* BYTES RECORDS CHECKSUM, of the operation that follows */
+#define HWPICK__SEAL_HINT "# seal"       /* BYTES RECORDS CHECKSUM [old], of the next operation */
 #define HWPICK__CALLS_HINT "# calls"     /* BYTES */
 #define HWPICK__FORKS_HINT "# forks"     /* BYTES */
 #define HWPICK__HINT_END "# end of"      /* BYTES, again */
@@ -57,6 +64,16 @@ uint64_t hwpick__seal_checksum(struct hwpick__span text, const char *machine, ui
 
 /* Reading */
 
+/* One machine's sealed operations, noted while the whole of a profile is read. */
+struct hwpick__listing {
+    const char *machine;
+    uint64_t offset; /* Of the text in its file. */
+    struct hwpick__places places;
+    uint64_t current_bytes; /* Of those that are neither old nor in an addition. */
+    size_t records;         /* Of all machines. */
+    bool lacks_some;        /* There are others with no seal, or the version has none. */
+};
+
 /* Which of a profile to read. Zeroed: all of it. */
 struct hwpick__request {
     const char *machine; /* Only this one's section. */
@@ -67,6 +84,8 @@ struct hwpick__request {
     uint64_t fork_allowance; /* Bytes of bulky trees that are read all the same. */
     bool carries;  /* Leave sealed operations as text. The source is in memory, and stays there. */
     bool thorough; /* Heed no hint, so that a message has the right line. */
+    struct hwpick__listing *listing; /* With `carries`. The entries are then of no use. */
+    struct hwpick__places *older;    /* Takes the operations sealed as old, which are not read. */
 };
 
 struct hwpick__profile {
@@ -83,6 +102,7 @@ struct hwpick__excerpt {
     /* A miss is to be believed. If not, the file may have been put together by hand, out of order.
      */
     bool certain;
+    bool is_only_additions; /* What comes before them has been read already. */
 };
 
 /* `excerpt` may be NULL. On failure `out` is empty. */
@@ -93,11 +113,19 @@ hwpick_status hwpick__profile_parse(struct hwpick__profile *out,
 /* Reads what hwpick__entry_write() wrote. */
 hwpick_status hwpick__entry_parse(struct hwpick__entry **out, struct hwpick__span text,
                                   const char *machine, const char *origin);
+/* The same for part of a source, and adds it to the front of `list`. */
+hwpick_status hwpick__entry_read(struct hwpick__entry **list,
+                                 const struct hwpick__profile_source *source, uint64_t from,
+                                 uint64_t to, struct hwpick__request request);
+/* Parses, where they stand, the carried entries whose `seal` has been cleared. */
+hwpick_status hwpick__entries_read_carried(struct hwpick__entry **list, const char *origin);
 
 /* Writing. Nothing in the entries may have been passed over. */
 
 /* Notes each operation's seal, and returns the number of records. */
 size_t hwpick__profile_write(struct hwpick__entry *entries, struct hwpick__buffer *text);
+/* The same for an addition to a profile. */
+size_t hwpick__addition_write(struct hwpick__entry *entries, struct hwpick__buffer *text);
 void hwpick__entry_write(const struct hwpick__entry *entry, struct hwpick__output *out);
 
 #endif

@@ -32,11 +32,17 @@ static hwpick_status check_merge_paths(const char *path, const char *const *inpu
     return HWPICK_OK;
 }
 
+/* Growing trees takes long, and nothing shows that it goes on. */
+#define MERGE_LEASE_NS (10000 * HWPICK_MS)
+
 /* Takes `entries` over. */
-static hwpick_status merge_into_file(struct hwpick__entry *entries, const char *path)
+static hwpick_status merge_into_file(struct hwpick__entry *entries, const char *path,
+                                     struct hwpick__save_tries *tries)
 {
     struct hwpick__save save;
-    hwpick_status status = hwpick__save_begin(&save, path, false, HWPICK__SAVE_WAIT_NS);
+    hwpick_status status = hwpick__save_begin(&save, path, tries);
+    if (status == HWPICK_OK && (status = hwpick__save_read(&save, false)) != HWPICK_OK)
+        status = hwpick__save_refuse(status);
     save.entries = hwpick__entries_fold_builds(save.entries);
     save.added = hwpick__entries_fold_builds(entries);
     if (status == HWPICK_OK)
@@ -52,12 +58,18 @@ static hwpick_status merge_into_file(struct hwpick__entry *entries, const char *
 
 hwpick_status hwpick_profile_merge(const char *path, const char *const *inputs, size_t input_count)
 {
-    struct hwpick__entry *entries = NULL;
     hwpick_status status = check_merge_paths(path, inputs, input_count);
-    if (status == HWPICK_OK)
+    if (status != HWPICK_OK)
+        return status;
+    struct hwpick__save_tries tries = {.wait_ns = HWPICK__SAVE_WAIT_NS, .lease_ns = MERGE_LEASE_NS};
+    do {
+        struct hwpick__entry *entries = NULL;
         status = load_merged(&entries, inputs, input_count);
-    if (status == HWPICK_OK)
-        return merge_into_file(entries, path);
-    hwpick__entries_destroy(entries);
+        if (status != HWPICK_OK) {
+            hwpick__entries_destroy(entries);
+            return status;
+        }
+        status = merge_into_file(entries, path, &tries);
+    } while (hwpick__save_again(&tries, status));
     return status;
 }

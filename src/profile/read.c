@@ -57,6 +57,9 @@ static hwpick_status read_machine(struct hwpick__reader *reader, struct hwpick__
 
 static hwpick_status read_wanted_op(struct hwpick__reader *reader, struct hwpick__span rest)
 {
+    struct hwpick__listing *listing = reader->request.listing;
+    if (listing && strcmp(listing->machine, reader->machine) == 0)
+        listing->lacks_some = true;
     hwpick_status status = hwpick__read_op(reader, rest);
     reader->skips_op = status == HWPICK_OK && reader->request.op &&
                        strcmp(reader->draft.declaration.name, reader->request.op) != 0;
@@ -127,6 +130,8 @@ static hwpick_status read_alike(struct hwpick__reader *reader, struct hwpick__sp
 
 static hwpick_status read_end(struct hwpick__reader *reader, struct hwpick__span rest)
 {
+    if (reader->in_addition)
+        return HWPICK__FAIL(HWPICK_ERR_DAMAGED, "there is a second 'end'");
     reader->ended = true;
     if (hwpick__span_trim(rest).len && (reader->version < 2 || !memchr(rest.at, '=', rest.len)))
         return HWPICK__FAIL(HWPICK_ERR_DAMAGED, "there is text after 'end'");
@@ -135,6 +140,22 @@ static hwpick_status read_end(struct hwpick__reader *reader, struct hwpick__span
     if (status == HWPICK_OK)
         status = keep_loose_extras(reader, &reader->of_section, reader->machine);
     return status == HWPICK_OK ? keep_loose_extras(reader, &reader->general, "") : status;
+}
+
+/* For the first and the last line of an addition. */
+static hwpick_status read_addition_edge(struct hwpick__reader *reader, bool starts)
+{
+    if (starts == reader->in_addition)
+        return HWPICK__FAIL(HWPICK_ERR_DAMAGED, "an addition has no '" HWPICK__ADDITION_END "'");
+    hwpick_status status = hwpick__reader_end_op(reader);
+    if (status == HWPICK_OK)
+        status = keep_loose_extras(reader, &reader->of_section, reader->machine);
+    reader->in_addition = starts;
+    reader->ended = !starts;
+    reader->skips_machine = reader->skips_op = false;
+    reader->machine[0] = '\0';
+    reader->parent_count = 0;
+    return status;
 }
 
 static hwpick_status read_header(struct hwpick__reader *reader, struct hwpick__span keyword,
@@ -238,66 +259,6 @@ static bool lands_on_hint_end(struct hwpick__span after, uint64_t bytes)
            hwpick__parse_u64(number, &again) && again == bytes;
 }
 
-/* Anything else may be a line that a person has added to the operation. */
-static bool lands_between_entries(struct hwpick__span after, uint64_t bytes)
-{
-    (void)bytes;
-    return hwpick__span_skip(&after, HWPICK__SEAL_HINT " ") ||
-           hwpick__span_skip(&after, "\nmachine ") || hwpick__span_skip(&after, "\nend");
-}
-
-/* What follows the keyword, if the next line is at hand and is an operation's. */
-static bool peek_op_line(const struct hwpick__reader *reader, struct hwpick__span *rest)
-{
-    struct hwpick__span ahead = reader->cursor.rest;
-    return hwpick__span_next(&ahead, '\n', rest) && ahead.len && hwpick__span_skip(rest, "op ");
-}
-
-/* Reads only the key of a sealed operation, and leaves the rest of it as text. */
-static hwpick_status carry_op(struct hwpick__reader *reader, const uint64_t *seal)
-{
-    struct hwpick__span text = {reader->cursor.rest.at, (size_t)seal[0]}, rest;
-    if (seal[0] > reader->cursor.rest.len || seal[1] > HWPICK__MAX_PROFILE_RECORDS ||
-        !peek_op_line(reader, &rest) ||
-        hwpick__seal_checksum(text, reader->machine, seal[1]) != seal[2] ||
-        !hwpick__cursor_hop(&reader->cursor, seal[0], lands_between_entries))
-        return HWPICK_OK;
-    hwpick_status status = hwpick__reader_end_op(reader);
-    if (status != HWPICK_OK)
-        return status;
-    struct hwpick__entry *entry = hwpick__entry_push(&reader->out->entries, reader->machine);
-    if (!entry)
-        return HWPICK_ERR_NO_MEMORY;
-    entry->carried = text;
-    entry->carried_records = (size_t)seal[1];
-    entry->seal = seal[2];
-    reader->records += entry->carried_records;
-    status = hwpick__record_read(&hwpick__op_record, rest, &entry->arena, entry, &reader->found);
-    hwpick__extras_destroy(reader->found);
-    reader->found = NULL;
-    return status;
-}
-
-/* A name that needs quotes or escapes is not told from others here, and is read. */
-static bool seals_unwanted_op(const struct hwpick__reader *reader)
-{
-    struct hwpick__span rest, name;
-    return reader->request.op && peek_op_line(reader, &rest) && hwpick__span_word(&rest, &name) &&
-           name.at[0] != '"' && !memchr(name.at, '\\', name.len) &&
-           !hwpick__span_is(name, reader->request.op);
-}
-
-static hwpick_status heed_seal(struct hwpick__reader *reader, const uint64_t *seal)
-{
-    if (!reader->machine[0] || strcmp(reader->machine, HWPICK__ANY_MACHINE) == 0)
-        return HWPICK_OK;
-    if (reader->request.carries)
-        return carry_op(reader, seal);
-    if (reader->skips_machine || seals_unwanted_op(reader))
-        hwpick__cursor_hop(&reader->cursor, seal[0], lands_between_entries);
-    return HWPICK_OK;
-}
-
 static void heed_calls(struct hwpick__reader *reader, uint64_t bytes)
 {
     if (reader->request.skips_calls && reader->draft_line && !reader->call_count &&
@@ -344,8 +305,10 @@ static hwpick_status read_comment(struct hwpick__reader *reader, struct hwpick__
     else if (is_hint(comment, HWPICK__FORKS_HINT, numbers, 1))
         heed_forks(reader, numbers[0]);
     else if (is_hint(comment, HWPICK__SEAL_HINT, numbers, 3)) {
+        struct hwpick__seal seal = {numbers[0], numbers[1], numbers[2],
+                                    memcmp(comment.at + comment.len - 4, " old", 4) == 0};
         hwpick_status status = end_unknown(reader);
-        return status == HWPICK_OK ? heed_seal(reader, numbers) : status;
+        return status == HWPICK_OK ? hwpick__reader_heed_seal(reader, &seal) : status;
     }
     return HWPICK_OK;
 }
@@ -428,6 +391,10 @@ static unsigned fork_kind_of(struct hwpick__span keyword)
 static hwpick_status read_record(struct hwpick__reader *reader, struct hwpick__span line,
                                  struct hwpick__span keyword, struct hwpick__span rest)
 {
+    if (reader->in_addition && hwpick__span_is(keyword, HWPICK__ADDITION_END))
+        return read_addition_edge(reader, false);
+    if (reader->in_addition && hwpick__span_is(keyword, HWPICK__ADDITION_START))
+        return read_addition_edge(reader, true);
     const struct line_kind *kind = NULL;
     for (size_t i = 0; !kind && i < HWPICK__COUNT(line_kinds); i++)
         if (keyword.at[0] == line_kinds[i].keyword[0] &&
@@ -493,6 +460,8 @@ static hwpick_status read_line(struct hwpick__reader *reader, struct hwpick__spa
         return read_comment(reader, line);
     if (!reader->version)
         return read_header(reader, keyword, rest);
+    if (reader->ended && reader->version > 1 && hwpick__span_is(keyword, HWPICK__ADDITION_START))
+        return read_addition_edge(reader, true);
     if (reader->ended)
         return HWPICK__FAIL(HWPICK_ERR_DAMAGED, "there is text after 'end'");
     if (reader->unknown.len && indent_of(line) > reader->unknown_indent)
@@ -516,22 +485,6 @@ static hwpick_status read_lines(struct hwpick__reader *reader, uint64_t from, ui
     return reader->cursor.status != HWPICK_OK ? reader->cursor.status : end_unknown(reader);
 }
 
-/* A carried entry cannot be joined with a twin. The reading that follows damage carries none. */
-static hwpick_status check_carried(const struct hwpick__entry *reversed)
-{
-    bool carries = false;
-    bool sorted = true;
-    for (const struct hwpick__entry *entry = reversed, *last = NULL; entry; entry = entry->next) {
-        carries |= entry->carried.at != NULL;
-        if (!hwpick__entry_is_op(entry))
-            continue;
-        sorted &= !last || hwpick__entry_compare_keys(entry, last) < 0;
-        last = entry;
-    }
-    return sorted || !carries ? HWPICK_OK
-                              : HWPICK__FAIL(HWPICK_ERR_DAMAGED, "operations are out of order");
-}
-
 static hwpick_status finish_reading(struct hwpick__reader *reader, hwpick_status status)
 {
     hwpick__reader_release_op(reader);
@@ -545,8 +498,13 @@ static hwpick_status finish_reading(struct hwpick__reader *reader, hwpick_status
     free(reader->columns);
 
     struct hwpick__profile *out = reader->out;
+    if (status == HWPICK_OK && reader->request.listing) {
+        reader->request.listing->records += reader->records;
+        reader->request.listing->lacks_some |= reader->version < HWPICK__PROFILE_VERSION;
+        return HWPICK_OK;
+    }
     if (status == HWPICK_OK && reader->request.carries)
-        status = check_carried(out->entries);
+        status = hwpick__reader_read_twins(reader);
     if (status == HWPICK_OK) {
         for (struct hwpick__entry *entry = out->entries; entry; entry = entry->next)
             hwpick__extras_settle(&entry->extras,
@@ -564,6 +522,23 @@ static hwpick_status finish_reading(struct hwpick__reader *reader, hwpick_status
                         hwpick__saved_hint(text, reader->line));
 }
 
+static hwpick_status read_excerpt(struct hwpick__reader *reader,
+                                  const struct hwpick__excerpt *excerpt)
+{
+    const struct hwpick__profile_source *source = reader->cursor.source;
+    hwpick_status status = read_lines(reader, 0, excerpt->header_end);
+    if (status == HWPICK_OK)
+        status = read_lines(reader, excerpt->from, excerpt->to);
+    if (status == HWPICK_OK)
+        status = hwpick__reader_end_op(reader);
+    if (excerpt->is_only_additions)
+        reader->version = HWPICK__PROFILE_VERSION;
+    reader->ended |= reader->version && (excerpt->ends || source->additions_at);
+    return status == HWPICK_OK && source->additions_at
+               ? read_lines(reader, source->additions_at, source->bytes)
+               : status;
+}
+
 hwpick_status hwpick__profile_parse(struct hwpick__profile *out,
                                     const struct hwpick__profile_source *source,
                                     const struct hwpick__request *request,
@@ -571,28 +546,38 @@ hwpick_status hwpick__profile_parse(struct hwpick__profile *out,
 {
     *out = (struct hwpick__profile){0};
     struct hwpick__reader reader = {.out = out, .request = *request, .cursor.source = source};
-    hwpick_status status = read_lines(&reader, 0, excerpt ? excerpt->header_end : source->bytes);
-    if (status == HWPICK_OK && excerpt)
-        status = read_lines(&reader, excerpt->from, excerpt->to);
-    bool ends = reader.ended || !reader.has_text || (excerpt && excerpt->ends && reader.version);
-    if (status == HWPICK_OK && !ends)
+    hwpick_status status =
+        excerpt ? read_excerpt(&reader, excerpt) : read_lines(&reader, 0, source->bytes);
+    if (status == HWPICK_OK && !reader.ended && reader.has_text)
         status = HWPICK__FAIL(HWPICK_ERR_DAMAGED, "%s",
                               reader.version ? "the profile is cut short: it has no 'end' line"
                                              : "not a profile: it holds only comments");
     return finish_reading(&reader, status == HWPICK_OK ? hwpick__reader_end_op(&reader) : status);
 }
 
+hwpick_status hwpick__entry_read(struct hwpick__entry **list,
+                                 const struct hwpick__profile_source *source, uint64_t from,
+                                 uint64_t to, struct hwpick__request request)
+{
+    struct hwpick__profile profile = {0};
+    struct hwpick__reader reader = {.out = &profile,
+                                    .request = request,
+                                    .cursor.source = source,
+                                    .version = HWPICK__PROFILE_VERSION};
+    snprintf(reader.machine, sizeof reader.machine, "%s", request.machine);
+    reader.request.machine = NULL;
+    reader.parents[reader.parent_count++].extras = &reader.of_section;
+    hwpick_status status = read_lines(&reader, from, to);
+    status = finish_reading(&reader, status == HWPICK_OK ? hwpick__reader_end_op(&reader) : status);
+    hwpick__entries_push_all(list, profile.entries);
+    return status;
+}
+
 hwpick_status hwpick__entry_parse(struct hwpick__entry **out, struct hwpick__span text,
                                   const char *machine, const char *origin)
 {
-    struct hwpick__profile profile = {0};
     struct hwpick__profile_source source = hwpick__profile_in_text(text, origin);
-    struct hwpick__reader reader = {
-        .out = &profile, .cursor.source = &source, .version = HWPICK__PROFILE_VERSION};
-    snprintf(reader.machine, sizeof reader.machine, "%s", machine);
-    reader.parents[reader.parent_count++].extras = &reader.of_section;
-    hwpick_status status = read_lines(&reader, 0, source.bytes);
-    status = finish_reading(&reader, status == HWPICK_OK ? hwpick__reader_end_op(&reader) : status);
-    *out = profile.entries;
-    return status;
+    *out = NULL;
+    return hwpick__entry_read(out, &source, 0, source.bytes,
+                              (struct hwpick__request){.machine = machine});
 }

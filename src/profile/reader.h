@@ -1,5 +1,5 @@
 /* What the files that read a profile's text share: read.c, which takes its lines in turn, and
- * read_op.c, read_points.c and read_tree.c. */
+ * read_op.c, read_points.c, read_seal.c and read_tree.c. */
 #ifndef HWPICK_PROFILE_READER_H
 #define HWPICK_PROFILE_READER_H
 
@@ -43,7 +43,7 @@ struct hwpick__reader {
     struct hwpick__cursor cursor;
     uint64_t version; /* 0: the first line is still to come. */
     size_t line, records;
-    bool has_text, ended, skips_machine, skips_op;
+    bool has_text, ended, in_addition, skips_machine, skips_op;
     char machine[HWPICK_MAX_NAME_BYTES + 1];
 
     /* What this version does not know. */
@@ -117,6 +117,17 @@ hwpick_status hwpick__take_numbers(struct hwpick__span *rest, uint64_t *out, siz
 hwpick_status hwpick__reader_add_column(struct hwpick__reader *reader,
                                         const struct hwpick__series_line *line);
 hwpick_status hwpick__reader_end_columns(struct hwpick__reader *reader);
+
+/* read_seal.c */
+struct hwpick__seal {
+    uint64_t bytes, records, checksum;
+    bool is_old;
+};
+
+hwpick_status hwpick__reader_heed_seal(struct hwpick__reader *reader,
+                                       const struct hwpick__seal *seal);
+/* Parses the carried entries that have a twin, so that the two can be joined. */
+hwpick_status hwpick__reader_read_twins(struct hwpick__reader *reader);
 
 /* read_tree.c */
 hwpick__line_fn hwpick__read_tree, hwpick__read_root, hwpick__read_order;

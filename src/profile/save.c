@@ -1,5 +1,6 @@
 #include "profile/save.h"
 
+#include "base/clock.h"
 #include "profile/alike.h"
 #include "profile/declaration.h"
 #include "profile/load.h"
@@ -10,6 +11,27 @@
 
 /* Never a checksum, which is odd. It is the seal of trees whose series the file lacks. */
 enum { NOWHERE_TO_SAVE = 2 };
+
+enum { MOST_SAVE_TRIES = 6, LEASE_GROWTH = 4 };
+
+hwpick_status hwpick__save_begin(struct hwpick__save *save, const char *path,
+                                 struct hwpick__save_tries *tries)
+{
+    *save = (struct hwpick__save){.path = path};
+    uint64_t start_ns = hwpick__now_ns();
+    hwpick_status status =
+        hwpick__update_lease(&save->update, path, tries->wait_ns, tries->lease_ns);
+    uint64_t waited_ns = hwpick__now_ns() - start_ns;
+    tries->wait_ns -= waited_ns < tries->wait_ns ? waited_ns : tries->wait_ns;
+    tries->lease_ns *= LEASE_GROWTH;
+    tries->count = status == HWPICK_OK ? tries->count + 1 : MOST_SAVE_TRIES;
+    return status;
+}
+
+bool hwpick__save_again(const struct hwpick__save_tries *tries, hwpick_status status)
+{
+    return status == HWPICK_ERR_BUSY && tries->count < MOST_SAVE_TRIES;
+}
 
 static hwpick_status read_old_text(struct hwpick__save *save)
 {
@@ -24,36 +46,35 @@ static hwpick_status read_old_text(struct hwpick__save *save)
     return status;
 }
 
-hwpick_status hwpick__save_begin(struct hwpick__save *save, const char *path, bool carries,
-                                 uint64_t wait_ns)
+hwpick_status hwpick__save_read(struct hwpick__save *save, bool carries)
 {
-    *save = (struct hwpick__save){.path = path};
-    hwpick_status status = hwpick__update_begin(&save->update, path, wait_ns);
+    hwpick_status status = read_old_text(save);
     if (status != HWPICK_OK)
-        return status;
-    status = read_old_text(save);
-    if (status == HWPICK_ERR_NOT_FOUND)
-        return HWPICK_OK;
-    struct hwpick__profile stored = {0};
+        return status == HWPICK_ERR_NOT_FOUND ? HWPICK_OK : status;
+    struct hwpick__profile stored;
     struct hwpick__profile_source source =
-        hwpick__profile_in_text(hwpick__text_of(&save->old_text), path);
-    if (status == HWPICK_OK)
-        status =
-            hwpick__profile_load(&stored, &source, (struct hwpick__request){.carries = carries});
+        hwpick__profile_in_text(hwpick__text_of(&save->old_text), save->path);
+    status = hwpick__profile_load(&stored, &source, (struct hwpick__request){.carries = carries});
     save->entries = stored.entries;
-    return status == HWPICK_OK
-               ? HWPICK_OK
-               : HWPICK__FAIL(status, "%s; the file is left as it is", hwpick_last_error());
+    return status;
 }
 
-static void push_entries(struct hwpick__entry **list, struct hwpick__entry *entries)
+hwpick_status hwpick__save_refuse(hwpick_status status)
 {
-    while (entries) {
-        struct hwpick__entry *entry = entries;
-        entries = entry->next;
-        entry->next = *list;
-        *list = entry;
-    }
+    return HWPICK__FAIL(status, "%s; the file is left as it is", hwpick_last_error());
+}
+
+hwpick_status hwpick__save_survey(const struct hwpick__save *save,
+                                  struct hwpick__contents *contents, const char *machine)
+{
+    struct hwpick__file file;
+    hwpick_status status = hwpick__file_open(&file, save->path);
+    if (status == HWPICK_OK)
+        status = hwpick__contents_update(contents, &file, machine);
+    else
+        hwpick__contents_release(contents);
+    hwpick__file_close(&file);
+    return status == HWPICK_ERR_NOT_FOUND ? HWPICK_OK : status;
 }
 
 /* A copy by way of text proves that it can be read back. */
@@ -66,7 +87,7 @@ static hwpick_status copy_entry(struct hwpick__entry **list, const struct hwpick
                                        : hwpick__entry_parse(&copy, hwpick__text_of(&text),
                                                              entry->machine, "new measurements");
     hwpick__buffer_release(&text);
-    push_entries(list, copy);
+    hwpick__entries_push_all(list, copy);
     return status;
 }
 
@@ -85,14 +106,63 @@ static hwpick_status gather_unsaved(struct hwpick__save *save, struct hwpick__en
     return status;
 }
 
-hwpick_status hwpick__save_gather(struct hwpick__save *save, struct hwpick__store *store)
+static bool is_in_contents(const struct hwpick__contents *contents,
+                           const struct hwpick__entry *entry)
+{
+    const struct hwpick__place *place = NULL;
+    while ((place = hwpick__places_next(&contents->listing.places, entry->declaration.name, place)))
+        if (place->seal == entry->seal)
+            return true;
+    return entry->seal == NOWHERE_TO_SAVE;
+}
+
+static hwpick_status gather_unlisted(struct hwpick__save *save, struct hwpick__entry *list,
+                                     const struct hwpick__contents *contents,
+                                     struct hwpick__entry **out)
+{
+    hwpick_status status = HWPICK_OK;
+    for (struct hwpick__entry *entry = list; entry && status == HWPICK_OK; entry = entry->next) {
+        entry->saver = is_in_contents(contents, entry) ? NULL : save;
+        if (entry->saver)
+            status = copy_entry(out, entry);
+    }
+    *out = hwpick__entries_sort(*out);
+    return status;
+}
+
+hwpick_status hwpick__save_gather(struct hwpick__save *save, struct hwpick__store *store,
+                                  const struct hwpick__contents *contents)
 {
     const struct hwpick__entry *measured = store->fresh;
     while (measured && !hwpick__entry_is_op(measured))
         measured = measured->next;
     snprintf(save->machine, sizeof save->machine, "%s", measured ? measured->machine : "");
-    hwpick_status status = gather_unsaved(save, store->fresh, &save->added);
-    return status == HWPICK_OK ? gather_unsaved(save, store->grown, &save->added_trees) : status;
+    struct hwpick__entry *lists[] = {store->fresh, store->grown};
+    struct hwpick__entry **copies[] = {&save->added, &save->added_trees};
+    hwpick_status status = HWPICK_OK;
+    for (size_t i = 0; i < HWPICK__COUNT(lists) && status == HWPICK_OK; i++)
+        status = contents ? gather_unlisted(save, lists[i], contents, copies[i])
+                          : gather_unsaved(save, lists[i], copies[i]);
+    return status;
+}
+
+hwpick_status hwpick__save_append(struct hwpick__save *save,
+                                  const struct hwpick__contents *contents, bool *done)
+{
+    struct hwpick__entry *entries = hwpick__entries_merge(save->added, save->added_trees);
+    save->added = save->added_trees = NULL;
+    struct hwpick__buffer text = {0};
+    size_t records = hwpick__addition_write(entries, &text);
+    *done = !text.failed && hwpick__contents_have_room(contents, text.len, records);
+    hwpick_status status = text.failed ? HWPICK_ERR_NO_MEMORY : HWPICK_OK;
+    if (*done && entries)
+        status = hwpick__update_append(&save->update, contents->bytes, text.text, text.len);
+    hwpick__buffer_release(&text);
+    if (*done)
+        save->entries = entries;
+    else
+        hwpick__entries_destroy(entries);
+    return status;
 }
 
 static size_t count_machines(const struct hwpick__entry *list)
@@ -109,24 +179,10 @@ static hwpick_status read_carried(struct hwpick__save *save)
     bool all = count_machines(save->entries) + count_machines(save->added) > HWPICK__MAX_LENDERS;
     struct hwpick__entry *added = save->added;
     struct hwpick__entry *added_trees = save->added_trees;
-    struct hwpick__entry *read = NULL;
-    hwpick_status status = HWPICK_OK;
-    for (struct hwpick__entry **link = &save->entries; *link && status == HWPICK_OK;) {
-        struct hwpick__entry *entry = *link;
-        if (!entry->carried.at || !(all || hwpick__entries_seek(&added, entry) ||
-                                    hwpick__entries_seek(&added_trees, entry))) {
-            link = &entry->next;
-            continue;
-        }
-        struct hwpick__entry *whole;
-        status = hwpick__entry_parse(&whole, entry->carried, entry->machine, save->path);
-        push_entries(&read, whole);
-        *link = entry->next;
-        entry->next = NULL;
-        hwpick__entries_destroy(entry);
-    }
-    save->entries = hwpick__entries_merge(save->entries, hwpick__entries_sort(read));
-    return status;
+    for (struct hwpick__entry *entry = save->entries; entry; entry = entry->next)
+        if (all || hwpick__entries_seek(&added, entry) || hwpick__entries_seek(&added_trees, entry))
+            entry->seal = 0;
+    return hwpick__entries_read_carried(&save->entries, save->path);
 }
 
 hwpick_status hwpick__save_merge(struct hwpick__save *save)
@@ -180,9 +236,10 @@ static void note_seals(const struct hwpick__save *save, struct hwpick__entry *li
 {
     struct hwpick__entry *stored = save->entries;
     for (; list; list = list->next) {
+        if (list->saver != save)
+            continue;
         const struct hwpick__entry *twin = hwpick__entries_seek(&stored, list);
-        if (list->saver == save)
-            list->seal = twin ? twin->seal : NOWHERE_TO_SAVE;
+        list->seal = twin ? twin->seal : NOWHERE_TO_SAVE;
     }
 }
 

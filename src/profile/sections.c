@@ -202,7 +202,9 @@ hwpick_status hwpick__profile_excerpt(const struct hwpick__profile_source *sourc
 {
     struct hwpick__buffer header = {0};
     *out = (struct hwpick__excerpt){0};
-    hwpick_status status = find_excerpt(source, machine, &header, out);
+    struct hwpick__profile_source sorted = *source;
+    sorted.bytes = source->additions_at ? source->additions_at : source->bytes;
+    hwpick_status status = find_excerpt(&sorted, machine, &header, out);
     hwpick__buffer_release(&header);
     return status;
 }

@@ -8,7 +8,7 @@
 hwpick_status hwpick__profile_header(const struct hwpick__profile_source *source,
                                      struct hwpick__buffer *out);
 
-/* The source must have at least a kilobyte. */
+/* The source must have at least a kilobyte before any additions. */
 hwpick_status hwpick__profile_excerpt(const struct hwpick__profile_source *source,
                                       const char *machine, struct hwpick__excerpt *out);
 

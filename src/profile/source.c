@@ -10,12 +10,12 @@ enum { WINDOW_BYTES = LONGEST_STEP_BYTES + 2048 };
 
 struct hwpick__profile_source hwpick__profile_in_file(const struct hwpick__file *file)
 {
-    return (struct hwpick__profile_source){file, NULL, file->bytes, file->path};
+    return (struct hwpick__profile_source){file, NULL, file->bytes, file->path, 0};
 }
 
 struct hwpick__profile_source hwpick__profile_in_text(struct hwpick__span text, const char *origin)
 {
-    return (struct hwpick__profile_source){NULL, text.at ? text.at : "", text.len, origin};
+    return (struct hwpick__profile_source){NULL, text.at ? text.at : "", text.len, origin, 0};
 }
 
 static hwpick_status copy_profile_bytes(const struct hwpick__profile_source *source, uint64_t from,

@@ -35,6 +35,8 @@ void hwpick__store_release(struct hwpick__store *store)
     hwpick__entries_destroy(store->grown);
     hwpick__entries_destroy(store->lenders);
     hwpick__buffer_release(&store->text_copy);
+    hwpick__places_release(&store->older);
+    hwpick__contents_release(&store->contents);
     free(store->trouble);
     *store = (struct hwpick__store){0};
 }

@@ -5,7 +5,7 @@
 #include "base/buffer.h"
 #include "base/file.h"
 #include "expr/expr.h"
-#include "profile/entry.h"
+#include "profile/contents.h"
 
 struct hwpick__store {
     const char *app;
@@ -19,6 +19,10 @@ struct hwpick__store {
     struct hwpick__pinned_path path;
     struct hwpick__span text; /* The program's, or in `text_copy`. */
     struct hwpick__buffer text_copy;
+    struct hwpick__places older; /* The file's superseded operations: see reload.h. */
+    const char *older_machine;
+    struct hwpick__contents contents;
+    bool has_reloaded, has_saved;
     uint64_t losses;         /* Counts the times that it was not there. */
     char *trouble;           /* Why a profile gave nothing, or NULL. */
     bool any_gpu;            /* Set in a copy, to find the timings of whichever GPU was measured. */

@@ -2,6 +2,7 @@
 #include "profile/alike.h"
 #include "profile/device.h"
 #include "profile/kernel.h"
+#include "profile/list.h"
 #include "profile/write_op.h"
 
 #include <inttypes.h>
@@ -41,8 +42,8 @@ static void write_sealed_op(struct hwpick__entry *entry, struct hwpick__output *
     if (!entry->carried.at)
         entry->seal = hwpick__seal_checksum(written, entry->machine, records);
     char line[96];
-    snprintf(line, sizeof line, HWPICK__SEAL_HINT " %zu %zu %" PRIu64 "\n", written.len, records,
-             entry->seal);
+    snprintf(line, sizeof line, HWPICK__SEAL_HINT " %zu %zu %" PRIu64 "%s\n", written.len, records,
+             entry->seal, entry->is_old ? " old" : "");
     hwpick__write_insert(text, start, hwpick__span_of(line));
 }
 
@@ -88,9 +89,73 @@ static void write_sections(struct hwpick__entry *entries, size_t directory_at,
     hwpick__buffer_release(&directory);
 }
 
+static int compare_kinship(const struct hwpick__entry *a, const struct hwpick__entry *b)
+{
+    int order = hwpick__compare_strings(a->declaration.dims, b->declaration.dims);
+    return order ? order
+                 : hwpick__compare_strings(a->declaration.configuration,
+                                           b->declaration.configuration);
+}
+
+static int compare_kin_newest_first(const void *left, const void *right)
+{
+    const struct hwpick__entry *a = *(const struct hwpick__entry *const *)left;
+    const struct hwpick__entry *b = *(const struct hwpick__entry *const *)right;
+    int order = hwpick__then(compare_kinship(a, b), hwpick__order_of(b->updated_us, a->updated_us));
+    return order ? order : hwpick__entry_compare_keys(b, a);
+}
+
+/* For the operations of one machine, app and name. One that names no build serves every build. */
+static void mark_old_namesakes(struct hwpick__entry **ops, size_t count)
+{
+    qsort(ops, count, sizeof(void *), compare_kin_newest_first);
+    for (size_t i = 0, newest = 0; i < count; i++) {
+        newest = compare_kinship(ops[newest], ops[i]) ? i : newest;
+        ops[i]->is_old = ops[i]->declaration.version != ops[newest]->declaration.version ||
+                         (i != newest && ops[i]->build && ops[newest]->build);
+    }
+}
+
+static bool are_namesakes(const struct hwpick__entry *a, const struct hwpick__entry *b)
+{
+    return strcmp(a->declaration.name, b->declaration.name) == 0 &&
+           hwpick__compare_strings(a->app, b->app) == 0 && strcmp(a->machine, b->machine) == 0;
+}
+
+/* False: out of memory. */
+static bool mark_old_entries(struct hwpick__entry *entry)
+{
+    struct hwpick__entry **ops = NULL;
+    size_t count = 0, capacity = 0;
+    for (; entry; entry = entry->next) {
+        if (!hwpick__entry_is_op(entry))
+            continue;
+        if (!hwpick__reserve(&ops, &capacity, count + 1, sizeof(void *)))
+            break;
+        ops[count++] = entry;
+        if (entry->next && are_namesakes(entry, entry->next))
+            continue;
+        mark_old_namesakes(ops, count);
+        count = 0;
+    }
+    free(ops);
+    return !entry;
+}
+
+size_t hwpick__addition_write(struct hwpick__entry *entries, struct hwpick__buffer *text)
+{
+    struct hwpick__output out = {text, 0};
+    hwpick__buffer_puts(text, HWPICK__ADDITION_START);
+    while (entries)
+        entries = write_section(entries, &out);
+    hwpick__buffer_puts(text, "\n" HWPICK__ADDITION_END "\n");
+    return out.records;
+}
+
 size_t hwpick__profile_write(struct hwpick__entry *entries, struct hwpick__buffer *text)
 {
     struct hwpick__output out = {text, 0};
+    text->failed |= !mark_old_entries(entries);
     bool has_general = entries && !entries->machine[0];
     struct hwpick__pen pen = hwpick__pen_open(&out, has_general ? entries->extras : NULL);
     hwpick__buffer_printf(text, "%s %d", HWPICK__PROFILE_MAGIC, HWPICK__PROFILE_VERSION);

@@ -2,6 +2,7 @@
 #include "route/op.h"
 
 #include "profile/declaration.h"
+#include "profile/reload.h"
 #include "route/build.h"
 #include "route/kind.h"
 #include "route/routes.h"
@@ -181,10 +182,43 @@ static hwpick_status refresh_one(hwpick_op *op)
     return status != HWPICK_OK ? status : looking != HWPICK_OK ? looking : gathering;
 }
 
+/* Whether a build has timed or judged each variant, so that earlier builds have nothing to add. */
+static bool is_settled_by_a_build(const hwpick_op *op)
+{
+    struct hwpick__store store = hwpick__op_store(op);
+    for (size_t i = 0; i < op->declaration.variant_count; i++) {
+        const struct hwpick__expr *needs = op->variants[i].needs;
+        struct hwpick__match match = hwpick__store_match(&store, &op->declaration, i);
+        const struct hwpick__series *word = match.rejection ? match.verdict : match.timings;
+        if (!(word && word->entry->build && !match.shipped) &&
+            (!needs || hwpick__machine_meets(op->router->machine, needs)))
+            return false;
+    }
+    return true;
+}
+
+/* Reads what the open passed over as superseded, if this operation has a use for it. */
+static hwpick_status recall_older(hwpick_op *op, bool *changed)
+{
+    struct hwpick__store *store = &op->router->store;
+    if (!hwpick__store_has_older(store, &op->declaration))
+        return HWPICK_OK;
+    hwpick_status status = hwpick__op_know_build(op);
+    if (status == HWPICK_OK)
+        status = hwpick__store_recall(store, &op->declaration, &op->build, changed);
+    return status != HWPICK_OK || is_settled_by_a_build(op)
+               ? status
+               : hwpick__store_recall(store, &op->declaration, NULL, changed);
+}
+
 /* NULL: of any name. */
 static hwpick_status refresh_named(struct hwpick__router *router, const char *name)
 {
     hwpick_status result = HWPICK_OK;
+    bool changed = false;
+    for (hwpick_op *op = router->ops; op && result == HWPICK_OK; op = op->next)
+        if (!name || strcmp(op->declaration.name, name) == 0)
+            result = recall_older(op, &changed);
     for (hwpick_op *op = router->ops; op; op = op->next) {
         hwpick_status status =
             !name || strcmp(op->declaration.name, name) == 0 ? refresh_one(op) : HWPICK_OK;
@@ -261,7 +295,12 @@ static hwpick_status op_init(hwpick_op *op, const struct hwpick_op_params *param
     for (size_t i = 0; i <= hwpick__op_by_core(op); i++)
         hwpick__lane_init(&op->lanes[i], &op->arena, &op->declaration, &op->dims,
                           &op->router->store);
-    return op->arena.failed ? HWPICK_ERR_NO_MEMORY : refresh_one(op);
+    if (op->arena.failed)
+        return HWPICK_ERR_NO_MEMORY;
+    bool changed = false;
+    status = recall_older(op, &changed);
+    hwpick_status routing = changed ? hwpick__op_refresh(op) : refresh_one(op);
+    return status != HWPICK_OK ? status : routing;
 }
 
 hwpick_status hwpick__op_create(struct hwpick__router *router, hwpick_op **out,
