@@ -17,6 +17,7 @@ lives         tests/lives/lives
 tune          bench/bench_tune
 startup       bench/startup/bench_startup
 change        bench/bench_change
+life          bench/bench_life
 footprint     bench/bench_footprint
 identify      bench/bench_identify
 cores         bench/bench_cores

@@ -111,8 +111,10 @@ bool hwpick__pipe_open(int ends[2])
 
 hwpick_status hwpick__fail_write(int error, const char *verb, const char *path)
 {
-    hwpick_status status = hwpick__fail_errno(error, verb, path);
-    return status == HWPICK_ERR_NO_MEMORY ? status : HWPICK_ERR_IO;
+    if (error == ENOMEM)
+        return HWPICK__FAIL(HWPICK_ERR_NO_MEMORY, "cannot %s %s: out of memory", verb, path);
+    hwpick__fail_errno(error, verb, path);
+    return HWPICK_ERR_IO;
 }
 
 bool hwpick__working_folder(char out[HWPICK__FOLDER_BYTES])
