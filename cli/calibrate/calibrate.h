@@ -2,6 +2,7 @@
 #ifndef HWPICK_CLI_CALIBRATE_CALIBRATE_H
 #define HWPICK_CLI_CALIBRATE_CALIBRATE_H
 
+#include "common/answer.h"
 #include "common/call_table.h"
 #include "common/options.h"
 #include "common/route_table.h"
@@ -28,6 +29,7 @@ struct calibrate_settings {
     unsigned metric; /* enum metric */
     bool check;
     bool no_check;
+    struct answer_options answer;
 
     const char *dims;
     struct option_count op_version;
@@ -89,13 +91,13 @@ hwpick_status job_open(struct job *job);
 hwpick_status job_guard_create(struct job *job, const char *text, const struct hwpick__guard **out);
 /* Shows progress. After Ctrl-C it succeeds with what was finished. */
 hwpick_status job_measure(struct job *job, const struct hwpick_workload *workload,
-                          uint64_t budget_ns);
+                          uint64_t budget_ns, uint64_t flags);
 /* Saves, prints the routes, and returns an exit status. */
 int job_finish(struct job *job);
 void job_close(struct job *job);
 
 /* Runs a workload that has only `run` a few times, and finds a budget that covers its calls. Its
- * bounds must lie on its multiples, which must not be 0. HWPICK_ERR_CANCELLED if a run failed. */
+ * bounds must lie on its multiples, which must not be 0. HWPICK_ERR_CANCELLED if a run cancels. */
 hwpick_status pilot_find_budget(struct job *job, const struct hwpick_workload *workload,
                                 uint64_t *budget_ns);
 

@@ -21,8 +21,9 @@ static const struct option_spec options[] = {
     {"metric", OPTION_CHOICE, FIELD(metric), "wall|stdout",
      "The cost: wall time, or the last line in ns"},
     {"check", OPTION_FLAG, FIELD(check), NULL,
-     "With --metric stdout, reject a command whose earlier lines differ"},
-    {"no-check", OPTION_FLAG, FIELD(no_check), NULL, "Do not compare the commands' output"},
+     "With --metric stdout, never take the earlier lines for a log"},
+    ANSWER_OPTIONS(struct calibrate_settings),
+    {"no-check", OPTION_FLAG, FIELD(no_check), NULL, "Compare no answers; the result says so"},
     {"dims", OPTION_TEXT, FIELD(dims), "DIMS", "The dimensions, in place of size"},
     {"needs", OPTION_LIST, FIELD(needs), "NAME=EXPR", "What a variant requires of the machine"},
     {"valid", OPTION_LIST, FIELD(valid), "NAME=EXPR", "The calls for which a variant is right"},
@@ -33,7 +34,7 @@ static const struct option_spec options[] = {
     {"budget", OPTION_DURATION, FIELD(budget_ns), "TIME", "The most to spend on an operation"},
     {"timeout", OPTION_DURATION, FIELD(timeout_ns), "TIME",
      "The most for one call: 60s, or 20s in a plug-in"},
-    {"recheck", OPTION_FLAG, FIELD(recheck), NULL, "Give rejected variants another chance"},
+    {"recheck", OPTION_FLAG, FIELD(recheck), NULL, "With --no-check, lift earlier rejections too"},
     {"json", OPTION_FLAG, FIELD(json), NULL, "Print one JSON object for each operation"},
     {"quiet", OPTION_FLAG, FIELD(quiet), NULL, "Show no progress and no table"},
 };
@@ -43,6 +44,7 @@ enum source { FROM_CSV = 1 << 0, FROM_COMMANDS = 1 << 1, FROM_PLUGIN = 1 << 2 };
 /* An option that would be silently ignored is refused instead. */
 static const char *misplaced_option(const struct calibrate_settings *settings, enum source source)
 {
+    const char *answer_option = answer_option_given(&settings->answer);
     const struct {
         const char *name;
         bool given;
@@ -54,7 +56,8 @@ static const char *misplaced_option(const struct calibrate_settings *settings, e
         {"where", settings->where != NULL, FROM_COMMANDS},
         {"metric", settings->metric != METRIC_WALL, FROM_COMMANDS},
         {"check", settings->check, FROM_COMMANDS},
-        {"no-check", settings->no_check, FROM_COMMANDS},
+        {"no-check", settings->no_check, FROM_COMMANDS | FROM_PLUGIN},
+        {answer_option, answer_option != NULL, FROM_COMMANDS},
         {"dims", settings->dims != NULL, FROM_CSV | FROM_COMMANDS},
         {"needs", settings->needs.count > 0, FROM_CSV | FROM_COMMANDS},
         {"valid", settings->valid.count > 0, FROM_CSV | FROM_COMMANDS},
@@ -106,8 +109,9 @@ const struct command calibrate_command = {
         "DIMS is as in C: 'm,n,dtype:{f16,f32},density:real'. --sizes takes a range for each,\n"
         "and * for all of a category's values. A CSV of timings has a column for each, variant\n"
         "and time_ns, and perhaps setup_ns. Commands run without a shell, with {DIMENSION} and\n"
-        "{input} filled in. A TIME is 50ms, 2s or 5min. Ctrl-C saves what was finished.\n"
-        "The exit status is 1 if a variant is rejected for a wrong result, a crash or a hang.",
+        "{input} filled in. Their stdout is compared, or else the file that they write to\n"
+        "{output}. A TIME is 50ms, 2s or 5min. Ctrl-C saves what was finished. The exit status is\n"
+        "1 if a variant is rejected for a wrong result, or fails, crashes or hangs on some calls.",
     COMMAND_OPTIONS(options, struct calibrate_settings),
     .run = run,
 };

@@ -23,6 +23,7 @@
 struct outcome {
     enum plugin_phase phase; /* Where the child was when it ended. */
     struct process_end_text end;
+    bool hung;
 };
 
 _Noreturn static void be_child(plugin_child_fn *work, const struct plugin_task *task)
@@ -81,6 +82,7 @@ static hwpick_status run_child(plugin_child_fn *work, const struct plugin_task *
     unsigned phase = task->watch->phase;
     outcome->phase = phase <= PLUGIN_FINISHED ? (enum plugin_phase)phase : PLUGIN_BETWEEN_CALLS;
     outcome->end = process_end_text(wait_status);
+    outcome->hung = overrun_ns > 0;
     if (overrun_ns)
         snprintf(outcome->end.text, sizeof outcome->end.text, "timed out after %s",
                  hwpick__duration_text((double)overrun_ns).text);
@@ -102,7 +104,7 @@ static struct call_text latest_call(struct plugin_watch *watch)
     return text;
 }
 
-/* For a crash that rejecting a variant cannot get round. */
+/* For a crash that setting a variant aside cannot get round. */
 static int report_lost(const struct plugin_task *task, const struct outcome *outcome,
                        const char *op_name)
 {
@@ -123,27 +125,26 @@ static int report_lost(const struct plugin_task *task, const struct outcome *out
                         latest_call(task->watch).text);
 }
 
-static bool can_reject(const struct plugin_task *task, const struct outcome *outcome)
+static bool can_set_aside(const struct plugin_task *task, const struct outcome *outcome)
 {
     unsigned variant = task->watch->variant;
     return (outcome->phase == PLUGIN_RUN || outcome->phase == PLUGIN_SETUP) && variant > 0 &&
-           variant < HWPICK_MAX_VARIANTS && !task->crashes[variant];
+           variant < HWPICK_MAX_VARIANTS && !mishaps_rule_out(&task->mishaps, variant);
 }
 
-static hwpick_status note_crash(struct plugin_task *task, const struct outcome *outcome,
-                                struct hwpick__arena *arena)
+static hwpick_status note_crash(struct plugin_task *task, const struct outcome *outcome)
 {
-    const struct plugin_watch *watch = task->watch;
-    const char *reason = outcome->phase == PLUGIN_SETUP
-                             ? hwpick__arena_printf(arena, "%s during set-up", outcome->end.text)
-                             : hwpick__arena_printf(arena, "%s at size %s", outcome->end.text,
-                                                    latest_call(task->watch).text);
-    if (!reason)
-        return HWPICK_ERR_NO_MEMORY;
-    task->crashes[watch->variant] = reason;
-    report_warning("%s: the variant '%s' %s; starting again without it", watch->ops[task->op_index],
-                   watch->variants[watch->variant], reason);
-    return HWPICK_OK;
+    struct plugin_watch *watch = task->watch;
+    bool in_setup = outcome->phase == PLUGIN_SETUP;
+    char what[HWPICK__MESSAGE_BYTES];
+    snprintf(what, sizeof what, "%s %s%s", outcome->end.text,
+             in_setup ? "during set-up" : "at size ", in_setup ? "" : latest_call(watch).text);
+    if (!task->mishaps.strikes[watch->variant] || outcome->hung)
+        report_warning("%s: the variant '%s' %s; starting again without %s",
+                       watch->ops[task->op_index], watch->variants[watch->variant], what,
+                       in_setup ? "it" : "such calls");
+    return mishaps_add(&task->mishaps, watch->variant, in_setup ? NULL : watch->dims, outcome->hung,
+                       what);
 }
 
 /* From the profile, so that what is shown is what the program will get. */
@@ -170,19 +171,22 @@ static int summarise(const struct plugin_task *task, const char *op_name)
 static int calibrate_op(struct plugin_task task)
 {
     const char *op_name = task.watch->ops[task.op_index];
-    struct hwpick__arena arena = {0};
+    memset(task.watch->passes.is_used, 0, sizeof task.watch->passes.is_used);
     struct outcome outcome;
     hwpick_status status;
     do
         status = run_child(plugin_measure, &task, &outcome);
-    while (status == HWPICK_OK && !interrupted() && can_reject(&task, &outcome) &&
-           (status = note_crash(&task, &outcome, &arena)) == HWPICK_OK);
-    hwpick__arena_release(&arena);
+    while (status == HWPICK_OK && !interrupted() && can_set_aside(&task, &outcome) &&
+           (status = note_crash(&task, &outcome)) == HWPICK_OK);
+    bool has_crashed = task.mishaps.count > 0;
+    hwpick__arena_release(&task.mishaps.arena);
     if (status != HWPICK_OK)
         return report_status(status);
-    if (outcome.phase == PLUGIN_FINISHED)
-        return task.watch->exit_status == EXIT_FINE ? summarise(&task, op_name)
-                                                    : task.watch->exit_status;
+    if (outcome.phase == PLUGIN_FINISHED) {
+        int exit_status = task.watch->exit_status == EXIT_FINE ? summarise(&task, op_name)
+                                                               : task.watch->exit_status;
+        return exit_status == EXIT_FINE && has_crashed ? EXIT_VERDICT : exit_status;
+    }
     if (interrupted())
         return report_error(EXIT_VERDICT, "%s: not calibrated: a call did not return", op_name);
     return report_lost(&task, &outcome, op_name);

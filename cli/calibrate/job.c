@@ -79,14 +79,13 @@ static void warn_if_short(struct job *job, const struct hwpick_workload *workloa
 }
 
 hwpick_status job_measure(struct job *job, const struct hwpick_workload *workload,
-                          uint64_t budget_ns)
+                          uint64_t budget_ns, uint64_t flags)
 {
     interrupt_defer();
-    hwpick_status status = hwpick_calibrate(
-        job->op, workload,
-        HWPICK_CALIBRATE(.budget_ns = budget_ns,
-                         .flags = job->settings->recheck ? HWPICK_CALIBRATE_RECHECK : 0,
-                         .progress = on_progress, .progress_user = job));
+    hwpick_status status =
+        hwpick_calibrate(job->op, workload,
+                         HWPICK_CALIBRATE(.budget_ns = budget_ns, .flags = flags,
+                                          .progress = on_progress, .progress_user = job));
     progress_clear();
     if (status == HWPICK_OK)
         warn_if_short(job, workload);
@@ -106,7 +105,7 @@ int calibrate_summarise(const struct calibrate_settings *settings, struct route_
                             interrupted() ? "" : "; raise --budget");
     if (!table.rejected_count)
         return EXIT_FINE;
-    report_note("%s: %zu variant%s rejected; after a fix, calibrate with --recheck", table.name,
+    report_note("%s: %zu variant%s rejected; after a fix, calibrate again", table.name,
                 table.rejected_count, table.rejected_count == 1 ? " is" : "s are");
     return EXIT_VERDICT;
 }
@@ -126,5 +125,6 @@ int job_finish(struct job *job)
 void job_close(struct job *job)
 {
     hwpick_close(job->context);
+    job->context = NULL;
     hwpick__arena_release(&job->arena);
 }

@@ -25,6 +25,7 @@ struct climber {
     double work;                    /* Of its latest call. */
     double first_ns;
     double latest_ns;
+    bool failed; /* Its latest call. */
 };
 
 struct pilot {
@@ -34,7 +35,7 @@ struct pilot {
     struct climber climbers[HWPICK_MAX_VARIANTS];
     size_t count;
     uint64_t random;
-    bool failed;
+    bool cancelled;
 };
 
 static bool is_size(const struct pilot *pilot, size_t dim)
@@ -153,6 +154,15 @@ static bool next_listed(const struct pilot *pilot, const struct climber *climber
     return best < HUGE_VAL;
 }
 
+static void time_call(struct pilot *pilot, struct climber *climber, struct hwpick_trial trial)
+{
+    uint64_t start_ns = hwpick__now_ns();
+    climber->failed = pilot->workload->run(&trial) != 0;
+    pilot->cancelled = trial.cancelled;
+    if (!climber->failed)
+        climber->latest_ns = (double)(hwpick__now_ns() - start_ns + pilot->job->params->idle_ns);
+}
+
 /* Times its next call. False if it has none. Steps shorten once the cost grows, lest one overshoot
  * by minutes. */
 static bool step_up(struct pilot *pilot, struct climber *climber)
@@ -167,36 +177,36 @@ static bool step_up(struct pilot *pilot, struct climber *climber)
         progress_show(0, "%s: trying %s at %s", job->params->name,
                       hwpick_op_variant_name(job->op, trial.variant),
                       call_text(&job->dims, trial.sizes).text);
-    uint64_t start_ns = hwpick__now_ns();
-    pilot->failed = pilot->workload->run(&trial) != 0;
-    climber->latest_ns = (double)(hwpick__now_ns() - start_ns + job->params->idle_ns);
+    time_call(pilot, climber, trial);
+    if (climber->failed && !pilot->cancelled)
+        time_call(pilot, climber, trial);
     climber->work = work_of(pilot, trial.sizes);
     return true;
 }
 
 /* The cheapest variant always takes the next step, so one that scales badly is left behind early.
- * Returns the cost of the first to reach the top. One that is valid only for some calls may end far
- * below it, and so just drops out. */
+ * Returns the cost of the first to reach the top. One that is valid only for some calls, or fails,
+ * may end far below it, and so just drops out. */
 static double climb(struct pilot *pilot)
 {
     double dearest_ns = 0;
-    for (size_t left = pilot->count; left && !pilot->failed;) {
+    for (size_t left = pilot->count; left && !pilot->cancelled;) {
         struct climber *cheapest = pilot->climbers;
         for (struct climber *other = cheapest; other < pilot->climbers + left; other++)
             cheapest = other->latest_ns < cheapest->latest_ns ? other : cheapest;
         dearest_ns = fmax(dearest_ns, cheapest->latest_ns);
         if (dearest_ns * ROUNDS_AT_TOP * (double)pilot->count > MOST_BUDGET_NS)
             break;
-        if (step_up(pilot, cheapest))
+        if (step_up(pilot, cheapest) && !cheapest->failed)
             continue;
-        if (!cheapest->valid)
+        if (!cheapest->valid && !cheapest->failed)
             break;
         *cheapest = pilot->climbers[--left];
     }
     return dearest_ns;
 }
 
-/* Runs it once, if there is any call for it. */
+/* Runs it until a call works, if there is any for it. */
 static hwpick_status add_climber(struct pilot *pilot, struct job *job, unsigned variant)
 {
     const struct hwpick_workload *workload = pilot->workload;
@@ -206,9 +216,12 @@ static hwpick_status add_climber(struct pilot *pilot, struct job *job, unsigned 
         climber->rung[dim] = workload->min[dim] ? workload->min[dim] : workload->multiple[dim];
     hwpick_status status =
         job_guard_create(job, job->params->variants[variant].valid, &climber->valid);
-    if (status == HWPICK_OK && step_up(pilot, climber)) {
+    while (status == HWPICK_OK && !pilot->cancelled && step_up(pilot, climber)) {
+        if (climber->failed)
+            continue;
         climber->first_ns = climber->latest_ns;
         pilot->count++;
+        break;
     }
     return status;
 }
@@ -238,14 +251,14 @@ hwpick_status pilot_find_budget(struct job *job, const struct hwpick_workload *w
     hwpick_status status = job_guard_create(job, workload->where, &pilot->where);
     if (status != HWPICK_OK)
         return HWPICK__FAIL(status, "--where '%.200s': %s", workload->where, hwpick_last_error());
-    for (unsigned i = 0; status == HWPICK_OK && !pilot->failed && i < job->params->variant_count;
+    for (unsigned i = 0; status == HWPICK_OK && !pilot->cancelled && i < job->params->variant_count;
          i++)
         if (hwpick_op_eligible(job->op, i))
             status = add_climber(pilot, job, i);
     if (status != HWPICK_OK)
         return status;
     *budget_ns = climb_for_budget_ns(pilot);
-    return pilot->failed
+    return pilot->cancelled
                ? HWPICK__FAIL(HWPICK_ERR_CANCELLED, "interrupted before anything was measured")
                : HWPICK_OK;
 }

@@ -4,6 +4,7 @@
 #define HWPICK_CLI_CALIBRATE_PLUGIN_H
 
 #include "calibrate.h"
+#include "mishaps.h"
 
 #include <stdatomic.h>
 
@@ -31,6 +32,8 @@ struct plugin_watch {
     char dims_text[HWPICK_MAX_DIMS * (HWPICK_MAX_CATEGORIES + 2) * PLUGIN_NAME_BYTES];
     char variants[HWPICK_MAX_VARIANTS][PLUGIN_NAME_BYTES];
 
+    struct passes passes; /* Of all attempts at this operation. */
+
     /* From plugin_list(). */
     char app[PLUGIN_NAME_BYTES];
     size_t op_count;
@@ -41,7 +44,7 @@ struct plugin_task {
     const struct calibrate_settings *settings;
     struct plugin_watch *watch;
     size_t op_index;
-    const char *crashes[HWPICK_MAX_VARIANTS]; /* What each variant did in earlier attempts. */
+    struct mishaps mishaps; /* Of earlier attempts. */
 };
 
 /* These run in the child, report their own failures, and return an exit status. */
@@ -49,7 +52,7 @@ typedef int plugin_child_fn(const struct plugin_task *task);
 
 /* Checks every declaration, and that the profile can be used. */
 plugin_child_fn plugin_list;
-/* Measures and saves one operation, and rejects the variants that crashed. */
+/* Measures and saves one operation, without the calls that crashed. */
 plugin_child_fn plugin_measure;
 
 #endif

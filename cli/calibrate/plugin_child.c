@@ -9,13 +9,21 @@
 /* Callbacks must get the plug-in's own `user`, which leaves these no other way to travel. */
 static struct plugin_watch *watch;
 static struct hwpick_workload wrapped;
-static size_t dim_count;
+static const struct hwpick__dims *dims;
+static const struct mishaps *mishaps;
+
+/* How each variant fares on the prepared call. It is worked out between calls, and so not timed. */
+static struct {
+    uint64_t sizes[HWPICK_MAX_DIMS];
+    const char *foreseen[HWPICK_MAX_VARIANTS];
+    bool has_run[HWPICK_MAX_VARIANTS];
+} prepared;
 
 /* Relaxed stores and no read-modify-write: this is timed along with the call. */
 static void enter_call(enum plugin_phase phase, const struct hwpick_trial *trial)
 {
     watch->variant = trial->variant;
-    for (size_t dim = 0; dim < dim_count; dim++)
+    for (size_t dim = 0; dim < dims->count; dim++)
         watch->dims[dim] = trial->sizes[dim];
     unsigned calls = atomic_load_explicit(&watch->calls, memory_order_relaxed);
     atomic_store_explicit(&watch->calls, calls + 1, memory_order_relaxed);
@@ -30,24 +38,48 @@ static int leave_call(int result)
 
 static int watched_run(struct hwpick_trial *trial)
 {
+    if (prepared.foreseen[trial->variant]) {
+        trial->error = prepared.foreseen[trial->variant];
+        return 1;
+    }
     enter_call(PLUGIN_RUN, trial);
+    prepared.has_run[trial->variant] = true;
     return leave_call(wrapped.run(trial));
+}
+
+static void turn_to_call(const uint64_t *sizes)
+{
+    for (unsigned i = 0; i < HWPICK_MAX_VARIANTS; i++) {
+        if (prepared.has_run[i])
+            passes_add(&watch->passes, dims->count, i, prepared.sizes);
+        prepared.has_run[i] = false;
+        prepared.foreseen[i] = mishaps_foresee(mishaps, &watch->passes, dims, i, sizes);
+    }
+    memcpy(prepared.sizes, sizes, sizeof prepared.sizes);
 }
 
 static int watched_prepare(struct hwpick_trial *trial)
 {
+    turn_to_call(trial->sizes);
+    if (!wrapped.prepare)
+        return 0;
     enter_call(PLUGIN_PREPARE, trial);
     return leave_call(wrapped.prepare(trial));
 }
 
 static int watched_reset(struct hwpick_trial *trial)
 {
+    if (prepared.foreseen[trial->variant])
+        return 0;
     enter_call(PLUGIN_RESET, trial);
     return leave_call(wrapped.reset(trial));
 }
 
 static int watched_setup(struct hwpick_trial *trial)
 {
+    /* Its `run` fails instead, which the profile records. */
+    if (mishaps_rule_out(mishaps, trial->variant))
+        return 0;
     enter_call(PLUGIN_SETUP, trial);
     return leave_call(wrapped.setup(trial));
 }
@@ -64,7 +96,7 @@ static struct hwpick_workload watched_workload(const struct hwpick_workload *wor
     struct hwpick_workload watched = wrapped;
     watched.struct_size = sizeof watched;
     watched.run = watched_run;
-    watched.prepare = wrapped.prepare ? watched_prepare : NULL;
+    watched.prepare = watched_prepare;
     watched.reset = wrapped.reset ? watched_reset : NULL;
     watched.setup = wrapped.setup ? watched_setup : NULL;
     watched.agree = wrapped.agree ? watched_agree : NULL;
@@ -202,25 +234,26 @@ int plugin_list(const struct plugin_task *task)
     return report_for_plugin(task, status);
 }
 
-/* Variants that crashed are disabled for the calibration and rejected after it, as --recheck would
- * undo a rejection made before. */
+/* The plug-in may have been mended, and nothing stored could tell. */
+static uint64_t flags_for(const struct calibrate_settings *settings)
+{
+    if (!settings->no_check)
+        return HWPICK_CALIBRATE_RECHECK;
+    return HWPICK_CALIBRATE_NO_CHECK | (settings->recheck ? HWPICK_CALIBRATE_RECHECK : 0);
+}
+
 static hwpick_status measure_op(const struct plugin_task *task, struct loaded_op *op)
 {
-    hwpick_op *handle = op->job.op;
-    hwpick_status status = HWPICK_OK;
     copy_name(watch->dims_text, sizeof watch->dims_text, op->job.dims.text);
-    dim_count = op->job.dims.count;
-    for (unsigned i = 0; status == HWPICK_OK && i < op->params.variant_count; i++) {
-        copy_name(watch->variants[i], PLUGIN_NAME_BYTES, hwpick_op_variant_name(handle, i));
-        if (task->crashes[i])
-            status = hwpick_op_disable(handle, i);
-    }
+    dims = &op->job.dims;
+    mishaps = &task->mishaps;
+    for (unsigned i = 0; i < op->params.variant_count; i++)
+        copy_name(watch->variants[i], PLUGIN_NAME_BYTES, hwpick_op_variant_name(op->job.op, i));
     struct hwpick_workload workload = watched_workload(&op->workload);
-    if (status == HWPICK_OK)
-        status = job_measure(&op->job, &workload, task->settings->budget_ns);
-    for (unsigned i = 0; status == HWPICK_OK && i < op->params.variant_count; i++)
-        if (task->crashes[i])
-            status = hwpick_op_reject(handle, i, task->crashes[i]);
+    hwpick_status status =
+        job_measure(&op->job, &workload, task->settings->budget_ns, flags_for(task->settings));
+    if (status == HWPICK_ERR_WORKLOAD && strstr(hwpick_last_error(), "HWPICK_CALIBRATE_NO_CHECK"))
+        hwpick__set_error("%s. Here that flag is --no-check", hwpick_last_error());
     return status == HWPICK_OK ? hwpick_profile_save(op->job.context, NULL) : status;
 }
 

@@ -126,7 +126,8 @@ static size_t collect(int *fd, struct process_output *output)
     if (*fd < 0)
         return 0;
     if (output->len == sizeof output->tail) {
-        if (output->hashed)
+        output->dropped_bytes += PROCESS_KEPT_BYTES;
+        if (output->start)
             output->dropped_hash =
                 hwpick__hash_add(output->dropped_hash, output->tail, PROCESS_KEPT_BYTES);
         memcpy(output->tail, output->tail + PROCESS_KEPT_BYTES, PROCESS_KEPT_BYTES);
@@ -135,6 +136,8 @@ static size_t collect(int *fd, struct process_output *output)
     ssize_t got = read(*fd, output->tail + output->len, sizeof output->tail - output->len);
     if (got == 0)
         close_end(fd);
+    if (got > 0 && output->start && output->start->len < output->start_bytes)
+        hwpick__buffer_add(output->start, output->tail + output->len, (size_t)got);
     output->len += got > 0 ? (size_t)got : 0;
     return got > 0 ? (size_t)got : 0;
 }
@@ -222,18 +225,21 @@ static hwpick_status judge(const struct process *process, int wait_status)
                         complaint.len ? ": " : "", HWPICK__SHOW(complaint));
 }
 
-static void start_output(struct process_output *output, bool hashed)
+static void start_output(struct process_output *output, struct hwpick__buffer *start,
+                         size_t start_bytes)
 {
     output->len = 0;
-    output->hashed = hashed;
+    output->start = start;
+    output->start_bytes = start_bytes;
+    output->dropped_bytes = 0;
     output->dropped_hash = HWPICK__HASH_START;
 }
 
 hwpick_status process_run(struct process *process)
 {
     process->timed_out = false;
-    start_output(&process->out, process->hash_output);
-    start_output(&process->err, false);
+    start_output(&process->out, process->output_start, process->output_start_bytes);
+    start_output(&process->err, NULL, 0);
     struct child child = {.process = process, .out_pipe = {-1, -1}, .err_pipe = {-1, -1}};
     hwpick_status status = watch_signals();
     if (status == HWPICK_OK)
@@ -268,11 +274,20 @@ hwpick_status process_cost(const struct process *process, double *out)
     return HWPICK_OK;
 }
 
+static size_t tail_len(const struct process_output *output, bool without_cost)
+{
+    return without_cost ? (size_t)(last_line(output).at - output->tail) : output->len;
+}
+
 uint64_t process_output_hash(const struct process *process, bool without_cost)
 {
     const struct process_output *output = &process->out;
-    size_t len = without_cost ? (size_t)(last_line(output).at - output->tail) : output->len;
-    return hwpick__hash_add(output->dropped_hash, output->tail, len);
+    return hwpick__hash_add(output->dropped_hash, output->tail, tail_len(output, without_cost));
+}
+
+uint64_t process_output_bytes(const struct process *process, bool without_cost)
+{
+    return process->out.dropped_bytes + tail_len(&process->out, without_cost);
 }
 
 hwpick_status process_fork(pid_t *pid)

@@ -3,7 +3,7 @@
 #ifndef HWPICK_CLI_COMMON_PROCESS_H
 #define HWPICK_CLI_COMMON_PROCESS_H
 
-#include "base/text.h"
+#include "base/buffer.h"
 
 #include <sys/types.h>
 
@@ -13,14 +13,19 @@ enum { PROCESS_KEPT_BYTES = 32768 };
 struct process_output {
     char tail[2 * PROCESS_KEPT_BYTES];
     size_t len;
-    bool hashed;
-    uint64_t dropped_hash; /* Of all that came before the tail, if `hashed`. */
+    struct hwpick__buffer *start; /* May be NULL. */
+    size_t start_bytes;
+    uint64_t dropped_bytes; /* All that came before the tail. */
+    uint64_t dropped_hash;  /* Of those, if there is a `start`. */
 };
 
 struct process {
     const char *const *argv; /* The program is looked up in PATH. */
     uint64_t timeout_ns;     /* 0: none. */
-    bool hash_output;        /* Needed for process_output_hash(). It slows a torrent of output. */
+    /* Gets about so many of the first bytes of stdout. process_output_hash() needs it. It slows a
+     * torrent of output, so it may be NULL. */
+    struct hwpick__buffer *output_start;
+    size_t output_start_bytes;
 
     uint64_t wall_ns;
     bool started;
@@ -29,7 +34,7 @@ struct process {
     struct process_output err;
 };
 
-/* Set the first three fields. HWPICK_ERR_WORKLOAD if the command could not start, timed out or did
+/* Set the first four fields. HWPICK_ERR_WORKLOAD if the command could not start, timed out or did
  * not exit with 0; the message then reads on from "the command ", and quotes its last complaint.
  * HWPICK_ERR_CANCELLED after Ctrl-C, which this defers: see interrupt.h. */
 hwpick_status process_run(struct process *process);
@@ -39,6 +44,7 @@ hwpick_status process_cost(const struct process *process, double *out);
 
 /* Of all the output, or of what comes before the line with the cost. */
 uint64_t process_output_hash(const struct process *process, bool without_cost);
+uint64_t process_output_bytes(const struct process *process, bool without_cost);
 
 /* Forks a child for other people's code. It dies with us, and its stdout is our stderr, since ours
  * is for results. `*pid` is 0 in the child. */

@@ -58,15 +58,21 @@ static bool starts_placeholder(const char *at, const char *name)
     return *at == '{' && strncmp(at + 1, name, len) == 0 && at[1 + len] == '}';
 }
 
+static bool is_variable(const char *word, const char *at)
+{
+    return at > word && at[-1] == '$';
+}
+
 static void fill_word(struct hwpick__buffer *out, const char *word,
                       const struct placeholder *placeholders, size_t placeholder_count)
 {
     hwpick__buffer_puts(out, "");
-    while (*word) {
+    for (const char *start = word; *word;) {
         size_t i = 0;
         while (i < placeholder_count && !starts_placeholder(word, placeholders[i].name))
             i++;
-        if (i < placeholder_count) {
+        if (i < placeholder_count &&
+            !(placeholders[i].spares_variable && is_variable(start, word))) {
             hwpick__buffer_puts(out, placeholders[i].value);
             word += strlen(placeholders[i].name) + 2;
         } else {
@@ -91,11 +97,22 @@ hwpick_status words_fill(struct hwpick__arena *arena, struct words words,
     return failed ? HWPICK_ERR_NO_MEMORY : HWPICK_OK;
 }
 
-bool words_mention(struct words words, const char *name)
+static bool mention(struct words words, const char *name, bool spares_variable)
 {
     for (size_t i = 0; i < words.count; i++)
         for (const char *at = words.items[i]; *at; at++)
-            if (starts_placeholder(at, name))
+            if (starts_placeholder(at, name) &&
+                !(spares_variable && is_variable(words.items[i], at)))
                 return true;
     return false;
+}
+
+bool words_mention(struct words words, const char *name)
+{
+    return mention(words, name, false);
+}
+
+bool words_mention_bare(struct words words, const char *name)
+{
+    return mention(words, name, true);
 }

@@ -16,6 +16,7 @@ hwpick_status words_split(struct hwpick__arena *arena, const char *text, struct 
 struct placeholder {
     const char *name;
     const char *value;
+    bool spares_variable; /* The user did not choose the name, so "${name}" is a shell's. */
 };
 
 /* Replaces each "{name}". Other braces stay as they are, since awk, JSON and Python need theirs. */
@@ -25,5 +26,7 @@ hwpick_status words_fill(struct hwpick__arena *arena, struct words words,
 
 /* Whether "{name}" is in any word. */
 bool words_mention(struct words words, const char *name);
+/* The same, but for a shell's "${name}". */
+bool words_mention_bare(struct words words, const char *name);
 
 #endif

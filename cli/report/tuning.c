@@ -302,6 +302,8 @@ static void add_summary(const struct search *search)
         page_printf(page, "<dt>tied with<dd>%s", search->tied);
     if (search->winner.config && !isnan(search->default_cost))
         page_printf(page, "<dt>default<dd>%s", cost_phrase(search, search->default_cost));
+    if (search->journal.is_unchecked)
+        page_printf(page, "<dt>unchecked<dd>nothing compared the results");
     page_printf(page, "<dt>tried<dd>%s, %zu failed<dt>on<dd>%s</dl>\n",
                 page_count(page, search->tried.count, "configuration"), failures,
                 search->journal.hardware);

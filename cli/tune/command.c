@@ -22,7 +22,9 @@ static const struct option_spec options[] = {
     {"maximize", OPTION_FLAG, FIELD(maximize), NULL, "The last line is a score: higher is better"},
     {"build", OPTION_TEXT, FIELD(build), "COMMAND", "Run this first, untimed"},
     {"check", OPTION_TEXT, FIELD(check), "COMMAND", "Run this after; it fails a wrong result"},
-    {"expect", OPTION_TEXT, FIELD(expect), "FILE", "What the command must print before its cost"},
+    {"expect", OPTION_TEXT, FIELD(expect), "FILE",
+     "What the command must print, or write to {output}"},
+    ANSWER_OPTIONS(struct tune_settings),
     {"timeout", OPTION_DURATION, FIELD(timeout_ns), "TIME", "The most for one run or check: 60s"},
     {"build-timeout", OPTION_DURATION, FIELD(build_timeout_ns), "TIME",
      "The most for one build: 10min"},
@@ -58,6 +60,11 @@ static const char *find_misuse(const struct tune_settings *settings,
         return "--rounds must be at least 1; --finalists 0 measures nothing again";
     if (settings->maximize && settings->metric != TUNE_STDOUT)
         return "--maximize needs --metric stdout";
+    if (!settings->expect &&
+        (answer_is_tolerant(&settings->answer) || settings->answer.format != ANSWER_TEXT))
+        return "--tolerance, --abs-tolerance and --output-format need --expect FILE";
+    if (settings->answer.file && !settings->expect && !settings->check)
+        return "--output-file needs --expect FILE or --check COMMAND";
     if (settings->build_timeout_ns && !settings->build)
         return "--build-timeout needs --build";
     if (!settings->save &&
@@ -103,6 +110,8 @@ static hwpick_status prepare(struct tune *tune, const struct operands *operands)
         status = space_create_tuner(tune);
     if (status == HWPICK_OK)
         status = steps_check(tune);
+    if (status == HWPICK_OK)
+        status = expected_open(tune);
     return status == HWPICK_OK ? warm_start(tune) : status;
 }
 
@@ -144,6 +153,8 @@ static int run(const void *parsed, const struct operands *operands)
     int exit_status =
         status == HWPICK_OK && ranks.leads ? conclude(tune, &summary) : report_status(status);
     ranks_leave(&ranks);
+    expected_close(tune);
+    hwpick_tuner_destroy(tune->scout);
     hwpick_tuner_destroy(tune->tuner);
     hwpick_close(tune->context);
     hwpick__arena_release(&tune->arena);

@@ -9,6 +9,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <limits.h>
 #include <math.h>
 #include <string.h>
 #include <sys/file.h>
@@ -46,21 +47,27 @@ static hwpick_status parse_header(struct journal *journal, json_t *object)
     const char *metric = json_string_value(json_object_get(object, "metric"));
     journal->is_wall_time = hwpick__compare_strings(metric, "wall") == 0;
     journal->maximizes = json_is_true(json_object_get(object, "maximize"));
+    journal->is_unchecked = json_is_false(json_object_get(object, "checked"));
     return journal->arena.failed ? HWPICK_ERR_NO_MEMORY : HWPICK_OK;
 }
 
-struct config_key {
+struct hex {
     char text[17];
 };
 
-static struct config_key config_key(const char **values, size_t width)
+static struct hex hex(uint64_t number)
+{
+    struct hex out;
+    snprintf(out.text, sizeof out.text, "%016" PRIx64, number);
+    return out;
+}
+
+static struct hex config_key(const char **values, size_t width)
 {
     uint64_t hash = HWPICK__HASH_START;
     for (size_t i = 0; i < width; i++)
         hash = hwpick__hash_add(hash, values[i], strlen(values[i]) + 1);
-    struct config_key key;
-    snprintf(key.text, sizeof key.text, "%016" PRIx64, hash);
-    return key;
+    return hex(hash);
 }
 
 /* A configuration that failed in the finals had worked before, and must not be trusted again. */
@@ -85,6 +92,76 @@ static void apply_retractions(struct journal *journal, size_t width)
     }
 }
 
+static hwpick_status note_files(struct journal *journal, json_t *files)
+{
+    if (!json_is_object(files))
+        return HWPICK_OK;
+    if (!journal->files)
+        journal->files = json_object();
+    int failed = !journal->files;
+    const char *name;
+    json_t *digest;
+    json_object_foreach(files, name, digest)
+    {
+        json_t *known = json_object_get(journal->files, name);
+        if (!known || json_is_null(digest))
+            failed |= json_object_set(journal->files, name, digest);
+        else if (!json_is_null(known) && !json_equal(known, digest))
+            failed |= json_object_set_new(journal->files, name, json_false());
+    }
+    return failed ? HWPICK__FAIL(HWPICK_ERR_NO_MEMORY, "out of memory") : HWPICK_OK;
+}
+
+static bool differs_from(const struct input *input, const json_t *known)
+{
+    return json_is_string(known) && strcmp(json_string_value(known), hex(input->digest).text) != 0;
+}
+
+/* One that is gone says nothing: it may have been a marker, or cleaned away. */
+const char *journal_changed_file(const struct journal *journal)
+{
+    for (size_t i = 0; i < journal->inputs.count; i++) {
+        const struct input *input = &journal->inputs.items[i];
+        const json_t *known = json_object_get(journal->files, input->name);
+        if (!input->is_output && (json_is_false(known) || differs_from(input, known)))
+            return input->path;
+    }
+    return NULL;
+}
+
+/* What the journal does not have yet. NULL if memory ran out. */
+static json_t *news_of_files(const struct journal *journal)
+{
+    json_t *news = json_object();
+    int failed = 0;
+    for (size_t i = 0; i < journal->inputs.count; i++) {
+        const struct input *input = &journal->inputs.items[i];
+        const json_t *known = json_object_get(journal->files, input->name);
+        if (input->is_output && !json_is_null(known))
+            failed |= json_object_set_new(news, input->name, json_null());
+        else if (!known || differs_from(input, known))
+            failed |= json_object_set_new(news, input->name, json_string(hex(input->digest).text));
+    }
+    if (failed)
+        json_decref(news);
+    return failed ? NULL : news;
+}
+
+static const char *const timeout_keys[STEP_COUNT] = {[STEP_BUILD] = "build_timeout_ns",
+                                                     [STEP_RUN] = "timeout_ns",
+                                                     [STEP_CHECK] = "check_timeout_ns"};
+
+/* Whether it failed by a time limit that has been raised since. */
+static bool has_more_time(const struct tune *tune, const json_t *entry)
+{
+    for (enum tune_step step = 0; step < STEP_COUNT; step++) {
+        double limit_ns = json_number_value(json_object_get(entry, timeout_keys[step]));
+        if (limit_ns > 0 && limit_ns < (double)steps_timeout_ns(tune, step))
+            return true;
+    }
+    return false;
+}
+
 struct entry_reader {
     struct journal *journal;
     const struct tune *tune;
@@ -106,8 +183,15 @@ static hwpick_status take_entry(void *user, json_t *object, double cost)
         !hwpick__reserve(&journal->entries, &journal->capacity, journal->count + 1,
                          sizeof *journal->entries))
         return HWPICK_ERR_NO_MEMORY;
+    hwpick_status status = note_files(journal, json_object_get(object, "files"));
+    if (status != HWPICK_OK || has_more_time(tune, object))
+        return status;
+    uint64_t built;
+    if (!hwpick__parse_hex(hwpick__span_of(json_string_value(json_object_get(object, "built"))),
+                           &built))
+        built = 0;
     if (!json_is_true(json_object_get(object, "final")))
-        journal->entries[journal->count++] = (struct journal_entry){values, cost};
+        journal->entries[journal->count++] = (struct journal_entry){values, cost, built};
     else if (isnan(cost))
         return retract(journal, values, tune->width);
     return HWPICK_OK;
@@ -250,13 +334,12 @@ static hwpick_status resume(struct journal *journal, const struct tune *tune,
         status = journal_parse(journal, tune, path, text);
     if (status != HWPICK_OK)
         return status;
-    char fingerprint[17];
-    snprintf(fingerprint, sizeof fingerprint, "%016" PRIx64, steps_fingerprint(tune));
+    struct hex fingerprint = hex(steps_fingerprint(tune));
     const char *advice = "name a new journal, and give this one as --warm";
     if (journal->hardware && strcmp(journal->hardware, tune->hardware) != 0)
         return HWPICK__FAIL(HWPICK_ERR_INVALID, "%s was measured on %.200s, and this is %.200s: %s",
                             path, journal->hardware, tune->hardware, advice);
-    if (journal->hardware && strcmp(journal->fingerprint, fingerprint) != 0)
+    if (journal->hardware && strcmp(journal->fingerprint, fingerprint.text) != 0)
         return HWPICK__FAIL(HWPICK_ERR_INVALID,
                             "%s was measured with another command, metric or parameters: %s", path,
                             advice);
@@ -266,14 +349,15 @@ static hwpick_status resume(struct journal *journal, const struct tune *tune,
         return write_bytes(journal, "\n", text.at[journal->whole_bytes - 1] != '\n');
     const char *metric = tune->settings->metric == TUNE_WALL ? "wall" : "stdout";
     return write_line(journal,
-                      json_pack("{s:i, s:o, s:s, s:s, s:b}", "hwpick_journal", JOURNAL_VERSION,
-                                "hardware", jsonl_text(tune->hardware), "commands", fingerprint,
-                                "metric", metric, "maximize", tune->settings->maximize));
+                      json_pack("{s:i, s:o, s:s, s:s, s:b, s:b}", "hwpick_journal", JOURNAL_VERSION,
+                                "hardware", jsonl_text(tune->hardware), "commands",
+                                fingerprint.text, "metric", metric, "maximize",
+                                tune->settings->maximize, "checked", tune_is_checked(tune)));
 }
 
 hwpick_status journal_open(struct journal *journal, const struct tune *tune, const char *path)
 {
-    journal->path = path;
+    journal->path = journal->inputs.journal_path = path;
     struct hwpick__buffer text = {0};
     hwpick_status status = claim(journal);
     if (status == HWPICK_OK)
@@ -282,6 +366,40 @@ hwpick_status journal_open(struct journal *journal, const struct tune *tune, con
         status = resume(journal, tune, (struct hwpick__span){text.text, text.len});
     hwpick__buffer_release(&text);
     return status;
+}
+
+hwpick_status journal_start_afresh(struct journal *journal, const struct tune *tune,
+                                   const char *why)
+{
+    const char *path = journal->path;
+    char aside[PATH_MAX + 32];
+    struct stat about;
+    unsigned number = 0;
+    do
+        snprintf(aside, sizeof aside, "%s.old%u", path, ++number);
+    while (lstat(aside, &about) == 0);
+    if (rename(path, aside) != 0)
+        return hwpick__fail_errno(errno, "rename", path);
+    report_warning(
+        "%s no longer holds, since %s: starting afresh. Its results are now in %s, which "
+        "--warm can take",
+        path, why, aside);
+    journal_close(journal);
+    *journal = (struct journal){0};
+    return journal_open(journal, tune, path);
+}
+
+hwpick_status journal_before(struct journal *journal, const struct tune *tune,
+                             const struct hwpick_config *config)
+{
+    return journal->is_open ? inputs_look_before(&journal->inputs, tune, config->values)
+                            : HWPICK_OK;
+}
+
+hwpick_status journal_after(struct journal *journal, const struct tune *tune,
+                            const struct hwpick_config *config)
+{
+    return journal->is_open ? inputs_look_after(&journal->inputs, tune, config->values) : HWPICK_OK;
 }
 
 /* NULL if memory ran out. */
@@ -308,6 +426,17 @@ hwpick_status journal_append(struct journal *journal, const struct hwpick_config
         failed |= json_object_set_new(entry, "error", jsonl_text(outcome->message));
     if (in_finals)
         failed |= json_object_set_new(entry, "final", json_true());
+    for (enum tune_step step = 0; step < STEP_COUNT; step++)
+        if (outcome->timeout_ns[step])
+            failed |= json_object_set_new(entry, timeout_keys[step],
+                                          json_real((double)outcome->timeout_ns[step]));
+    if (outcome->built)
+        failed |= json_object_set_new(entry, "built", json_string(hex(outcome->built).text));
+    json_t *news = news_of_files(journal);
+    if (json_object_size(news) || !journal->files)
+        failed |= json_object_set(entry, "files", news);
+    failed |= !news || note_files(journal, news) != HWPICK_OK;
+    json_decref(news);
     if (failed)
         json_decref(entry);
     return write_line(journal, failed ? NULL : entry);
@@ -335,6 +464,8 @@ void journal_close(struct journal *journal)
     if (journal->is_open)
         close(journal->fd);
     json_decref(journal->retracted);
+    json_decref(journal->files);
+    inputs_release(&journal->inputs);
     free(journal->entries);
     hwpick__arena_release(&journal->arena);
 }

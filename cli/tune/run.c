@@ -81,6 +81,17 @@ static hwpick_status replay_journal(struct run *run)
     return HWPICK_OK;
 }
 
+static hwpick_status resume_if_it_holds(struct run *run)
+{
+    char why[DOUBT_BYTES];
+    hwpick_status status = journal_doubt(&run->journal, run->tune, why);
+    hwpick_tuner_destroy(run->tune->scout);
+    run->tune->scout = NULL;
+    if (status != HWPICK_OK)
+        return status;
+    return *why ? journal_start_afresh(&run->journal, run->tune, why) : replay_journal(run);
+}
+
 static hwpick_status start_run(struct run *run, const struct ranks *ranks)
 {
     struct tune *tune = run->tune;
@@ -99,7 +110,7 @@ static hwpick_status start_run(struct run *run, const struct ranks *ranks)
             &tune->arena, "%s.%08" PRIx64, path,
             hwpick__hash_add(HWPICK__HASH_START, tune->hardware, strlen(tune->hardware)) >> 32);
     status = path ? journal_open(&run->journal, tune, path) : HWPICK_ERR_NO_MEMORY;
-    return status == HWPICK_OK ? replay_journal(run) : status;
+    return status == HWPICK_OK ? resume_if_it_holds(run) : status;
 }
 
 static double time_used(const struct run *run)
@@ -152,6 +163,8 @@ static const struct hwpick_config *next_config(void *user)
     hwpick__mutex_lock(&run->mutex);
     if (may_ask(run))
         note_status(run, hwpick_tuner_ask(run->tune->tuner, &config));
+    if (config)
+        note_status(run, journal_before(&run->journal, run->tune, config));
     if (config && config->index == run->handed_out)
         run->handed_out++;
     else
@@ -186,6 +199,7 @@ static void record_locked(struct run *run, const struct hwpick_config *config,
     run->measuring_ns += outcome->spent_ns;
     run->best = fmin(run->best, cost);
     show_outcome(run, config, outcome);
+    note_status(run, journal_after(&run->journal, run->tune, config));
     note_status(run, hwpick_tuner_tell(run->tune->tuner, config, cost));
     for (size_t i = 0; isfinite(run->best) && i < run->silent_runs; i++)
         note_status(
@@ -245,6 +259,10 @@ hwpick_status run_search(struct tune *tune, struct ranks *ranks, struct tune_sum
     run.in_finals = true;
     measure_here(&run);
     progress_clear();
+    const char *changed = run.status == HWPICK_OK ? journal_changed_file(&run.journal) : NULL;
+    if (changed)
+        report_warning("%s changed during the search, so its costs may be those of two programs",
+                       changed);
     if (run.status == HWPICK_OK && run.ending != run_interrupted)
         note_status(&run, journal_conclude(&run.journal, tune));
 

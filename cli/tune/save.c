@@ -44,8 +44,9 @@ hwpick_status save_winner(const struct tune *tune, const struct hwpick_tuning *r
     const char *ones[HWPICK_MAX_TUNABLES];
     char note[128];
     if (result) {
-        snprintf(note, sizeof note, "%.40s, the best of %zu",
-                 cost_text(tune, tune_signed(tune, result->cost)).text, result->evaluations);
+        snprintf(note, sizeof note, "%.40s, the best of %zu%s",
+                 cost_text(tune, tune_signed(tune, result->cost)).text, result->evaluations,
+                 tune_is_checked(tune) ? "" : ", unchecked");
         winner.note = note;
         winner.values = result->best->values;
     } else {

@@ -71,7 +71,7 @@ static hwpick_status show_json(const struct tune *tune, const struct hwpick_tuni
         if (result->no_effect >> i & 1)
             jsonl_append(&idle, jsonl_text(tune->names[i]));
     return jsonl_print(json_pack(
-        "{s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:s, s:o, s:o, s:i}", "best",
+        "{s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:s, s:o, s:o, s:i, s:b}", "best",
         config_json(result->best), "cost", jsonl_number(tune_signed(tune, result->cost), true),
         "evaluations", jsonl_u64(result->evaluations), "failures", jsonl_u64(result->failures),
         "resumed", jsonl_u64(summary->resumed), "rounds", jsonl_u64(result->rounds), "tied",
@@ -80,7 +80,7 @@ static hwpick_status show_json(const struct tune *tune, const struct hwpick_tuni
         jsonl_number(speedup(tune, result), true), "no_effect", idle, "space_size",
         result->space_size ? jsonl_u64(result->space_size) : json_null(), "ended", summary->ending,
         "seed", jsonl_u64(tune->settings->seed.value), "hardware", jsonl_text(tune->hardware),
-        "ranks", summary->rank_count));
+        "ranks", summary->rank_count, "checked", tune_is_checked(tune)));
 }
 
 static void show_default(const struct tune *tune, const struct hwpick_tuning *result)
@@ -115,6 +115,8 @@ static void show_text(const struct tune *tune, const struct hwpick_tuning *resul
         snprintf(size, sizeof size, " of %" PRIu64, result->space_size);
     print_line(stdout, "tried     %zu%s configurations, %zu failed", result->evaluations, size,
                result->failures);
+    if (!tune_is_checked(tune))
+        print_line(stdout, "unchecked nothing compared the results: give --expect or --check");
     print_line(stdout, "on        %s, %d rank%s", tune->hardware, summary->rank_count,
                summary->rank_count == 1 ? "" : "s");
 }

@@ -217,6 +217,8 @@ hwpick_status space_create_tuner(struct tune *tune)
         if (status != HWPICK_OK && settings->candidates)
             hwpick__set_error("%s: %s", space.csv.name, hwpick_last_error());
     }
+    if (status == HWPICK_OK && settings->journal)
+        status = hwpick_tuner_create(tune->context, &tune->scout, &space.params);
     csv_release(&space.csv);
     hwpick__buffer_release(&space.where);
     return status;

@@ -1,9 +1,8 @@
 /* Measuring one configuration: build, run, check. */
 #include "base/clock.h"
-#include "base/file.h"
 #include "base/hash.h"
-#include "base/saved.h"
 #include "common/message.h"
+#include "digest.h"
 #include "tune.h"
 
 #include <math.h>
@@ -11,8 +10,6 @@
 
 #define DEFAULT_TIMEOUT_NS (60000 * HWPICK_MS)
 #define DEFAULT_BUILD_TIMEOUT_NS (600000 * HWPICK_MS)
-
-enum { MAX_EXPECTED_BYTES = 64 << 20 };
 
 static const char *const step_names[STEP_COUNT] = {"build", "command", "check"};
 
@@ -24,37 +21,6 @@ static hwpick_status split_step(struct tune *tune, enum tune_step step, const ch
     return status;
 }
 
-/* The file's bytes match, and so does its text from before git, PowerShell or an editor saved it:
- * as decoded, with no last newline, and with exactly one. */
-static hwpick_status read_expected(struct tune *tune, const char *path)
-{
-    struct hwpick__buffer text = {0};
-    hwpick_status status = as_input(hwpick__file_read(path, MAX_EXPECTED_BYTES, &text));
-    uint64_t *hashes = tune->expected_hashes;
-    for (size_t i = 0; i < EXPECTED_FORMS; i++)
-        hashes[i] = i ? hashes[0] : hwpick__hash_add(HWPICK__HASH_START, text.text, text.len);
-    hwpick_status decoded = status == HWPICK_OK ? hwpick__saved_decode(&text, path) : status;
-    if (decoded == HWPICK_OK) {
-        size_t len = text.len;
-        while (len && hwpick__is_space(text.text[len - 1]))
-            len--;
-        hashes[EXPECTED_BARE] = hwpick__hash_add(HWPICK__HASH_START, text.text, len);
-        hashes[EXPECTED_ENDED] = hwpick__hash_add(hashes[EXPECTED_BARE], "\n", 1);
-        hashes[EXPECTED_DECODED] =
-            hwpick__hash_add(hashes[EXPECTED_BARE], text.text + len, text.len - len);
-    }
-    hwpick__buffer_release(&text);
-    return decoded == HWPICK_ERR_NO_MEMORY ? decoded : status;
-}
-
-static bool is_expected(const struct tune *tune, uint64_t output_hash)
-{
-    for (size_t i = 0; i < EXPECTED_FORMS; i++)
-        if (output_hash == tune->expected_hashes[i])
-            return true;
-    return false;
-}
-
 hwpick_status steps_parse(struct tune *tune, const struct operands *operands)
 {
     const struct tune_settings *settings = tune->settings;
@@ -64,9 +30,7 @@ hwpick_status steps_parse(struct tune *tune, const struct operands *operands)
         operands->count == 1 ? split_step(tune, STEP_RUN, operands->items[0]) : HWPICK_OK;
     if (status == HWPICK_OK)
         status = split_step(tune, STEP_BUILD, settings->build);
-    if (status == HWPICK_OK)
-        status = split_step(tune, STEP_CHECK, settings->check);
-    return status == HWPICK_OK && settings->expect ? read_expected(tune, settings->expect) : status;
+    return status == HWPICK_OK ? split_step(tune, STEP_CHECK, settings->check) : status;
 }
 
 bool steps_mention(const struct tune *tune, const char *name)
@@ -85,7 +49,8 @@ static struct hwpick__span braced_name(const char *word, const char *at)
     while (hwpick__is_letter(name.at[len]) || hwpick__is_digit(name.at[len]) || name.at[len] == '_')
         len++;
     name.len = name.at[len] == '}' ? len : 0;
-    if (hwpick__span_is(name, "print") || hwpick__span_is(name, "rank"))
+    if (hwpick__span_is(name, "print") || hwpick__span_is(name, "rank") ||
+        hwpick__span_is(name, "output"))
         name.len = 0;
     return name;
 }
@@ -140,40 +105,94 @@ uint64_t steps_fingerprint(const struct tune *tune)
         HWPICK__HASH_START + tune->settings->metric + tune->expected_hashes[EXPECTED_ENDED];
     for (size_t step = 0; step < STEP_COUNT; step++)
         hash = hash_words(hash, tune->steps[step]);
+    const struct answer_options *answer = &tune->settings->answer;
+    if (answer_option_given(answer)) {
+        char text[512];
+        snprintf(text, sizeof text, "%a %a %u %.400s", answer->tolerance.value,
+                 answer->abs_tolerance.value, answer->format, answer->file ? answer->file : "");
+        hash = hwpick__hash_add(hash, text, strlen(text));
+    }
     /* A sum, so that the parameters may be given in any order. */
     for (size_t i = 0; i < tune->width; i++)
         hash += hwpick__hash_add(HWPICK__HASH_START, tune->names[i], strlen(tune->names[i]));
     return hash;
 }
 
-static hwpick_status fill_step(const struct tune *tune, enum tune_step step,
-                               const char *const *values, struct hwpick__arena *arena,
-                               struct words *out)
-{
-    struct placeholder placeholders[HWPICK_MAX_TUNABLES + 1];
-    for (size_t i = 0; i < tune->width; i++)
-        placeholders[i] = (struct placeholder){tune->names[i], values[i]};
+struct filling {
+    struct placeholder placeholders[HWPICK_MAX_TUNABLES + 2];
+    size_t count;
     char rank[16];
-    snprintf(rank, sizeof rank, "%d", tune->rank);
-    placeholders[tune->width] = (struct placeholder){"rank", rank};
-    return words_fill(arena, tune->steps[step], placeholders, tune->width + 1, out);
+};
+
+static void start_filling(struct filling *filling, const struct tune *tune,
+                          const char *const *values)
+{
+    for (size_t i = 0; i < tune->width; i++)
+        filling->placeholders[i] = (struct placeholder){tune->names[i], values[i], false};
+    snprintf(filling->rank, sizeof filling->rank, "%d", tune->rank);
+    filling->placeholders[tune->width] = (struct placeholder){"rank", filling->rank, false};
+    filling->count = tune->width + 1;
 }
 
-static hwpick_status run_words(struct tune *tune, enum tune_step step, struct words argv)
+hwpick_status steps_fill(const struct tune *tune, enum tune_step step, const char *const *values,
+                         struct hwpick__arena *arena, struct words *out)
 {
-    const struct tune_settings *settings = tune->settings;
-    uint64_t given_ns = step == STEP_BUILD ? settings->build_timeout_ns : settings->timeout_ns;
-    uint64_t usual_ns = step == STEP_BUILD ? DEFAULT_BUILD_TIMEOUT_NS : DEFAULT_TIMEOUT_NS;
-    tune->process.argv = argv.items;
-    tune->process.timeout_ns = given_ns ? given_ns : usual_ns;
-    tune->process.hash_output = step == STEP_RUN && settings->expect;
-    if (step != STEP_BUILD)
-        return process_run(&tune->process);
-    /* Parameters that only the command takes need no new build. */
+    struct filling filling;
+    start_filling(&filling, tune, values);
+    return words_fill(arena, tune->steps[step], filling.placeholders, filling.count, out);
+}
+
+static hwpick_status fill_with_output(struct tune *tune, enum tune_step step,
+                                      const char *const *values, struct hwpick__arena *arena,
+                                      struct words *out)
+{
+    struct filling filling;
+    start_filling(&filling, tune, values);
+    hwpick_status status = answer_source_name(&tune->source, filling.placeholders, filling.count);
+    if (status != HWPICK_OK)
+        return status;
+    if (tune->source.path)
+        filling.placeholders[filling.count++] =
+            (struct placeholder){"output", tune->source.path, true};
+    return words_fill(arena, tune->steps[step], filling.placeholders, filling.count, out);
+}
+
+/* Parameters that only the command takes need no new build. */
+static hwpick_status run_build(struct tune *tune, struct words argv)
+{
     uint64_t hash = hash_words(HWPICK__HASH_START, argv);
     hwpick_status status = hash == tune->built_hash ? HWPICK_OK : process_run(&tune->process);
     tune->built_hash = status == HWPICK_OK ? hash : 0;
     return status;
+}
+
+uint64_t steps_timeout_ns(const struct tune *tune, enum tune_step step)
+{
+    const struct tune_settings *settings = tune->settings;
+    uint64_t given_ns = step == STEP_BUILD ? settings->build_timeout_ns : settings->timeout_ns;
+    uint64_t usual_ns = step == STEP_BUILD ? DEFAULT_BUILD_TIMEOUT_NS : DEFAULT_TIMEOUT_NS;
+    return given_ns ? given_ns : usual_ns;
+}
+
+static hwpick_status run_words(struct tune *tune, enum tune_step step, struct words argv)
+{
+    tune->process.argv = argv.items;
+    tune->process.timeout_ns = steps_timeout_ns(tune, step);
+    answer_release(&tune->answer);
+    answer_await(&tune->source, &tune->process,
+                 step == STEP_RUN && tune->settings->expect ? &tune->answer : NULL);
+    if (step == STEP_BUILD)
+        return run_build(tune, argv);
+    hwpick_status status = step == STEP_RUN ? expected_clear(tune) : HWPICK_OK;
+    return status == HWPICK_OK ? process_run(&tune->process) : status;
+}
+
+static hwpick_status digest_built(const struct tune *tune, const char *const *values,
+                                  struct hwpick__arena *arena, uint64_t *out)
+{
+    struct words argv;
+    hwpick_status status = steps_fill(tune, STEP_RUN, values, arena, &argv);
+    return status == HWPICK_OK ? digest_programs(argv, out) : status;
 }
 
 static enum outcome_kind judge_run(struct tune *tune, struct outcome *outcome)
@@ -183,11 +202,10 @@ static enum outcome_kind judge_run(struct tune *tune, struct outcome *outcome)
     if (prints_cost && process_cost(&tune->process, &outcome->cost) != HWPICK_OK)
         /* "nan" and "inf" are how a program says that this configuration failed. */
         return isfinite(outcome->cost) ? OUTCOME_NO_NUMBER : OUTCOME_FAILED;
-    if (!tune->settings->expect ||
-        is_expected(tune, process_output_hash(&tune->process, prints_cost)))
+    outcome->status = tune->settings->expect ? expected_compare(tune) : HWPICK_OK;
+    if (outcome->status == HWPICK_OK)
         return OUTCOME_COST;
-    hwpick__set_error("gave a wrong result: its output differs from %s", tune->settings->expect);
-    return OUTCOME_FAILED;
+    return outcome->status == HWPICK_ERR_WORKLOAD ? OUTCOME_FAILED : OUTCOME_FATAL;
 }
 
 /* A program that cannot start is the user's mistake, unless this configuration chose or built it.
@@ -203,14 +221,19 @@ static enum outcome_kind run_step(struct tune *tune, enum tune_step step, const 
 {
     struct hwpick__arena arena = {0};
     struct words argv;
-    outcome->status = fill_step(tune, step, values, &arena, &argv);
+    outcome->status = fill_with_output(tune, step, values, &arena, &argv);
     if (outcome->status == HWPICK_OK)
         outcome->status = run_words(tune, step, argv);
+    /* Another rank may build another program, and only the first tests a journal. */
+    if (outcome->status == HWPICK_OK && step == STEP_BUILD && tune->settings->journal &&
+        !tune->rank)
+        outcome->status = digest_built(tune, values, &arena, &outcome->built);
     hwpick__arena_release(&arena);
     switch (outcome->status) {
     case HWPICK_OK:
         return step == STEP_RUN ? judge_run(tune, outcome) : OUTCOME_COST;
     case HWPICK_ERR_WORKLOAD:
+        outcome->timeout_ns[step] = tune->process.timed_out ? tune->process.timeout_ns : 0;
         return is_missing_program(tune, step) ? OUTCOME_FATAL : OUTCOME_FAILED;
     case HWPICK_ERR_CANCELLED:
         return OUTCOME_CANCELLED;
@@ -219,11 +242,11 @@ static enum outcome_kind run_step(struct tune *tune, enum tune_step step, const 
     }
 }
 
-struct outcome steps_run(struct tune *tune, const char *const *values)
+static struct outcome run_steps(struct tune *tune, const char *const *values, enum tune_step last)
 {
     struct outcome outcome = {.kind = OUTCOME_COST};
     uint64_t start_ns = hwpick__now_ns();
-    for (enum tune_step step = 0; step < STEP_COUNT && outcome.kind == OUTCOME_COST; step++) {
+    for (enum tune_step step = 0; step <= last && outcome.kind == OUTCOME_COST; step++) {
         if (tune->steps[step].count)
             outcome.kind = run_step(tune, step, values, &outcome);
         if (outcome.kind != OUTCOME_COST) {
@@ -234,4 +257,15 @@ struct outcome steps_run(struct tune *tune, const char *const *values)
     }
     outcome.spent_ns = hwpick__now_ns() - start_ns;
     return outcome;
+}
+
+struct outcome steps_run(struct tune *tune, const char *const *values)
+{
+    return run_steps(tune, values, STEP_CHECK);
+}
+
+struct outcome steps_build(struct tune *tune, const char *const *values)
+{
+    tune->built_hash = 0;
+    return run_steps(tune, values, STEP_BUILD);
 }

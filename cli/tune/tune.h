@@ -2,6 +2,7 @@
 #ifndef HWPICK_CLI_TUNE_TUNE_H
 #define HWPICK_CLI_TUNE_TUNE_H
 
+#include "common/answer.h"
 #include "common/command.h"
 #include "common/process.h"
 #include "common/words.h"
@@ -19,6 +20,7 @@ struct tune_settings {
     const char *build;
     const char *check;
     const char *expect;
+    struct answer_options answer;
     unsigned metric;
     bool maximize;
     uint64_t timeout_ns;
@@ -54,16 +56,18 @@ enum outcome_kind {
     OUTCOME_FATAL /* No configuration can work. */
 };
 
+enum tune_step { STEP_BUILD, STEP_RUN, STEP_CHECK, STEP_COUNT };
+
 /* Holds no pointer, since it travels between ranks. */
 struct outcome {
     enum outcome_kind kind;
     hwpick_status status;
     double cost; /* As the user sees it. NAN unless the kind is OUTCOME_COST. */
     uint64_t spent_ns;
+    uint64_t timeout_ns[STEP_COUNT]; /* The limit of a step that ran into it. Otherwise 0. */
+    uint64_t built; /* A digest of the programs that the build left. 0: there is none. */
     char message[512];
 };
-
-enum tune_step { STEP_BUILD, STEP_RUN, STEP_CHECK, STEP_COUNT };
 
 enum { EXPECTED_BYTES, EXPECTED_DECODED, EXPECTED_BARE, EXPECTED_ENDED, EXPECTED_FORMS };
 
@@ -75,7 +79,10 @@ struct tune {
     int rank;             /* 0 without MPI. */
 
     struct words steps[STEP_COUNT]; /* One that was not given has no words. */
+    struct answer_source source;
+    struct answer expected; /* As decoded, if it is text. */
     uint64_t expected_hashes[EXPECTED_FORMS];
+    struct answer answer; /* Of the latest run. */
     struct process process;
     uint64_t built_hash; /* Of the latest build's command, if it worked. Else 0. */
 
@@ -83,12 +90,18 @@ struct tune {
     size_t width;
     uint64_t budget;
     hwpick_tuner *tuner;
+    hwpick_tuner *scout; /* With a journal: a second, only to learn what lies in the space. */
 };
 
 /* The tuner always minimises. This turns the user's cost into its cost, and back. */
 static inline double tune_signed(const struct tune *tune, double cost)
 {
     return tune->settings->maximize ? -cost : cost;
+}
+
+static inline bool tune_is_checked(const struct tune *tune)
+{
+    return tune->settings->expect || tune->settings->check;
 }
 
 /* The position of a parameter, or `width`. */
@@ -101,7 +114,22 @@ bool steps_mention(const struct tune *tune, const char *name);
 hwpick_status steps_check(const struct tune *tune);
 /* Of all that decides what a cost means: the commands, the metric and the parameters' names. */
 uint64_t steps_fingerprint(const struct tune *tune);
+/* A step's words as they are run, but that {output} stays. Any thread may call it. */
+hwpick_status steps_fill(const struct tune *tune, enum tune_step step, const char *const *values,
+                         struct hwpick__arena *arena, struct words *out);
+uint64_t steps_timeout_ns(const struct tune *tune, enum tune_step step);
 struct outcome steps_run(struct tune *tune, const char *const *values);
+/* Only the build, even if it is the same as the last. */
+struct outcome steps_build(struct tune *tune, const char *const *values);
+
+/* expected.c. Call expected_close() after any result. */
+hwpick_status expected_open(struct tune *tune);
+void expected_close(struct tune *tune);
+/* Before each run. */
+hwpick_status expected_clear(const struct tune *tune);
+/* Of the run that has just ended. A wrong result is HWPICK_ERR_WORKLOAD, and its message reads on
+ * from "the command ". */
+hwpick_status expected_compare(struct tune *tune);
 
 /* space.c: sets the names, the budget and the tuner. */
 hwpick_status space_create_tuner(struct tune *tune);

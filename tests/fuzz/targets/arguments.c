@@ -62,7 +62,7 @@ static void require_words_stay_whole(const char *command)
         return;
     REQUIRE_OK(words_split(input_arena(), quoted(words), &again));
     /* A value is text, even if it looks like a command or a placeholder. */
-    const struct placeholder placeholders[] = {{"size", command}, {"n", "{size}"}};
+    const struct placeholder placeholders[] = {{"size", command, false}, {"n", "{size}", true}};
     REQUIRE_OK(words_fill(input_arena(), words, placeholders, 2, &filled));
     REQUIRE(again.count == words.count && filled.count == words.count);
     REQUIRE(!filled.items[filled.count]);
