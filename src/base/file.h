@@ -46,6 +46,9 @@ bool hwpick__pipe_open(int ends[2]);
 uint64_t hwpick__changed_ns(const struct stat *info);
 /* Whatever the cause, a failure to write is not a missing input. */
 hwpick_status hwpick__fail_write(int error, const char *verb, const char *path);
+/* Whether the process's limit lets a file be so long. Writing past it raises SIGXFSZ, which would
+ * kill the host. */
+bool hwpick__file_may_reach(uint64_t bytes);
 #endif
 
 enum { HWPICK__FOLDER_BYTES = 4096 };

@@ -7,6 +7,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -65,8 +66,8 @@ hwpick_status hwpick__file_open(struct hwpick__file *file, const char *path)
     if (fstat(file->fd, &info) != 0)
         status = fail_read(errno, "read", path);
     else if (S_ISREG(info.st_mode))
-        *file = (struct hwpick__file){file->fd, (uint64_t)info.st_size, path,
-                                      (uint64_t)info.st_ino, hwpick__changed_ns(&info)};
+        *file = (struct hwpick__file){file->fd, (uint64_t)info.st_size, path, (uint64_t)info.st_ino,
+                                      hwpick__changed_ns(&info)};
     else if (strcmp(path, "/dev/null") != 0)
         status = HWPICK__FAIL(HWPICK_ERR_IO, "cannot read %s: it is %s", path,
                               S_ISDIR(info.st_mode) ? "a folder" : "not a regular file");
@@ -115,6 +116,13 @@ hwpick_status hwpick__fail_write(int error, const char *verb, const char *path)
         return HWPICK__FAIL(HWPICK_ERR_NO_MEMORY, "cannot %s %s: out of memory", verb, path);
     hwpick__fail_errno(error, verb, path);
     return HWPICK_ERR_IO;
+}
+
+bool hwpick__file_may_reach(uint64_t bytes)
+{
+    struct rlimit limit;
+    return getrlimit(RLIMIT_FSIZE, &limit) != 0 || limit.rlim_cur == RLIM_INFINITY ||
+           bytes <= limit.rlim_cur;
 }
 
 bool hwpick__working_folder(char out[HWPICK__FOLDER_BYTES])

@@ -9,7 +9,6 @@
 
 #include <string.h>
 
-#define SHARE_WITH_ALL (FILE_SHARE_READ | FILE_SHARE_WRITE | FILE_SHARE_DELETE)
 /* A file that is being deleted or replaced refuses to open, just as a forbidden one does. */
 #define REFUSAL_PATIENCE_NS (250 * HWPICK_MS)
 /* Virus scanners, indexers and editors hold files open in a way that stops their replacement. */
@@ -18,11 +17,6 @@
 /* From <winbase.h>, which hides them when it targets older systems. */
 enum { RENAME_INFO_EX = 22, RENAME_REPLACES = 1, RENAME_AS_POSIX_DOES = 2 };
 enum { TRANSFER_MAX_BYTES = 1 << 30 };
-
-static HANDLE handle_of(hwpick__descriptor fd)
-{
-    return (HANDLE)fd; /* NOLINT(performance-no-int-to-ptr) */
-}
 
 /* Whether to try again, after a pause. */
 static bool pause_for_others(uint64_t start_ns, uint64_t patience_ns)
@@ -38,17 +32,7 @@ static bool is_refusal(DWORD error)
     return error == ERROR_ACCESS_DENIED || error == ERROR_SHARING_VIOLATION;
 }
 
-/* These three return a GetLastError() value. */
-
-static DWORD open_once(const wchar_t *path, DWORD access, DWORD sharing, DWORD creation,
-                       DWORD flags, hwpick__descriptor *fd)
-{
-    /* Whoever serves a pipe of that name must not get to act as this user. */
-    if (path[0] == L'\\')
-        flags |= SECURITY_SQOS_PRESENT | SECURITY_IDENTIFICATION;
-    *fd = (hwpick__descriptor)CreateFileW(path, access, sharing, NULL, creation, flags, NULL);
-    return *fd == -1 ? GetLastError() : 0;
-}
+/* These two return a GetLastError() value. */
 
 /* Folders open too, so that a message can call them that. */
 static DWORD open_to_read(const char *path, hwpick__descriptor *fd)
@@ -60,8 +44,8 @@ static DWORD open_to_read(const char *path, hwpick__descriptor *fd)
     uint64_t start_ns = hwpick__now_ns();
     DWORD error;
     do
-        error = open_once(wide, GENERIC_READ, SHARE_WITH_ALL, OPEN_EXISTING,
-                          FILE_FLAG_BACKUP_SEMANTICS, fd);
+        error = hwpick__open_wide(wide, GENERIC_READ, HWPICK__SHARE_WITH_ALL, OPEN_EXISTING,
+                                  FILE_FLAG_BACKUP_SEMANTICS, fd);
     while (is_refusal(error) && pause_for_others(start_ns, REFUSAL_PATIENCE_NS));
     free(wide);
     return error;
@@ -71,14 +55,15 @@ static DWORD open_to_read(const char *path, hwpick__descriptor *fd)
 static DWORD read_some(hwpick__descriptor fd, char *out, size_t len, OVERLAPPED *place, DWORD *got)
 {
     DWORD wanted = len < TRANSFER_MAX_BYTES ? (DWORD)len : TRANSFER_MAX_BYTES;
-    DWORD error = ReadFile(handle_of(fd), out, wanted, got, place) ? 0 : GetLastError();
+    DWORD error = ReadFile(hwpick__handle_of(fd), out, wanted, got, place) ? 0 : GetLastError();
     return error == ERROR_HANDLE_EOF || error == ERROR_BROKEN_PIPE ? 0 : error;
 }
 
 static bool is_open_folder(hwpick__descriptor fd)
 {
     FILE_STANDARD_INFO info;
-    return GetFileInformationByHandleEx(handle_of(fd), FileStandardInfo, &info, sizeof info) &&
+    return GetFileInformationByHandleEx(hwpick__handle_of(fd), FileStandardInfo, &info,
+                                        sizeof info) &&
            info.Directory;
 }
 
@@ -115,9 +100,9 @@ hwpick_status hwpick__file_open(struct hwpick__file *file, const char *path)
     if (status != HWPICK_OK || hwpick__span_is_nocase(hwpick__span_of(path), "nul"))
         return status;
     BY_HANDLE_FILE_INFORMATION info = {0};
-    if (GetFileType(handle_of(file->fd)) != FILE_TYPE_DISK)
+    if (GetFileType(hwpick__handle_of(file->fd)) != FILE_TYPE_DISK)
         status = HWPICK__FAIL(HWPICK_ERR_IO, "cannot read %s: it is not a regular file", path);
-    else if (!GetFileInformationByHandle(handle_of(file->fd), &info))
+    else if (!GetFileInformationByHandle(hwpick__handle_of(file->fd), &info))
         status = hwpick__fail_win32(GetLastError(), "read", path);
     const FILETIME *changed = &info.ftLastWriteTime;
     file->bytes = (uint64_t)info.nFileSizeHigh << 32 | info.nFileSizeLow;
@@ -148,20 +133,13 @@ hwpick_status hwpick__file_read_at(const struct hwpick__file *file, uint64_t off
 static void close_descriptor(hwpick__descriptor *fd)
 {
     if (*fd != -1)
-        CloseHandle(handle_of(*fd));
+        CloseHandle(hwpick__handle_of(*fd));
     *fd = -1;
 }
 
 void hwpick__file_close(struct hwpick__file *file)
 {
     close_descriptor(&file->fd);
-}
-
-/* Whatever the cause, a failure to write is not a missing input. */
-static hwpick_status refuse_write(DWORD error, const char *verb, const char *path)
-{
-    hwpick_status status = hwpick__fail_win32(error, verb, path);
-    return status == HWPICK_ERR_NO_MEMORY ? status : HWPICK_ERR_IO;
 }
 
 /* Works back from the end, which needs no knowledge of where a drive or a share's name stops. */
@@ -193,20 +171,20 @@ hwpick_status hwpick__file_make_parents(const char *path)
     wchar_t *wide = hwpick__widen_path(path);
     DWORD error = wide ? make_folders_above(wide) : GetLastError();
     free(wide);
-    return error ? refuse_write(error, "create the folder of", path) : HWPICK_OK;
+    return error ? hwpick__fail_write(error, "create the folder of", path) : HWPICK_OK;
 }
 
 static DWORD add_link_target(const wchar_t *link, struct hwpick__buffer *out)
 {
     hwpick__descriptor fd;
-    DWORD error = open_once(link, 0, SHARE_WITH_ALL, OPEN_EXISTING, 0, &fd);
+    DWORD error = hwpick__open_wide(link, 0, HWPICK__SHARE_WITH_ALL, OPEN_EXISTING, 0, &fd);
     if (error)
         return error;
-    DWORD room = GetFinalPathNameByHandleW(handle_of(fd), NULL, 0, 0) + 1;
+    DWORD room = GetFinalPathNameByHandleW(hwpick__handle_of(fd), NULL, 0, 0) + 1;
     wchar_t *target = hwpick__alloc(room, sizeof *target);
     if (!target)
         error = ERROR_NOT_ENOUGH_MEMORY;
-    else if (!GetFinalPathNameByHandleW(handle_of(fd), target, room, 0))
+    else if (!GetFinalPathNameByHandleW(hwpick__handle_of(fd), target, room, 0))
         error = GetLastError();
     else
         hwpick__buffer_add_wide(out, target);
@@ -220,7 +198,7 @@ static hwpick_status resolve_writable(const char *path, struct hwpick__buffer *o
 {
     wchar_t *wide = hwpick__widen_path(path);
     if (!wide)
-        return refuse_write(GetLastError(), "write", path);
+        return hwpick__fail_write(GetLastError(), "write", path);
     DWORD attributes = GetFileAttributesW(wide);
     attributes = attributes == INVALID_FILE_ATTRIBUTES ? 0 : attributes;
     bool is_device = wcsncmp(wide, L"\\\\.\\", 4) == 0 && !wcsstr(wide, L":\\");
@@ -234,7 +212,7 @@ static hwpick_status resolve_writable(const char *path, struct hwpick__buffer *o
     free(wide);
     if (!regular)
         return HWPICK__FAIL(HWPICK_ERR_IO, "cannot write %s: it is not a regular file", path);
-    return error ? refuse_write(error, "write", path) : HWPICK_OK;
+    return error ? hwpick__fail_write(error, "write", path) : HWPICK_OK;
 }
 
 /* The temporary file doubles as the lock: Windows lets only one writer have it open, and it stays
@@ -244,13 +222,13 @@ static hwpick_status update_take_turn(struct hwpick__update *update, const char 
 {
     wchar_t *temp = hwpick__widen_path(update->temp_path);
     if (!temp)
-        return refuse_write(GetLastError(), "write", path);
+        return hwpick__fail_write(GetLastError(), "write", path);
     uint64_t start_ns = hwpick__now_ns();
     uint64_t held_ns = start_ns; /* When another writer was last seen to hold it. */
     DWORD error;
     do {
-        error = open_once(temp, GENERIC_WRITE | DELETE, FILE_SHARE_READ, OPEN_ALWAYS,
-                          FILE_FLAG_OPEN_REPARSE_POINT, &update->fd);
+        error = hwpick__open_wide(temp, GENERIC_WRITE | DELETE, FILE_SHARE_READ, OPEN_ALWAYS,
+                                  FILE_FLAG_OPEN_REPARSE_POINT, &update->fd);
         held_ns = error == ERROR_SHARING_VIOLATION ? hwpick__now_ns() : held_ns;
     } while (error == ERROR_SHARING_VIOLATION
                  ? pause_for_others(start_ns, wait_ns)
@@ -258,7 +236,7 @@ static hwpick_status update_take_turn(struct hwpick__update *update, const char 
     free(temp);
     if (error == ERROR_SHARING_VIOLATION)
         return HWPICK__FAIL(HWPICK_ERR_BUSY, "another process is writing %s", path);
-    return error ? refuse_write(error, "write", update->temp_path) : HWPICK_OK;
+    return error ? hwpick__fail_write(error, "write", update->temp_path) : HWPICK_OK;
 }
 
 hwpick_status hwpick__update_lease(struct hwpick__update *update, const char *path,
@@ -267,7 +245,8 @@ hwpick_status hwpick__update_lease(struct hwpick__update *update, const char *pa
     (void)lease_ns;
     struct hwpick__buffer name = {0};
     hwpick_status status = resolve_writable(path, &name);
-    *update = (struct hwpick__update){.path = hwpick__strdup(name.text), .may_append = true, .fd = -1};
+    *update =
+        (struct hwpick__update){.path = hwpick__strdup(name.text), .may_append = true, .fd = -1};
     hwpick__buffer_puts(&name, HWPICK__UPDATE_SUFFIX);
     update->temp_path = name.text;
     if (status == HWPICK_OK && (name.failed || !update->path))
@@ -339,16 +318,16 @@ hwpick_status hwpick__update_commit(struct hwpick__update *update, const char *t
     const char *verb = "write";
     if (temp) {
         keep_access_list(path, temp);
-        error = write_through(handle_of(update->fd), text, len);
+        error = write_through(hwpick__handle_of(update->fd), text, len);
     }
     if (temp && !error) {
         verb = "replace";
-        error = rename_over(handle_of(update->fd), path);
+        error = rename_over(hwpick__handle_of(update->fd), path);
     }
     free(temp);
     free(path);
     if (error)
-        return refuse_write(error, verb, update->path);
+        return hwpick__fail_write(error, verb, update->path);
     close_descriptor(&update->fd);
     return HWPICK_OK;
 }
@@ -358,24 +337,25 @@ hwpick_status hwpick__update_append(struct hwpick__update *update, uint64_t offs
 {
     wchar_t *path = hwpick__widen_path(update->path);
     if (!path)
-        return refuse_write(GetLastError(), "write", update->path);
+        return hwpick__fail_write(GetLastError(), "write", update->path);
     hwpick__descriptor fd;
     uint64_t start_ns = hwpick__now_ns();
     DWORD error;
     do
-        error = open_once(path, GENERIC_WRITE, SHARE_WITH_ALL, OPEN_EXISTING, 0, &fd);
+        error =
+            hwpick__open_wide(path, GENERIC_WRITE, HWPICK__SHARE_WITH_ALL, OPEN_EXISTING, 0, &fd);
     while (is_refusal(error) && pause_for_others(start_ns, REPLACE_PATIENCE_NS));
     free(path);
     LARGE_INTEGER end = {.QuadPart = 0};
-    if (!error && !SetFilePointerEx(handle_of(fd), end, &end, FILE_END))
+    if (!error && !SetFilePointerEx(hwpick__handle_of(fd), end, &end, FILE_END))
         error = GetLastError();
     bool has_changed = !error && (uint64_t)end.QuadPart != offset;
     if (!error && !has_changed)
-        error = write_through(handle_of(fd), text, len);
+        error = write_through(hwpick__handle_of(fd), text, len);
     close_descriptor(&fd);
     if (has_changed)
         return HWPICK__FAIL(HWPICK_ERR_BUSY, "another process is writing %s", update->path);
-    return error ? refuse_write(error, "write", update->path) : HWPICK_OK;
+    return error ? hwpick__fail_write(error, "write", update->path) : HWPICK_OK;
 }
 
 hwpick_status hwpick__update_move_aside(struct hwpick__update *update, const char *aside)
@@ -385,14 +365,14 @@ hwpick_status hwpick__update_move_aside(struct hwpick__update *update, const cha
     DWORD error = to && MoveFileExW(from, to, MOVEFILE_REPLACE_EXISTING) ? 0 : GetLastError();
     free(from);
     free(to);
-    return error ? refuse_write(error, "move", update->path) : HWPICK_OK;
+    return error ? hwpick__fail_write(error, "move", update->path) : HWPICK_OK;
 }
 
 void hwpick__update_end(struct hwpick__update *update)
 {
     FILE_DISPOSITION_INFO doomed = {TRUE};
     if (update->fd != -1)
-        SetFileInformationByHandle(handle_of(update->fd), FileDispositionInfo, &doomed,
+        SetFileInformationByHandle(hwpick__handle_of(update->fd), FileDispositionInfo, &doomed,
                                    sizeof doomed);
     close_descriptor(&update->fd);
     free(update->path);

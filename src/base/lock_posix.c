@@ -10,7 +10,6 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/file.h>
-#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -18,12 +17,6 @@
 
 /* A profile may lie in a folder that is huge, and not ours. */
 enum { MOST_SWEPT_NAMES = 2000 };
-
-static hwpick_status fail_to_lock(int error, const char *verb, const char *path)
-{
-    hwpick_status status = hwpick__fail_errno(error, verb, path);
-    return status == HWPICK_ERR_NO_MEMORY ? status : HWPICK_ERR_IO;
-}
 
 /* Linux refuses O_CREAT on another user's file in a sticky folder, so try without it first. */
 static int open_lock_to_write(struct hwpick__lock *lock, const char *path, bool for_all_users)
@@ -40,13 +33,9 @@ static int open_lock_to_write(struct hwpick__lock *lock, const char *path, bool 
 
 static bool is_fit_to_write(int fd)
 {
-    /* Writing past this limit raises SIGXFSZ, which would kill the host. */
-    struct rlimit limit;
-    if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && limit.rlim_cur < HWPICK__LOCK_BYTES)
-        return false;
     struct stat info;
-    return fstat(fd, &info) == 0 && S_ISREG(info.st_mode) && info.st_nlink == 1 &&
-           info.st_size <= HWPICK__LOCK_BYTES;
+    return hwpick__file_may_reach(HWPICK__LOCK_BYTES) && fstat(fd, &info) == 0 &&
+           S_ISREG(info.st_mode) && info.st_nlink == 1 && info.st_size <= HWPICK__LOCK_BYTES;
 }
 
 /* Release 0.1 made the shared file read-only, and it stays until the machine restarts. */
@@ -89,7 +78,7 @@ hwpick_status hwpick__lock_open(struct hwpick__lock *lock, const char *path, boo
     }
     lock->fd = move_above_stdio(fd);
     if (lock->fd < 0)
-        return fail_to_lock(errno, "open", path);
+        return hwpick__fail_write(errno, "open", path);
     lock->writable = may_write && is_fit_to_write(lock->fd);
     return HWPICK_OK;
 }
@@ -101,7 +90,7 @@ hwpick_status hwpick__lock_take(struct hwpick__lock *lock, const char *path)
         return HWPICK_OK;
     if (errno == EWOULDBLOCK || errno == EINTR)
         return HWPICK__FAIL(HWPICK_ERR_BUSY, "another process holds %s", path);
-    return fail_to_lock(errno, "lock", path);
+    return hwpick__fail_write(errno, "lock", path);
 }
 
 void hwpick__lock_release(struct hwpick__lock *lock)

@@ -9,17 +9,6 @@
 /* The first byte is the one that is locked, and others cannot read that. */
 enum { LOCKED_BYTES = 1 };
 
-static HANDLE lock_handle(const struct hwpick__lock *lock)
-{
-    return (HANDLE)lock->fd; /* NOLINT(performance-no-int-to-ptr) */
-}
-
-static hwpick_status fail_to_lock(DWORD error, const char *verb, const char *path)
-{
-    hwpick_status status = hwpick__fail_win32(error, verb, path);
-    return status == HWPICK_ERR_NO_MEMORY ? status : HWPICK_ERR_IO;
-}
-
 /* Returns a GetLastError() value. */
 static DWORD open_lock_file(struct hwpick__lock *lock, const char *path, DWORD access,
                             DWORD creation)
@@ -28,15 +17,11 @@ static DWORD open_lock_file(struct hwpick__lock *lock, const char *path, DWORD a
     wchar_t *wide = hwpick__widen_path(path);
     if (!wide)
         return GetLastError();
-    /* Whoever serves a pipe of that name must not get to act as this user. */
-    DWORD flags = FILE_FLAG_OPEN_REPARSE_POINT |
-                  (wide[0] == L'\\' ? SECURITY_SQOS_PRESENT | SECURITY_IDENTIFICATION : 0);
-    DWORD sharing = FILE_SHARE_READ | FILE_SHARE_WRITE | FILE_SHARE_DELETE;
-    lock->fd = (hwpick__descriptor)CreateFileW(wide, access, sharing, NULL, creation, flags, NULL);
-    DWORD error = GetLastError();
+    DWORD error = hwpick__open_wide(wide, access, HWPICK__SHARE_WITH_ALL, creation,
+                                    FILE_FLAG_OPEN_REPARSE_POINT, &lock->fd);
+    lock->created = !error && GetLastError() != ERROR_ALREADY_EXISTS;
     free(wide);
-    lock->created = lock->fd != -1 && error != ERROR_ALREADY_EXISTS;
-    return lock->fd == -1 ? error : 0;
+    return error;
 }
 
 /* A lock on a byte needs only the right to read, which other users have too. */
@@ -45,34 +30,35 @@ hwpick_status hwpick__lock_open(struct hwpick__lock *lock, const char *path, boo
     (void)for_all_users;
     BY_HANDLE_FILE_INFORMATION info;
     if (open_lock_file(lock, path, GENERIC_READ | GENERIC_WRITE, OPEN_ALWAYS) == 0) {
-        lock->writable = GetFileInformationByHandle(lock_handle(lock), &info) &&
+        lock->writable = GetFileInformationByHandle(hwpick__handle_of(lock->fd), &info) &&
                          info.nNumberOfLinks == 1 && !info.nFileSizeHigh &&
                          info.nFileSizeLow <= LOCKED_BYTES + HWPICK__LOCK_BYTES;
         return HWPICK_OK;
     }
     DWORD error = open_lock_file(lock, path, GENERIC_READ, OPEN_ALWAYS);
-    return error ? fail_to_lock(error, "open", path) : HWPICK_OK;
+    return error ? hwpick__fail_write(error, "open", path) : HWPICK_OK;
 }
 
 hwpick_status hwpick__lock_take(struct hwpick__lock *lock, const char *path)
 {
     OVERLAPPED start = {0};
-    lock->held = LockFileEx(lock_handle(lock), LOCKFILE_EXCLUSIVE_LOCK | LOCKFILE_FAIL_IMMEDIATELY,
-                            0, LOCKED_BYTES, 0, &start);
+    lock->held =
+        LockFileEx(hwpick__handle_of(lock->fd), LOCKFILE_EXCLUSIVE_LOCK | LOCKFILE_FAIL_IMMEDIATELY,
+                   0, LOCKED_BYTES, 0, &start);
     if (lock->held)
         return HWPICK_OK;
     if (GetLastError() == ERROR_LOCK_VIOLATION)
         return HWPICK__FAIL(HWPICK_ERR_BUSY, "another process holds %s", path);
-    return fail_to_lock(GetLastError(), "lock", path);
+    return hwpick__fail_write(GetLastError(), "lock", path);
 }
 
 void hwpick__lock_release(struct hwpick__lock *lock)
 {
     /* Closing alone would free it only when the system gets round to it. */
     if (lock->held)
-        UnlockFile(lock_handle(lock), 0, 0, LOCKED_BYTES, 0);
+        UnlockFile(hwpick__handle_of(lock->fd), 0, 0, LOCKED_BYTES, 0);
     if (lock->fd != -1)
-        CloseHandle(lock_handle(lock));
+        CloseHandle(hwpick__handle_of(lock->fd));
     *lock = (struct hwpick__lock){.fd = -1};
 }
 
@@ -81,7 +67,9 @@ size_t hwpick__lock_read(const struct hwpick__lock *lock, size_t offset, void *o
     OVERLAPPED place = {0};
     place.Offset = (DWORD)(LOCKED_BYTES + offset);
     DWORD got = 0;
-    return lock->fd != -1 && ReadFile(lock_handle(lock), out, (DWORD)len, &got, &place) ? got : 0;
+    return lock->fd != -1 && ReadFile(hwpick__handle_of(lock->fd), out, (DWORD)len, &got, &place)
+               ? got
+               : 0;
 }
 
 bool hwpick__lock_write(const struct hwpick__lock *lock, size_t offset, const void *bytes,
@@ -90,8 +78,8 @@ bool hwpick__lock_write(const struct hwpick__lock *lock, size_t offset, const vo
     OVERLAPPED place = {0};
     place.Offset = (DWORD)(LOCKED_BYTES + offset);
     DWORD put = 0;
-    return lock->writable && WriteFile(lock_handle(lock), bytes, (DWORD)len, &put, &place) &&
-           put == len;
+    return lock->writable &&
+           WriteFile(hwpick__handle_of(lock->fd), bytes, (DWORD)len, &put, &place) && put == len;
 }
 
 /* A file that is being deleted refuses to open. */
@@ -100,8 +88,8 @@ bool hwpick__lock_is_at(const struct hwpick__lock *lock, const char *path)
     struct hwpick__lock other;
     BY_HANDLE_FILE_INFORMATION named, opened;
     bool same = open_lock_file(&other, path, FILE_READ_ATTRIBUTES, OPEN_EXISTING) == 0 &&
-                GetFileInformationByHandle(lock_handle(&other), &named) &&
-                GetFileInformationByHandle(lock_handle(lock), &opened) &&
+                GetFileInformationByHandle(hwpick__handle_of(other.fd), &named) &&
+                GetFileInformationByHandle(hwpick__handle_of(lock->fd), &opened) &&
                 named.nFileIndexHigh == opened.nFileIndexHigh &&
                 named.nFileIndexLow == opened.nFileIndexLow;
     hwpick__lock_release(&other);

@@ -2,7 +2,7 @@
 #ifndef HWPICK_BASE_UPDATE_H
 #define HWPICK_BASE_UPDATE_H
 
-#include "base/claim.h"
+#include "base/bid.h"
 #include "base/file.h"
 
 #define HWPICK__UPDATE_SUFFIX ".hwpick-new"
@@ -15,7 +15,7 @@ struct hwpick__update {
     char *temp_path; /* Both the lock and the next contents. */
     hwpick__descriptor fd;
 #else
-    struct hwpick__claim claim;
+    struct hwpick__bid bid;
     bool replaced;
 #endif
 };
@@ -38,7 +38,8 @@ static inline hwpick_status hwpick__update_begin(struct hwpick__update *update, 
 
 /* Readers, and whoever looks after a crash, see all of the old contents or all of the new. */
 hwpick_status hwpick__update_commit(struct hwpick__update *update, const char *text, size_t len);
-/* In place of that, if `may_append`, for a file of `offset` bytes. They may see part of the text. */
+/* In place of that, if `may_append`, for a file of `offset` bytes. They may see part of the text.
+ */
 hwpick_status hwpick__update_append(struct hwpick__update *update, uint64_t offset,
                                     const char *text, size_t len);
 /* Before a commit, gives the old contents another name, in place of any file that has it. */

@@ -6,7 +6,6 @@
 #include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/resource.h>
 #include <unistd.h>
 
 enum { MAX_LINKS = 40, LINK_BYTES = 4096 };
@@ -62,10 +61,10 @@ hwpick_status hwpick__update_lease(struct hwpick__update *update, const char *pa
     if (status != HWPICK_OK)
         return status;
     lease_ns += exists ? (uint64_t)info.st_size * HWPICK__LEASE_NS_PER_BYTE : 0;
-    status = hwpick__claim_take(&update->claim,
-                                join(update->path, strlen(update->path), HWPICK__UPDATE_SUFFIX),
-                                wait_ns, lease_ns);
-    update->may_append = !update->claim.ousted[0];
+    status = hwpick__bid_take(&update->bid,
+                              join(update->path, strlen(update->path), HWPICK__UPDATE_SUFFIX),
+                              wait_ns, lease_ns);
+    update->may_append = !update->bid.ousted[0];
     update->replaced = !update->may_append && access(update->path, F_OK) != 0 && errno == ENOENT;
     return status == HWPICK_ERR_BUSY
                ? HWPICK__FAIL(status, "another process is writing %s", update->path)
@@ -83,12 +82,7 @@ static bool is_unsupported(int error)
  * Returns an errno value. */
 static int write_and_close(int fd, uint64_t offset, const char *text, size_t len)
 {
-    /* Writing past this limit raises SIGXFSZ, which would kill the host. */
-    struct rlimit limit;
-    int error = 0;
-    if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY &&
-        offset + len > limit.rlim_cur)
-        error = EFBIG;
+    int error = hwpick__file_may_reach(offset + len) ? 0 : EFBIG;
     for (size_t done = 0; !error && done < len;) {
         ssize_t put = write(fd, text + done, len - done);
         error = put < 0 && errno != EINTR ? errno : 0;
@@ -126,7 +120,7 @@ static int fill_replacement(const struct hwpick__update *update, int fd, const c
 
 static hwpick_status fail_update(const struct hwpick__update *update, int error, const char *verb)
 {
-    if (error == ESTALE || !hwpick__claim_holds(&update->claim))
+    if (error == ESTALE || !hwpick__bid_holds(&update->bid))
         return HWPICK__FAIL(HWPICK_ERR_BUSY, "another process took over the writing of %s",
                             update->path);
     return hwpick__fail_write(error, verb, update->path);
@@ -136,13 +130,13 @@ static hwpick_status fail_update(const struct hwpick__update *update, int error,
  * errno value. */
 static int replace_from_beside(const struct hwpick__update *update, const char *text, size_t len)
 {
-    char *beside = hwpick__strdup(update->claim.path);
+    char *beside = hwpick__strdup(update->bid.path);
     if (!beside)
         return ENOMEM;
-    beside[strlen(update->claim.folder)] = '-';
+    beside[strlen(update->bid.folder)] = '-';
     int fd = open(beside, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
     int error = fd < 0 ? errno : fill_replacement(update, fd, text, len);
-    if (!error && !hwpick__claim_holds(&update->claim))
+    if (!error && !hwpick__bid_holds(&update->bid))
         error = ESTALE;
     if (!error && rename(beside, update->path) != 0)
         error = errno;
@@ -154,11 +148,11 @@ static int replace_from_beside(const struct hwpick__update *update, const char *
 
 hwpick_status hwpick__update_commit(struct hwpick__update *update, const char *text, size_t len)
 {
-    int error = fill_replacement(update, update->claim.fd, text, len);
-    update->claim.fd = -1;
+    int error = fill_replacement(update, update->bid.fd, text, len);
+    update->bid.fd = -1;
     if (error)
         return fail_update(update, error, "write");
-    if (rename(update->claim.path, update->path) != 0)
+    if (rename(update->bid.path, update->path) != 0)
         error = errno == EXDEV ? replace_from_beside(update, text, len) : errno;
     update->replaced |= !error;
     return error ? fail_update(update, error, "replace") : HWPICK_OK;
@@ -170,27 +164,27 @@ hwpick_status hwpick__update_append(struct hwpick__update *update, uint64_t offs
     int fd = open(update->path, O_WRONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
     if (fd < 0)
         return fail_update(update, errno == ENOENT ? ESTALE : errno, "write");
-    /* Whoever ousts the claim after this look replaces the file, and ours is then nobody's. */
-    if (lseek(fd, 0, SEEK_END) != (off_t)offset || !hwpick__claim_holds(&update->claim)) {
+    /* Whoever ousts the bid after this look replaces the file, and ours is then nobody's. */
+    if (lseek(fd, 0, SEEK_END) != (off_t)offset || !hwpick__bid_holds(&update->bid)) {
         close(fd);
         return fail_update(update, ESTALE, "write");
     }
     int error = write_and_close(fd, offset, text, len);
-    if (!error && !hwpick__claim_holds(&update->claim))
+    if (!error && !hwpick__bid_holds(&update->bid))
         error = ESTALE;
     return error ? fail_update(update, error, "write") : HWPICK_OK;
 }
 
 hwpick_status hwpick__update_move_aside(struct hwpick__update *update, const char *aside)
 {
-    if (!hwpick__claim_holds(&update->claim))
+    if (!hwpick__bid_holds(&update->bid))
         return fail_update(update, ESTALE, "move");
     return rename(update->path, aside) == 0 ? HWPICK_OK : fail_update(update, errno, "move");
 }
 
 void hwpick__update_end(struct hwpick__update *update)
 {
-    hwpick__claim_release(&update->claim, update->replaced);
+    hwpick__bid_release(&update->bid, update->replaced);
     free(update->path);
     *update = (struct hwpick__update){0};
 }

@@ -39,6 +39,22 @@ hwpick_status hwpick__fail_win32(DWORD error, const char *verb, const char *path
     return HWPICK_ERR_IO;
 }
 
+hwpick_status hwpick__fail_write(DWORD error, const char *verb, const char *path)
+{
+    hwpick_status status = hwpick__fail_win32(error, verb, path);
+    return status == HWPICK_ERR_NO_MEMORY ? status : HWPICK_ERR_IO;
+}
+
+DWORD hwpick__open_wide(const wchar_t *path, DWORD access, DWORD sharing, DWORD creation,
+                        DWORD flags, intptr_t *fd)
+{
+    /* Whoever serves a pipe of that name must not get to act as this user. */
+    if (path[0] == L'\\')
+        flags |= SECURITY_SQOS_PRESENT | SECURITY_IDENTIFICATION;
+    *fd = (intptr_t)CreateFileW(path, access, sharing, NULL, creation, flags, NULL);
+    return *fd == -1 ? GetLastError() : 0;
+}
+
 static wchar_t *alloc_wide(size_t chars)
 {
     wchar_t *wide = hwpick__alloc(chars, sizeof *wide);

@@ -25,6 +25,19 @@
 
 /* Sets "cannot VERB PATH: cause" from a GetLastError() value, and returns the status that fits. */
 hwpick_status hwpick__fail_win32(DWORD error, const char *verb, const char *path);
+/* Whatever the cause, a failure to write is not a missing input. */
+hwpick_status hwpick__fail_write(DWORD error, const char *verb, const char *path);
+
+#define HWPICK__SHARE_WITH_ALL (FILE_SHARE_READ | FILE_SHARE_WRITE | FILE_SHARE_DELETE)
+
+/* CreateFileW(), whose GetLastError() stands even after a success. Returns that, or 0 for one. */
+DWORD hwpick__open_wide(const wchar_t *path, DWORD access, DWORD sharing, DWORD creation,
+                        DWORD flags, intptr_t *fd);
+
+static inline HANDLE hwpick__handle_of(intptr_t fd)
+{
+    return (HANDLE)fd; /* NOLINT(performance-no-int-to-ptr) */
+}
 
 /* These two give NULL on failure, with the cause in GetLastError(). Release with free(). */
 wchar_t *hwpick__widen(const char *text);

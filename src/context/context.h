@@ -21,7 +21,7 @@ struct hwpick_context {
     struct hwpick__timer timer;
     const char *profile_path;
     bool has_default_cache; /* Nobody named the path. */
-    bool borrows; /* HWPICK_OPEN_NEAREST_MACHINE */
+    bool borrows;           /* HWPICK_OPEN_NEAREST_MACHINE */
     const char *lock_path;
     bool calibrates_at_start; /* HWPICK_CALIBRATE */
     struct hwpick__arena arena;

@@ -249,7 +249,8 @@ const char *hwpick_profile_machine(hwpick_context *context)
 
 static bool is_own_file(const hwpick_context *context, const char *path)
 {
-    return path && hwpick__compare_strings(path, hwpick__path_now(&context->router.store.path)) == 0;
+    return path &&
+           hwpick__compare_strings(path, hwpick__path_now(&context->router.store.path)) == 0;
 }
 
 static hwpick_status load_and_reroute(hwpick_context *context, const char *path,

@@ -36,7 +36,8 @@ static hwpick_status list_additions(struct hwpick__contents *contents,
     uint64_t from = contents->whole_bytes - SUMMED_BYTES;
     hwpick_status status = hwpick__profile_bytes(file, from, file->bytes, text);
     contents->is_listed = false;
-    if (status != HWPICK_OK || sum_last_bytes(text->text + SUMMED_BYTES) != contents->last_bytes_sum)
+    if (status != HWPICK_OK ||
+        sum_last_bytes(text->text + SUMMED_BYTES) != contents->last_bytes_sum)
         return status;
     size_t whole = hwpick__additions_whole(
         (struct hwpick__span){text->text + SUMMED_BYTES, text->len - SUMMED_BYTES});

@@ -10,7 +10,7 @@ struct hwpick__contents {
     /* The file is large, sound and of this version, and `listing` has all of this machine's
      * operations. If not, it can only be read and written whole. */
     bool is_listed;
-    struct hwpick__listing listing;
+    struct hwpick__op_listing listing;
     uint64_t id, changed_ns, bytes; /* As last seen. */
     uint64_t whole_bytes;           /* Less a torn addition. */
     uint64_t last_bytes_sum;        /* Tells a file that has grown from another with its id. */

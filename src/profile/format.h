@@ -65,7 +65,7 @@ uint64_t hwpick__seal_checksum(struct hwpick__span text, const char *machine, ui
 /* Reading */
 
 /* One machine's sealed operations, noted while the whole of a profile is read. */
-struct hwpick__listing {
+struct hwpick__op_listing {
     const char *machine;
     uint64_t offset; /* Of the text in its file. */
     struct hwpick__places places;
@@ -84,8 +84,8 @@ struct hwpick__request {
     uint64_t fork_allowance; /* Bytes of bulky trees that are read all the same. */
     bool carries;  /* Leave sealed operations as text. The source is in memory, and stays there. */
     bool thorough; /* Heed no hint, so that a message has the right line. */
-    struct hwpick__listing *listing; /* With `carries`. The entries are then of no use. */
-    struct hwpick__places *older;    /* Takes the operations sealed as old, which are not read. */
+    struct hwpick__op_listing *listing; /* With `carries`. The entries are then of no use. */
+    struct hwpick__places *older; /* Takes the operations sealed as old, which are not read. */
 };
 
 struct hwpick__profile {

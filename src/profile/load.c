@@ -141,8 +141,9 @@ hwpick_status hwpick__profile_load_lenders(struct hwpick__entry **out,
     *out = NULL;
     struct hwpick__buffer header = {0};
     struct hwpick__lender_ids lenders;
-    hwpick_status status =
-        source->bytes > HWPICK__SMALL_PROFILE_BYTES ? hwpick__profile_header(source, &header) : HWPICK_OK;
+    hwpick_status status = source->bytes > HWPICK__SMALL_PROFILE_BYTES
+                               ? hwpick__profile_header(source, &header)
+                               : HWPICK_OK;
     bool indexed = status == HWPICK_OK &&
                    hwpick__alike_choose(hwpick__text_of(&header), request.machine, &lenders);
     hwpick__buffer_release(&header);

@@ -49,17 +49,17 @@ struct hwpick__place *hwpick__places_add(struct hwpick__places *places,
                                          const struct hwpick__entry *key)
 {
     const char *build = key->build ? shared_build(places, key->build) : NULL;
-    if (places->builds.failed || !hwpick__reserve(&places->items, &places->capacity, places->count + 1,
+    if (places->builds.failed ||
+        !hwpick__reserve(&places->items, &places->capacity, places->count + 1,
                          sizeof *places->items) ||
         (places->count == places->bucket_count && !grow_buckets(places)))
         return NULL;
     struct hwpick__place *place = &places->items[places->count];
-    *place = (struct hwpick__place){
-        .name = place_digest(key->declaration.name),
-        .app = place_digest(key->app),
-        .configuration = place_digest(key->declaration.configuration),
-        .build = build,
-        .version = key->declaration.version};
+    *place = (struct hwpick__place){.name = place_digest(key->declaration.name),
+                                    .app = place_digest(key->app),
+                                    .configuration = place_digest(key->declaration.configuration),
+                                    .build = build,
+                                    .version = key->declaration.version};
     chain_place(places, places->count++);
     return place;
 }
@@ -79,10 +79,8 @@ struct hwpick__place *hwpick__places_next(const struct hwpick__places *places, c
 bool hwpick__place_may_serve(const struct hwpick__place *place, const char *app,
                              const struct hwpick_op_params *op)
 {
-    return place->version == op->version &&
-           (!place->app || place->app == place_digest(app)) &&
-           (!place->configuration ||
-            place->configuration == place_digest(op->configuration));
+    return place->version == op->version && (!place->app || place->app == place_digest(app)) &&
+           (!place->configuration || place->configuration == place_digest(op->configuration));
 }
 
 void hwpick__places_release(struct hwpick__places *places)

@@ -57,7 +57,7 @@ static hwpick_status read_machine(struct hwpick__reader *reader, struct hwpick__
 
 static hwpick_status read_wanted_op(struct hwpick__reader *reader, struct hwpick__span rest)
 {
-    struct hwpick__listing *listing = reader->request.listing;
+    struct hwpick__op_listing *listing = reader->request.listing;
     if (listing && strcmp(listing->machine, reader->machine) == 0)
         listing->lacks_some = true;
     hwpick_status status = hwpick__read_op(reader, rest);

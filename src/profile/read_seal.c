@@ -67,7 +67,7 @@ static hwpick_status carry_op(struct hwpick__reader *reader, const struct hwpick
     entry->seal = seal->checksum;
     reader->records += entry->carried_records;
     status = read_op_key(rest, entry);
-    struct hwpick__listing *listing = reader->request.listing;
+    struct hwpick__op_listing *listing = reader->request.listing;
     if (status != HWPICK_OK || !listing || strcmp(listing->machine, reader->machine) != 0)
         return status;
     listing->current_bytes += seal->is_old || reader->in_addition ? 0 : seal->bytes;
@@ -85,9 +85,9 @@ static hwpick_status hold_text(struct hwpick__reader *reader, struct hwpick__pla
         return HWPICK_OK;
     /* All at once, since copying to fresh pages is most of the cost. */
     uint64_t most = reader->cursor.end - place->offset;
-    if (!held->len && !hwpick__reserve(&held->text, &held->capacity,
-                                       1 + (most < MOST_HELD_BYTES ? (size_t)most : MOST_HELD_BYTES),
-                                       1))
+    if (!held->len &&
+        !hwpick__reserve(&held->text, &held->capacity,
+                         1 + (most < MOST_HELD_BYTES ? (size_t)most : MOST_HELD_BYTES), 1))
         return HWPICK_ERR_NO_MEMORY;
     place->held_at = (uint32_t)held->len + 1;
     size_t at_hand = ahead.len < place->bytes ? ahead.len : place->bytes;

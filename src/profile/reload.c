@@ -85,13 +85,15 @@ static void take_reloaded(struct hwpick__store *store, struct hwpick__entry *ent
 }
 
 static struct hwpick__place *next_to_recall(const struct hwpick__store *store,
-                                            const struct hwpick_op_params *op, const struct hwpick__build *build,
+                                            const struct hwpick_op_params *op,
+                                            const struct hwpick__build *build,
                                             struct hwpick__place *place)
 {
     while ((place = hwpick__places_next(&store->older, op->name, place)))
         if (!place->is_read && hwpick__place_may_serve(place, store->app, op) &&
             (!build || !place->build ||
-             (build->modules && hwpick__modules_match(build->modules, &build->anchors, place->build))))
+             (build->modules &&
+              hwpick__modules_match(build->modules, &build->anchors, place->build))))
             break;
     return place;
 }
@@ -159,9 +161,9 @@ hwpick_status hwpick__store_reload(struct hwpick__store *store, const char *mach
                                                : HWPICK_ERR_NOT_FOUND;
     store->has_reloaded = true;
     if (status == HWPICK_ERR_NOT_FOUND)
-        status = hwpick__profile_load_from(
-            &profile, hwpick__path_now(&store->path),
-            (struct hwpick__request){.machine = machine, .op = op->name});
+        status =
+            hwpick__profile_load_from(&profile, hwpick__path_now(&store->path),
+                                      (struct hwpick__request){.machine = machine, .op = op->name});
     take_reloaded(store, profile.entries, changed);
     return status;
 }

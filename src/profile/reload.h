@@ -15,8 +15,8 @@ bool hwpick__store_has_older(const struct hwpick__store *store, const struct hwp
 
 /* These two set `*changed` if the store has, and then operations of that name must be refreshed. */
 
-/* Takes the superseded entries that could serve the operation in this build, or with NULL in any. Only a lack
- * of memory is a failure. */
+/* Takes the superseded entries that could serve the operation in this build, or with NULL in any.
+ * Only a lack of memory is a failure. */
 hwpick_status hwpick__store_recall(struct hwpick__store *store, const struct hwpick_op_params *op,
                                    const struct hwpick__build *build, bool *changed);
 /* Takes what the file now has for the operation. */

@@ -9,7 +9,8 @@ struct hwpick__profile_source {
     const char *text;
     uint64_t bytes;
     const char *origin; /* For messages. */
-    uint64_t additions_at; /* Where the `end` line ends. 0: nothing follows, or nobody has looked. */
+    uint64_t
+        additions_at; /* Where the `end` line ends. 0: nothing follows, or nobody has looked. */
 };
 
 struct hwpick__profile_source hwpick__profile_in_file(const struct hwpick__file *file);

@@ -116,7 +116,7 @@ static void mark_old_namesakes(struct hwpick__entry **ops, size_t count)
     }
 }
 
-static bool are_namesakes(const struct hwpick__entry *a, const struct hwpick__entry *b)
+static bool share_a_name(const struct hwpick__entry *a, const struct hwpick__entry *b)
 {
     return strcmp(a->declaration.name, b->declaration.name) == 0 &&
            hwpick__compare_strings(a->app, b->app) == 0 && strcmp(a->machine, b->machine) == 0;
@@ -133,7 +133,7 @@ static bool mark_old_entries(struct hwpick__entry *entry)
         if (!hwpick__reserve(&ops, &capacity, count + 1, sizeof(void *)))
             break;
         ops[count++] = entry;
-        if (entry->next && are_namesakes(entry, entry->next))
+        if (entry->next && share_a_name(entry, entry->next))
             continue;
         mark_old_namesakes(ops, count);
         count = 0;

@@ -1,8 +1,8 @@
 /* Paths, saving and locking on Windows. Given arguments, this program is one of its own children.
  */
 #include "base/clock.h"
-#include "base/update.h"
 #include "base/lock.h"
+#include "base/update.h"
 #include "support/rig.h"
 #include "windows/child.h"
 
