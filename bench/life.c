@@ -25,6 +25,12 @@ static uint64_t scripted_now(void *user)
     return scripted_ns += 20;
 }
 
+static void scripted_sleep(void *user, uint64_t duration_ns)
+{
+    (void)user;
+    scripted_ns += duration_ns;
+}
+
 static int pass_time(struct hwpick_trial *trial)
 {
     scripted_ns += (2000u << 2 * trial->variant) + (100 * trial->sizes[0] >> trial->variant);
@@ -44,8 +50,9 @@ static double start_here_ms(const char *path, unsigned op_count, unsigned versio
     static hwpick_op *ops[MOST_OPS];
     double began_ms = cpu_ms();
     hwpick_context *context;
-    bench_require(hwpick_open(
-        &context, HWPICK_PARAMS(.app = "life", .profile_path = path, .now_ns = scripted_now)));
+    bench_require(
+        hwpick_open(&context, HWPICK_PARAMS(.app = "life", .profile_path = path,
+                                            .now_ns = scripted_now, .sleep_ns = scripted_sleep)));
     for (unsigned i = 0; i < op_count; i++) {
         char name[16];
         snprintf(name, sizeof name, "op%04u", i);
