@@ -30,6 +30,8 @@ list(APPEND seldom_run
      expr/bind.c expr/write.c route/region.c route/steps.c
      route/elsewhere.c route/roster.c route/override.c route/routes.c route/table.c route/twin.c
      calibrate/check.c calibrate/import.c calibrate/passes.c calibrate/result.c calibrate/series.c
+     calibrate/death.c calibrate/edges.c calibrate/fault.c calibrate/input.c calibrate/need.c
+     calibrate/resume.c calibrate/verdict.c route/evidence.c profile/box.c
      calibrate/session.c calibrate/space.c tune/axis.c tune/finals.c tune/tuner.c)
 if(CMAKE_C_COMPILER_ID MATCHES "GNU|Clang" AND NOT MSVC)
     set_source_files_properties(${seldom_run} PROPERTIES COMPILE_OPTIONS

@@ -2,6 +2,7 @@
  * smallest to the largest in short steps, and then spread out below where the climb has been. */
 #include "calibrate/search.h"
 
+#include "calibrate/fault.h"
 #include "stats/random.h"
 
 #include <math.h>
@@ -36,15 +37,8 @@ static double listed_call_at(const struct hwpick__space *space, double share, ui
 {
     double from = hwpick__space_volume(space, space->listed[0]);
     double width = hwpick__space_volume(space, space->listed[space->listed_count - 1]) - from;
-    size_t low = 0, high = space->listed_count - 1;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (hwpick__space_volume(space, space->listed[middle]) < from + share * width)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    memcpy(call, space->listed[low], space->dim_count * sizeof *call);
+    memcpy(call, space->listed[hwpick__space_listed_from(space, from + share * width)],
+           space->dim_count * sizeof *call);
     return width > 0 ? fmax((hwpick__space_volume(space, call) - from) / width, share) : 1;
 }
 
@@ -75,7 +69,7 @@ static bool add_if_within(struct hwpick__session *session, struct hwpick__plan *
                           double most_ns)
 {
     hwpick__plan_site(session, plan, frontier);
-    if (plan->distance <= 0 || plan->cost_ns > fmin(most_ns, hwpick__session_left_ns(session)))
+    if (plan->distance <= 0 || !plan->able[0] || plan->cost_ns > fmin(most_ns, hwpick__session_left_ns(session)))
         return false;
     return hwpick__site_add(session, plan);
 }
@@ -138,7 +132,7 @@ static double plan_step(struct hwpick__session *session, struct hwpick__plan *pl
     for (;;) {
         double goal = stride < remaining ? session->climbed + stride / length : 1;
         double share = call_on_climb(session, goal, 0, plan->call);
-        if (share < 0) {
+        if (share < 0 || !hwpick__may_call(session, 0, plan->call)) {
             plan->distance = 0;
             return goal;
         }
@@ -154,19 +148,38 @@ static double plan_step(struct hwpick__session *session, struct hwpick__plan *pl
     }
 }
 
-/* The smallest call that the workload allows. */
+/* How far up the climb a call lies. */
+static double height_of(const struct hwpick__space *space, const uint64_t *call)
+{
+    double share = 1;
+    if (space->listed) {
+        double from = hwpick__space_volume(space, space->listed[0]);
+        double width = hwpick__space_volume(space, space->listed[space->listed_count - 1]) - from;
+        return width > 0 ? (hwpick__space_volume(space, call) - from) / width : 1;
+    }
+    for (size_t dim = 0; dim < space->dim_count; dim++)
+        if (space->dims[dim].width > 0 && call[dim] < space->dims[dim].most)
+            share = fmin(share, (hwpick__space_place(space, dim, call[dim]) - space->dims[dim].from) /
+                                    space->dims[dim].width);
+    return share;
+}
+
+/* From the smallest call that the workload allows, or from where an earlier calibration stopped. */
 static bool start_climb(struct hwpick__session *session, struct hwpick__plan *plan)
 {
     enum { STARTS = 64 };
     for (unsigned start = 0; start <= STARTS && hwpick__refit(session); start++) {
         double share = call_on_climb(session, (double)start / STARTS, 0, plan->call);
-        if (share < 0)
+        if (share < 0 || !hwpick__may_call(session, 0, plan->call))
             continue;
         hwpick__plan_site(session, plan, true);
-        if (!hwpick__site_add(session, plan))
+        if (plan->distance > 0 && !hwpick__site_add(session, plan))
             return false;
         session->climbed = climb_length(&session->space) > 0 ? share : 1;
-        return true;
+        for (size_t i = 0; i < session->inherited_sites; i++)
+            session->climbed =
+                fmax(session->climbed, height_of(&session->space, session->sites[i]->call));
+        return session->is_climbing = true;
     }
     return false;
 }
@@ -174,7 +187,7 @@ static bool start_climb(struct hwpick__session *session, struct hwpick__plan *pl
 void hwpick__climb(struct hwpick__session *session, struct hwpick__plan *plan, double allowance_ns)
 {
     double keep_ns = hwpick__session_left_ns(session) - allowance_ns, last_ns = 0;
-    if (!session->site_count && !start_climb(session, plan))
+    if (!session->is_climbing && !start_climb(session, plan))
         return;
     while (session->climbed < 1 && hwpick__session_left_ns(session) > keep_ns &&
            hwpick__refit(session)) {
@@ -317,7 +330,7 @@ void hwpick__spread(struct hwpick__session *session, struct hwpick__plan *plan, 
     spread_codes(session, plan, 1, INFINITY, 0);
     for (size_t wanted = 2; space->dim_count > 1 && wanted <= SITES_A_CODE; wanted++)
         spread_codes(session, plan, wanted, most_ns, keep_ns);
-    for (size_t i = 0;
+    for (size_t i = session->inherited_sites / 4;
          i < count && hwpick__session_left_ns(session) > keep_ns && refit_if_grown(session); i++)
         add_far_call(session, plan, HWPICK_MAX_DIMS, 0, most_ns);
 }

@@ -1,5 +1,6 @@
 #include "calibrate/passes.h"
 
+#include "calibrate/need.h"
 #include "calibrate/result.h"
 #include "route/kind.h"
 
@@ -38,7 +39,7 @@ static bool report_whole_progress(void *user, const struct hwpick_progress *prog
     return params->progress(params->progress_user, &whole);
 }
 
-static hwpick_status open_pass(struct calibration_pass *pass, uint64_t budget_ns)
+static hwpick_status open_pass(hwpick_op *op, struct calibration_pass *pass, uint64_t budget_ns)
 {
     const struct hwpick__session *plan = pass->plan;
     struct hwpick_calibrate_params params = plan->params;
@@ -52,36 +53,25 @@ static hwpick_status open_pass(struct calibration_pass *pass, uint64_t budget_ns
         hwpick__session_init(&pass->session, plan->op, &workload, &params, &plan->timer);
     if (status != HWPICK_OK)
         return status;
-    hwpick__mutex_lock(plan->op->router->mutex);
+    pass->session.turn = plan->turn;
+    pass->session.at_start = plan->at_start;
+    pass->session.spent_ns =
+        (uint64_t)((double)plan->spent_ns * (double)budget_ns / (double)plan->params.budget_ns);
+    hwpick__mutex_lock(op->router->mutex);
+    hwpick__op_focus(op, pass->group->order);
     status = hwpick__session_enter(&pass->session);
-    hwpick__mutex_unlock(plan->op->router->mutex);
+    hwpick__mutex_unlock(op->router->mutex);
     return status;
 }
 
-/* Whether this workload has calls for a variant that the last one had none for. */
-static hwpick_status find_newly_reached(const struct hwpick__session *plan, const bool *unreached,
-                                        bool *out)
+static bool kind_needs_calibration(hwpick_op *op, const struct hwpick__session *plan,
+                                   hwpick_core_order kind, uint64_t budget_ns)
 {
-    struct calibration_pass pass = {.plan = plan};
-    hwpick_status status = open_pass(&pass, plan->params.budget_ns);
-    for (unsigned i = 0; status == HWPICK_OK && i < plan->variant_count; i++)
-        *out |= unreached[i] &&
-                hwpick__space_reaches(&pass.session.space, pass.session.contestants[i].valid);
-    hwpick__session_release(&pass.session);
-    return status;
-}
-
-static hwpick_status kind_lacks_timings(hwpick_op *op, const struct hwpick__session *plan,
-                                        hwpick_core_order kind, uint64_t budget_ns, bool *out)
-{
-    bool unreached[HWPICK_MAX_VARIANTS] = {false}, any_unreached = false;
     hwpick__mutex_lock(op->router->mutex);
     hwpick__op_focus(op, kind);
-    *out = hwpick__calibration_needed(op, budget_ns);
-    for (unsigned i = 0; i < plan->variant_count; i++)
-        any_unreached |= unreached[i] = hwpick__was_out_of_reach(op, i);
+    bool needed = hwpick__calibration_needed(plan, budget_ns);
     hwpick__mutex_unlock(op->router->mutex);
-    return any_unreached && !*out ? find_newly_reached(plan, unreached, out) : HWPICK_OK;
+    return needed;
 }
 
 hwpick_status hwpick__passes_needed(hwpick_op *op, const struct hwpick__session *plan, bool *out)
@@ -92,8 +82,8 @@ hwpick_status hwpick__passes_needed(hwpick_op *op, const struct hwpick__session 
     struct hwpick__core_groups groups;
     hwpick_status status = find_groups(op, &groups);
     for (size_t i = 0; status == HWPICK_OK && !*out && i < groups.count; i++)
-        status = kind_lacks_timings(op, plan, groups.groups[i].order,
-                                    budget_share_ns(plan, &groups), out);
+        *out = kind_needs_calibration(op, plan, groups.groups[i].order,
+                                      budget_share_ns(plan, &groups));
     return status;
 }
 
@@ -103,14 +93,13 @@ static void follow_pass(struct calibration_pass *pass, const struct calibration_
     pass->earlier_ns = before->session.params.budget_ns;
     for (unsigned i = 0; i < pass->session.variant_count; i++) {
         const struct hwpick__contestant *earlier = &before->session.contestants[i];
-        pass->session.contestants[i] =
-            (struct hwpick__contestant){.entered = earlier->entered && !earlier->rejection,
-                                        .running = earlier->running,
-                                        .valid = pass->session.contestants[i].valid,
-                                        .started = earlier->started,
-                                        .unstartable = earlier->unstartable,
-                                        .setup_ns = earlier->setup_ns};
+        struct hwpick__contestant *contestant = &pass->session.contestants[i];
+        contestant->entered &= !earlier->rejection;
+        contestant->running = earlier->running;
+        contestant->started = earlier->started;
+        contestant->setup_ns = earlier->setup_ns;
     }
+    pass->session.follows = true;
 }
 
 static void run_pass_pinned(void *user)
@@ -139,20 +128,19 @@ static hwpick_status run_pass(struct calibration_pass *pass)
 }
 
 static hwpick_status commit_passes(hwpick_op *op, const struct calibration_pass *passes,
-                                   size_t count, bool keep_better)
+                                   size_t count)
 {
     hwpick_status status = HWPICK_OK;
     hwpick__mutex_lock(op->router->mutex);
     for (size_t i = 0; status == HWPICK_OK && i < count; i++) {
         hwpick__op_focus(op, passes[i].group->order);
-        status = hwpick__session_commit(&passes[i].session, op, keep_better);
+        status = hwpick__session_commit(&passes[i].session, op);
     }
     hwpick__mutex_unlock(op->router->mutex);
     return status;
 }
 
-hwpick_status hwpick__passes_run(hwpick_op *op, const struct hwpick__session *plan,
-                                 bool keep_better)
+hwpick_status hwpick__passes_run(hwpick_op *op, const struct hwpick__session *plan)
 {
     struct hwpick__core_groups groups;
     struct calibration_pass passes[HWPICK__COUNT(groups.groups)];
@@ -160,23 +148,28 @@ hwpick_status hwpick__passes_run(hwpick_op *op, const struct hwpick__session *pl
     hwpick_status status = find_groups(op, &groups);
     for (size_t i = 0; status == HWPICK_OK && i < groups.count; i++) {
         uint64_t budget_ns = budget_share_ns(plan, &groups);
-        bool needed = true;
-        if (keep_better)
-            status = kind_lacks_timings(op, plan, groups.groups[i].order, budget_ns, &needed);
-        if (status != HWPICK_OK || !needed)
+        if (plan->at_start && !kind_needs_calibration(op, plan, groups.groups[i].order, budget_ns))
             continue;
         struct calibration_pass *pass = &passes[count++];
         *pass = (struct calibration_pass){.group = &groups.groups[i], .plan = plan};
-        status = open_pass(pass, budget_ns);
+        status = open_pass(op, pass, budget_ns);
         if (status == HWPICK_OK && pass != passes)
             follow_pass(pass, pass - 1);
         if (status == HWPICK_OK)
             status = run_pass(pass);
     }
-    /* Nothing is stored until all have run, so that a failure leaves things as they were. */
-    if (status == HWPICK_OK || status == HWPICK_ERR_CANCELLED) {
-        hwpick_status committed = commit_passes(op, passes, count, keep_better);
-        status = committed != HWPICK_OK ? committed : status;
+    /* Nothing is stored until all have run, so that a failure leaves things as they were. A
+     * start-up keeps what came before a failing callback, or each would pay to get there again. */
+    if (status == HWPICK_OK || status == HWPICK_ERR_CANCELLED ||
+        (status == HWPICK_ERR_WORKLOAD && plan->at_start && count &&
+         !passes[count - 1].session.is_discredited)) {
+        char message[HWPICK__MESSAGE_BYTES];
+        snprintf(message, sizeof message, "%s", hwpick_last_error());
+        hwpick_status committed = commit_passes(op, passes, count);
+        if (committed != HWPICK_OK)
+            status = committed;
+        else if (status != HWPICK_OK)
+            hwpick__set_error("%s", message);
     }
     for (size_t i = 0; i < count; i++)
         hwpick__session_release(&passes[i].session);

@@ -8,9 +8,7 @@
 /* `plan` is a session that has been initialised and is never run. */
 hwpick_status hwpick__passes_needed(hwpick_op *op, const struct hwpick__session *plan, bool *out);
 
-/* Measures and commits. With `keep_better`, as hwpick__session_commit() has it, kinds that lack
- * nothing are left out. */
-hwpick_status hwpick__passes_run(hwpick_op *op, const struct hwpick__session *plan,
-                                 bool keep_better);
+/* Measures and commits. A start-up leaves out the kinds that lack nothing. */
+hwpick_status hwpick__passes_run(hwpick_op *op, const struct hwpick__session *plan);
 
 #endif

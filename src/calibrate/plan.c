@@ -1,6 +1,8 @@
 /* What the model expects of a call that has not been timed. */
 #include "calibrate/search.h"
 
+#include "calibrate/fault.h"
+
 #include <math.h>
 #include <string.h>
 
@@ -47,7 +49,8 @@ bool hwpick__refit(struct hwpick__session *session)
         return false;
     if (session->model && session->fitted_samples == session->sample_count)
         return true;
-    uint64_t start_ns = hwpick__session_now(session);
+    hwpick__turn_rest(session->turn);
+    double start_ns = hwpick__budget_spent_ns(session->budget);
     hwpick__model_destroy(session->model);
     session->model = hwpick__model_create(
         &(struct hwpick__model_params){&session->op->dims, session->variant_count,
@@ -64,8 +67,8 @@ bool hwpick__refit(struct hwpick__session *session)
         session->by_alignment = hwpick__model_heeds_alignment(session->model);
     session->fitted_samples = session->sample_count;
     session->fitted_sites = session->site_count;
-    session->thinking_ns =
-        fmax((double)(hwpick__session_now(session) - start_ns) - session->clock_ns, 0);
+    session->budget->thinking_ns =
+        fmax(hwpick__budget_spent_ns(session->budget) - start_ns - session->clock_ns, 0);
     return session->status == HWPICK_OK;
 }
 
@@ -152,10 +155,8 @@ static void find_leader(const struct hwpick__session *session, struct hwpick__pl
 {
     plan->leader = HWPICK_NO_VARIANT;
     for (unsigned variant = 0; variant < session->variant_count; variant++) {
-        const struct hwpick__contestant *contestant = &session->contestants[variant];
         const struct hwpick__estimate *estimate = &plan->estimates[variant];
-        plan->able[variant] =
-            contestant->running && hwpick__guard_holds(contestant->valid, plan->call);
+        plan->able[variant] = hwpick__may_call(session, variant, plan->call);
         if (plan->able[variant] && estimate->known &&
             (plan->leader == HWPICK_NO_VARIANT ||
              estimate->onward < plan->estimates[plan->leader].onward))
@@ -176,6 +177,17 @@ static double rival_loss(const struct hwpick__plan *plan, unsigned variant)
     return hwpick__expected_loss(gap, doubt) + 0.006 * reach * reach * (gap < FAR_BEHIND);
 }
 
+static unsigned ruled_variant(const struct hwpick__session *session, const struct hwpick__plan *plan)
+{
+    if (session->hint != HWPICK_NO_VARIANT && plan->able[session->hint])
+        return session->hint;
+    unsigned variant = session->variant_count - 1;
+    while (variant && !(plan->able[variant] &&
+                        hwpick__guard_holds(session->contestants[variant].when, plan->call)))
+        variant--;
+    return variant;
+}
+
 /* What may be spent on a variant that is far behind. */
 static double allowance_ns(const struct hwpick__session *session, const struct hwpick__plan *plan,
                            unsigned variant, bool frontier)
@@ -189,8 +201,9 @@ static double allowance_ns(const struct hwpick__session *session, const struct h
         most_ns = fmax(most_ns, DOUBTED_SHARE * budget_ns);
     if (frontier)
         most_ns = fmax(most_ns, LAGGARD_SHARE * budget_ns);
-    /* Faults that need a large input show only if the reference runs on one too. */
-    if (frontier && variant == 0)
+    /* Faults that need a large input show only if the reference runs on one too, and a rule
+     * stands until its variant has lost. */
+    if (frontier && (variant == 0 || variant == ruled_variant(session, plan)))
         most_ns = fmax(most_ns, REFERENCE_SHARE * hwpick__session_left_ns(session));
     return most_ns;
 }
@@ -226,7 +239,7 @@ void hwpick__plan_site(struct hwpick__session *session, struct hwpick__plan *pla
     find_nearest_site(session, plan);
     hwpick__model_estimate_valid(session->model, plan->call, plan->estimates);
     find_leader(session, plan);
-    plan->cost_ns = plan->loss = 0;
+    plan->cost_ns = plan->prepare_ns = plan->loss = 0;
     if (plan->leader == HWPICK_NO_VARIANT || !plan->nearest) {
         memcpy(plan->wanted, plan->able, sizeof plan->wanted);
         memset(plan->call_ns, 0, sizeof plan->call_ns);
@@ -234,7 +247,7 @@ void hwpick__plan_site(struct hwpick__session *session, struct hwpick__plan *pla
     }
     double growth = exp2(hwpick__space_volume(&session->space, plan->call) -
                          hwpick__space_volume(&session->space, plan->nearest->call));
-    plan->cost_ns = plan->nearest->prepare_ns * growth;
+    plan->cost_ns = plan->prepare_ns = plan->nearest->prepare_ns * growth;
     double slowest_ns = 0;
     for (unsigned variant = 0; variant < session->variant_count; variant++) {
         bool known = plan->able[variant] && plan->estimates[variant].known;

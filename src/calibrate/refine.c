@@ -2,6 +2,7 @@
  * the time that it would take, and does what gives the most for its time. */
 #include "calibrate/search.h"
 
+#include "calibrate/fault.h"
 #include "stats/random.h"
 
 #include <math.h>
@@ -29,6 +30,7 @@
 enum { CONVINCING_SAMPLES = 4, LEAST_PROBES = 24, MOST_PROBES = 512, CHEAPLY_FITTED_SITES = 100 };
 
 struct refine_step {
+    double gain;
     double rate; /* Gain for each nanosecond. */
     double cost_ns;
     double reach;              /* Of a new call: its distance to the nearest site. */
@@ -54,7 +56,11 @@ static void offer_step(struct refine_pass *pass, struct refine_step *step, doubl
     step->rate = gain / (step->cost_ns + 1);
     step->order = pass->count;
     if (gain < fmin(LEAST_GAIN, LEAST_LOSS / (double)pass->session->site_count) ||
-        step->rate < pass->least_rate || step->cost_ns > pass->left_ns)
+        step->rate < pass->least_rate || step->cost_ns > pass->session->budget->total_ns / 2)
+        return;
+    step->gain = gain;
+    pass->session->open_gain += gain;
+    if (step->cost_ns > pass->left_ns)
         return;
     pass->gain += gain;
     if (hwpick__reserve(&pass->steps, &pass->capacity, pass->count + 1, sizeof *step))
@@ -99,7 +105,7 @@ static void compare_with_plan(struct hwpick__session *session, const struct hwpi
 static void offer_new_call(struct refine_pass *pass, double least_loss)
 {
     const struct hwpick__plan *plan = pass->plan;
-    if (plan->distance <= 0)
+    if (plan->distance <= 0 || !plan->able[0])
         return;
     struct refine_step step = {.cost_ns = plan->cost_ns, .reach = plan->distance};
     memcpy(step.call, plan->call, sizeof step.call);
@@ -133,7 +139,7 @@ static double value_repeat(const struct refine_pass *pass, const struct hwpick__
         const struct hwpick__cell *cell = &site->cells[variant];
         gains[variant] = 0;
         if (variant == leader || !cell->count || cell->count == HWPICK__MAX_SAMPLES ||
-            !session->contestants[variant].running)
+            !hwpick__may_call(session, variant, site->call))
             continue;
         double gap = cell->log_ns - best->log_ns;
         double excess = session->site_count > 2
@@ -312,24 +318,28 @@ static void take_best_steps(struct refine_pass *pass)
         const struct refine_step *step = &pass->steps[i];
         if (i >= least_steps && step->rate < pass->steps[0].rate / PASS_SPAN)
             break;
-        if (step->cost_ns <= hwpick__session_left_ns(session) &&
-            hwpick__session_proceed(session, HWPICK_NO_VARIANT))
-            take_step(pass, step);
+        if (step->cost_ns > hwpick__session_left_ns(session) ||
+            !hwpick__session_proceed(session, HWPICK_NO_VARIANT))
+            continue;
+        take_step(pass, step);
+        session->open_gain -= step->gain;
     }
 }
 
 bool hwpick__refine(struct hwpick__session *session, struct hwpick__plan *plan)
 {
-    if (!session->site_count || hwpick__session_left_ns(session) <= session->thinking_ns ||
+    if (!session->site_count || hwpick__session_left_ns(session) <= session->budget->thinking_ns ||
         !hwpick__refit(session))
         return false;
     double budget_ns = (double)session->params.budget_ns;
     double thought_ns =
         THOUGHT_NS * (double)(session->space.dim_count + 1) * (1 + session->variant_count / 8.0);
     double thoughts_ns = thought_ns * (double)session->site_count;
-    if (thoughts_ns > THOUGHT_SHARE * budget_ns && !session->space.listed)
+    if (thought_ns * (double)(session->site_count - session->inherited_sites) >
+            THOUGHT_SHARE * budget_ns &&
+        !session->space.listed)
         return false;
-    double spent_ns = fmax((double)(hwpick__session_now(session) - session->start_ns), thoughts_ns);
+    double spent_ns = fmax(hwpick__budget_spent_ns(session->budget) + (double)session->starts * budget_ns, thoughts_ns);
     double usual_ns = USUAL_BUDGET_NS * fmax((double)session->space.dim_count, 1);
     /* In more dimensions, the same gain comes more slowly and keeps coming for longer. */
     double patience = fmax((double)session->space.dim_count / 2, 1);
@@ -347,16 +357,18 @@ bool hwpick__refine(struct hwpick__session *session, struct hwpick__plan *plan)
         session->status = HWPICK_ERR_NO_MEMORY;
         return false;
     }
-    uint64_t start_ns = hwpick__session_now(session);
+    double start_ns = hwpick__budget_spent_ns(session->budget);
+    session->open_gain = 0;
     (session->space.listed ? offer_listed_calls : offer_drawn_calls)(&pass);
     offer_around_sites(&pass, leaders);
-    session->thinking_ns +=
-        fmax((double)(hwpick__session_now(session) - start_ns) - session->clock_ns, 0);
+    session->budget->thinking_ns +=
+        fmax(hwpick__budget_spent_ns(session->budget) - start_ns - session->clock_ns, 0);
     size_t samples = session->sample_count;
     /* A few last steps are not worth the fit and the pass that would follow them. */
     bool is_last = !session->space.listed && session->site_count > CHEAPLY_FITTED_SITES &&
                    pass.gain < 0.25 * pass.least_rate * thoughts_ns;
     take_best_steps(&pass);
+    session->open_gain *= !is_last;
     free(leaders);
     free(pass.steps);
     return session->sample_count > samples && !is_last;

@@ -1,54 +1,18 @@
 #include "calibrate/result.h"
 
-#include "base/clock.h"
-#include "calibrate/search.h"
+#include "calibrate/check.h"
+#include "calibrate/fault.h"
+#include "calibrate/need.h"
 #include "calibrate/series.h"
+#include "profile/fetch.h"
+#include "route/evidence.h"
 
 #include <math.h>
 #include <string.h>
 
-/* A machine that is always busy would otherwise pay for a calibration at every start. */
-#define RETRY_DISTURBED_AFTER_US UINT64_C(3600000000)
 #define DISTURBED_SHARE 0.2
-
-static bool lacks_timings(const hwpick_op *op, size_t variant, uint64_t budget_ns)
-{
-    const struct hwpick__match *match = &op->variants[variant].match;
-    const struct hwpick__series *series = match->timings;
-    if (match->borrowed || match->other_build)
-        return true;
-    if (!series || match->shipped)
-        return !series;
-    if (series->marks & HWPICK__MARK_INTERRUPTED)
-        return true;
-    if (series->marks & HWPICK__MARK_DISTURBED &&
-        hwpick__unix_us() - series->updated_us > RETRY_DISTURBED_AFTER_US)
-        return true;
-    /* The same budget would stop at the same place. */
-    return series->marks & HWPICK__MARK_SHORT && budget_ns / 4 >= series->budget_ns;
-}
-
-bool hwpick__calibration_needed(const hwpick_op *op, uint64_t budget_ns)
-{
-    size_t eligible = 0;
-    bool lacking = false;
-    for (size_t variant = 0; variant < op->declaration.variant_count; variant++) {
-        bool may_be_mended = op->variants[variant].match.may_be_mended &&
-                             op->variants[variant].needs_hold && !hwpick__op_disabled(op, variant);
-        if (!may_be_mended && !hwpick__op_eligible(op, variant))
-            continue;
-        eligible++;
-        lacking |= may_be_mended || lacks_timings(op, variant, budget_ns);
-    }
-    return lacking && eligible > 1;
-}
-
-bool hwpick__was_out_of_reach(const hwpick_op *op, size_t variant)
-{
-    const struct hwpick__series *series = op->variants[variant].match.timings;
-    return series && series->valid && !series->points.count && !series->marks &&
-           hwpick__op_eligible(op, variant);
-}
+/* A mean slowdown that is worth another start's budget. */
+#define WORTHWHILE_GAIN 0.01
 
 /* Returns how many there are. */
 static size_t add_new_points(const struct hwpick__session *session, unsigned variant,
@@ -61,15 +25,31 @@ static size_t add_new_points(const struct hwpick__session *session, unsigned var
         const struct hwpick__cell *cell = &session->sites[i]->cells[variant];
         count += hwpick__site_point(session->sites[i], variant, &points[count]);
         /* Only a repeated cell can show a stall. */
-        samples += cell->count > 1 ? cell->count : 0;
+        samples += cell->count > 1 && !cell->inherited ? cell->count : 0;
         stalls += cell->count - cell->kept;
     }
     if (stalls > 2 && stalls > DISTURBED_SHARE * samples)
         series->marks |= HWPICK__MARK_DISTURBED;
-    if (count ? session->climbed < 1
-              : hwpick__space_reaches(&session->space, session->contestants[variant].valid))
-        series->marks |= HWPICK__MARK_SHORT;
-    return count;
+    /* Timings would route calls to a variant whose answers nobody has seen. */
+    bool is_vouched_for = session->contestants[variant].checked.filled ||
+                          session->params.flags & HWPICK_CALIBRATE_NO_CHECK;
+    return is_vouched_for ? count : 0;
+}
+
+static unsigned unfinished_marks(const struct hwpick__session *session, unsigned variant, size_t count)
+{
+    const struct hwpick__contestant *contestant = &session->contestants[variant];
+    unsigned marks = session->status == HWPICK_ERR_CANCELLED ? HWPICK__MARK_INTERRUPTED : 0;
+    /* Its verdict says when to try it again. */
+    if (!count && (!contestant->running || contestant->is_confined ||
+                   !hwpick__space_reaches(&session->space, contestant->valid)))
+        return marks;
+    if (!count || session->climbed < 1 || session->short_checks < HWPICK__CHECKS_DONE ||
+        session->round_checks < HWPICK__CHECKS_DONE)
+        marks |= HWPICK__MARK_SHORT;
+    if (session->open_gain > WORTHWHILE_GAIN && hwpick__has_rivals(session))
+        marks |= HWPICK__MARK_ROUGH;
+    return marks;
 }
 
 static bool lies_beyond(const struct hwpick__session *session, const uint64_t *call)
@@ -85,14 +65,52 @@ static bool lies_beyond(const struct hwpick__session *session, const uint64_t *c
     return false;
 }
 
-/* An interrupted run keeps the earlier points that lie beyond its own. */
+/* A run that resumed keeps the earlier points that its workload does not allow, and one that was
+ * interrupted keeps those that lie beyond its own. */
 static size_t add_old_points(const struct hwpick__session *session, struct hwpick__packed old,
                              struct hwpick__point *points, size_t count)
 {
     for (struct hwpick__point point; hwpick__packed_next(&old, &point);)
-        if (lies_beyond(session, point.dims))
+        if (session->resumes ? !hwpick__space_allows(&session->space, point.dims)
+                             : lies_beyond(session, point.dims))
             points[count++] = point;
     return count;
+}
+
+/* With no progress, the same budget would make none again. */
+static uint64_t starts_so_far(const struct hwpick__session *session)
+{
+    bool has_progressed = session->site_count > session->inherited_sites ||
+                          session->short_checks + session->round_checks > session->inherited_checks;
+    bool has_stalled = session->status == HWPICK_OK && session->resumes && !has_progressed &&
+                       session->spent_ns < session->params.budget_ns / 4;
+    return has_stalled ? HWPICK__MOST_STARTS : session->starts + 1;
+}
+
+static void describe_coverage(const struct hwpick__session *session, unsigned variant,
+                              const struct hwpick__series *old, struct hwpick__series *series)
+{
+    size_t rank = session->space.dim_count;
+    struct hwpick__box asked, checked = session->contestants[variant].checked, before;
+    hwpick__asked_box(&session->space, &asked);
+    if (old && session->resumes && hwpick__box_read(old->coverage.asked, rank, &before))
+        hwpick__box_join(&asked, &before, rank);
+    if (old) {
+        hwpick__series_checked(old, rank, &before);
+        hwpick__box_join(&checked, &before, rank);
+    }
+    if (session->params.flags & HWPICK_CALIBRATE_NO_CHECK) {
+        series->marks |= HWPICK__MARK_UNCHECKED;
+        checked.filled = false;
+    }
+    series->coverage = (struct hwpick__coverage){
+        .asked = hwpick__boxes_add(&series->arena, NULL, &asked, rank),
+        .checked = hwpick__boxes_add(&series->arena, NULL, &checked, rank),
+        .workload = hwpick__workload_digest(session),
+        .short_checks = session->short_checks,
+        .round_checks = session->round_checks,
+        .starts = starts_so_far(session),
+    };
 }
 
 /* The first call was on one of the smallest inputs. */
@@ -107,9 +125,9 @@ static double setup_cost_ns(const struct hwpick__contestant *contestant,
 static struct hwpick__series *timings_of(const struct hwpick__session *session, unsigned variant)
 {
     const struct hwpick__contestant *contestant = &session->contestants[variant];
-    bool interrupted = session->status == HWPICK_ERR_CANCELLED;
     const struct hwpick__series *old =
-        interrupted && !session->op->lender && !session->op->variants[variant].match.other_build
+        (session->resumes || session->status == HWPICK_ERR_CANCELLED) && !session->op->lender &&
+                !session->op->variants[variant].match.other_build
             ? hwpick__op_timings(session->op, variant)
             : NULL;
     /* Those that their file has lost add nothing. */
@@ -117,9 +135,11 @@ static struct hwpick__series *timings_of(const struct hwpick__session *session, 
         return NULL;
     struct hwpick__series *series = hwpick__op_new_series(session->op, variant);
     size_t room = session->site_count + (old ? old->points.count : 0);
-    if (series)
+    if (series) {
         series->valid =
             hwpick__arena_strdup(&series->arena, session->op->declaration.variants[variant].valid);
+        describe_coverage(session, variant, old, series);
+    }
     struct hwpick__point *points =
         series && !series->arena.failed ? hwpick__alloc(room, sizeof *points) : NULL;
     if (!points) {
@@ -129,23 +149,26 @@ static struct hwpick__series *timings_of(const struct hwpick__session *session, 
     series->budget_ns = session->params.budget_ns;
     size_t count = add_new_points(session, variant, series, points);
     series->setup_ps = hwpick__picoseconds(setup_cost_ns(contestant, count ? points : NULL));
-    if (contestant->unstartable)
-        series->marks = HWPICK__MARK_DISTURBED;
-    if (interrupted)
-        series->marks |= HWPICK__MARK_INTERRUPTED;
+    series->marks |= unfinished_marks(session, variant, count);
+    if (old && session->resumes) {
+        series->budget_ns = old->budget_ns > series->budget_ns ? old->budget_ns : series->budget_ns;
+        series->setup_ps = old->setup_ps;
+    }
     /* With no points of its own, the series yields to the old one as it is. */
-    if (old && count)
+    if (old && (count || session->resumes))
         count = add_old_points(session, old->points, points, count);
     hwpick__points_sort(points, count);
     return hwpick__series_fill(series, points, count);
 }
 
+/* Sound timings from a larger budget or an import outlast a start-up that did not build on them. */
 static bool has_better_timings(const struct hwpick__session *session, unsigned variant)
 {
     const struct hwpick__series *old = hwpick__op_timings(session->op, variant);
     uint64_t budget_ns = session->params.budget_ns;
-    return old && old->points.count && !lacks_timings(session->op, variant, budget_ns) &&
-           (!old->budget_ns || old->budget_ns > budget_ns);
+    return session->at_start && old &&
+           (!old->budget_ns || (old->budget_ns > budget_ns && !session->resumes)) &&
+           !hwpick__lacks_timings(session, variant, budget_ns);
 }
 
 static bool push_series(struct hwpick__series **list, struct hwpick__series *series)
@@ -157,33 +180,25 @@ static bool push_series(struct hwpick__series **list, struct hwpick__series *ser
     return series != NULL;
 }
 
-static bool push_results(const struct hwpick__session *session, unsigned variant, bool keep_better,
+static bool push_results(const struct hwpick__session *session, unsigned variant,
                          struct hwpick__series **list)
 {
-    const hwpick_op *op = session->op;
-    const struct hwpick__contestant *contestant = &session->contestants[variant];
-    if (contestant->rejection)
-        return push_series(list, hwpick__op_new_verdict(op, variant, contestant->rejection));
-    /* Only a calibration that ran its course has met the sizes at which it once failed. */
-    const struct hwpick__match *match = &op->variants[variant].match;
-    bool rechecked = (session->params.flags & HWPICK_CALIBRATE_RECHECK || match->may_be_mended) &&
-                     match->rejection && session->status == HWPICK_OK;
-    bool cleared = contestant->first_call_ns > 0;
-    /* One that had no call keeps its rejection, or every start would try it again. */
-    if (rechecked && (cleared || match->may_be_mended) &&
-        !push_series(list, hwpick__op_new_verdict(op, variant, cleared ? NULL : match->rejection)))
+    struct hwpick__series *verdict = NULL;
+    if (!hwpick__verdict_write(session, variant, &verdict))
         return false;
-    return (keep_better && has_better_timings(session, variant)) ||
+    push_series(list, verdict);
+    /* A workload that fails at once costs a start nothing, and should be heard of at each. */
+    bool has_timed = !session->is_settled && (session->status != HWPICK_ERR_WORKLOAD ||
+                                              session->site_count > session->inherited_sites);
+    return !has_timed || (verdict && verdict->rejection) || has_better_timings(session, variant) ||
            push_series(list, timings_of(session, variant));
 }
 
-hwpick_status hwpick__session_commit(const struct hwpick__session *session, hwpick_op *op,
-                                     bool keep_better)
+hwpick_status hwpick__session_commit(const struct hwpick__session *session, hwpick_op *op)
 {
     struct hwpick__series *list = NULL;
     for (unsigned variant = 0; variant < session->variant_count; variant++) {
-        if (session->contestants[variant].entered &&
-            !push_results(session, variant, keep_better, &list)) {
+        if (session->contestants[variant].entered && !push_results(session, variant, &list)) {
             hwpick__series_destroy(list);
             return HWPICK_ERR_NO_MEMORY;
         }

@@ -10,7 +10,7 @@ struct hwpick__plan {
     struct hwpick__site *nearest; /* NULL: there is no site yet. */
     double distance;              /* To it, in octaves. */
     unsigned leader;              /* HWPICK_NO_VARIANT: nothing is known. */
-    double cost_ns;
+    double cost_ns, prepare_ns;
     double loss; /* The slowdown, as a logarithm, to be expected from not measuring. */
     struct hwpick__estimate estimates[HWPICK_MAX_VARIANTS];
     double call_ns[HWPICK_MAX_VARIANTS]; /* What a call would take from the budget. */
@@ -32,6 +32,8 @@ double hwpick__sample_cost_ns(const struct hwpick__session *session, double call
 double hwpick__expected_loss(double gap, double doubt);
 
 /* site.c */
+/* An empty one. NULL ends the session. */
+struct hwpick__site *hwpick__site_create(struct hwpick__session *session, const uint64_t *call);
 /* Checks and times the plan's variants at a new site. False if the session must stop. */
 bool hwpick__site_add(struct hwpick__session *session, const struct hwpick__plan *plan);
 /* Takes one more sample of each variant in `wanted`. */

@@ -71,6 +71,26 @@ struct hwpick__series *hwpick__op_new_verdict(const hwpick_op *op, size_t varian
     return series_or_null(op, series);
 }
 
+struct hwpick__fault hwpick__fault_copy(struct hwpick__arena *arena, struct hwpick__fault fault)
+{
+    fault.calls = hwpick__arena_strdup(arena, fault.calls);
+    fault.failure = hwpick__arena_strdup(arena, fault.failure);
+    fault.aside = hwpick__arena_strdup(arena, fault.aside);
+    fault.safe = hwpick__arena_strdup(arena, fault.safe);
+    return fault;
+}
+
+struct hwpick__series *hwpick__op_amend_verdict(const hwpick_op *op, size_t variant)
+{
+    const struct hwpick__match *match = &op->variants[variant].match;
+    bool is_own = match->verdict && !match->may_be_mended && !match->borrowed;
+    /* Another build's rejection stands until this one has passed, which it now cannot. */
+    struct hwpick__series *series = hwpick__op_new_verdict(op, variant, match->rejection);
+    if (series && is_own)
+        series->fault = hwpick__fault_copy(&series->arena, match->verdict->fault);
+    return series ? series_or_null(op, series) : NULL;
+}
+
 static hwpick_status commit_series(hwpick_op *op, struct hwpick__series *list, bool names_build)
 {
     struct hwpick__router *router = op->router;

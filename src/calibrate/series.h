@@ -10,6 +10,10 @@ struct hwpick__series *hwpick__op_new_series(const hwpick_op *op, size_t variant
 /* A verdict. A NULL `reason` lifts a rejection. */
 struct hwpick__series *hwpick__op_new_verdict(const hwpick_op *op, size_t variant,
                                               const char *reason);
+/* One that starts as this build's is now. */
+struct hwpick__series *hwpick__op_amend_verdict(const hwpick_op *op, size_t variant);
+/* Its texts are copied to `arena`, in which a failure shows. */
+struct hwpick__fault hwpick__fault_copy(struct hwpick__arena *arena, struct hwpick__fault fault);
 /* Stores a list of those as this build's, and routes by it. Takes the list over, whatever the
  * result. */
 hwpick_status hwpick__op_commit(hwpick_op *op, struct hwpick__series *list);

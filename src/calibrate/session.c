@@ -1,7 +1,9 @@
 #include "calibrate/session.h"
 
 #include "calibrate/check.h"
-#include "calibrate/search.h"
+#include "calibrate/fault.h"
+#include "calibrate/resume.h"
+#include "profile/declaration.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -22,6 +24,10 @@
 #define CLIMB_SHARE 0.35
 #define SPREAD_SHARE 0.35
 #define LAST_CLIMB_SHARE 0.8
+/* The same for checks at short sizes, and at round ones before any timing and before refining. */
+#define SHORT_CHECKS_SHARE 0.1
+#define FIRST_CHECKS_SHARE 0.05
+#define CHECKS_SHARE 0.5
 /* Growing the tree afterwards takes about so many fits, and is part of the budget. */
 #define FITS_FOR_THE_TREE 8
 #define MOST_SHARE_FOR_THE_TREE 0.2
@@ -81,7 +87,11 @@ hwpick_status hwpick__session_init(struct hwpick__session *session, const hwpick
     session->variant_count = (unsigned)op->declaration.variant_count;
     session->contestants =
         hwpick__arena_alloc(&session->arena, session->variant_count, sizeof *session->contestants);
-    return session->contestants ? check_size_ranges(op, &session->workload) : HWPICK_ERR_NO_MEMORY;
+    session->budget = hwpick__arena_alloc(&session->arena, 1, sizeof *session->budget);
+    if (session->arena.failed)
+        return HWPICK_ERR_NO_MEMORY;
+    session->budget->timer = *timer;
+    return check_size_ranges(op, &session->workload);
 }
 
 void hwpick__session_release(struct hwpick__session *session)
@@ -90,6 +100,7 @@ void hwpick__session_release(struct hwpick__session *session)
         free(session->answers[i].block);
     hwpick__model_destroy(session->model);
     free(session->sites);
+    free(session->outcomes);
     hwpick__arena_release(&session->arena);
 }
 
@@ -113,29 +124,34 @@ hwpick_status hwpick__session_enter(struct hwpick__session *session)
         status =
             hwpick__space_constrain(&session->space, &session->workload, where, &session->arena);
     for (unsigned i = 0; status == HWPICK_OK && i < session->variant_count; i++) {
-        /* Another machine's rejection lapses with its timings, so this one needs its own. */
-        bool doubted = session->params.flags & HWPICK_CALIBRATE_RECHECK ||
-                       op->variants[i].match.borrowed || op->variants[i].match.may_be_mended;
-        bool rechecked = doubted && op->variants[i].needs_hold && !hwpick__op_disabled(op, i);
+        const struct hwpick_variant *declared = &op->declaration.variants[i];
         struct hwpick__contestant *contestant = &session->contestants[i];
-        contestant->running = contestant->entered = rechecked || hwpick__op_eligible(op, i);
-        status = bind_condition(session, op->declaration.variants[i].valid, &contestant->valid);
+        hwpick__verdict_recall(session, i);
+        status = bind_condition(session, declared->valid, &contestant->valid);
+        if (status == HWPICK_OK && contestant->entered)
+            status = bind_condition(session, declared->when, &contestant->when);
         session->has_guards |= contestant->entered && contestant->valid;
     }
+    session->hint = hwpick__declaration_find(&op->declaration, hwpick__span_of(op->declaration.hint));
+    if (status == HWPICK_OK)
+        status = session->arena.failed ? HWPICK_ERR_NO_MEMORY : hwpick__resume_load(session);
     return hwpick__within(status, "%s", op->declaration.name);
 }
 
-uint64_t hwpick__session_now(const struct hwpick__session *session)
+bool hwpick__has_rivals(const struct hwpick__session *session)
 {
-    return session->timer.now_ns(session->timer.user);
+    for (unsigned variant = 1; variant < session->variant_count; variant++)
+        if (session->contestants[variant].running)
+            return true;
+    return false;
 }
 
 double hwpick__session_left_ns(const struct hwpick__session *session)
 {
     double budget_ns = (double)session->params.budget_ns;
-    return budget_ns - (double)(hwpick__session_now(session) - session->start_ns) -
+    return budget_ns - hwpick__budget_spent_ns(session->budget) -
            fmin(fmin(3 * (double)session->space.dim_count, FITS_FOR_THE_TREE) *
-                    session->thinking_ns,
+                    session->budget->thinking_ns,
                 MOST_SHARE_FOR_THE_TREE * budget_ns);
 }
 
@@ -144,10 +160,10 @@ bool hwpick__session_proceed(struct hwpick__session *session, unsigned variant)
     if (session->status != HWPICK_OK)
         return false;
     struct hwpick_progress progress = {.stage = session->stage,
-                                       .spent_ns = hwpick__session_now(session) - session->start_ns,
+                                       .spent_ns = (uint64_t)hwpick__budget_spent_ns(session->budget),
                                        .budget_ns = session->params.budget_ns,
                                        .variant = variant};
-    if (progress.spent_ns >= progress.budget_ns)
+    if (progress.spent_ns >= progress.budget_ns && !session->is_judging)
         return false;
     memcpy(progress.sizes, session->prepared.sizes, sizeof progress.sizes);
     if (session->params.progress &&
@@ -161,45 +177,58 @@ static double measure_clock_ns(const struct hwpick__session *session)
 {
     uint64_t least = UINT64_MAX;
     for (int i = 0; i < 8; i++) {
-        uint64_t before = hwpick__session_now(session);
-        uint64_t taken = hwpick__session_now(session) - before;
+        uint64_t before = session->timer.now_ns(session->timer.user);
+        uint64_t taken = session->timer.now_ns(session->timer.user) - before;
         least = taken < least ? taken : least;
     }
     return (double)least;
+}
+
+static void check_first(struct hwpick__session *session)
+{
+    hwpick__check_short_calls(session, SHORT_CHECKS_SHARE);
+    if (hwpick__input_watch(session)) {
+        session->short_checks *= session->resumes;
+        session->rechecks = true;
+        hwpick__check_short_calls(session, SHORT_CHECKS_SHARE);
+    }
+    if (!session->resumes)
+        hwpick__check_round_calls(session, NULL,
+                                  FIRST_CHECKS_SHARE * hwpick__session_left_ns(session));
 }
 
 static void search(struct hwpick__session *session, struct hwpick__plan *plan)
 {
     session->stage = HWPICK_STAGE_SWEEPING;
     session->by_alignment = true; /* Until there are enough sites to show otherwise. */
+    session->open_gain = INFINITY;
     double share = session->space.dim_count > 1 ? CLIMB_SHARE : LONE_CLIMB_SHARE;
     hwpick__climb(session, plan, share * hwpick__session_left_ns(session));
+    hwpick__check_for_answers(session);
     hwpick__spread(session, plan, SPREAD_SHARE * hwpick__session_left_ns(session));
+    hwpick__check_round_calls(session, plan, CHECKS_SHARE * hwpick__session_left_ns(session));
     session->stage = HWPICK_STAGE_REFINING;
+    hwpick__retry_failures(session);
     size_t samples;
     do {
         while (hwpick__refine(session, plan))
             continue;
-        /* What refining left goes on the sizes that the climb could not afford. */
+        /* What refining left goes on the checks and sizes that could not be afforded. */
         samples = session->sample_count;
+        hwpick__check_round_calls(session, plan, hwpick__session_left_ns(session));
         hwpick__climb(session, plan, LAST_CLIMB_SHARE * hwpick__session_left_ns(session));
     } while (session->sample_count > samples);
+    if (session->short_checks < HWPICK__CHECKS_DONE)
+        hwpick__check_short_calls(session, 1);
 }
 
 static void warn_of_omissions(const struct hwpick__session *session)
 {
     const struct hwpick_op_params *declaration = &session->op->declaration;
-    if (session->site_count && !session->has_answered)
-        hwpick__log(session->log, HWPICK_LOG_WARNING,
-                    "%s: the workload gives no result or output, so no variant was checked",
-                    declaration->name);
-    else if (session->expects_output && !session->has_written)
-        hwpick__log(session->log, HWPICK_LOG_WARNING,
-                    "%s: the reference never wrote to trial->output, so no output was checked",
-                    declaration->name);
     for (unsigned i = 0; session->climbed >= 1 && i < session->variant_count; i++) {
         const struct hwpick__contestant *contestant = &session->contestants[i];
-        if (contestant->running && contestant->valid && !contestant->latest.count)
+        if (contestant->running && contestant->valid && !contestant->latest.count &&
+            !contestant->failure && !contestant->old.failure)
             hwpick__log(session->log, HWPICK_LOG_WARNING,
                         "%s: variant %s was not timed: no call was found in the workload for which "
                         "its `valid` holds. It is unchecked, and rules may still pick it",
@@ -209,12 +238,13 @@ static void warn_of_omissions(const struct hwpick__session *session)
 
 void hwpick__session_run(struct hwpick__session *session)
 {
-    session->start_ns = hwpick__session_now(session);
     session->clock_ns = measure_clock_ns(session);
+    hwpick__budget_start(session->budget, session->params.budget_ns, session->spent_ns);
     double share_ns = (double)session->params.budget_ns / SAMPLES_PER_BUDGET;
     session->sample_ns =
         fmax(fmin(fmax(share_ns, SHORTEST_SAMPLE_NS), LONGEST_SAMPLE_NS), 100 * session->clock_ns);
     session->warm_ns = fmin((double)session->params.budget_ns * WARM_SHARE, LONGEST_WARMED_NS);
+    session->seed = session->starts;
 
     struct hwpick__plan *plan = hwpick__alloc(1, sizeof *plan);
     if (!plan) {
@@ -222,9 +252,17 @@ void hwpick__session_run(struct hwpick__session *session)
         return;
     }
     session->stage = HWPICK_STAGE_CHECKING;
-    hwpick__check_edges(session);
-    search(session, plan);
+    hwpick__input_remember(session);
+    hwpick__retry_stored(session);
+    session->is_settled &= !session->has_recovered;
+    if (!session->is_settled) {
+        hwpick__resume_admit(session);
+        check_first(session);
+        hwpick__resume_probe(session);
+        search(session, plan);
+    }
     free(plan);
+    hwpick__turn_rest(session->turn);
     if (session->status == HWPICK_OK)
         warn_of_omissions(session);
 }

@@ -3,19 +3,17 @@
 #ifndef HWPICK_CALIBRATE_SESSION_H
 #define HWPICK_CALIBRATE_SESSION_H
 
+#include "calibrate/budget.h"
 #include "calibrate/space.h"
 #include "calibrate/turn.h"
+#include "profile/box.h"
 #include "route/op.h"
 
 #include <hwpick/calibrate.h>
 
 enum { HWPICK__MAX_SAMPLES = 15, HWPICK__MAX_SITES = 4096 };
-
-struct hwpick__timer {
-    uint64_t (*now_ns)(void *user);
-    void (*sleep_ns)(void *user, uint64_t duration_ns);
-    void *user;
-};
+/* No more start-ups than this work on one calibration, or try a failing variant on one day. */
+enum { HWPICK__MOST_STARTS = 8 };
 
 /* One variant at one call. */
 struct hwpick__cell {
@@ -26,6 +24,7 @@ struct hwpick__cell {
     double spread;
     double call_ns; /* What a call takes from the budget, whatever it reports. */
     bool dubious;   /* Its one sample is far slower than expected. */
+    bool inherited; /* From an earlier calibration, and not run in this one. */
 };
 
 /* One call that is timed. */
@@ -43,19 +42,61 @@ struct hwpick__contestant {
     bool started;
     bool unstartable;
     bool reports_time;
-    const char *rejection;
-    const struct hwpick__guard *valid;
+    const struct hwpick__guard *valid, *when;
     struct hwpick__cell latest;
     double setup_ns;
     double first_call_ns; /* 0: not called yet. */
+    double expected_ns;   /* Of its next call, by which a pause is told. */
+    struct hwpick__box checked, inherited_checks, survived;
+    unsigned batches;
+
+    /* What has gone wrong in this session. */
+    const char *rejection, *failure;
+    uint64_t wrong_call[HWPICK_MAX_DIMS], wrong_input;
+    bool suspects_reference;
+    unsigned retries, failures;
+    double failing_ns;
+
+    /* The stored verdict, less what this session has disproved. */
+    struct hwpick__fault old;
+    const char *old_rejection;
+    bool has_verdict;
+    bool is_confined; /* To `old.safe`. */
+    bool was_retried;
 };
 
 /* What one checked call answered. */
 struct hwpick__answer {
     struct hwpick_trial trial;
+    uint64_t input; /* Which the workload had prepared. */
     unsigned char *block;
     size_t capacity;
 };
+
+enum {
+    HWPICK__BASELINE, /* That others are compared with. */
+    HWPICK__LATEST,
+    HWPICK__SPARE,
+    HWPICK__DISSENT, /* The first wrong one on this input. */
+    HWPICK__REMEMBERED,
+    HWPICK__ANSWERS
+};
+
+/* Which variants answered a call, and which failed on it. */
+struct hwpick__outcome {
+    uint64_t call[HWPICK_MAX_DIMS];
+    uint64_t passed[HWPICK_MAX_VARIANTS / 64], failed[HWPICK_MAX_VARIANTS / 64];
+};
+
+static inline bool hwpick__is_variant_set(const uint64_t *bits, unsigned variant)
+{
+    return bits[variant / 64] >> variant % 64 & 1;
+}
+
+static inline void hwpick__set_variant(uint64_t *bits, unsigned variant, bool on)
+{
+    bits[variant / 64] ^= (uint64_t)(hwpick__is_variant_set(bits, variant) != on) << variant % 64;
+}
 
 struct hwpick__session {
     const hwpick_op *op;
@@ -66,13 +107,18 @@ struct hwpick__session {
     struct hwpick_calibrate_params params;
     struct hwpick__turn_held *turn; /* Set by whoever took it, or NULL. */
     uint64_t spent_ns;              /* Of the budget, on waiting or kept for saving. */
+    bool at_start;
+    bool follows; /* A session on another kind of core, which has settled the old verdicts. */
     unsigned variant_count;
+    unsigned hint;
     struct hwpick__contestant *contestants;
     bool has_guards; /* Some contestant has a `valid`. */
 
     hwpick_status status; /* Anything but HWPICK_OK ends the session. */
+    bool is_discredited;  /* The workload is at fault, so that nothing it showed counts. */
     hwpick_stage stage;
-    uint64_t start_ns;
+    struct hwpick__budget *budget; /* Reading its clock changes it. */
+    bool is_judging;               /* A dispute is settled even when the budget is spent. */
     double sample_ns; /* How long a batch of calls should last. */
     double warm_ns;   /* Calls shorter than this are warmed up before each sample. */
     double clock_ns;  /* What reading the clock adds to a timing. */
@@ -80,23 +126,36 @@ struct hwpick__session {
     struct hwpick_trial prepared; /* The input that the workload now holds. */
     bool is_prepared;
     unsigned char poison;
-    /* The baseline that others are compared with, the latest answer, and a spare. */
-    struct hwpick__answer answers[3];
-    bool has_baseline;
-    bool agreed[HWPICK_MAX_VARIANTS]; /* With the current baseline. */
-    bool has_answered;                /* Some call has given something to compare. */
-    bool expects_output, has_written; /* Of the reference. */
+    double prepare_ns, prepare_volume; /* Of the latest `prepare`. */
+    bool prepares_each_check, prepares_each_sample;
+    struct hwpick__answer answers[HWPICK__ANSWERS];
+    bool has_baseline, has_dissent, has_remembered;
+    unsigned char remembered_poison;
+    bool agreed[HWPICK_MAX_VARIANTS];             /* With the current baseline. */
+    bool has_answer, expects_output, has_written; /* Of the reference. */
+    struct hwpick__outcome *outcomes;
+    size_t outcome_count, outcome_capacity;
+    uint64_t short_checks, round_checks; /* The next of each kind. */
+    bool rechecks;                       /* Calls that were answered already, too. */
+
+    bool resumes;       /* Its first `inherited_sites` are an earlier calibration's. */
+    bool is_settled;    /* The stored timings lack nothing, so only the verdicts are at stake. */
+    bool has_recovered; /* Some variant can now serve calls that it could not. */
+    size_t inherited_sites;
+    uint64_t inherited_checks;
+    uint64_t starts; /* That have worked on this calibration before. */
 
     struct hwpick__site **sites;
     size_t site_count, site_capacity;
     size_t sample_count;
     double reached[HWPICK_MAX_DIMS]; /* The furthest place of any site. */
     double climbed;                  /* How far the climb has come, from 0 to 1. */
+    bool is_climbing;
     size_t climb_steps;
     struct hwpick__model *model;
     size_t fitted_samples, fitted_sites;
     size_t settled_sites; /* When the model last chose its settings. */
-    double thinking_ns;   /* What the latest fit took, with the choices that were made by it. */
+    double open_gain;     /* The mean slowdown that more refining is expected to prevent. */
     /* Over the latest sites: the slowdown that the model feared, and that its choices really had.
      */
     double feared_loss, real_loss;
@@ -116,12 +175,14 @@ hwpick_status hwpick__session_init(struct hwpick__session *session, const hwpick
                                    const struct hwpick__timer *timer);
 void hwpick__session_release(struct hwpick__session *session);
 
-/* Settles which variants take part, and on which calls. The caller holds the mutex. */
+/* Settles which variants take part, on which calls, and what earlier calibrations have left. The
+ * caller holds the mutex. */
 hwpick_status hwpick__session_enter(struct hwpick__session *session);
 /* Leaves its result in session->status. */
 void hwpick__session_run(struct hwpick__session *session);
 
-uint64_t hwpick__session_now(const struct hwpick__session *session);
+/* Whether more than one variant is running. */
+bool hwpick__has_rivals(const struct hwpick__session *session);
 double hwpick__session_left_ns(const struct hwpick__session *session);
 /* Reports progress, and says whether `variant` may be called: there is time, and no reason to
  * stop. */

@@ -2,6 +2,7 @@
 #include "calibrate/search.h"
 
 #include "calibrate/check.h"
+#include "calibrate/fault.h"
 #include "stats/random.h"
 #include "stats/robust.h"
 
@@ -91,8 +92,10 @@ static void cell_open(struct hwpick__session *session, struct hwpick__site *site
     struct hwpick__timed timed;
     if (!hwpick__check_variant(session, variant, &timed))
         return;
+    site->cells[variant].inherited = false;
     /* A long call needs no warming up, so the check itself will do. */
-    bool is_sample = timed.call_ns >= session->warm_ns && !session->op->declaration.idle_ns;
+    bool is_sample = timed.call_ns >= session->warm_ns && !session->op->declaration.idle_ns &&
+                     session->prepares_each_check == session->prepares_each_sample;
     if (is_sample || hwpick__trial_sample(session, variant, &timed))
         cell_add(session, site, variant, timed);
 }
@@ -110,7 +113,9 @@ static void sample_round(struct hwpick__session *session, struct hwpick__site *s
         struct hwpick__timed timed = {0, cell->call_ns};
         if (!wanted[variant] || cell->count == HWPICK__MAX_SAMPLES)
             continue;
-        if (!cell->count)
+        if (cell->count)
+            session->contestants[variant].expected_ns = cell->call_ns;
+        if (!cell->count || cell->inherited)
             cell_open(session, site, variant);
         else if (hwpick__trial_sample(session, variant, &timed))
             cell_add(session, site, variant, timed);
@@ -119,10 +124,10 @@ static void sample_round(struct hwpick__session *session, struct hwpick__site *s
 
 static bool site_prepare(struct hwpick__session *session, struct hwpick__site *site)
 {
-    uint64_t before = hwpick__session_now(session);
+    double before_ns = hwpick__budget_spent_ns(session->budget);
     bool ready = hwpick__trial_prepare(session, site->call);
     if (site->prepare_ns == 0)
-        site->prepare_ns = fmax((double)(hwpick__session_now(session) - before), 1e-3);
+        site->prepare_ns = fmax(hwpick__budget_spent_ns(session->budget) - before_ns, 1e-3);
     return ready;
 }
 
@@ -133,7 +138,7 @@ void hwpick__site_repeat(struct hwpick__session *session, struct hwpick__site *s
         sample_round(session, site, wanted);
 }
 
-static struct hwpick__site *site_create(struct hwpick__session *session, const uint64_t *call)
+struct hwpick__site *hwpick__site_create(struct hwpick__session *session, const uint64_t *call)
 {
     size_t dim_count = session->space.dim_count;
     struct hwpick__site *site = hwpick__arena_alloc(
@@ -241,9 +246,12 @@ static void recall_laggards(struct hwpick__session *session, struct hwpick__site
 bool hwpick__site_add(struct hwpick__session *session, const struct hwpick__plan *plan)
 {
     struct hwpick__site *site =
-        session->site_count < HWPICK__MAX_SITES ? site_create(session, plan->call) : NULL;
+        session->site_count < HWPICK__MAX_SITES ? hwpick__site_create(session, plan->call) : NULL;
     if (!site || !site_prepare(session, site))
         return false;
+    for (unsigned variant = 0; variant < session->variant_count; variant++)
+        if (plan->call_ns[variant] > 0)
+            session->contestants[variant].expected_ns = plan->call_ns[variant];
     session->inputs = hwpick__random(&session->seed);
     /* In order, so that the reference is the baseline whenever it runs. */
     bool complete = true;
@@ -251,7 +259,7 @@ bool hwpick__site_add(struct hwpick__session *session, const struct hwpick__plan
         if (!plan->wanted[variant])
             continue;
         cell_open(session, site, variant);
-        complete &= site->cells[variant].count || !session->contestants[variant].running;
+        complete &= site->cells[variant].count || !hwpick__may_call(session, variant, site->call);
     }
     repeat_close_ones(session, site);
     repeat_surprises(session, site, plan);

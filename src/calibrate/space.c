@@ -186,6 +186,37 @@ static bool list_calls(struct hwpick__space *space, const struct hwpick_workload
     return true;
 }
 
+size_t hwpick__space_listed_from(const struct hwpick__space *space, double volume)
+{
+    size_t low = 0, high = space->listed_count - 1;
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        if (hwpick__space_volume(space, space->listed[middle]) < volume)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+bool hwpick__space_allows(const struct hwpick__space *space, const uint64_t *call)
+{
+    if (space->listed) {
+        double volume = hwpick__space_volume(space, call);
+        for (size_t i = hwpick__space_listed_from(space, volume);
+             i < space->listed_count && hwpick__space_volume(space, space->listed[i]) <= volume; i++)
+            if (memcmp(space->listed[i], call, space->dim_count * sizeof *call) == 0)
+                return true;
+        return false;
+    }
+    for (size_t dim = 0; dim < space->dim_count; dim++) {
+        const struct hwpick__extent *extent = &space->dims[dim];
+        if (call[dim] < extent->least || call[dim] > extent->most || call[dim] % extent->step)
+            return false;
+    }
+    return hwpick__guard_holds(space->where, call);
+}
+
 bool hwpick__space_reaches(const struct hwpick__space *space, const struct hwpick__guard *valid)
 {
     enum { STARTS = 16 };

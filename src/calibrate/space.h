@@ -33,6 +33,10 @@ hwpick_status hwpick__space_constrain(struct hwpick__space *space,
                                       const struct hwpick_workload *workload,
                                       const struct hwpick__guard *where,
                                       struct hwpick__arena *arena);
+/* The first listed call of at least that volume, or else the last. */
+size_t hwpick__space_listed_from(const struct hwpick__space *space, double volume);
+/* Whether the workload may be asked for the call. */
+bool hwpick__space_allows(const struct hwpick__space *space, const uint64_t *call);
 /* Whether a call can be found for which `valid` holds. The answer is the same each time. */
 bool hwpick__space_reaches(const struct hwpick__space *space, const struct hwpick__guard *valid);
 

@@ -1,10 +1,9 @@
 #include "calibrate/trial.h"
 
+#include "calibrate/fault.h"
 #include "stats/random.h"
 
-#include <inttypes.h>
 #include <math.h>
-#include <stdio.h>
 #include <string.h>
 
 enum { OUTPUT_ALIGN = 64, GUARD_BYTES = 256, MAX_REPEATS = 1 << 17 };
@@ -14,28 +13,11 @@ enum { MOST_WARM_UPS = 5 };
 /* Read as floating point, both are huge yet finite: zero would hide a variant that adds to its
  * output without clearing it, and NaN slips through a careless tolerance test. */
 enum { POISON_A = 0x7b, POISON_B = 0xf7 };
+/* A failure is tried again at once, unless the variant keeps failing or is slow to. */
+enum { MOST_RETRIES = 3 };
+#define RETRIED_SHARE 0.1
 
-struct place_text {
-    char text[HWPICK__MESSAGE_BYTES / 2];
-};
-
-/* " at bytes=17 patterns=3", or nothing for an operation with no dimensions. */
-static struct place_text prepared_place(const struct hwpick__session *session)
-{
-    struct place_text place = {""};
-    for (size_t i = 0; i < session->op->dims.count; i++) {
-        const struct hwpick_dim *dim = &session->op->dims.dims[i];
-        uint64_t value = session->prepared.sizes[i];
-        struct hwpick__number_text number;
-        snprintf(number.text, sizeof number.text, "%" PRIu64, value);
-        if (dim->kind == HWPICK_DIM_REAL)
-            number = hwpick__real_text(hwpick_real_value(value));
-        size_t len = strlen(place.text);
-        snprintf(place.text + len, sizeof place.text - len, "%s %s=%s", i ? "" : " at", dim->name,
-                 dim->kind == HWPICK_DIM_CATEGORY ? dim->categories[value] : number.text);
-    }
-    return place;
-}
+enum run_end { RUN_DONE, RUN_FAILED, RUN_STOPPED };
 
 /* A step of the sequence that `state` starts. It is cheap, since it is timed with the call. */
 static uint64_t next_input(uint64_t *state)
@@ -44,51 +26,79 @@ static uint64_t next_input(uint64_t *state)
     return *state ^ *state >> 32;
 }
 
+static uint64_t read_timer(const struct hwpick__session *session)
+{
+    return session->budget->timer.now_ns(session->budget->timer.user);
+}
+
+static void enter_workload(struct hwpick__session *session, unsigned variant,
+                           enum hwpick__doing doing)
+{
+    hwpick__death_foresee(session, variant, doing);
+    hwpick__budget_spent_ns(session->budget);
+}
+
+/* Returns the time since entering. */
+static double leave_workload(struct hwpick__session *session, struct hwpick__attempt *attempt)
+{
+    double ns = hwpick__budget_lap_ns(session->budget);
+    attempt->was_joined |= hwpick__turn_leave(session->turn);
+    return ns;
+}
+
 static bool workload_failed(struct hwpick__session *session, const char *step, const char *detail)
 {
     session->status = HWPICK__FAIL(
         HWPICK_ERR_WORKLOAD, "%s: the workload's %s failed%s%s%s", session->op->declaration.name,
-        step, prepared_place(session).text, detail ? ": " : "", detail ? detail : "");
+        step, hwpick__place_text(&session->op->dims, session->prepared.sizes).text,
+        detail ? ": " : "", detail ? detail : "");
     return false;
 }
 
-void hwpick__trial_reject(struct hwpick__session *session, unsigned variant, const char *fault,
-                          const char *detail)
+static bool call_prepare(struct hwpick__session *session, const uint64_t *dims)
 {
-    const struct hwpick_op_params *declaration = &session->op->declaration;
-    struct hwpick__contestant *contestant = &session->contestants[variant];
-    contestant->running = false;
-    contestant->rejection =
-        hwpick__arena_printf(&session->arena, "%s%s%s%.500s", fault, prepared_place(session).text,
-                             detail ? ": " : "", detail ? detail : "");
-    if (!contestant->rejection)
-        session->status = HWPICK_ERR_NO_MEMORY;
-    else if (variant == 0)
-        session->status = HWPICK__FAIL(
-            HWPICK_ERR_WORKLOAD, "%s: the reference variant, %s, cannot be used: it %s",
-            declaration->name, declaration->variants[0].name, contestant->rejection);
-    else
-        hwpick__log(session->log, HWPICK_LOG_WARNING, "%s: variant %s is rejected: %s",
-                    declaration->name, declaration->variants[variant].name, contestant->rejection);
+    struct hwpick_trial *trial = &session->prepared;
+    double volume = hwpick__space_volume(&session->space, dims);
+    struct hwpick__attempt attempt = {.expected_ns = session->prepare_ns *
+                                                     exp2(fmax(volume - session->prepare_volume, 0))};
+    do {
+        trial->output_bytes = session->workload.output_bytes;
+        enter_workload(session, 0,
+                       hwpick__box_holds(&session->contestants[0].survived, dims, session->space.dim_count)
+                           ? HWPICK__DOING_OLD_CALL
+                           : HWPICK__DOING_NEW_CALL);
+        int failed = session->workload.prepare(trial);
+        session->prepare_ns = leave_workload(session, &attempt);
+        memcpy(trial->sizes, dims, sizeof trial->sizes);
+        if (failed)
+            return workload_failed(session, "prepare", trial->error);
+    } while (hwpick__budget_doubts(session->budget, &attempt, session->prepare_ns));
+    session->prepare_volume = volume;
+    return true;
+}
+
+bool hwpick__trial_prepare_anew(struct hwpick__session *session, const uint64_t *dims,
+                                uint64_t input)
+{
+    if (!hwpick__may_call(session, 0, dims))
+        return false;
+    struct hwpick_trial *trial = &session->prepared;
+    *trial = (struct hwpick_trial){.user = session->workload.user,
+                                   .output_bytes = session->workload.output_bytes,
+                                   .input = input};
+    memcpy(trial->sizes, dims, sizeof trial->sizes);
+    session->is_prepared = session->has_baseline = session->has_dissent = false;
+    session->poison = session->poison == POISON_A ? POISON_B : POISON_A;
+    return session->is_prepared = hwpick__session_proceed(session, HWPICK_NO_VARIANT) &&
+                                  (!session->workload.prepare || call_prepare(session, dims));
 }
 
 bool hwpick__trial_prepare(struct hwpick__session *session, const uint64_t *dims)
 {
-    struct hwpick_trial *trial = &session->prepared;
-    if (session->is_prepared && memcmp(trial->sizes, dims, sizeof trial->sizes) == 0)
+    if (session->is_prepared &&
+        memcmp(session->prepared.sizes, dims, sizeof session->prepared.sizes) == 0)
         return hwpick__session_proceed(session, HWPICK_NO_VARIANT);
-    *trial = (struct hwpick_trial){.user = session->workload.user,
-                                   .output_bytes = session->workload.output_bytes,
-                                   .input = hwpick__random(&session->seed)};
-    memcpy(trial->sizes, dims, sizeof trial->sizes);
-    session->is_prepared = session->has_baseline = false;
-    session->poison = session->poison == POISON_A ? POISON_B : POISON_A;
-    if (!hwpick__session_proceed(session, HWPICK_NO_VARIANT))
-        return false;
-    if (session->workload.prepare && session->workload.prepare(trial) != 0)
-        return workload_failed(session, "prepare", trial->error);
-    memcpy(trial->sizes, dims, sizeof trial->sizes);
-    return session->is_prepared = true;
+    return hwpick__trial_prepare_anew(session, dims, hwpick__random(&session->seed));
 }
 
 /* Readies `answer` for a call of `variant`. Its output keeps whatever it held. */
@@ -106,6 +116,7 @@ static bool answer_open(struct hwpick__session *session, struct hwpick__answer *
         return false;
     }
     answer->trial = session->prepared;
+    answer->input = session->prepared.input;
     answer->trial.variant = variant;
     answer->trial.output = answer->block + (0 - (uintptr_t)answer->block) % OUTPUT_ALIGN;
     answer->trial.time_ns = -1;
@@ -118,58 +129,89 @@ static bool start_variant(struct hwpick__session *session, struct hwpick_trial t
     struct hwpick__contestant *contestant = &session->contestants[trial.variant];
     if (contestant->started || !session->workload.setup)
         return true;
-    uint64_t before = hwpick__session_now(session);
+    enter_workload(session, trial.variant, HWPICK__DOING_SETUP);
     contestant->started = session->workload.setup(&trial) == 0;
-    contestant->setup_ns =
-        fmax((double)(hwpick__session_now(session) - before) - session->clock_ns, 0);
+    double ns = leave_workload(session, &(struct hwpick__attempt){0});
+    hwpick__budget_refund(session->budget, ns);
+    contestant->setup_ns = fmax(ns - session->clock_ns, 0);
     if (contestant->started)
         return hwpick__session_proceed(session, trial.variant);
     if (trial.variant == 0)
         return workload_failed(session, "setup of the reference", trial.error);
     contestant->running = false;
     contestant->unstartable = true;
+    memcpy(contestant->wrong_call, trial.sizes, sizeof contestant->wrong_call);
+    contestant->failure = hwpick__arena_printf(&session->arena, "would not start%s%.500s",
+                                               trial.error ? ": " : "", trial.error ? trial.error : "");
     const struct hwpick_op_params *declaration = &session->op->declaration;
-    hwpick__log(session->log, HWPICK_LOG_WARNING, "%s: variant %s would not start%s%s",
-                declaration->name, declaration->variants[trial.variant].name,
-                trial.error ? ": " : "", trial.error ? trial.error : "");
+    if (contestant->failure)
+        hwpick__log(session->log, HWPICK_LOG_WARNING, "%s: variant %s %s", declaration->name,
+                    declaration->variants[trial.variant].name, contestant->failure);
+    else
+        session->status = HWPICK_ERR_NO_MEMORY;
     return false;
 }
 
-static bool run_failed(struct hwpick__session *session, const struct hwpick_trial *trial)
+/* Whether to make a call again that failed after `ns`. */
+static bool is_retried(struct hwpick__session *session, const struct hwpick_trial *trial, double ns,
+                       bool *has_failed)
 {
-    if (trial->cancelled)
+    struct hwpick__contestant *contestant = &session->contestants[trial->variant];
+    contestant->failing_ns += ns;
+    if (trial->cancelled) {
         session->status = HWPICK__FAIL(HWPICK_ERR_CANCELLED, "the calibration of '%s' was stopped",
                                        session->op->declaration.name);
-    else
-        hwpick__trial_reject(session, trial->variant, "failed", trial->error);
+        return false;
+    }
+    if (!*has_failed && contestant->retries < MOST_RETRIES &&
+        ns < RETRIED_SHARE * session->budget->total_ns) {
+        contestant->retries++;
+        return *has_failed = true;
+    }
+    hwpick__fault_fail(session, trial->variant, trial->error);
     return false;
+}
+
+static bool restore_input(struct hwpick__session *session, struct hwpick_trial *trial)
+{
+    if (session->workload.reset)
+        return session->workload.reset(trial) == 0 || workload_failed(session, "reset", trial->error);
+    if (!(trial->checking ? session->prepares_each_check : session->prepares_each_sample))
+        return true;
+    struct hwpick_trial again = session->prepared;
+    again.input = trial->input;
+    again.output_bytes = session->workload.output_bytes;
+    return session->workload.prepare(&again) == 0 ||
+           workload_failed(session, "prepare", again.error);
 }
 
 /* Times one call by itself, after its reset and any pause, and adds it to `sum`. */
-static bool run_alone(struct hwpick__session *session, struct hwpick_trial *trial, bool pause,
-                      struct hwpick__timed *sum)
+static enum run_end run_alone(struct hwpick__session *session, struct hwpick_trial *trial,
+                              uint64_t idle_ns, struct hwpick__timed *sum)
 {
     struct hwpick__contestant *contestant = &session->contestants[trial->variant];
-    uint64_t start = hwpick__session_now(session);
+    uint64_t start = read_timer(session);
     trial->output_bytes = session->prepared.output_bytes;
-    if (session->workload.reset && session->workload.reset(trial) != 0)
-        return workload_failed(session, "reset", trial->error);
-    uint64_t reset_ns = hwpick__session_now(session) - start;
-    if (pause)
-        session->timer.sleep_ns(session->timer.user, session->op->declaration.idle_ns);
+    if (!restore_input(session, trial))
+        return RUN_STOPPED;
+    uint64_t reset_ns = read_timer(session) - start;
+    if (idle_ns)
+        session->budget->timer.sleep_ns(session->budget->timer.user, idle_ns);
 
     trial->time_ns = -1;
-    start = hwpick__session_now(session);
+    start = read_timer(session);
     int failed = session->workload.run(trial);
-    double taken_ns = (double)(hwpick__session_now(session) - start);
+    double taken_ns = (double)(read_timer(session) - start);
     if (failed)
-        return run_failed(session, trial);
+        return RUN_FAILED;
     contestant->reports_time |= !(trial->time_ns < 0);
-    if (contestant->reports_time && !(trial->time_ns >= 0 && isfinite(trial->time_ns)))
-        return workload_failed(session, "run", "time_ns is not a time");
+    if (contestant->reports_time && !(trial->time_ns >= 0 && isfinite(trial->time_ns))) {
+        workload_failed(session, "run", "time_ns is not a time");
+        return RUN_STOPPED;
+    }
     sum->ns += contestant->reports_time ? trial->time_ns : fmax(taken_ns - session->clock_ns, 0);
     sum->call_ns += taken_ns + (double)reset_ns;
-    return true;
+    return RUN_DONE;
 }
 
 static bool overran(const struct hwpick__session *session, const struct hwpick__answer *answer)
@@ -182,62 +224,145 @@ static bool overran(const struct hwpick__session *session, const struct hwpick__
     return answer->trial.output_bytes > bytes;
 }
 
+static enum run_end run_on_poison(struct hwpick__session *session, struct hwpick__answer *answer,
+                                  struct hwpick__timed *timed)
+{
+    struct hwpick_trial *trial = &answer->trial;
+    void *output = trial->output;
+    memset(output, session->poison, session->prepared.output_bytes + GUARD_BYTES);
+    memset(&trial->result, session->poison, sizeof trial->result);
+    trial->checking = true;
+    *timed = (struct hwpick__timed){0};
+    enum run_end end = run_alone(session, trial, 0, timed);
+    if (end != RUN_DONE || trial->output == output)
+        return end;
+    session->is_discredited = true;
+    workload_failed(session, "run", "it must write to trial->output, not replace it");
+    return RUN_STOPPED;
+}
+
+static void note_what_is_answered(struct hwpick__session *session, const struct hwpick_trial *trial)
+{
+    uint64_t poisoned;
+    memset(&poisoned, session->poison, sizeof poisoned);
+    session->has_answer |=
+        trial->result != poisoned || session->prepared.output_bytes || session->workload.agree;
+    session->expects_output |= trial->output_bytes > 0;
+    for (size_t i = 0; !session->has_written && i < trial->output_bytes; i++)
+        session->has_written = ((const unsigned char *)trial->output)[i] != session->poison;
+}
+
+/* A first call that takes no longer than the others' steady ones is no set-up. */
+static double expected_call_ns(const struct hwpick__session *session, unsigned variant)
+{
+    double ns = session->contestants[variant].expected_ns;
+    for (unsigned i = 0; !(session->contestants[variant].first_call_ns > 0) && i < variant; i++)
+        ns = fmax(ns, session->contestants[i].expected_ns);
+    return ns;
+}
+
 bool hwpick__trial_answer(struct hwpick__session *session, unsigned variant,
                           struct hwpick__answer *answer, struct hwpick__timed *timed)
 {
     struct hwpick__contestant *contestant = &session->contestants[variant];
     *timed = (struct hwpick__timed){0};
-    if (!contestant->running || !hwpick__guard_holds(contestant->valid, session->prepared.sizes) ||
+    if (!hwpick__may_call(session, variant, session->prepared.sizes) ||
         !hwpick__session_proceed(session, variant) || !answer_open(session, answer, variant) ||
         !start_variant(session, answer->trial))
         return false;
-    struct hwpick_trial *trial = &answer->trial;
-    void *output = trial->output;
-    memset(output, session->poison, trial->output_bytes + GUARD_BYTES);
-    memset(&trial->result, session->poison, sizeof trial->result);
-    uint64_t poisoned = trial->result;
-    trial->checking = true;
-    if (!run_alone(session, trial, false, timed))
-        return false;
-
-    if (trial->output != output)
-        return workload_failed(session, "run", "it must write to trial->output, not replace it");
-    if (contestant->first_call_ns == 0)
-        contestant->first_call_ns = fmax(timed->ns, 1e-3);
-    session->has_answered |=
-        trial->result != poisoned || session->prepared.output_bytes || session->workload.agree;
-    session->expects_output |= !variant && session->prepared.output_bytes;
-    for (size_t i = 0; !variant && !session->has_written && i < session->prepared.output_bytes; i++)
-        session->has_written = ((const unsigned char *)output)[i] != session->poison;
+    struct hwpick__attempt attempt = {expected_call_ns(session, variant),
+                                      !(contestant->first_call_ns > 0), false, 0};
+    for (bool again = true, has_failed = false; again;) {
+        enter_workload(session, variant, HWPICK__DOING_NEW_CALL);
+        enum run_end end = run_on_poison(session, answer, timed);
+        double ns = leave_workload(session, &attempt);
+        if (end == RUN_STOPPED ||
+            (end == RUN_FAILED && !is_retried(session, &answer->trial, ns, &has_failed)))
+            return false;
+        if (end == RUN_FAILED)
+            continue;
+        if (!(contestant->first_call_ns > 0))
+            contestant->first_call_ns = fmax(timed->ns, 1e-3);
+        contestant->expected_ns = ns;
+        again = hwpick__budget_doubts(session->budget, &attempt, ns);
+    }
+    hwpick__fault_pass(session, variant);
     if (overran(session, answer))
-        hwpick__trial_reject(session, variant, "wrote past the end of its output",
+        hwpick__fault_reject(session, variant, "wrote past the end of its output",
                              session->prepared.output_bytes ? NULL
                                                             : "the workload's output_bytes is 0");
-    return contestant->running;
+    else if (!variant)
+        note_what_is_answered(session, &answer->trial);
+    return contestant->running && session->status == HWPICK_OK;
+}
+
+bool hwpick__trial_agree(struct hwpick__session *session, const struct hwpick__answer *expected,
+                         const struct hwpick__answer *actual)
+{
+    const struct hwpick_trial *a = &expected->trial, *b = &actual->trial;
+    if (session->params.flags & HWPICK_CALIBRATE_NO_CHECK)
+        return true;
+    if (!session->workload.agree)
+        return a->result == b->result && a->output_bytes == b->output_bytes &&
+               memcmp(a->output, b->output, b->output_bytes) == 0;
+    enter_workload(session, b->variant, HWPICK__DOING_NEW_CALL);
+    bool agrees = session->workload.agree(a, b);
+    leave_workload(session, &(struct hwpick__attempt){0});
+    return agrees;
+}
+
+static enum run_end run_together(struct hwpick__session *session, struct hwpick_trial *trial,
+                                 unsigned repeats, uint64_t inputs, struct hwpick__timed *sum)
+{
+    hwpick_trial_fn *run = session->workload.run;
+    size_t output_bytes = session->prepared.output_bytes;
+    uint64_t start = read_timer(session);
+    for (unsigned i = 0; i < repeats; i++) {
+        trial->output_bytes = output_bytes;
+        trial->input = next_input(&inputs);
+        if (run(trial) != 0)
+            return RUN_FAILED;
+    }
+    sum->call_ns = (double)(read_timer(session) - start);
+    sum->ns = fmax(sum->call_ns - session->clock_ns, 0);
+    return RUN_DONE;
+}
+
+static enum run_end run_repeats(struct hwpick__session *session, struct hwpick_trial *trial,
+                                unsigned repeats, uint64_t inputs, struct hwpick__timed *sum)
+{
+    uint64_t idle_ns = session->op->declaration.idle_ns;
+    *sum = (struct hwpick__timed){0};
+    if (!idle_ns && !session->workload.reset && !session->prepares_each_sample &&
+        !session->contestants[trial->variant].reports_time)
+        return run_together(session, trial, repeats, inputs, sum);
+    enum run_end end = RUN_DONE;
+    for (unsigned i = 0; end == RUN_DONE && i < repeats; i++) {
+        trial->input = next_input(&inputs);
+        end = run_alone(session, trial, idle_ns, sum);
+    }
+    return end;
 }
 
 static bool run_batch(struct hwpick__session *session, struct hwpick_trial *trial, unsigned repeats,
                       uint64_t inputs, struct hwpick__timed *timed)
 {
-    struct hwpick__timed sum = {0};
-    if (session->workload.reset || session->contestants[trial->variant].reports_time) {
-        for (unsigned i = 0; i < repeats; i++) {
-            trial->input = next_input(&inputs);
-            if (!run_alone(session, trial, false, &sum))
-                return false;
-        }
-    } else {
-        hwpick_trial_fn *run = session->workload.run;
-        size_t output_bytes = session->prepared.output_bytes;
-        uint64_t start = hwpick__session_now(session);
-        for (unsigned i = 0; i < repeats; i++) {
-            trial->output_bytes = output_bytes;
-            trial->input = next_input(&inputs);
-            if (run(trial) != 0)
-                return run_failed(session, trial);
-        }
-        sum.call_ns = (double)(hwpick__session_now(session) - start);
-        sum.ns = fmax(sum.call_ns - session->clock_ns, 0);
+    /* One that dies in its first batches is no likelier to have been killed than in a new call. */
+    enum { PROVING_BATCHES = 4 };
+    struct hwpick__contestant *contestant = &session->contestants[trial->variant];
+    struct hwpick__attempt attempt = {.expected_ns = repeats * timed->call_ns +
+                                                     (double)session->op->declaration.idle_ns};
+    struct hwpick__timed sum;
+    for (bool again = true, has_failed = false; again;) {
+        enter_workload(session, trial->variant,
+                       contestant->batches++ < PROVING_BATCHES ? HWPICK__DOING_NEW_CALL
+                                                               : HWPICK__DOING_OLD_CALL);
+        enum run_end end = run_repeats(session, trial, repeats, inputs, &sum);
+        double ns = leave_workload(session, &attempt);
+        if (end == RUN_STOPPED ||
+            (end == RUN_FAILED && !is_retried(session, trial, ns, &has_failed)))
+            return false;
+        again = end == RUN_FAILED || hwpick__budget_doubts(session->budget, &attempt, ns);
     }
     *timed = (struct hwpick__timed){sum.ns / repeats, sum.call_ns / repeats};
     return true;
@@ -252,17 +377,15 @@ static unsigned repeats_for(const struct hwpick__session *session, double span_n
 bool hwpick__trial_sample(struct hwpick__session *session, unsigned variant,
                           struct hwpick__timed *timed)
 {
-    struct hwpick__answer *scratch = &session->answers[1];
-    if (!session->contestants[variant].running || !hwpick__session_proceed(session, variant) ||
-        !answer_open(session, scratch, variant))
+    struct hwpick__answer *scratch = &session->answers[HWPICK__LATEST];
+    if (!hwpick__may_call(session, variant, session->prepared.sizes) ||
+        !hwpick__session_proceed(session, variant) || !answer_open(session, scratch, variant))
         return false;
     struct hwpick_trial *trial = &scratch->trial;
     double idle_ns = (double)session->op->declaration.idle_ns;
-    if (idle_ns > 0) {
-        *timed = (struct hwpick__timed){0};
-        trial->input = session->inputs;
-        return hwpick__session_left_ns(session) > idle_ns && run_alone(session, trial, true, timed);
-    }
+    if (idle_ns > 0)
+        return hwpick__session_left_ns(session) > idle_ns &&
+               run_batch(session, trial, 1, session->inputs, timed);
 
     /* The last variant left the data in its own cores' caches and let this one's threads doze,
      * which only a long call hardly notices. Warming up also corrects the estimate. It has inputs

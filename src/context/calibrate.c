@@ -2,10 +2,13 @@
 #include "context/context.h"
 
 #include "base/hash.h"
+#include "calibrate/fault.h"
 #include "calibrate/passes.h"
 #include "route/build.h"
 #include "route/control.h"
 #include "route/kind.h"
+
+#include <stdio.h>
 
 /* A start-up keeps this part of its budget for saving, */
 #define SAVING_PARTS 16
@@ -43,7 +46,7 @@ hwpick_status hwpick_calibrate(hwpick_op *op, const struct hwpick_workload *work
     if (status == HWPICK_OK)
         status = hwpick__turn_take(session.turn);
     if (status == HWPICK_OK)
-        status = hwpick__passes_run(op, &session, false);
+        status = hwpick__passes_run(op, &session);
     hwpick__turn_end(session.turn);
     hwpick__session_release(&session);
     return status;
@@ -123,7 +126,7 @@ static hwpick_status settle_orphan(struct start_up *start, const struct hwpick__
     hwpick__mutex_lock(&start->context->mutex);
     bool is_ours = hwpick__op_is_build(start->op, *orphan->build ? orphan->build : NULL);
     hwpick__mutex_unlock(&start->context->mutex);
-    hwpick_status status = HWPICK_OK; /* MOURN */
+    hwpick_status status = is_ours ? hwpick__calibration_mourn(start->op, orphan->note) : HWPICK_OK;
     if (is_ours && status == HWPICK_OK)
         status = save_start_up(start, UINT64_MAX);
     hwpick__turn_bury(start->session.turn, status != HWPICK_OK);
@@ -198,13 +201,17 @@ static hwpick_status measure_and_save(struct start_up *start)
     session->spent_ns = waited_ns + saving_share_ns(start);
     session->spent_ns = session->spent_ns < most_ns ? session->spent_ns : most_ns;
 
-    uint64_t began_ns = hwpick__session_now(session);
-    hwpick_status status = hwpick__passes_run(start->op, session, true);
-    hwpick__turn_rest(session->turn);
-    if (status != HWPICK_OK || !start->context->profile_path)
+    const struct hwpick__timer *timer = &session->timer;
+    uint64_t began_ns = timer->now_ns(timer->user);
+    hwpick_status status = hwpick__passes_run(start->op, session);
+    if ((status != HWPICK_OK && status != HWPICK_ERR_WORKLOAD) || !start->context->profile_path)
         return status;
-    status = save_start_up(start, waited_ns + (hwpick__session_now(session) - began_ns));
-    return status == HWPICK_ERR_NO_MEMORY ? status : HWPICK_OK;
+    char message[HWPICK__MESSAGE_BYTES];
+    snprintf(message, sizeof message, "%s", hwpick_last_error());
+    if (save_start_up(start, waited_ns + (timer->now_ns(timer->user) - began_ns)) ==
+        HWPICK_ERR_NO_MEMORY)
+        return HWPICK_ERR_NO_MEMORY;
+    return status == HWPICK_OK ? status : HWPICK__FAIL(status, "%s", message);
 }
 
 /* A tree that had to be grown, as for a profile of version 1, is saved so that the next start need
@@ -251,6 +258,7 @@ hwpick_status hwpick_calibrate_if_needed(hwpick_op *op, const struct hwpick_work
     struct start_up start = {.op = op, .context = context};
     status = hwpick__session_init(&start.session, op, workload,
                                   HWPICK_CALIBRATE(.budget_ns = budget_ns), &context->timer);
+    start.session.at_start = true;
     if (status == HWPICK_OK && context->calibrates_at_start && !is_commanded(op))
         status = calibrate_at_start(&start);
     hwpick__turn_end(start.session.turn);
@@ -258,7 +266,7 @@ hwpick_status hwpick_calibrate_if_needed(hwpick_op *op, const struct hwpick_work
     free(start.build);
     /* Callers may ignore the status, since picks work whatever it is. */
     if (status == HWPICK_ERR_WORKLOAD)
-        hwpick__log(&context->log, HWPICK_LOG_WARNING, "nothing was calibrated: %s",
+        hwpick__log(&context->log, HWPICK_LOG_WARNING, "the calibration stopped: %s",
                     hwpick_last_error());
     return status;
 }

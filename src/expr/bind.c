@@ -259,6 +259,31 @@ hwpick_status hwpick__guard_bind(struct hwpick__arena *arena, const struct hwpic
     return HWPICK_OK;
 }
 
+/* Shifts `dropped` past its terms. */
+static const struct hwpick__expr *kept_terms(struct binder *binder, const struct hwpick__expr *expr,
+                                             uint64_t *dropped)
+{
+    if (expr->kind == HWPICK__NODE_AND) {
+        const struct hwpick__expr *left = kept_terms(binder, expr->left, dropped);
+        return bound_pair(binder, HWPICK__NODE_AND, left, kept_terms(binder, expr->right, dropped));
+    }
+    bool is_dropped = *dropped & 1;
+    *dropped >>= 1;
+    return is_dropped || is_constant(expr, true) ? NULL : expr;
+}
+
+hwpick_status hwpick__guard_drop_terms(struct hwpick__arena *arena,
+                                       const struct hwpick__guard *guard, uint64_t dropped,
+                                       const struct hwpick__guard **out)
+{
+    const struct hwpick__expr *kept =
+        kept_terms(&(struct binder){.arena = arena}, guard->whole, &dropped);
+    *out = NULL;
+    if (arena->failed)
+        return HWPICK_ERR_NO_MEMORY;
+    return kept ? hwpick__guard_bind(arena, kept, NULL, out) : HWPICK_OK;
+}
+
 hwpick_status hwpick__guard_create(struct hwpick__arena *arena, const char *text,
                                    const struct hwpick__dims *dims,
                                    const struct hwpick__scope *facts,

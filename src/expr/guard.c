@@ -77,6 +77,30 @@ unsigned hwpick__guard_misses(const struct hwpick__guard *guard, const uint64_t 
     return guard ? misses_in(guard->whole, call) : 0;
 }
 
+/* `*bit` is the next term's. */
+static uint64_t missed_terms_in(const struct hwpick__expr *expr, const uint64_t *call,
+                                uint64_t *bit)
+{
+    if (expr->kind == HWPICK__NODE_AND) {
+        uint64_t left = missed_terms_in(expr->left, call, bit);
+        return left | missed_terms_in(expr->right, call, bit);
+    }
+    uint64_t own = *bit;
+    *bit <<= 1;
+    return hwpick__call_is(expr, call, true) ? 0 : own;
+}
+
+uint64_t hwpick__guard_missed_terms(const struct hwpick__guard *guard, const uint64_t *call)
+{
+    uint64_t bit = 1;
+    return missed_terms_in(guard->whole, call, &bit);
+}
+
+uint32_t hwpick__guard_dims(const struct hwpick__guard *guard)
+{
+    return guard->whole->dims;
+}
+
 static size_t list_numbers(const struct hwpick__expr *expr, double *out, size_t room)
 {
     if (!expr || !room)

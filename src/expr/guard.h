@@ -41,6 +41,15 @@ bool hwpick__guard_holds(const struct hwpick__guard *guard, const uint64_t *call
 /* Whether it neither holds nor is false. Takes NULL. */
 bool hwpick__guard_is_unknown(const struct hwpick__guard *guard, const uint64_t *call);
 
+/* Bit i: the i-th of its outermost `&&` terms does not hold. Only the first 64 have a bit. */
+uint64_t hwpick__guard_missed_terms(const struct hwpick__guard *guard, const uint64_t *call);
+/* A guard of the terms whose bit is not in `dropped`, or NULL if none is left. */
+hwpick_status hwpick__guard_drop_terms(struct hwpick__arena *arena,
+                                       const struct hwpick__guard *guard, uint64_t dropped,
+                                       const struct hwpick__guard **out);
+/* Bit i: it names dimension i. */
+uint32_t hwpick__guard_dims(const struct hwpick__guard *guard);
+
 /* For searching out a call that it holds for: how many of its outermost `&&` terms do not hold, */
 unsigned hwpick__guard_misses(const struct hwpick__guard *guard, const uint64_t *call);
 /* and the first `room` of the numbers in it. Returns how many it gave. Both take NULL. */

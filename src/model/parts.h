@@ -215,6 +215,9 @@ struct hwpick__answers {
 size_t hwpick__rank(const struct hwpick__answers *answers, uint32_t *open, uint8_t *ranking,
                     double *loss);
 
+/* beyond.c: adds the leaves that the slopes call for past the timed calls. False: out of memory. */
+bool hwpick__tree_extend(struct hwpick__tree *tree, struct hwpick__model *model);
+
 /* split.c: the test that best parts the questions. False if none does. */
 struct hwpick__splitter;
 struct hwpick__splitter *hwpick__splitter_create(const struct hwpick__quiz *quiz);

@@ -264,7 +264,7 @@ hwpick_status hwpick__tree_grow(struct hwpick__tree *out, struct hwpick__model *
     grower->model = model;
     grower->leaf_price = price_leaf(model);
     bool ok = hwpick__quiz_write(&grower->quiz, model, grower->leaf_price) &&
-              grow_on_quiz(grower) && write_tree(grower, out);
+              grow_on_quiz(grower) && write_tree(grower, out) && hwpick__tree_extend(out, model);
     hwpick__splitter_destroy(grower->splitter);
     hwpick__quiz_release(&grower->quiz);
     free(grower->questions);

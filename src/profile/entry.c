@@ -146,6 +146,23 @@ static int compare_series_keys(const void *left, const void *right)
     return order;
 }
 
+static uint64_t digest_details(const struct hwpick__series *series)
+{
+    const struct hwpick__coverage *coverage = &series->coverage;
+    const struct hwpick__fault *fault = &series->fault;
+    const char *const texts[] = {coverage->asked, coverage->checked, fault->calls,
+                                 fault->failure,  fault->aside,      fault->safe};
+    const uint64_t numbers[] = {coverage->workload, coverage->short_checks, coverage->round_checks, coverage->starts,
+                                fault->input,       fault->tries,     fault->deaths,
+                                fault->confined,    series->marks};
+    uint64_t digest = 0;
+    for (size_t i = 0; i < HWPICK__COUNT(texts); i++)
+        digest = hwpick__mix_string(digest, texts[i]);
+    for (size_t i = 0; i < HWPICK__COUNT(numbers); i++)
+        digest = hwpick__mix(digest, numbers[i]);
+    return digest;
+}
+
 /* Equal times fall back on the contents, so that the order of a merge never matters. */
 static int compare_series_ages(const struct hwpick__series *a, const struct hwpick__series *b)
 {
@@ -160,7 +177,7 @@ static int compare_series_ages(const struct hwpick__series *a, const struct hwpi
     order = hwpick__then(order, hwpick__order_of(a->setup_ps, b->setup_ps));
     order = hwpick__then(order, hwpick__order_of(a->points.digest, b->points.digest));
     order = hwpick__then(order, hwpick__order_of(a->budget_ns, b->budget_ns));
-    return hwpick__then(order, hwpick__order_of(a->marks, b->marks));
+    return order ? order : hwpick__order_of(digest_details(a), digest_details(b));
 }
 
 static void *join_series(void *a, void *b)

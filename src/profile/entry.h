@@ -13,9 +13,39 @@ struct hwpick__condition {
 };
 
 enum hwpick__mark {
-    HWPICK__MARK_SHORT = 1 << 0,       /* The budget ended before the largest size. */
+    HWPICK__MARK_SHORT = 1 << 0,       /* The budget ended before the largest size, or a check. */
     HWPICK__MARK_INTERRUPTED = 1 << 1, /* The user stopped it. */
-    HWPICK__MARK_DISTURBED = 1 << 2    /* Many samples stalled, or the variant would not start. */
+    HWPICK__MARK_DISTURBED = 1 << 2,   /* Many samples stalled. */
+    HWPICK__MARK_ROUGH = 1 << 3,       /* The budget ended while the borders were in doubt. */
+    HWPICK__MARK_UNCHECKED = 1 << 4    /* No answer was compared. */
+};
+
+/* How far the calibration of a series has come. Texts are boxes: see box.h. */
+struct hwpick__coverage {
+    const char *asked;   /* The workload's range. */
+    const char *checked; /* The calls at which its answers were compared. NULL: its points. */
+    uint64_t workload;   /* A digest of what else chooses the calls. */
+    uint64_t short_checks, round_checks; /* The first of each kind that is still to do. */
+    uint64_t starts;     /* How many calibrations have worked on it. */
+};
+
+/* What the points say of the rules, kept for a start that passes over them: see evidence.h. */
+struct hwpick__summary {
+    uint64_t rules; /* A digest of those that it speaks of. 0: there is no summary. */
+    const char *timed;
+    uint64_t tried_terms, tested_sides;
+};
+
+/* The part of a verdict that a later calibration acts on. */
+struct hwpick__fault {
+    const char *calls;   /* Where the variant went wrong, each as a box. */
+    uint64_t input;      /* Of the trial that gave a wrong answer. */
+    const char *failure; /* Why, if it failed or died, which is no wrong answer. */
+    const char *aside;   /* The calls that it is not given meanwhile. */
+    uint64_t tries;      /* How many calibrations in a row it has failed in. */
+    uint64_t deaths;     /* How many start-ups have died while it ran. */
+    uint64_t confined;   /* 1: start-ups call it only within `safe`, if that is not NULL. */
+    const char *safe;
 };
 
 /* One variant's timings under one set of conditions, or the verdict on its correctness. */
@@ -42,6 +72,9 @@ struct hwpick__series {
     unsigned marks;
     bool lost; /* A start passed over its points, and their file no longer has them. */
     struct hwpick__packed points;
+    struct hwpick__coverage coverage;
+    struct hwpick__summary summary;
+    struct hwpick__fault fault;
     struct hwpick__extra *extras;
 };
 

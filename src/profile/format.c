@@ -39,9 +39,19 @@ static const struct hwpick__field series_fields[] = {
     TEXT_FIELD("valid", hwpick__series_line, series.valid),
     NUMBER_FIELD("setup_ps", hwpick__series_line, series.setup_ps),
     NUMBER_FIELD("budget_ns", hwpick__series_line, series.budget_ns),
+    TEXT_FIELD("asked", hwpick__series_line, series.coverage.asked),
+    TEXT_FIELD("checked", hwpick__series_line, series.coverage.checked),
+    NUMBER_FIELD("workload", hwpick__series_line, series.coverage.workload),
+    NUMBER_FIELD("short_checks", hwpick__series_line, series.coverage.short_checks),
+    NUMBER_FIELD("round_checks", hwpick__series_line, series.coverage.round_checks),
+    NUMBER_FIELD("starts", hwpick__series_line, series.coverage.starts),
     NUMBER_FIELD("column", hwpick__series_line, column),
     NUMBER_FIELD("points", hwpick__series_line, point_count),
     NUMBER_FIELD("digest", hwpick__series_line, digest),
+    NUMBER_FIELD("rules", hwpick__series_line, series.summary.rules),
+    TEXT_FIELD("timed", hwpick__series_line, series.summary.timed),
+    NUMBER_FIELD("tried_terms", hwpick__series_line, series.summary.tried_terms),
+    NUMBER_FIELD("tested_sides", hwpick__series_line, series.summary.tested_sides),
     NUMBER_FIELD("updated_us", hwpick__series_line, series.updated_us),
 };
 static const struct hwpick__field verdict_fields[] = {
@@ -51,6 +61,14 @@ static const struct hwpick__field verdict_fields[] = {
     TEXT_FIELD("reference", hwpick__series_line, series.reference),
     NUMBER_FIELD("reference_version", hwpick__series_line, series.reference_version),
     TEXT_FIELD("rejected", hwpick__series_line, series.rejection),
+    TEXT_FIELD("failure", hwpick__series_line, series.fault.failure),
+    TEXT_FIELD("calls", hwpick__series_line, series.fault.calls),
+    NUMBER_FIELD("input", hwpick__series_line, series.fault.input),
+    TEXT_FIELD("aside", hwpick__series_line, series.fault.aside),
+    NUMBER_FIELD("tries", hwpick__series_line, series.fault.tries),
+    NUMBER_FIELD("deaths", hwpick__series_line, series.fault.deaths),
+    NUMBER_FIELD("confined", hwpick__series_line, series.fault.confined),
+    TEXT_FIELD("safe", hwpick__series_line, series.fault.safe),
     NUMBER_FIELD("updated_us", hwpick__series_line, series.updated_us),
 };
 static const struct hwpick__field fact_fields[] = {
@@ -81,7 +99,7 @@ const struct hwpick__record hwpick__root_record = RECORD("from", root_fields);
 
 const char *hwpick__mark_name(unsigned bit)
 {
-    static const char names[][12] = {"short", "interrupted", "disturbed"};
+    static const char names[][12] = {"short", "interrupted", "disturbed", "rough", "unchecked"};
     return bit < HWPICK__COUNT(names) ? names[bit] : NULL;
 }
 

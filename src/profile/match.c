@@ -380,7 +380,7 @@ static const struct hwpick__series *deciding_verdict(const struct findings *foun
     if (!rejects(any) && passed && passed->points.count && is_newer(other, passed))
         return any;
     *doubtful = true;
-    return other->rejection ? other : any;
+    return other->rejection || other->fault.failure ? other : any;
 }
 
 /* Other machines' records */
@@ -501,14 +501,14 @@ struct hwpick__match hwpick__store_match(const struct hwpick__store *store,
                                                : match_timings(store, &found);
     bool doubtful = false;
     const struct hwpick__series *verdict = deciding_verdict(&found, &doubtful);
-    /* The first variant is what the others are checked against. */
-    if (!verdict || variant == 0)
+    if (!verdict)
         return match;
     match.verdict = verdict;
-    match.rejection = verdict->rejection;
+    /* The first variant is what the others are checked against. */
+    match.rejection = variant ? verdict->rejection : NULL;
     match.borrowed &= !match.rejection;
     match.may_be_mended =
-        match.rejection &&
+        (match.rejection || verdict->fault.failure) &&
         (doubtful || hwpick__compare_strings(verdict->valid, op->variants[variant].valid) != 0);
     return match;
 }

@@ -26,7 +26,7 @@ struct hwpick__match {
     const struct hwpick__series *timings; /* NULL: none holds. It may have no points. */
     const struct hwpick__series *verdict; /* The one that decides, which may be a lift, or NULL. */
     const char *rejection;
-    bool may_be_mended; /* It was rejected under another `valid`, or in another build. */
+    bool may_be_mended; /* It went wrong under another `valid`, or in another build. */
     /* The latest timings are another build's. `timings` is NULL if those are not to be used. */
     bool other_build;
     bool shipped;

@@ -1,4 +1,5 @@
 /* Reading an operation's declaration and the heads of its series. */
+#include "profile/box.h"
 #include "profile/declaration.h"
 #include "profile/reader.h"
 
@@ -155,6 +156,19 @@ hwpick_status hwpick__read_switch(struct hwpick__reader *reader, struct hwpick__
     return read_part_record(reader, &hwpick__switch_record, rest, toggle);
 }
 
+static hwpick_status check_boxes(const struct hwpick__series *series, size_t rank)
+{
+    const char *const texts[] = {series->coverage.asked, series->coverage.checked,
+                                 series->summary.timed,  series->fault.calls,
+                                 series->fault.aside,    series->fault.safe};
+    for (size_t i = 0; i < HWPICK__COUNT(texts); i++)
+        if (texts[i] && !hwpick__boxes_are_sound(texts[i], rank))
+            return HWPICK__FAIL(HWPICK_ERR_DAMAGED,
+                                "'%.100s' is not LOW-HIGH for each dimension, up to %d times",
+                                texts[i], HWPICK__MAX_BOXES);
+    return HWPICK_OK;
+}
+
 static hwpick_status start_series(struct hwpick__reader *reader, struct hwpick__span rest,
                                   const struct hwpick__record *record)
 {
@@ -170,6 +184,8 @@ static hwpick_status start_series(struct hwpick__reader *reader, struct hwpick__
     reader->reading = series->is_verdict ? HWPICK__READING_VERDICT : HWPICK__READING_SERIES;
     reader->condition_capacity = 0;
     hwpick__reader_settle(reader, 1, &series->extras, hwpick__record_place(record, &line, 0));
+    if (status == HWPICK_OK)
+        status = check_boxes(series, reader->rank);
     return status == HWPICK_OK && line.column ? hwpick__reader_add_column(reader, &line) : status;
 }
 

@@ -55,6 +55,8 @@ static void write_series(const struct hwpick__series *series, size_t rank, uint6
     struct hwpick__pen pen = hwpick__pen_open(out, series->extras);
     struct hwpick__series_line line = {*series, column, column ? series->points.count : 0,
                                        column ? series->points.digest : 0};
+    if (!column)
+        line.series.summary = (struct hwpick__summary){0};
     hwpick__record_write(series->is_verdict ? &hwpick__verdict_record : &hwpick__series_record,
                          &line, 1, 0, &pen);
     for (size_t i = 0; i < series->condition_count; i++)

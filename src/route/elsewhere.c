@@ -72,6 +72,7 @@ static void admit_variants(struct remote_case *remote)
         const struct hwpick__series *verdict = i ? newest_fitting(remote, i, true) : NULL;
         if (verdict && verdict->rejection)
             continue;
+        remote->lane.verdicts[i] = verdict;
         remote->lane.timings[i] = newest_fitting(remote, i, false);
         remote->lane.entrants[i].eligible = remote->lane.timings[i] || !op->variants[i].needs;
     }

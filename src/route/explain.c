@@ -2,6 +2,7 @@
 #include "base/text.h"
 #include "base/width.h"
 #include "route/control.h"
+#include "route/evidence.h"
 #include "route/kind.h"
 #include "route/offload.h"
 #include "route/probe.h"
@@ -56,6 +57,22 @@ static bool could_serve(const struct explainer *explainer, size_t variant)
 {
     return variant != HWPICK_NO_VARIANT && hwpick__op_eligible(explainer->op, variant) &&
            is_valid_here(explainer, variant) && is_allowed_here(explainer, variant);
+}
+
+static bool is_aside_here(const struct explainer *explainer, size_t variant)
+{
+    return hwpick__zone_holds(explainer->lane, explainer->lane->entrants[variant].aside,
+                              explainer->call);
+}
+
+static bool was_checked_here(const struct explainer *explainer, size_t variant)
+{
+    const struct hwpick__series *series = explainer->lane->timings[variant];
+    struct hwpick__box checked;
+    if (!series || !is_valid_here(explainer, variant) || is_aside_here(explainer, variant))
+        return false;
+    hwpick__series_checked(series, explainer->op->dims.count, &checked);
+    return hwpick__box_holds(&checked, explainer->call, explainer->op->dims.count);
 }
 
 static void write_why_barred(struct explainer *explainer, size_t variant)
@@ -160,9 +177,12 @@ static const char *evidence(struct explainer *explainer)
     case HWPICK_SOURCE_HINT:
         return "it is the operation's hint";
     case HWPICK_SOURCE_RULE:
-        if (!when)
-            return "it has no rule, and no later variant applies";
-        hwpick__buffer_printf(phrase, "its rule holds: %s", when);
+        if (when)
+            hwpick__buffer_printf(phrase, "its rule holds: %s", when);
+        else
+            hwpick__buffer_puts(phrase, "it has no rule, and no later variant applies");
+        if (explainer->lane->entrants[explainer->out->variant].timed)
+            hwpick__buffer_puts(phrase, "; no timing of a call like this one says otherwise");
         break;
     case HWPICK_SOURCE_DEFAULT:
         if (!could_serve(explainer, explainer->out->variant))
@@ -215,6 +235,11 @@ static void write_rule_loss(struct explainer *explainer, size_t variant)
                               explainer->op->declaration.variants[variant].when);
 }
 
+static const char *failure_text(const struct hwpick__series *verdict)
+{
+    return verdict->fault.failure ? verdict->fault.failure : "failed";
+}
+
 static const char *loss_reason(struct explainer *explainer, size_t variant)
 {
     hwpick_source source = explainer->out->source;
@@ -222,6 +247,15 @@ static const char *loss_reason(struct explainer *explainer, size_t variant)
         return "chosen";
     if (!could_serve(explainer, variant))
         write_why_barred(explainer, variant);
+    else if (source >= HWPICK_SOURCE_MEASURED && is_aside_here(explainer, variant))
+        hwpick__buffer_printf(&explainer->phrase, "is set aside for calls like this one: it %s",
+                              failure_text(explainer->lane->verdicts[variant]));
+    else if (source == HWPICK_SOURCE_MEASURED &&
+             hwpick__is_held_back(explainer->lane, variant, explainer->call))
+        hwpick__buffer_printf(&explainer->phrase,
+                              "was not checked and timed on calls like this one, and its rule "
+                              "does not hold: %s",
+                              explainer->op->declaration.variants[variant].when);
     else if (source == HWPICK_SOURCE_MEASURED)
         write_measured_loss(explainer, variant);
     else if (source == HWPICK_SOURCE_RULE || source == HWPICK_SOURCE_DEFAULT)
@@ -252,6 +286,8 @@ static void list_explained_variants(struct explainer *explainer)
             .measured_unix_us = series ? series->updated_us : 0,
             .valid = is_valid_here(explainer, i),
             .allowed = is_allowed_here(explainer, i),
+            .set_aside = is_aside_here(explainer, i),
+            .checked = was_checked_here(explainer, i),
         };
         list[i] = &all[i];
     }
@@ -266,7 +302,12 @@ static void write_timings_note(struct explainer *explainer, size_t variant)
     struct hwpick__buffer *phrase = &explainer->phrase;
     const struct hwpick__series *series = op->variants[variant].match.timings;
     hwpick__buffer_printf(phrase, "the measurements of %s ", variant_name(explainer, variant));
-    if (series && !series->points.count) {
+    const struct hwpick__series *verdict = op->variants[variant].match.verdict;
+    if (verdict && verdict->fault.failure) {
+        hwpick__buffer_printf(phrase, "are %s: it %s",
+                              series && series->points.count ? "incomplete" : "missing",
+                              verdict->fault.failure);
+    } else if (series && !series->points.count) {
         hwpick__buffer_puts(
             phrase, series->marks & HWPICK__MARK_DISTURBED ? "are missing: it would not start"
                     : series->marks ? "are missing: the calibration ended before its turn"
@@ -285,13 +326,37 @@ static void write_timings_note(struct explainer *explainer, size_t variant)
     }
 }
 
-/* It makes a new calibration seem to have done nothing. */
+static void write_checks_note(struct explainer *explainer)
+{
+    const hwpick_op *op = explainer->op;
+    const struct hwpick__series *series = explainer->lane->timings[0];
+    struct hwpick__box checked, asked;
+    if (!series || !series->budget_ns)
+        return;
+    if (series->marks & HWPICK__MARK_UNCHECKED)
+        hwpick__buffer_puts(&explainer->phrase, "no answers were checked");
+    hwpick__series_checked(series, op->dims.count, &checked);
+    if (!checked.filled || !op->dims.count)
+        return;
+    hwpick__buffer_puts(&explainer->phrase, "answers were checked against the reference up to");
+    hwpick__call_write(&op->dims, checked.high, &explainer->phrase);
+    if (hwpick__box_read(series->coverage.asked, op->dims.count, &asked) &&
+        !hwpick__box_holds(&checked, asked.high, op->dims.count) &&
+        series->marks & HWPICK__MARK_SHORT)
+        hwpick__buffer_puts(&explainer->phrase, ", where the budget ended");
+}
+
 static void add_calibration_notes(struct explainer *explainer, const char **notes)
 {
     const hwpick_op *op = explainer->op;
+    write_checks_note(explainer);
+    if (explainer->phrase.len)
+        notes[explainer->out->note_count++] = finish_phrase(explainer);
+    /* It makes a new calibration seem to have done nothing. */
     bool rejected = false;
     for (size_t i = 0; i < op->declaration.variant_count; i++)
-        rejected |= op->variants[i].match.rejection && !op->variants[i].match.borrowed;
+        rejected |= op->variants[i].match.rejection && !op->variants[i].match.borrowed &&
+                    !op->variants[i].match.verdict->fault.failure;
     if (rejected)
         notes[explainer->out->note_count++] =
             "a rejection lasts until the code or its version changes, or a calibration rechecks it";
@@ -352,7 +417,7 @@ static void list_notes(struct explainer *explainer)
     const hwpick_op *op = explainer->op;
     struct hwpick_explanation *out = explainer->out;
     size_t room =
-        6 + op->pins.count + count_overrides(&op->router->settings) + op->declaration.variant_count;
+        7 + op->pins.count + count_overrides(&op->router->settings) + op->declaration.variant_count;
     const char **notes = hwpick__arena_alloc(explainer->arena, room, sizeof *notes);
     if (!notes)
         return;

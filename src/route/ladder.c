@@ -37,7 +37,26 @@ static inline unsigned shape_variant(uint64_t shape)
     return (uint8_t)(shape >> 16);
 }
 
+/* `tag` holds the dimension, and these. */
+struct shared_bound {
+    HWPICK__ATOMIC(uint64_t) low;
+    HWPICK__ATOMIC(uint64_t) span;
+    HWPICK__ATOMIC(uint64_t) tag;
+};
+
+enum { BOUND_CATEGORY = 1 << 8, BOUND_ENDS = 1 << 9 };
+
+/* A zone is one word, so that it never reaches past the bounds. */
+static uint64_t zone_word(struct hwpick__zone zone)
+{
+    return zone.count ? (uint64_t)zone.first << 32 | zone.count : 0;
+}
+
 struct shared_entrant {
+    HWPICK__ATOMIC(uint64_t) aside;
+    HWPICK__ATOMIC(uint64_t) contested;
+    HWPICK__ATOMIC(uint64_t) proven;
+    HWPICK__ATOMIC(const struct hwpick__guard *) binding;
     HWPICK__ATOMIC(const struct hwpick__guard *) valid;
     HWPICK__ATOMIC(const struct hwpick__guard *) when;
     HWPICK__ATOMIC(bool) eligible;
@@ -47,19 +66,22 @@ struct shared_entrant {
     HWPICK__ATOMIC(uint8_t) command_source;
 };
 
-/* One block: this, the forks, the entrants and the ranks. */
+/* One block: this, the forks, the bounds, the entrants and the ranks. */
 struct hwpick__ladder {
     HWPICK__ATOMIC(size_t) version;    /* Odd while it is being written. */
-    HWPICK__ATOMIC(bool) tree_decides; /* No command or guess can come before it. */
+    HWPICK__ATOMIC(bool) tree_decides; /* Within the fence, nothing can come before it. */
+    HWPICK__ATOMIC(uint64_t) fence;
     HWPICK__ATOMIC(unsigned) command_count;
     HWPICK__ATOMIC(unsigned) hint;
-    HWPICK__ATOMIC(unsigned) first_untimed; /* Of the eligible variants, or `variant_count`. */
+    /* The first eligible variant whose rule may stand against the timings, or `variant_count`. */
+    HWPICK__ATOMIC(unsigned) first_untested;
     HWPICK__ATOMIC(unsigned) order_count;
 
     unsigned variant_count;
+    struct shared_bound *bounds;
     struct shared_entrant *entrants;
     HWPICK__ATOMIC(uint8_t) * ranks;
-    size_t fork_capacity, rank_capacity;
+    size_t fork_capacity, bound_capacity, rank_capacity;
     struct hwpick__ladder *next;
     struct shared_fork forks[];
 };
@@ -105,6 +127,37 @@ static bool ask_fork(struct hwpick__asker *asker, const struct hwpick__fork *for
     return asker->test(asker, &test);
 }
 
+static bool ask_bound(struct hwpick__asker *asker, uint64_t tag, uint64_t low, uint64_t span)
+{
+    struct hwpick__test test = {.kind = HWPICK__TEST_RANGE, .dim = (uint8_t)tag};
+    if (tag & BOUND_CATEGORY) {
+        test.kind = HWPICK__TEST_AMONG;
+        for (uint64_t i = low; i < HWPICK_MAX_CATEGORIES && i - low <= span; i++)
+            test.set[i / 64] |= UINT64_C(1) << i % 64;
+    } else {
+        test.low = low;
+        test.high = low + span;
+    }
+    return asker->test(asker, &test);
+}
+
+static SPECIALISED bool in_zone(struct climb climb, uint64_t zone)
+{
+    const struct shared_bound *bound = climb.ladder->bounds + (zone >> 32);
+    bool within = true;
+    for (uint32_t count = (uint32_t)zone; count; count--, bound++) {
+        uint64_t tag = PEEK(bound->tag), low = PEEK(bound->low), span = PEEK(bound->span);
+        /* An operation may have no dimension to read. */
+        if (within && span != UINT64_MAX)
+            within = climb.asker ? ask_bound(climb.asker, tag, low, span)
+                                 : climb.call[(uint8_t)tag] - low <= span;
+        if (tag & BOUND_ENDS && within)
+            return true;
+        within |= (tag & BOUND_ENDS) != 0;
+    }
+    return false;
+}
+
 static SPECIALISED bool passes_guard(struct climb climb, const struct hwpick__guard *guard)
 {
     return !guard ||
@@ -123,11 +176,31 @@ static SPECIALISED bool can_serve(struct climb climb, unsigned variant)
            passes_guard(climb, PEEK(climb.ladder->entrants[variant].valid));
 }
 
+static SPECIALISED bool is_aside(struct climb climb, unsigned variant)
+{
+    return in_zone(climb, PEEK(climb.ladder->entrants[variant].aside));
+}
+
+static SPECIALISED bool may_serve(struct climb climb, unsigned variant)
+{
+    return can_serve(climb, variant) && !is_aside(climb, variant);
+}
+
+/* A `when` may have been meant as a guard. */
+static SPECIALISED bool is_trusted(struct climb climb, unsigned variant)
+{
+    const struct shared_entrant *entrant = &climb.ladder->entrants[variant];
+    uint64_t proven = PEEK(entrant->proven);
+    return !proven || (in_zone(climb, proven) && passes_guard(climb, PEEK(entrant->binding))) ||
+           passes_guard(climb, PEEK(entrant->when));
+}
+
 static SPECIALISED unsigned first_ranked(struct climb climb, size_t start, size_t count)
 {
     for (size_t i = start; i < start + count; i++) {
         unsigned variant = PEEK(climb.ladder->ranks[i]);
-        if (PEEK(climb.ladder->entrants[variant].timed) && can_serve(climb, variant))
+        if (PEEK(climb.ladder->entrants[variant].timed) && may_serve(climb, variant) &&
+            is_trusted(climb, variant))
             return variant;
     }
     return HWPICK_NO_VARIANT;
@@ -135,7 +208,8 @@ static SPECIALISED unsigned first_ranked(struct climb climb, size_t start, size_
 
 static SPECIALISED bool is_answer(struct climb climb, uint64_t shape)
 {
-    return shape & FORK_SETTLED && (!climb.allowed || climb.allowed[shape_variant(shape)]);
+    return shape & FORK_SETTLED && (!climb.allowed || climb.allowed[shape_variant(shape)]) &&
+           is_trusted(climb, shape_variant(shape));
 }
 
 static SPECIALISED const struct shared_fork *next_fork(const struct shared_fork *at, uint64_t shape,
@@ -208,16 +282,33 @@ static SPECIALISED unsigned by_measurement(struct climb climb)
 static SPECIALISED struct hwpick__decision by_guess(struct climb climb, unsigned least)
 {
     unsigned hint = PEEK(climb.ladder->hint);
-    if (hint != HWPICK_NO_VARIANT && can_serve(climb, hint))
+    if (hint != HWPICK_NO_VARIANT && may_serve(climb, hint))
         return (struct hwpick__decision){hint, HWPICK_SOURCE_HINT};
     for (unsigned i = climb.ladder->variant_count; i-- > least;) {
         const struct shared_entrant *entrant = &climb.ladder->entrants[i];
         const struct hwpick__guard *when = PEEK(entrant->when);
         if ((when || i) && is_on_offer(climb, i) && passes_guard(climb, when) &&
-            passes_guard(climb, PEEK(entrant->valid)))
+            passes_guard(climb, PEEK(entrant->valid)) && !is_aside(climb, i))
             return (struct hwpick__decision){i, HWPICK_SOURCE_RULE};
     }
     return (struct hwpick__decision){HWPICK_NO_VARIANT, HWPICK_SOURCE_DEFAULT};
+}
+
+/* Measurements say nothing against a variant that they leave out, nor against a rule that they
+ * never put to the test. */
+static SPECIALISED struct hwpick__decision by_untested_guess(struct climb climb, unsigned least)
+{
+    struct hwpick__decision guess = by_guess(climb, least);
+    if (guess.variant == HWPICK_NO_VARIANT && !least && PEEK(climb.ladder->entrants[0].timed) &&
+        is_on_offer(climb, 0))
+        guess.variant = 0;
+    if (guess.variant == HWPICK_NO_VARIANT)
+        return guess;
+    const struct shared_entrant *entrant = &climb.ladder->entrants[guess.variant];
+    uint64_t contested = PEEK(entrant->contested);
+    if (PEEK(entrant->timed) && (!contested || in_zone(climb, contested)))
+        guess.variant = HWPICK_NO_VARIANT;
+    return guess;
 }
 
 static SPECIALISED struct hwpick__decision climb_ladder(struct climb climb)
@@ -229,18 +320,17 @@ static SPECIALISED struct hwpick__decision climb_ladder(struct climb climb)
         if (can_serve(climb, command.variant))
             return command;
     }
-    /* Measurements say nothing against a variant that they leave out. */
-    unsigned first_untimed = PEEK(ladder->first_untimed);
-    if (first_untimed < ladder->variant_count) {
-        struct hwpick__decision guess = by_guess(climb, first_untimed);
-        if (guess.variant != HWPICK_NO_VARIANT && !PEEK(ladder->entrants[guess.variant].timed))
+    unsigned first_untested = PEEK(ladder->first_untested);
+    if (first_untested < ladder->variant_count) {
+        struct hwpick__decision guess = by_untested_guess(climb, first_untested);
+        if (guess.variant != HWPICK_NO_VARIANT)
             return guess;
     }
     unsigned measured = by_measurement(climb);
     if (measured != HWPICK_NO_VARIANT)
         return (struct hwpick__decision){measured, HWPICK_SOURCE_MEASURED};
     for (unsigned i = 0; i < ladder->variant_count; i++)
-        if (can_serve(climb, i))
+        if (may_serve(climb, i))
             return (struct hwpick__decision){i, HWPICK_SOURCE_DEFAULT};
     return (struct hwpick__decision){0, HWPICK_SOURCE_DEFAULT};
 }
@@ -271,7 +361,8 @@ unsigned hwpick__shelf_pick(const struct hwpick__shelf *shelf, const uint64_t *c
         return 0;
     size_t version = PEEK(ladder->version) & ~(size_t)1;
     struct climb climb = {ladder, call, NULL, NULL, ladder->forks};
-    if (PEEK(ladder->tree_decides)) {
+    uint64_t fence = PEEK(ladder->fence);
+    if (PEEK(ladder->tree_decides) && (!fence || in_zone((struct climb){ladder, call, NULL, NULL, NULL}, fence))) {
         uint64_t shape = skim_forks(&climb);
         if (shape & FORK_SETTLED && (!allowed || allowed[shape_variant(shape)]) &&
             PEEK(ladder->version) == version)
@@ -302,7 +393,7 @@ static uint64_t settled_on(unsigned variant)
     return FORK_SETTLED | (uint64_t)variant << 16;
 }
 
-/* 0 unless the first eligible variant in a leaf's ranking is valid everywhere. */
+/* 0 unless the first eligible variant in a leaf's ranking may serve all within the fence. */
 static uint64_t settle_leaf(const struct hwpick__ladder_params *params,
                             const struct hwpick__fork *leaf)
 {
@@ -311,10 +402,10 @@ static uint64_t settle_leaf(const struct hwpick__ladder_params *params,
         unsigned variant =
             tree->ranks[i < leaf->rank_count ? leaf->otherwise + i : i - leaf->rank_count];
         const struct hwpick__entrant *entrant = &params->entrants[variant];
-        if (entrant->eligible && entrant->timed)
-            return !entrant->valid || entrant->valid->first == entrant->valid->end
-                       ? settled_on(variant)
-                       : 0;
+        if (!entrant->eligible || !entrant->timed)
+            continue;
+        bool always_valid = !entrant->valid || entrant->valid->first == entrant->valid->end;
+        return always_valid && !entrant->aside.count && !entrant->binding ? settled_on(variant) : 0;
     }
     return 0;
 }
@@ -359,25 +450,45 @@ static void share_tree(struct hwpick__ladder *ladder, const struct hwpick__ladde
     POKE(ladder->order_count, (unsigned)tree->order_count);
 }
 
+static void share_bounds(struct hwpick__ladder *ladder, const struct hwpick__ladder_params *params)
+{
+    for (size_t i = 0; i < params->bound_count; i++) {
+        const struct hwpick__bound *bound = &params->bounds[i];
+        POKE(ladder->bounds[i].low, bound->low);
+        POKE(ladder->bounds[i].span, bound->high - bound->low);
+        POKE(ladder->bounds[i].tag, bound->dim | (bound->is_category ? BOUND_CATEGORY : 0u) |
+                                        (bound->ends ? BOUND_ENDS : 0u));
+    }
+    POKE(ladder->fence, zone_word(params->fence));
+}
+
 static void share_rungs(struct hwpick__ladder *ladder, const struct hwpick__ladder_params *params)
 {
-    unsigned first_untimed = ladder->variant_count;
+    unsigned first_untested = ladder->variant_count;
+    bool all_timed = true;
     for (unsigned i = ladder->variant_count; i-- > 0;) {
         const struct hwpick__entrant *entrant = &params->entrants[i];
-        POKE(ladder->entrants[i].valid, entrant->valid);
-        POKE(ladder->entrants[i].when, entrant->when);
-        POKE(ladder->entrants[i].eligible, entrant->eligible);
-        POKE(ladder->entrants[i].timed, entrant->timed);
-        first_untimed = entrant->eligible && !entrant->timed ? i : first_untimed;
+        struct shared_entrant *shared = &ladder->entrants[i];
+        POKE(shared->valid, entrant->valid);
+        POKE(shared->when, entrant->when);
+        POKE(shared->binding, entrant->binding);
+        POKE(shared->eligible, entrant->eligible);
+        POKE(shared->timed, entrant->timed);
+        POKE(shared->aside, zone_word(entrant->aside));
+        POKE(shared->contested, zone_word(entrant->contested));
+        POKE(shared->proven, zone_word(entrant->proven));
+        all_timed &= !entrant->eligible || entrant->timed;
+        if (entrant->eligible && (!entrant->timed || entrant->contested.count))
+            first_untested = i;
     }
     for (size_t i = 0; i < params->command_count; i++) {
         POKE(ladder->entrants[i].command_variant, (uint8_t)params->commands[i].variant);
         POKE(ladder->entrants[i].command_source, (uint8_t)params->commands[i].source);
     }
     POKE(ladder->command_count, (unsigned)params->command_count);
-    POKE(ladder->tree_decides, !params->command_count && first_untimed == ladder->variant_count);
+    POKE(ladder->tree_decides, !params->command_count && all_timed);
     POKE(ladder->hint, params->hint);
-    POKE(ladder->first_untimed, first_untimed);
+    POKE(ladder->first_untested, first_untested);
 }
 
 /* Doubling bounds what outgrown ladders keep by what the largest takes. */
@@ -392,15 +503,18 @@ static struct hwpick__ladder *ladder_create(const struct hwpick__ladder *latest,
 {
     size_t forks = grown_capacity(latest ? latest->fork_capacity : 1, params->tree->fork_count);
     size_t ranks = grown_capacity(latest ? latest->rank_capacity : 0, params->tree->rank_count);
+    size_t bounds = grown_capacity(latest ? latest->bound_capacity : 0, params->bound_count);
     struct hwpick__ladder *ladder = hwpick__alloc(
-        1, sizeof *ladder + forks * sizeof *ladder->forks +
+        1, sizeof *ladder + forks * sizeof *ladder->forks + bounds * sizeof *ladder->bounds +
                params->variant_count * sizeof *ladder->entrants + ranks * sizeof *ladder->ranks);
     if (!ladder)
         return NULL;
     ladder->variant_count = (unsigned)params->variant_count;
-    ladder->entrants = (void *)(ladder->forks + forks);
+    ladder->bounds = (void *)(ladder->forks + forks);
+    ladder->entrants = (void *)(ladder->bounds + bounds);
     ladder->ranks = (void *)(ladder->entrants + params->variant_count);
     ladder->fork_capacity = forks;
+    ladder->bound_capacity = bounds;
     ladder->rank_capacity = ranks;
     return ladder;
 }
@@ -412,6 +526,7 @@ static struct hwpick__ladder *spare_ladder(struct hwpick__shelf *shelf,
     struct hwpick__ladder *ladder = shelf->all;
     for (; ladder; ladder = ladder->next)
         if (ladder != PEEK(shelf->current) && ladder->fork_capacity >= params->tree->fork_count &&
+            ladder->bound_capacity >= params->bound_count &&
             ladder->rank_capacity >= params->tree->rank_count)
             return ladder;
     ladder = ladder_create(shelf->all, params);
@@ -430,6 +545,7 @@ hwpick_status hwpick__shelf_put(struct hwpick__shelf *shelf,
         return HWPICK_ERR_NO_MEMORY;
     size_t version = PEEK(ladder->version);
     POKE(ladder->version, version + 1);
+    share_bounds(ladder, params);
     share_rungs(ladder, params);
     share_tree(ladder, params);
     POKE(ladder->version, version + 2);

@@ -19,11 +19,30 @@ static inline bool hwpick__decisions_equal(struct hwpick__decision a, struct hwp
     return a.variant == b.variant && a.source == b.source;
 }
 
+/* A box is the bounds up to one that `ends`, and leaves the other dimensions free. */
+struct hwpick__bound {
+    uint64_t low, high;
+    uint8_t dim;
+    bool is_category;
+    bool ends;
+};
+
+/* The calls in any of some boxes, as a stretch of the ladder's bounds. */
+struct hwpick__zone {
+    uint32_t first, count;
+};
+
 /* One variant, as the ladder sees it. */
 struct hwpick__entrant {
-    const struct hwpick__guard *valid, *when; /* They must outlive the ladder. */
+    const struct hwpick__guard *valid, *when; /* They must outlive the ladder, as must `binding`. */
     bool eligible;
     bool timed;
+    struct hwpick__zone aside; /* Only a command gives it these calls. */
+    /* If this has bounds, it keeps the calls outside them that the rules give it. */
+    struct hwpick__zone contested;
+    /* If this has, timings overrule its `when` only within them, and where `binding` holds. */
+    struct hwpick__zone proven;
+    const struct hwpick__guard *binding;
 };
 
 struct hwpick__ladder_params {
@@ -34,6 +53,9 @@ struct hwpick__ladder_params {
     size_t command_count;
     unsigned hint; /* Or HWPICK_NO_VARIANT. */
     const struct hwpick__tree *tree;
+    const struct hwpick__bound *bounds;
+    size_t bound_count;
+    struct hwpick__zone fence; /* One box within every `contested` and `proven`, or no bounds. */
 };
 
 struct hwpick__ladder;

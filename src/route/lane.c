@@ -1,6 +1,7 @@
 #include "route/lane.h"
 
 #include "profile/declaration.h"
+#include "route/evidence.h"
 
 #include <math.h>
 
@@ -14,7 +15,8 @@ void hwpick__lane_init(struct hwpick__lane *lane, struct hwpick__arena *arena,
                        struct hwpick__store *store)
 {
     size_t count = declaration->variant_count;
-    *lane = (struct hwpick__lane){.store = store};
+    *lane = (struct hwpick__lane){.store = store, .arena = arena};
+    lane->verdicts = hwpick__arena_alloc(arena, count, sizeof(void *));
     lane->timings = hwpick__arena_alloc(arena, count, sizeof(void *));
     lane->entrants = hwpick__arena_alloc(arena, count, sizeof *lane->entrants);
     lane->basis = (struct hwpick__basis){
@@ -37,6 +39,9 @@ void hwpick__lane_release(struct hwpick__lane *lane)
     hwpick__lane_drop_model(lane);
     hwpick__tree_release(&lane->tree);
     lane->tree = (struct hwpick__tree){0};
+    free(lane->bounds);
+    lane->bounds = NULL;
+    lane->bound_count = lane->bound_capacity = 0;
 }
 
 hwpick_status hwpick__lane_update(struct hwpick__lane *lane)
@@ -54,7 +59,14 @@ hwpick_status hwpick__lane_update(struct hwpick__lane *lane)
         status = hwpick__basis_tree(lane->store, &lane->basis, &lane->tree);
     for (size_t i = 0; i < count; i++)
         lane->entrants[i].timed = lane->timings[i] && lane->tree.fork_count;
-    return status;
+    hwpick_status weighing = hwpick__evidence_weigh(lane);
+    if (weighing == HWPICK_ERR_NOT_FOUND) {
+        for (size_t i = 0; i < count; i++)
+            lane->entrants[i].timed = false;
+        status = weighing;
+        weighing = hwpick__evidence_weigh(lane);
+    }
+    return weighing != HWPICK_OK ? weighing : status;
 }
 
 struct hwpick__ladder_params hwpick__lane_params(const struct hwpick__lane *lane)
@@ -65,6 +77,9 @@ struct hwpick__ladder_params hwpick__lane_params(const struct hwpick__lane *lane
         .variant_count = op->variant_count,
         .hint = hwpick__declaration_find(op, hwpick__span_of(op->hint)),
         .tree = &lane->tree,
+        .bounds = lane->bounds,
+        .bound_count = lane->bound_count,
+        .fence = lane->fence,
     };
 }
 

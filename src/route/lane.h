@@ -10,7 +10,14 @@ struct hwpick__lane {
     struct hwpick__store *store;           /* As hwpick__basis_tree() takes it. */
     struct hwpick__basis basis;            /* Its owner sets `expected_calls`, */
     const struct hwpick__series **timings; /* these, */
-    struct hwpick__entrant *entrants;      /* and all of these but `timed`. */
+    const struct hwpick__series **verdicts; /* these, */
+    struct hwpick__entrant *entrants;      /* and the guards and eligibility of these. */
+
+    struct hwpick__arena *arena;
+    const struct hwpick__remnant *remnants;
+    struct hwpick__bound *bounds; /* Of the entrants' zones, and the fence. */
+    size_t bound_count, bound_capacity;
+    struct hwpick__zone fence;
 
     uint64_t digest;
     struct hwpick__tree tree;
@@ -24,7 +31,7 @@ void hwpick__lane_init(struct hwpick__lane *lane, struct hwpick__arena *arena,
                        struct hwpick__store *store);
 void hwpick__lane_release(struct hwpick__lane *lane);
 
-/* Brings the tree and `timed` up to date. With HWPICK_ERR_NOT_FOUND, nothing is timed. */
+/* Brings the tree and the entrants up to date. With HWPICK_ERR_NOT_FOUND, nothing is timed. */
 hwpick_status hwpick__lane_update(struct hwpick__lane *lane);
 /* The ladder's inputs, with no commands. */
 struct hwpick__ladder_params hwpick__lane_params(const struct hwpick__lane *lane);

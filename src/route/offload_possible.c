@@ -57,15 +57,15 @@ static const struct hwpick__guard *hoped_guard(struct gpu_hope *hope,
     return doubt_holds && hwpick__guard_is_unknown(guard, hope->dims) ? NULL : guard;
 }
 
-static hwpick_status climb_in_hope(struct gpu_hope *hope, const struct hwpick__tree *tree,
+static hwpick_status climb_in_hope(struct gpu_hope *hope, const struct hwpick__lane *measured,
                                    bool *out)
 {
     const hwpick_op *op = hope->op;
     struct hwpick__decision commands[HWPICK_MAX_VARIANTS];
-    struct hwpick__ladder_params params = hwpick__lane_params(&hope->lane);
+    struct hwpick__ladder_params params = hwpick__lane_params(measured);
+    params.entrants = hope->lane.entrants;
     params.commands = commands;
     params.command_count = hwpick__op_commands(op, commands);
-    params.tree = tree;
     struct hwpick__shelf shelf = {.all = NULL};
     hwpick_status status =
         hope->arena.failed ? HWPICK_ERR_NO_MEMORY : hwpick__shelf_put(&shelf, &params);
@@ -81,15 +81,14 @@ static hwpick_status hope_for_new_gpu(struct gpu_hope *hope, bool *out)
     for (size_t i = 0; i < op->declaration.variant_count; i++) {
         bool awaited = awaits_drivers(op, i);
         const struct hwpick__variant *variant = &op->variants[i];
-        hope->lane.entrants[i] = (struct hwpick__entrant){
-            .valid = hoped_guard(hope, variant->valid.expr, awaited),
-            .when = hoped_guard(hope, variant->when.expr, awaited),
-            .eligible = (awaited || variant->needs_hold) && !variant->match.rejection &&
-                        !hwpick__op_disabled(op, i),
-            .timed = !awaited && hope->actual->entrants[i].timed,
-        };
+        struct hwpick__entrant *entrant = &hope->lane.entrants[i];
+        *entrant = awaited ? (struct hwpick__entrant){0} : hope->actual->entrants[i];
+        entrant->valid = hoped_guard(hope, variant->valid.expr, awaited);
+        entrant->when = hoped_guard(hope, variant->when.expr, awaited);
+        entrant->eligible = (awaited || variant->needs_hold) && !variant->match.rejection &&
+                            !hwpick__op_disabled(op, i);
     }
-    return climb_in_hope(hope, &hope->actual->tree, out);
+    return climb_in_hope(hope, hope->actual, out);
 }
 
 /* After the other: the one that was timed before, if there is one. */
@@ -101,6 +100,7 @@ static hwpick_status hope_for_timed_gpu(struct gpu_hope *hope, bool *out)
     bool any = false;
     for (size_t i = 0; i < op->declaration.variant_count; i++) {
         hope->lane.timings[i] = hope->actual->timings[i];
+        hope->lane.verdicts[i] = hope->actual->verdicts[i];
         if (!awaits_drivers(op, i) || op->variants[i].match.rejection)
             continue;
         const struct hwpick__series *series =
@@ -110,7 +110,7 @@ static hwpick_status hope_for_timed_gpu(struct gpu_hope *hope, bool *out)
     }
     hope->lane.basis.expected_calls = op->controls.expected_calls;
     hwpick_status status = any ? hwpick__lane_update(&hope->lane) : HWPICK_OK;
-    return any && status == HWPICK_OK ? climb_in_hope(hope, &hope->lane.tree, out) : status;
+    return any && status == HWPICK_OK ? climb_in_hope(hope, &hope->lane, out) : status;
 }
 
 hwpick_status hwpick__offload_possible(hwpick_op *op, const uint64_t *dims, bool *out)

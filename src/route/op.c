@@ -80,8 +80,13 @@ static hwpick_status update_lane(hwpick_op *op, struct hwpick__lane *lane)
         if (valid != lane->entrants[i].valid)
             hwpick__lane_drop_model(lane);
         lane->timings[i] = hwpick__op_timings(op, i);
+        lane->verdicts[i] = op->variants[i].match.verdict;
         lane->entrants[i] =
             (struct hwpick__entrant){.valid = valid, .eligible = hwpick__op_eligible(op, i)};
+        /* A rule's facts may be slow to gather. */
+        if (lane->entrants[i].eligible)
+            lane->entrants[i].when =
+                hwpick__clause_bind(&op->variants[i].when, &op->clauses, &op->facts);
     }
     hwpick_status status = op->clauses.failed ? HWPICK_ERR_NO_MEMORY : hwpick__lane_update(lane);
     if (status == HWPICK_ERR_NOT_FOUND && !op->has_lost_timings)
@@ -98,18 +103,11 @@ static hwpick_status publish_kind(hwpick_op *op, hwpick_core_order kind, size_t 
     hwpick_status status = update_lane(op, lane);
     if (status != HWPICK_OK)
         return status;
-    /* A rule's facts may be slow to gather, so only if it can have a say. */
-    bool guesses = hwpick__lane_has(lane, false);
-    for (size_t i = 0; guesses && i < op->declaration.variant_count; i++)
-        if (lane->entrants[i].eligible)
-            lane->entrants[i].when =
-                hwpick__clause_bind(&op->variants[i].when, &op->clauses, &op->facts);
     struct hwpick__decision commands[HWPICK_MAX_VARIANTS];
     struct hwpick__ladder_params params = hwpick__lane_params(lane);
     params.commands = commands;
     params.command_count = hwpick__op_commands(op, commands);
-    return op->clauses.failed ? HWPICK_ERR_NO_MEMORY
-                              : hwpick__shelf_put(&op->shelves[index], &params);
+    return hwpick__shelf_put(&op->shelves[index], &params);
 }
 
 hwpick_status hwpick__op_publish(hwpick_op *op)

@@ -1,0 +1,133 @@
+/* A start-up calibration notes what it is about to run, so that if the process crashes or hangs
+ * there, the next start does not. A kill from outside looks just the same. */
+#include "calibrate/fault.h"
+#include "calibrate/series.h"
+
+#include <stddef.h>
+#include <string.h>
+
+/* A size within this factor of the fatal one is like it. */
+enum { LIKE_SIZES = 2 };
+
+/* Only the build that wrote one reads it. */
+struct death_note {
+    uint64_t variant; /* A digest of its name and version. */
+    uint64_t doing, has_survived;
+    uint64_t values[3 * HWPICK_MAX_DIMS]; /* The call, and the corners of what it survived. */
+};
+
+_Static_assert(sizeof(struct death_note) <= HWPICK__NOTE_BYTES, "the turn must have room");
+
+static size_t note_bytes(size_t rank)
+{
+    return offsetof(struct death_note, values) + 3 * rank * sizeof(uint64_t);
+}
+
+static uint64_t variant_digest(const hwpick_op *op, size_t variant)
+{
+    const struct hwpick_variant *declared = &op->declaration.variants[variant];
+    return hwpick__mix_string(declared->version, declared->name);
+}
+
+void hwpick__death_foresee(const struct hwpick__session *session, unsigned variant,
+                           enum hwpick__doing doing)
+{
+    const struct hwpick__contestant *contestant = &session->contestants[variant];
+    size_t rank = session->space.dim_count, bytes = rank * sizeof(uint64_t);
+    struct death_note note;
+    note.variant = variant_digest(session->op, variant);
+    note.doing = doing;
+    note.has_survived = contestant->survived.filled;
+    memcpy(note.values, session->prepared.sizes, bytes);
+    memcpy(note.values + rank, contestant->survived.low, bytes);
+    memcpy(note.values + 2 * rank, contestant->survived.high, bytes);
+    hwpick__turn_enter(session->turn, !(contestant->first_call_ns > 0),
+                       (struct hwpick__span){(const char *)&note, note_bytes(rank)});
+}
+
+static void find_like_calls(const struct hwpick__dims *dims, const uint64_t *call,
+                            const struct hwpick__box *survived, struct hwpick__box *out)
+{
+    hwpick__box_add(out, call, dims->count);
+    for (size_t dim = 0; dim < dims->count; dim++) {
+        uint64_t value = call[dim];
+        if (dims->dims[dim].kind == HWPICK_DIM_SIZE) {
+            out->low[dim] = value / LIKE_SIZES;
+            out->high[dim] = value < UINT64_MAX / LIKE_SIZES ? (value + !value) * LIKE_SIZES : UINT64_MAX;
+        } else if (dims->dims[dim].kind == HWPICK_DIM_REAL) {
+            uint64_t less = hwpick_real(hwpick_real_value(value) / LIKE_SIZES);
+            uint64_t more = hwpick_real(hwpick_real_value(value) * LIKE_SIZES);
+            out->low[dim] = less < more ? less : more;
+            out->high[dim] = less < more ? more : less;
+        }
+        if (survived->filled && value > survived->high[dim] && out->low[dim] <= survived->high[dim])
+            out->low[dim] = survived->high[dim] + 1;
+        if (survived->filled && value < survived->low[dim] && out->high[dim] >= survived->low[dim])
+            out->high[dim] = survived->low[dim] - 1;
+    }
+}
+
+/* Where the fatal call lay among others that it survived, none of them is safe. */
+static void confine_variant(const hwpick_op *op, const struct death_note *note,
+                            struct hwpick__series *verdict)
+{
+    size_t rank = op->dims.count;
+    struct hwpick__fault *fault = &verdict->fault;
+    struct hwpick__box survived = {0}, fatal = {0}, like = {0};
+    if (note->has_survived) {
+        hwpick__box_add(&survived, note->values + rank, rank);
+        hwpick__box_add(&survived, note->values + 2 * rank, rank);
+    }
+    bool is_beyond = !hwpick__box_holds(&survived, note->values, rank);
+    fault->safe = is_beyond && !fault->confined && note->doing != HWPICK__DOING_SETUP
+                      ? hwpick__boxes_add(&verdict->arena, NULL, &survived, rank)
+                      : NULL;
+    fault->confined = 1;
+    fault->failure = hwpick__arena_printf(
+        &verdict->arena, "crashed, hung or was killed%s",
+        note->doing == HWPICK__DOING_SETUP ? " in its set-up"
+                                           : hwpick__place_text(&op->dims, note->values).text);
+    if (note->doing != HWPICK__DOING_NEW_CALL)
+        return;
+    hwpick__box_add(&fatal, note->values, rank);
+    find_like_calls(&op->dims, note->values, &survived, &like);
+    fault->calls = hwpick__boxes_add(&verdict->arena, NULL, &fatal, rank);
+    const char *aside = hwpick__boxes_add(&verdict->arena, fault->aside, &like, rank);
+    fault->aside = hwpick__boxes_are_sound(aside, rank) ? aside : fault->aside;
+}
+
+static hwpick_status record_death(hwpick_op *op, size_t variant, const struct death_note *note)
+{
+    struct hwpick__series *verdict = hwpick__op_amend_verdict(op, variant);
+    if (!verdict)
+        return HWPICK_ERR_NO_MEMORY;
+    /* On a call that it had answered before, a kill is much the likelier, the first time. */
+    if (verdict->fault.deaths++ || note->doing != HWPICK__DOING_OLD_CALL)
+        confine_variant(op, note, verdict);
+    if (verdict->arena.failed) {
+        hwpick__series_destroy(verdict);
+        return HWPICK_ERR_NO_MEMORY;
+    }
+    if (verdict->fault.confined)
+        hwpick__log(op->router->log, HWPICK_LOG_WARNING,
+                    "%s: in an earlier start-up's calibration, %s %s", op->declaration.name,
+                    op->declaration.variants[variant].name, verdict->fault.failure);
+    return hwpick__op_commit(op, verdict);
+}
+
+hwpick_status hwpick__calibration_mourn(hwpick_op *op, struct hwpick__span text)
+{
+    struct death_note note = {0};
+    if (text.len != note_bytes(op->dims.count))
+        return HWPICK_OK;
+    memcpy(&note, text.at, text.len);
+    size_t variant = 0, count = op->declaration.variant_count;
+    while (variant < count && variant_digest(op, variant) != note.variant)
+        variant++;
+    if (variant == count || hwpick__dims_check(&op->dims, note.values) != HWPICK_OK)
+        return HWPICK_OK;
+    hwpick__mutex_lock(op->router->mutex);
+    hwpick_status status = record_death(op, variant, &note);
+    hwpick__mutex_unlock(op->router->mutex);
+    return status;
+}

@@ -1,0 +1,239 @@
+/* Stored verdicts: trying again what once went wrong, and what to store afterwards. */
+#include "base/clock.h"
+#include "calibrate/check.h"
+#include "calibrate/fault.h"
+#include "calibrate/series.h"
+
+#include <math.h>
+#include <string.h>
+
+#define RETRY_FAILURES_AFTER_US (24 * UINT64_C(3600000000))
+/* Failures that have taken more of the budget than this wait for the next calibration. */
+#define RETRIED_FAILURES_SHARE 0.05
+
+/* Version 1 stored a failure as a rejection. */
+static const char *failure_of(const struct hwpick__series *verdict)
+{
+    const char *text = verdict->rejection;
+    return text && !verdict->reference && strncmp(text, "failed", 6) == 0 &&
+                   (!text[6] || text[6] == ':' || strncmp(text + 6, " at ", 4) == 0)
+               ? text
+               : verdict->fault.failure;
+}
+
+static bool could_run(const hwpick_op *op, size_t variant)
+{
+    return op->variants[variant].needs_hold && !hwpick__op_disabled(op, variant);
+}
+
+bool hwpick__retry_is_due(const hwpick_op *op, size_t variant)
+{
+    const struct hwpick__match *match = &op->variants[variant].match;
+    const struct hwpick__series *verdict = match->verdict;
+    if (!verdict || !could_run(op, variant))
+        return false;
+    return match->may_be_mended ||
+           (failure_of(verdict) && !verdict->fault.confined &&
+            (verdict->fault.tries < HWPICK__MOST_STARTS ||
+             hwpick__unix_us() - verdict->updated_us > RETRY_FAILURES_AFTER_US));
+}
+
+void hwpick__verdict_recall(struct hwpick__session *session, unsigned variant)
+{
+    const hwpick_op *op = session->op;
+    const struct hwpick__match *match = &op->variants[variant].match;
+    struct hwpick__contestant *contestant = &session->contestants[variant];
+    /* Another machine's verdict lapses with its timings, so this one needs its own. */
+    bool is_foreign = match->may_be_mended || (match->borrowed && match->rejection);
+    bool is_doubted = is_foreign || session->params.flags & HWPICK_CALIBRATE_RECHECK;
+    if (match->verdict) {
+        contestant->old = hwpick__fault_copy(&session->arena, match->verdict->fault);
+        contestant->old.failure = hwpick__arena_strdup(&session->arena, failure_of(match->verdict));
+        contestant->old_rejection = hwpick__arena_strdup(&session->arena, match->rejection);
+    }
+    struct hwpick__fault *old = &contestant->old;
+    contestant->has_verdict = match->rejection || old->failure || old->deaths;
+    contestant->is_confined = old->confined && session->at_start && !is_foreign;
+    bool is_rejected = match->rejection && !is_doubted && (!old->failure || old->confined);
+    contestant->running = contestant->entered = could_run(op, variant) && !is_rejected;
+    old->tries *= !is_foreign;
+    /* Were the fatal call made first, a second death would leave no calls known to be safe. */
+    if (old->confined && !contestant->is_confined) {
+        *old = (struct hwpick__fault){0};
+        session->has_recovered |= contestant->entered;
+    }
+}
+
+/* Whether it answered rightly. The reference comes first, to be compared with. */
+static bool passes_again(struct hwpick__session *session, unsigned variant, const uint64_t *call,
+                         uint64_t input)
+{
+    struct hwpick__timed timed;
+    /* Nothing is known of what the call costs, so it is not taken for a pause. */
+    session->contestants[0].expected_ns = session->contestants[variant].expected_ns =
+        session->budget->total_ns;
+    bool passes = hwpick__trial_prepare_anew(session, call, input) &&
+                  hwpick__check_variant(session, 0, &timed) &&
+                  hwpick__check_variant(session, variant, &timed);
+    session->contestants[0].expected_ns = session->contestants[variant].expected_ns = 0;
+    return passes;
+}
+
+/* Keeps the boxes in which it has failed again. */
+static void narrow_aside(struct hwpick__session *session, unsigned variant, const char *aside,
+                         const char *failed)
+{
+    struct hwpick__fault *old = &session->contestants[variant].old;
+    size_t rank = session->space.dim_count;
+    struct hwpick__span rest = hwpick__span_of(aside);
+    for (struct hwpick__box box, call; hwpick__box_take(&rest, rank, &box);) {
+        bool holds_one = false;
+        for (struct hwpick__span calls = hwpick__span_of(failed);
+             hwpick__box_take(&calls, rank, &call);)
+            holds_one |= hwpick__box_holds(&box, call.low, rank);
+        if (holds_one)
+            old->aside = hwpick__boxes_add(&session->arena, old->aside, &box, rank);
+        else
+            session->has_recovered = true;
+    }
+}
+
+static void retry_variant(struct hwpick__session *session, unsigned variant)
+{
+    struct hwpick__contestant *contestant = &session->contestants[variant];
+    struct hwpick__fault *old = &contestant->old, before = *old;
+    size_t rank = session->space.dim_count;
+    const char *standing = NULL;
+    bool has_passed = false, has_failed = false;
+    old->aside = NULL;
+    struct hwpick__span rest = hwpick__span_of(before.calls);
+    for (struct hwpick__box box = {0}; contestant->running && hwpick__box_take(&rest, rank, &box);) {
+        uint64_t call[HWPICK_MAX_DIMS] = {0};
+        memcpy(call, box.low, rank * sizeof *call);
+        if (!hwpick__guard_holds(contestant->valid, call))
+            continue;
+        /* What cannot be tried is not disproved. */
+        bool can_try = hwpick__space_allows(&session->space, call) &&
+                       hwpick__may_call(session, 0, call);
+        bool passes = can_try && passes_again(session, variant, call, before.input);
+        has_passed |= passes;
+        has_failed |= can_try && !passes;
+        if (!passes)
+            standing = hwpick__boxes_add(&session->arena, standing, &box, rank);
+    }
+    if (has_failed && !contestant->failure && !contestant->rejection) {
+        /* The session was stopped before the variant had its say. */
+        *old = before;
+        contestant->running = contestant->entered = !contestant->old_rejection;
+        return;
+    }
+    contestant->was_retried = true;
+    if (contestant->old_rejection && has_failed && !has_passed)
+        contestant->running = false;
+    else if (contestant->old_rejection || !before.aside)
+        session->has_recovered |= contestant->running;
+    else
+        narrow_aside(session, variant, before.aside, standing);
+    old->calls = old->aside ? standing : NULL;
+    old->failure = old->aside ? old->failure : NULL;
+}
+
+void hwpick__retry_stored(struct hwpick__session *session)
+{
+    for (unsigned variant = 1; variant < session->variant_count; variant++) {
+        const struct hwpick__contestant *contestant = &session->contestants[variant];
+        if (contestant->running && !contestant->is_confined &&
+            (contestant->old_rejection || contestant->old.failure))
+            retry_variant(session, variant);
+    }
+    if (session->arena.failed)
+        session->status = HWPICK_ERR_NO_MEMORY;
+}
+
+/* A variant that now answers a call on which it failed was only unlucky, as far as is known. */
+static void retry_failures_of(struct hwpick__session *session, unsigned variant)
+{
+    struct hwpick__contestant *contestant = &session->contestants[variant];
+    for (size_t i = 0, count = session->outcome_count; contestant->failures && i < count; i++) {
+        if (!hwpick__is_variant_set(session->outcomes[i].failed, variant))
+            continue;
+        uint64_t call[HWPICK_MAX_DIMS];
+        memcpy(call, session->outcomes[i].call, sizeof call);
+        hwpick__set_variant(session->outcomes[i].failed, variant, false);
+        unsigned failures = --contestant->failures;
+        if (passes_again(session, variant, call, session->seed))
+            continue;
+        hwpick__set_variant(session->outcomes[i].failed, variant, true);
+        contestant->failures = failures + 1;
+        return;
+    }
+}
+
+void hwpick__retry_failures(struct hwpick__session *session)
+{
+    for (unsigned variant = 1; variant < session->variant_count; variant++) {
+        const struct hwpick__contestant *contestant = &session->contestants[variant];
+        if (contestant->running &&
+            contestant->failing_ns < RETRIED_FAILURES_SHARE * session->budget->total_ns)
+            retry_failures_of(session, variant);
+    }
+}
+
+static void write_wrong_call(const struct hwpick__session *session, unsigned variant,
+                             struct hwpick__series *verdict)
+{
+    const struct hwpick__contestant *contestant = &session->contestants[variant];
+    struct hwpick__box box = {0};
+    hwpick__box_add(&box, contestant->wrong_call, session->space.dim_count);
+    verdict->fault.calls = hwpick__boxes_add(&verdict->arena, NULL, &box, session->space.dim_count);
+    verdict->fault.input = contestant->wrong_input;
+}
+
+static void write_failures(const struct hwpick__session *session, unsigned variant,
+                           struct hwpick__series *verdict)
+{
+    const struct hwpick__contestant *contestant = &session->contestants[variant];
+    struct hwpick__fault *fault = &verdict->fault;
+    *fault = hwpick__fault_copy(&verdict->arena, contestant->old);
+    fault->deaths *= fault->confined || session->status != HWPICK_OK;
+    if (!fault->confined && (contestant->unstartable || (variant && contestant->failures)))
+        fault->failure = hwpick__arena_strdup(&verdict->arena, contestant->failure);
+    if (contestant->unstartable && !fault->calls)
+        write_wrong_call(session, variant, verdict);
+    /* One that fails on every call is of no use until it recovers. */
+    if (variant && contestant->failures && hwpick__fault_map(session, variant, &verdict->arena, fault) &&
+        !fault->confined && !contestant->old.aside)
+        verdict->rejection = fault->failure;
+    fault->tries = fault->failure ? fault->tries + 1 : 0;
+}
+
+bool hwpick__verdict_write(const struct hwpick__session *session, unsigned variant,
+                           struct hwpick__series **out)
+{
+    const struct hwpick__contestant *contestant = &session->contestants[variant];
+    bool has_fault = contestant->rejection || contestant->unstartable ||
+                     (variant && contestant->failures);
+    bool is_untried = (contestant->old_rejection || contestant->old.failure) && !contestant->was_retried;
+    if (!has_fault && (!contestant->has_verdict || is_untried || session->follows))
+        return true;
+    /* Only a calibration that ran its course has met the calls at which it may once have erred. */
+    bool is_cleared = contestant->first_call_ns > 0 && session->status == HWPICK_OK;
+    if (!has_fault && contestant->old_rejection && session->status != HWPICK_OK)
+        return true;
+    /* One that had no call keeps its rejection, or every start would try it again. */
+    const char *rejection = contestant->rejection ? contestant->rejection
+                            : is_cleared || has_fault ? NULL
+                                                      : contestant->old_rejection;
+    struct hwpick__series *verdict = hwpick__op_new_verdict(session->op, variant, rejection);
+    if (!verdict)
+        return false;
+    if (contestant->rejection)
+        write_wrong_call(session, variant, verdict);
+    else
+        write_failures(session, variant, verdict);
+    if (verdict->arena.failed)
+        hwpick__series_destroy(verdict);
+    else
+        *out = verdict;
+    return *out != NULL;
+}
