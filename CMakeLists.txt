@@ -11,6 +11,7 @@ option(HWPICK_BUILD_TESTS "Build the tests" OFF)
 option(HWPICK_BUILD_BENCH "Build the benchmarks" OFF)
 option(HWPICK_BUILD_GPU_CHECK "Build the programs of make gpu-check" OFF)
 option(HWPICK_WERROR "Treat warnings as errors" OFF)
+option(HWPICK_UNITY_BUILD "Compile the library sooner, as a few large files" OFF)
 set(HWPICK_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 set(HWPICK_CORPUS "${PROJECT_SOURCE_DIR}/../shared/data" CACHE PATH
     "Real data for tests and benchmarks; those that need it are skipped without it")

@@ -33,7 +33,9 @@ list(APPEND seldom_run
      calibrate/death.c calibrate/edges.c calibrate/fault.c calibrate/input.c calibrate/need.c
      calibrate/resume.c calibrate/verdict.c route/evidence.c profile/box.c
      calibrate/session.c calibrate/space.c tune/axis.c tune/finals.c tune/tuner.c)
-if(CMAKE_C_COMPILER_ID MATCHES "GNU|Clang" AND NOT MSVC)
+if(HWPICK_UNITY_BUILD AND NOT WIN32) # The macros of <windows.h> would reach other files.
+    set_target_properties(hwpick_objects PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 40)
+elseif(CMAKE_C_COMPILER_ID MATCHES "GNU|Clang" AND NOT MSVC)
     set_source_files_properties(${seldom_run} PROPERTIES COMPILE_OPTIONS
                                 "$<$<OR:$<CONFIG:Release>,$<CONFIG:RelWithDebInfo>>:-Os>")
 endif()

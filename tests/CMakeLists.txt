@@ -79,6 +79,8 @@ if(HWPICK_BUILD_CLI AND HWPICK_BUILD_EXAMPLES)
     if(NOT HWPICK_SANITIZE)
         add_test(NAME layers COMMAND ${PROJECT_SOURCE_DIR}/scripts/check-layers.sh
                  ${PROJECT_BINARY_DIR})
+        # It tells the layers apart by their objects.
+        set_tests_properties(layers PROPERTIES DISABLED ${HWPICK_UNITY_BUILD})
         add_test(NAME releases COMMAND ${PYTEST} -q -rs -p no:cacheprovider
                  ${CMAKE_CURRENT_SOURCE_DIR}/compat)
         add_test(NAME manual COMMAND ${PYTEST} -q -rs -p no:cacheprovider
@@ -96,6 +98,13 @@ if(TARGET lives)
     add_test(NAME lives COMMAND lives --lives ${lives} --jobs 1)
     set_tests_properties(lives PROPERTIES TIMEOUT 300)
 endif()
+
+# With no record of an earlier run, ctest would start these last, and leave a core idle at the end.
+foreach(test releases manual lives)
+    if(TEST ${test})
+        set_tests_properties(${test} PROPERTIES COST 15)
+    endif()
+endforeach()
 
 # This benchmark times nothing, so it can guard the fit.
 if(TARGET bench_sweeps)
