@@ -30,6 +30,9 @@ fetch_source() {
 }
 
 [ ! -f "$folder/cmocka.pc" ] || exit 0
+# Two stages of CI share the source, and may both come here at once.
+exec 9<"$0"
+flock 9
 if [ ! -d "$source/tree" ]; then
     case ${NO_INSTALL:-} in
     '' | 0) fetch_source ;;
