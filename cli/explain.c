@@ -95,6 +95,8 @@ static void write_candidates(struct hwpick__buffer *out,
         write_flag(out, ", \"rejected\": ", candidate->rejected);
         write_flag(out, ", \"valid\": ", candidate->valid);
         write_flag(out, ", \"allowed\": ", candidate->allowed);
+        write_flag(out, ", \"set_aside\": ", candidate->set_aside);
+        write_flag(out, ", \"checked\": ", candidate->checked);
         hwpick__buffer_puts(out, "}");
     }
     hwpick__buffer_puts(out, "]");

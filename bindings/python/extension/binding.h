@@ -18,6 +18,7 @@
 struct context {
     PyObject ob_base;
     hwpick_context *handle;
+    PyObject *profile_text; /* Which the library goes on reading. Or None. */
 };
 
 /* An operation with its variants' code. It never changes, so a call that holds a reference to it
@@ -29,6 +30,8 @@ struct operation {
     PyObject *functions; /* A tuple, with a callable for each variant. */
     PyObject *size;      /* Gives a call's sizes. NULL: len() does. */
     size_t dim_count;
+    bool has_only_sizes;
+    uint64_t code; /* Stands for the Python code behind it. */
     /* The arguments that `size` takes. */
     struct parameter {
         size_t position;    /* SIZE_MAX: it is keyword-only. */
@@ -51,19 +54,38 @@ PyObject *none_or_raise(hwpick_status status);
 int to_u64(PyObject *object, void *out);
 int to_path(PyObject *object, void *out);
 const char *path_text(PyObject *path);
-/* Takes an integer or a sequence of `count`. A negative size is 0, and a huge one the largest. */
-bool read_sizes(PyObject *object, uint64_t *sizes, size_t count);
 
 /* These return new references, and None for what is unknown. */
 PyObject *from_text(const char *text);
 PyObject *from_number(int64_t number);
 PyObject *from_real(double value, bool known);
 PyObject *from_texts(const char *const *texts, size_t count);
-PyObject *from_sizes(const uint64_t *sizes, size_t count);
 PyObject *tuple_of(PyObject *(*item)(const void *from, size_t index), const void *from,
                    size_t count);
 /* Makes a dataclass of hwpick._results from the dictionary that `format` builds. */
 PyObject *record(const char *class_name, const char *format, ...);
+
+/* call.c */
+
+/* Takes a sequence with a value for each dimension, or the value of the only one. A negative size
+ * is 0, and a huge one the largest. */
+bool read_call(const struct operation *op, PyObject *object, uint64_t *call);
+/* The same for a workload's bounds, in which None is left out. */
+bool read_bounds(const struct operation *op, PyObject *object, uint64_t *bounds);
+PyObject *from_call(const struct operation *op, const uint64_t *call);
+
+/* build.c */
+
+/* Makes `code` part of the build that the library sees on this thread. Returns the one before. */
+uint64_t build_use_code(uint64_t code);
+/* Has a new operation look at its build now, while its code is in use. */
+hwpick_status build_settle(const struct operation *op);
+
+/* sleep.c */
+
+/* Whether the library's waits on this thread give up the GIL, which it must then hold. Returns the
+ * setting before. */
+bool sleep_yields(bool on);
 
 /* log.c */
 
@@ -83,13 +105,11 @@ PyObject *context_tune(PyObject *self, PyObject *args);
 
 /* explain.c */
 
-PyObject *operation_explain(PyObject *self, PyObject *given);
+PyObject *operation_explain(PyObject *self, PyObject *args);
 PyObject *operation_routes(PyObject *self, PyObject *unused);
 
 /* calibrate.c */
 
-uint64_t calibration_now_ns(void *unused);
-void calibration_sleep_ns(void *unused, uint64_t duration_ns);
 PyObject *operation_calibrate(PyObject *operation, PyObject *args);
 
 /* function.c */

@@ -18,21 +18,6 @@ struct calibration {
     char reason[512]; /* Why the latest variant failed. */
 };
 
-uint64_t calibration_now_ns(void *unused)
-{
-    (void)unused;
-    return hwpick__now_ns();
-}
-
-/* The calibration that this one waits for may be another thread's. */
-void calibration_sleep_ns(void *unused, uint64_t duration_ns)
-{
-    (void)unused;
-    PyThreadState *thread = PyEval_SaveThread();
-    hwpick__sleep_ns(duration_ns);
-    PyEval_RestoreThread(thread);
-}
-
 /* Releases a method's answer, or keeps its exception. Returns as a callback does. */
 static int settle(struct calibration *self, PyObject *answer)
 {
@@ -48,7 +33,7 @@ static int prepare(struct hwpick_trial *trial)
     if (self->type)
         return -1;
     return settle(self, PyObject_CallMethod(self->workload, "prepare", "(N)",
-                                            from_sizes(trial->sizes, self->op->dim_count)));
+                                            from_call(self->op, trial->sizes)));
 }
 
 /* An exception here is left for run() to report, since only that can cancel. */
@@ -171,7 +156,7 @@ static bool report(void *user, const struct hwpick_progress *progress)
         "stage", stages[progress->stage],
         "spent_ns", (unsigned long long)progress->spent_ns,
         "budget_ns", (unsigned long long)progress->budget_ns,
-        "sizes", from_sizes(progress->sizes, self->op->dim_count),
+        "sizes", from_call(self->op, progress->sizes),
         "variant", from_text(hwpick_op_variant_name(self->op->handle, progress->variant)));
     /* clang-format on */
     return settle(self, PyObject_CallFunction(self->progress, "(N)", state)) == 0;
@@ -191,6 +176,17 @@ static bool is_not_by_core(const struct operation *op)
     return !by_core;
 }
 
+/* From a tuple, which may be empty. Release *calls with PyMem_Free(). */
+static bool read_listed(const struct operation *op, PyObject *listed, uint64_t **calls)
+{
+    size_t count = (size_t)PyTuple_GET_SIZE(listed);
+    *calls = count ? PyMem_Calloc(count, op->dim_count * sizeof **calls) : NULL;
+    bool good = succeeded(*calls || !count ? HWPICK_OK : HWPICK_ERR_NO_MEMORY);
+    for (size_t i = 0; good && i < count; i++)
+        good = read_call(op, PyTuple_GET_ITEM(listed, (Py_ssize_t)i), *calls + i * op->dim_count);
+    return good;
+}
+
 PyObject *operation_calibrate(PyObject *operation, PyObject *args)
 {
     struct calibration self = {.op = (struct operation *)operation};
@@ -202,20 +198,32 @@ PyObject *operation_calibrate(PyObject *operation, PyObject *args)
                                        .agree = agree};
     struct hwpick_calibrate_params params = {
         .struct_size = sizeof params, .progress = report, .progress_user = &self};
-    PyObject *min, *max, *multiple;
-    int if_needed, recheck;
-    if (!PyArg_ParseTuple(args, "OOOOOO&O&ppO:calibrate", &self.workload, &min, &max, &multiple,
-                          &self.timer, to_u64, &params.budget_ns, to_u64, &params.wait_ns,
-                          &if_needed, &recheck, &self.progress) ||
-        !read_sizes(min, workload.min, self.op->dim_count) ||
-        !read_sizes(max, workload.max, self.op->dim_count) ||
-        !read_sizes(multiple, workload.multiple, self.op->dim_count) || !is_not_by_core(self.op))
+    PyObject *min, *max, *multiple, *listed;
+    uint64_t *calls = NULL;
+    int if_needed, recheck, no_check;
+    if (!PyArg_ParseTuple(args, "OOOOO!zOO&O&p(pp)O:calibrate", &self.workload, &min, &max,
+                          &multiple, &PyTuple_Type, &listed, &workload.where, &self.timer, to_u64,
+                          &params.budget_ns, to_u64, &params.wait_ns, &if_needed, &recheck,
+                          &no_check, &self.progress) ||
+        !read_bounds(self.op, min, workload.min) || !read_bounds(self.op, max, workload.max) ||
+        !read_bounds(self.op, multiple, workload.multiple) || !is_not_by_core(self.op) ||
+        !read_listed(self.op, listed, &calls)) {
+        PyMem_Free(calls);
         return NULL;
-    params.flags = recheck ? HWPICK_CALIBRATE_RECHECK : 0;
+    }
+    workload.calls = calls;
+    workload.call_count = (size_t)PyTuple_GET_SIZE(listed);
+    params.flags =
+        (recheck ? HWPICK_CALIBRATE_RECHECK : 0U) | (no_check ? HWPICK_CALIBRATE_NO_CHECK : 0U);
 
+    uint64_t outer = build_use_code(self.op->code);
+    bool yielded = sleep_yields(true);
     hwpick_status status =
         if_needed ? hwpick_calibrate_if_needed(self.op->handle, &workload, params.budget_ns)
                   : hwpick_calibrate(self.op->handle, &workload, &params);
+    sleep_yields(yielded);
+    build_use_code(outer);
+    PyMem_Free(calls);
     if (self.type)
         PyErr_Restore(self.type, self.value, self.traceback);
     PyObject *result = self.type ? NULL : none_or_raise(status);

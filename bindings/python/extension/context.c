@@ -11,6 +11,7 @@ static const struct {
     {"request_amx", HWPICK_OPEN_REQUEST_AMX},
     {"software_gpu", HWPICK_OPEN_SOFTWARE_GPU},
     {"nearest_machine", HWPICK_OPEN_NEAREST_MACHINE},
+    {"any_build", HWPICK_OPEN_ANY_BUILD},
 };
 
 /* From a dictionary of booleans. */
@@ -28,24 +29,27 @@ static PyObject *context_new(PyTypeObject *type, PyObject *args, PyObject *keywo
                             "profile_path", "lock_path", "machine_path", "catalog_path",
                             "quiet",        NULL};
     /* Every level is passed on, since `logging` can change its mind at any time. */
-    struct hwpick_params params = {.struct_size = sizeof params,
-                                   .log_level = HWPICK_LOG_DEBUG,
-                                   .now_ns = calibration_now_ns,
-                                   .sleep_ns = calibration_sleep_ns};
-    PyObject *profile = NULL, *lock = NULL, *machine = NULL, *catalog = NULL;
+    struct hwpick_params params = {.struct_size = sizeof params, .log_level = HWPICK_LOG_DEBUG};
+    PyObject *profile = NULL, *lock = NULL, *machine = NULL, *catalog = NULL, *text = Py_None;
     int quiet = 0;
-    if (!PyArg_ParseTupleAndKeywords(args, keywords, "O&|zzzO&O&O&O&p:Context", names,
+    if (!PyArg_ParseTupleAndKeywords(args, keywords, "O&|zzOO&O&O&O&p:Context", names,
                                      to_open_flags, &params.flags, &params.app, &params.disable,
-                                     &params.profile_text, to_path, &profile, to_path, &lock,
-                                     to_path, &machine, to_path, &catalog, &quiet))
+                                     &text, to_path, &profile, to_path, &lock, to_path, &machine,
+                                     to_path, &catalog, &quiet))
         return NULL;
+    bool is_read = PyArg_Parse(text, "z", &params.profile_text);
+    params.flags |= HWPICK_OPEN_KEEP_PROFILE_TEXT;
     params.log = quiet ? NULL : queue_message;
     params.profile_path = path_text(profile);
     params.lock_path = path_text(lock);
     params.machine_path = path_text(machine);
     params.catalog_path = path_text(catalog);
 
-    struct context *self = (struct context *)type->tp_alloc(type, 0);
+    struct context *self = is_read ? (struct context *)type->tp_alloc(type, 0) : NULL;
+    if (self) {
+        Py_INCREF(text);
+        self->profile_text = text;
+    }
     if (self && !succeeded(hwpick_open(&self->handle, &params)))
         Py_CLEAR(self);
     Py_XDECREF(profile);
@@ -58,6 +62,7 @@ static PyObject *context_new(PyTypeObject *type, PyObject *args, PyObject *keywo
 static void context_dealloc(PyObject *self)
 {
     hwpick_close(context_handle(self));
+    Py_DECREF(((struct context *)self)->profile_text);
     Py_TYPE(self)->tp_free(self);
 }
 
@@ -86,9 +91,11 @@ static PyObject *context_save_profile(PyObject *self, PyObject *given)
     if (!to_path(given, &path))
         return NULL;
     const char *text = path_text(path);
+    bool yielded = sleep_yields(false);
     PyThreadState *thread = PyEval_SaveThread();
     hwpick_status status = hwpick_profile_save(context_handle(self), text);
     PyEval_RestoreThread(thread);
+    sleep_yields(yielded);
     Py_XDECREF(path);
     return none_or_raise(status);
 }
@@ -100,9 +107,11 @@ static PyObject *context_ask_drivers(PyObject *self, PyObject *args)
     if (!PyArg_ParseTuple(args, "O&O&", to_u64, &params.timeout_ns, to_path, &helper))
         return NULL;
     params.helper_path = path_text(helper);
+    bool yielded = sleep_yields(false);
     PyThreadState *thread = PyEval_SaveThread();
     hwpick_status status = hwpick_gpu_ask_drivers(context_handle(self), &params);
     PyEval_RestoreThread(thread);
+    sleep_yields(yielded);
     Py_XDECREF(helper);
     return none_or_raise(status);
 }

@@ -58,35 +58,6 @@ const char *path_text(PyObject *path)
     return path ? PyBytes_AS_STRING(path) : NULL;
 }
 
-static bool read_size(PyObject *object, uint64_t *size)
-{
-    int overflow;
-    PyObject *number = PyNumber_Index(object);
-    if (!number)
-        return false;
-    long long value = PyLong_AsLongLongAndOverflow(number, &overflow);
-    *size = overflow > 0 ? PyLong_AsUnsignedLongLong(number) : value < 0 ? 0 : (uint64_t)value;
-    if (overflow > 0)
-        PyErr_Clear();
-    Py_DECREF(number);
-    return true;
-}
-
-bool read_sizes(PyObject *object, uint64_t *sizes, size_t count)
-{
-    if (count == 1 && !PyTuple_Check(object) && !PyList_Check(object))
-        return read_size(object, sizes);
-    PyObject *items = PySequence_Check(object) ? PySequence_Tuple(object) : NULL;
-    bool good = items && (size_t)PyTuple_GET_SIZE(items) == count;
-    if (!good && !PyErr_Occurred())
-        PyErr_Format(PyExc_TypeError, "the operation takes %zu size%s, not %.200R", count,
-                     count == 1 ? "" : "s", object);
-    for (size_t i = 0; good && i < count; i++)
-        good = read_size(PyTuple_GET_ITEM(items, (Py_ssize_t)i), &sizes[i]);
-    Py_XDECREF(items);
-    return good;
-}
-
 PyObject *from_text(const char *text)
 {
     if (!text)
@@ -116,16 +87,6 @@ static PyObject *text_at(const void *texts, size_t index)
 PyObject *from_texts(const char *const *texts, size_t count)
 {
     return tuple_of(text_at, texts, count);
-}
-
-static PyObject *size_at(const void *sizes, size_t index)
-{
-    return PyLong_FromUnsignedLongLong(((const uint64_t *)sizes)[index]);
-}
-
-PyObject *from_sizes(const uint64_t *sizes, size_t count)
-{
-    return tuple_of(size_at, sizes, count);
 }
 
 PyObject *tuple_of(PyObject *(*item)(const void *from, size_t index), const void *from,

@@ -1,6 +1,8 @@
 /* Explanations and routes, in the shape of the command line's JSON. */
 #include "binding.h"
 
+#include <math.h>
+
 static PyObject *from_core(hwpick_core_order core)
 {
     return from_text(core == HWPICK_CORE_AUTO ? NULL : hwpick_core_order_name(core));
@@ -11,9 +13,24 @@ static PyObject *from_limit(uint64_t size, uint64_t none)
     return size == none ? from_text(NULL) : PyLong_FromUnsignedLongLong(size);
 }
 
-static PyObject *max_at(const void *max, size_t index)
+struct corner {
+    const struct hwpick_dim *const *dims;
+    const uint64_t *bounds;
+};
+
+/* A category's is its index. */
+static PyObject *bound_at(const void *from, size_t index)
 {
-    return from_limit(((const uint64_t *)max)[index], UINT64_MAX);
+    const struct corner *corner = from;
+    double real = hwpick_real_value(corner->bounds[index]);
+    return corner->dims[index]->kind == HWPICK_DIM_REAL
+               ? from_real(real, isfinite(real))
+               : from_limit(corner->bounds[index], UINT64_MAX);
+}
+
+static PyObject *from_corner(const struct hwpick_routes *routes, const uint64_t *bounds)
+{
+    return tuple_of(bound_at, &(struct corner){routes->dim_details, bounds}, routes->dim_count);
 }
 
 static PyObject *from_dim_bits(const hwpick_op *op, uint64_t bits)
@@ -31,7 +48,7 @@ static PyObject *candidate_at(const void *candidates, size_t index)
 {
     const struct hwpick_candidate *candidate =
         ((const struct hwpick_candidate *const *)candidates)[index];
-    return record("Candidate", "{sN sN sN sN sN sN sN sN}",
+    return record("Candidate", "{sN sN sN sN sN sN sN sN sN sN}",
                   "name", from_text(candidate->name),
                   "reason", from_text(candidate->reason),
                   "time_ns", from_real(candidate->time_ns, candidate->time_ns >= 0),
@@ -39,7 +56,9 @@ static PyObject *candidate_at(const void *candidates, size_t index)
                   "eligible", PyBool_FromLong(candidate->eligible),
                   "rejected", PyBool_FromLong(candidate->rejected),
                   "valid", PyBool_FromLong(candidate->valid),
-                  "allowed", PyBool_FromLong(candidate->allowed));
+                  "allowed", PyBool_FromLong(candidate->allowed),
+                  "set_aside", PyBool_FromLong(candidate->set_aside),
+                  "checked", PyBool_FromLong(candidate->checked));
 }
 
 static PyObject *from_offload(const struct hwpick_explanation *why)
@@ -56,7 +75,7 @@ static PyObject *from_explanation(const struct operation *op, const uint64_t *si
                                   const struct hwpick_explanation *why)
 {
     return record("Explanation", "{sN sN ss sN sN sN sN sN sN sN sN sN sN sN sN sN sN sN}",
-                  "sizes", from_sizes(sizes, op->dim_count),
+                  "sizes", from_call(op, sizes),
                   "variant", from_text(hwpick_op_variant_name(op->handle, why->variant)),
                   "source", hwpick_source_name(why->source),
                   "evidence", from_text(why->evidence),
@@ -86,8 +105,8 @@ static PyObject *route_at(const void *from, size_t index)
     const struct route_list *list = from;
     const struct hwpick_route *route = list->routes->routes[index];
     return record("Route", "{sN sN sN ss sN sN sN sN sN}",
-                  "min", from_sizes(route->min, list->routes->dim_count),
-                  "max", tuple_of(max_at, route->max, list->routes->dim_count),
+                  "min", from_corner(list->routes, route->min),
+                  "max", from_corner(list->routes, route->max),
                   "variant", from_text(hwpick_op_variant_name(list->op, route->variant)),
                   "source", hwpick_source_name(route->source),
                   "runner_up", from_text(hwpick_op_variant_name(list->op, route->runner_up)),
@@ -107,13 +126,22 @@ static PyObject *from_routes(const struct route_list *list)
 }
 /* clang-format on */
 
-PyObject *operation_explain(PyObject *self, PyObject *given)
+PyObject *operation_explain(PyObject *self, PyObject *args)
 {
     const struct operation *op = (struct operation *)self;
     uint64_t sizes[HWPICK_MAX_DIMS] = {0};
     const struct hwpick_explanation *explanation;
-    if (!read_sizes(given, sizes, op->dim_count) ||
-        !succeeded(hwpick_explain(op->handle, &explanation, sizes, op->dim_count)))
+    PyObject *given;
+    const char *flags;
+    Py_ssize_t flag_count;
+    if (!PyArg_ParseTuple(args, "Oz#:explain", &given, &flags, &flag_count) ||
+        !read_call(op, given, sizes))
+        return NULL;
+    bool allowed[HWPICK_MAX_VARIANTS];
+    for (Py_ssize_t i = 0; i < HWPICK_MAX_VARIANTS; i++)
+        allowed[i] = !flags || (i < flag_count && flags[i]);
+    if (!succeeded(hwpick_explain_among(op->handle, &explanation, sizes, op->dim_count,
+                                        flags ? allowed : NULL)))
         return NULL;
     PyObject *result = from_explanation(op, sizes, explanation);
     hwpick_explanation_destroy(explanation);

@@ -64,7 +64,7 @@ static Py_ssize_t pick_by_function(const struct operation *op, PyObject *const *
     uint64_t sizes[HWPICK_MAX_DIMS];
     sizes[0] = sizes[1] = 0; /* Clearing the rest would cost more than the pick. */
     PyObject *answer = call_within_depth(op->size, arguments, op->parameter_count, NULL);
-    bool good = answer && read_sizes(answer, sizes, op->dim_count);
+    bool good = answer && read_call(op, answer, sizes);
     Py_XDECREF(answer);
     if (!good)
         return -1;

@@ -3,12 +3,13 @@
 
 #include <stddef.h>
 
-/* From a tuple of (name, needs, when, version). The strings are the tuple's. */
+/* From a tuple of (name, needs, when, version, valid). The strings are the tuple's. */
 static bool read_variants(PyObject *rows, struct hwpick_variant *variants)
 {
     for (Py_ssize_t i = 0; i < PyTuple_GET_SIZE(rows); i++)
-        if (!PyArg_ParseTuple(PyTuple_GET_ITEM(rows, i), "szzO&:variant", &variants[i].name,
-                              &variants[i].needs, &variants[i].when, to_u64, &variants[i].version))
+        if (!PyArg_ParseTuple(PyTuple_GET_ITEM(rows, i), "szzO&z:variant", &variants[i].name,
+                              &variants[i].needs, &variants[i].when, to_u64, &variants[i].version,
+                              &variants[i].valid))
             return false;
     return true;
 }
@@ -26,11 +27,28 @@ static bool declare(struct operation *self, PyObject *declaration, PyObject *row
     params.flags = on_gpu ? HWPICK_OP_ON_GPU : 0;
     struct hwpick_variant *variants = PyMem_Calloc(params.variant_count, sizeof *variants);
     params.variants = variants;
-    bool made = succeeded(variants ? HWPICK_OK : HWPICK_ERR_NO_MEMORY) &&
-                read_variants(rows, variants) &&
-                succeeded(hwpick_op_create(context_handle(self->context), &self->handle, &params));
+    uint64_t outer = build_use_code(self->code);
+    bool made =
+        succeeded(variants ? HWPICK_OK : HWPICK_ERR_NO_MEMORY) && read_variants(rows, variants) &&
+        succeeded(hwpick_op_create(context_handle(self->context), &self->handle, &params)) &&
+        succeeded(build_settle(self));
+    build_use_code(outer);
     PyMem_Free(variants);
     return made;
+}
+
+static bool read_kinds(struct operation *self)
+{
+    size_t count = 0;
+    self->has_only_sizes = true;
+    for (const struct hwpick_dim *dim; (dim = hwpick_op_dim(self->handle, count)); count++)
+        self->has_only_sizes &= dim->kind == HWPICK_DIM_SIZE;
+    if (count != self->dim_count)
+        PyErr_Format(PyExc_ValueError, "%zu dimensions are declared, not %zu", count,
+                     self->dim_count);
+    else if (!self->size && !self->has_only_sizes)
+        PyErr_SetString(PyExc_TypeError, "len gives no category or real: give a size function");
+    return !PyErr_Occurred();
 }
 
 /* From a tuple of (position or -1, keyword or None), each with its default if it has one. */
@@ -60,9 +78,10 @@ static PyObject *operation_new(PyTypeObject *type, PyObject *args, PyObject *key
     (void)keywords;
     PyObject *context, *declaration, *variants, *functions, *size, *parameters;
     Py_ssize_t dim_count;
-    if (!PyArg_ParseTuple(args, "O!O!O!O!OO!n:Operation", &context_type, &context, &PyTuple_Type,
+    uint64_t code;
+    if (!PyArg_ParseTuple(args, "O!O!O!O!OO!nO&:Operation", &context_type, &context, &PyTuple_Type,
                           &declaration, &PyTuple_Type, &variants, &PyTuple_Type, &functions, &size,
-                          &PyTuple_Type, &parameters, &dim_count))
+                          &PyTuple_Type, &parameters, &dim_count, to_u64, &code))
         return NULL;
     if (PyTuple_GET_SIZE(functions) != PyTuple_GET_SIZE(variants))
         return PyErr_Format(PyExc_ValueError, "each variant needs one function");
@@ -78,10 +97,12 @@ static PyObject *operation_new(PyTypeObject *type, PyObject *args, PyObject *key
     self->functions = functions;
     self->size = size == Py_None ? NULL : size;
     self->dim_count = (size_t)dim_count;
+    self->code = code;
     Py_INCREF(self->context);
     Py_INCREF(self->functions);
     Py_XINCREF(self->size);
-    if (!read_parameters(self, parameters) || !declare(self, declaration, variants))
+    if (!read_parameters(self, parameters) || !declare(self, declaration, variants) ||
+        !read_kinds(self))
         Py_CLEAR(self);
     return (PyObject *)self;
 }
@@ -154,7 +175,7 @@ static PyMethodDef operation_methods[] = {
     {"disable", operation_disable, METH_O, NULL},
     {"enable", operation_enable, METH_O, NULL},
     {"eligible", operation_eligible, METH_O, NULL},
-    {"explain", operation_explain, METH_O, NULL},
+    {"explain", operation_explain, METH_VARARGS, NULL},
     {"routes", operation_routes, METH_NOARGS, NULL},
     {"calibrate", operation_calibrate, METH_VARARGS, NULL},
     {0},

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import pathlib
+import sys
 from typing import Any, Callable, Mapping, Sequence
 
 from hwpick import _native
+from hwpick._code import module_of
 from hwpick._dispatcher import Declaration, Dispatcher, P, R, Sizing, Variant, name_of
-from hwpick._errors import InvalidError
 from hwpick._results import Identity, Machine, Tuning
-from hwpick._sizing import places_of
+from hwpick._sizing import dim_kinds, places_of
 from hwpick._support import Path, fork_safe_lock, logged, nanoseconds
 from hwpick._tune import Search, Space
 
@@ -36,11 +37,11 @@ class Context:
         lock_path: Path | None = None, machine_path: Path | None = None,
         catalog_path: Path | None = None, no_environment: bool = False,
         no_default_profile: bool = False, nearest_machine: bool = False, dry_run: bool = False,
-        request_amx: bool = False, software_gpu: bool = False,
+        request_amx: bool = False, software_gpu: bool = False, any_build: bool = False,
     ) -> None:
         flags = dict(no_environment=no_environment, no_default_profile=no_default_profile,
                      nearest_machine=nearest_machine, dry_run=dry_run, request_amx=request_amx,
-                     software_gpu=software_gpu)
+                     software_gpu=software_gpu, any_build=any_build)
         with logged():
             self._handle: _native.Context | None = _native.Context(
                 {name: bool(on) for name, on in flags.items()}, app,
@@ -80,14 +81,15 @@ class Context:
         size: gives a call's size, or a tuple with one for each dimension.
         of: the parameters whose arguments `size` takes. By default the first ones, less self or
             cls unless `size` starts with that too.
-        dims: up to 32 names for the sizes, which `when` can test.
+        dims: up to 32 names for the sizes, which `when` can test. `size` gives a category,
+            "dtype:{f32,f64}", by its name or index, and a real, "density:real", as a float.
         The rest are the fields and flags of hwpick_op_create().
         """
         if callable(name):
             raise TypeError("write dispatch(), with parentheses")
-        dim_names = _names(dims)
-        if any(":" in dim for dim in dim_names):
-            raise InvalidError(f"dims={dims!r} has a category or a real; Python takes only sizes")
+        dim_text = ", ".join(_names(dims)) or None
+        dim_count = len(dim_kinds(dim_text))
+        home = module_of(sys._getframe(1).f_globals)
         parameters = None if of is None else _names(of)
         idle_ns = nanoseconds("idle_s", idle_s)
 
@@ -95,12 +97,12 @@ class Context:
             if isinstance(function, (staticmethod, classmethod)):
                 raise TypeError(f"put @{type(function).__name__} above dispatch(), not below it")
             declaration = Declaration(
-                _operation_name(function) if name is None else name, ", ".join(dim_names) or None,
-                version, configuration, override_variable, expected_calls, idle_ns, on_gpu,
+                _operation_name(function) if name is None else name, dim_text, version,
+                configuration, override_variable, expected_calls, idle_ns, on_gpu,
             )
-            places = places_of(function, size, parameters) if dim_names else ()
-            sizing = Sizing(None if size is len else size, places, len(dim_names))
-            return Dispatcher(self._open, declaration, sizing, Variant(reference), function)
+            places = places_of(function, size, parameters) if dim_count else ()
+            sizing = Sizing(None if size is len else size, places, dim_count)
+            return Dispatcher(self._open, declaration, sizing, Variant(reference), function, home)
 
         return declare
 

@@ -5,7 +5,6 @@ from __future__ import annotations
 import difflib
 import functools
 import sys
-import threading
 import types
 from typing import (
     TYPE_CHECKING, Any, Callable, Generic, Iterable, NamedTuple, Sequence, TypeVar, Union,
@@ -13,9 +12,10 @@ from typing import (
 )
 
 from hwpick import _native
+from hwpick._code import Module, code_id
 from hwpick._errors import BusyError, InvalidError, WorkloadError
-from hwpick._results import Explanation, Progress, Routes
-from hwpick._sizing import Place
+from hwpick._results import Explanation, Progress, Routes, Value
+from hwpick._sizing import Place, dim_kinds
 from hwpick._support import fork_safe_lock, logged, nanoseconds
 from hwpick._values import Tolerance
 from hwpick._workload import Workload
@@ -29,11 +29,10 @@ P = ParamSpec("P")
 Rest = ParamSpec("Rest")
 R = TypeVar("R")
 Instance = TypeVar("Instance")
-Sizes = Union[int, Sequence[int]]
+Sizes = Union[Value, Sequence[Union[Value, None]]]
 
 # Guards every dispatcher's variants and controls.
 _lock = fork_safe_lock()
-_thread = threading.local()
 
 
 class Declaration(NamedTuple):
@@ -52,6 +51,17 @@ class Variant(NamedTuple):
     needs: str | None = None
     when: str | None = None
     version: int = 0
+    valid: str | None = None
+
+
+class Scope(NamedTuple):
+    """The calls that a calibration may make."""
+
+    min: Sizes
+    max: Sizes
+    multiple: Sizes
+    where: str | None
+    calls: Iterable[Sizes] | None
 
 
 class Sizing(NamedTuple):
@@ -75,12 +85,13 @@ class Dispatcher(_native.Function, Generic[P, R]):
     __wrapped__: Callable[P, R]
 
     def __init__(self, context: _native.Context, declaration: Declaration, sizing: Sizing,
-                 reference: Variant, function: Callable[P, R]) -> None:
+                 reference: Variant, function: Callable[P, R], home: Module | None) -> None:
         self.__name__ = self.__qualname__ = declaration.name
         functools.update_wrapper(self, function, updated=())
         self._context = context
         self._declaration = declaration
         self._sizing = sizing
+        self._home = home
         self._variants: tuple[tuple[Variant, Callable[P, R]], ...] = ()
         self._forced: int | None = None
         self._disabled: set[int] = set()
@@ -118,29 +129,33 @@ class Dispatcher(_native.Function, Generic[P, R]):
 
     def variant(
         self, name: str | None = None, *, needs: str | None = None, when: str | None = None,
-        version: int = 0,
+        valid: str | None = None, version: int = 0,
     ) -> Callable[[Callable[P, R]], Callable[P, R]]:
         """A decorator that adds a variant, and leaves the function as it is.
 
         name: by default the function's.
         needs: what the machine must have, such as "cpu.threads > 1".
         when: a guess that serves until there are measurements, such as "n >= 1Ki".
-        version: change it with the code, to have this variant measured and checked again.
+        valid: the calls for which it is right, such as "n % 16 == 0". It is given no other.
+        version: change it to make this variant's shipped and imported timings stale. Its own
+            follow its code.
         """
         if callable(name):
             raise TypeError(f"write @{self.__name__}.variant(), with parentheses")
 
         def add(function: Callable[P, R]) -> Callable[P, R]:
-            self._add(Variant(name_of(function) if name is None else name, needs, when, version),
-                      function)
+            named = name_of(function) if name is None else name
+            self._add(Variant(named, needs, when, version, valid), function)
             return function
 
         return add
 
-    def explain(self, *sizes: int) -> Explanation:
-        """Which variant a call of these sizes goes to, and why."""
+    def explain(self, *sizes: Value, among: Iterable[str] | None = None) -> Explanation:
+        """Which variant a call of these sizes goes to, and why. `among` allows only those named."""
+        chosen = None if among is None else {self._index(variant) for variant in among}
+        allowed = None if chosen is None else bytes(i in chosen for i in range(len(self._variants)))
         with logged():
-            return self._operation().explain(sizes)
+            return self._operation().explain(sizes, allowed)
 
     def routes(self) -> Routes:
         """The variant for every range of sizes."""
@@ -175,10 +190,11 @@ class Dispatcher(_native.Function, Generic[P, R]):
 
     def calibrate(
         self, inputs: Callable[..., object], *, min: Sizes = 1, max: Sizes = (),
-        multiple: Sizes = 1, budget_s: float | None = None, rel_tol: float | None = None,
+        multiple: Sizes = 1, where: str | None = None, calls: Iterable[Sizes] | None = None,
+        budget_s: float | None = None, rel_tol: float | None = None,
         abs_tol: float | None = None, agree: Callable[[R, R], object] | None = None,
         reset: Callable[..., object] | None = None, timer: Callable[[], int] | None = None,
-        wait_s: float | None = None, recheck: bool = False,
+        wait_s: float | None = None, recheck: bool = False, no_check: bool = False,
         progress: Callable[[Progress], object] | None = None,
     ) -> None:
         """Checks and times the variants, and routes by the result. Saves nothing.
@@ -186,7 +202,10 @@ class Dispatcher(_native.Function, Generic[P, R]):
         inputs: takes a size for each dimension, and returns a call's one argument, a tuple of its
             arguments, or Arguments. If it requires the keyword `input`, it is called for each
             timed call, with a number by which to choose fresh data.
-        min, max, multiple: the sizes to try, for all dimensions or for each.
+        min, max, multiple: the sizes to try, for all sizes or for each dimension. None for a
+            category takes all of its values.
+        where: only the calls for which this holds are made, such as "k <= n".
+        calls: the only calls to make, in place of those ranges.
         budget_s: by default 2 for each dimension. It ends sooner if more would change nothing.
         rel_tol, abs_tol: for floating point, as in math.isclose(). By default half of the digits
             must agree, unless the difference is rounding noise beside an array's largest element.
@@ -196,55 +215,70 @@ class Dispatcher(_native.Function, Generic[P, R]):
         timer: gives nanoseconds, as time.process_time_ns does. By default, wall time.
         wait_s: how long to wait for another calibration on this machine. By default 600.
         recheck: gives rejected variants another chance.
+        no_check: compares no answers. Explanations say so.
         progress: called between timings. It may raise an exception to stop.
         """
-        workload = Workload(inputs, reset, agree, Tolerance(rel_tol, abs_tol))
-        self._calibrate(workload, (min, max, multiple), timer, budget_s, wait_s=wait_s,
-                        recheck=recheck, progress=progress)
+        workload = Workload(inputs, reset, agree, Tolerance(rel_tol, abs_tol), no_check)
+        self._calibrate(workload, Scope(min, max, multiple, where, calls), timer, budget_s,
+                        wait_s=wait_s, flags=(recheck, no_check), progress=progress)
 
     def calibrate_if_needed(
         self, inputs: Callable[..., object], *, min: Sizes = 1, max: Sizes = (),
-        multiple: Sizes = 1, budget_s: float | None = None, rel_tol: float | None = None,
+        multiple: Sizes = 1, where: str | None = None, calls: Iterable[Sizes] | None = None,
+        budget_s: float | None = None, rel_tol: float | None = None,
         abs_tol: float | None = None, agree: Callable[[R, R], object] | None = None,
         reset: Callable[..., object] | None = None, timer: Callable[[], int] | None = None,
     ) -> bool:
-        """For start-up: calibrates and saves the profile, unless it has valid measurements.
+        """For start-up: calibrates and saves the profile, unless it has results for this code.
 
         Returns False if another calibration was in the way. Calls work either way.
         """
         workload = Workload(inputs, reset, agree, Tolerance(rel_tol, abs_tol))
+        scope = Scope(min, max, multiple, where, calls)
         try:
-            self._calibrate(workload, (min, max, multiple), timer, budget_s, if_needed=True)
+            self._calibrate(workload, scope, timer, budget_s, if_needed=True)
         except BusyError:
             return False
         return True
 
     def _calibrate(
-        self, workload: Workload, ranges: Sequence[Sizes], timer: Callable[[], int] | None,
+        self, workload: Workload, scope: Scope, timer: Callable[[], int] | None,
         budget_s: float | None, *, wait_s: float | None = None, if_needed: bool = False,
-        recheck: bool = False, progress: Callable[[Progress], object] | None = None,
+        flags: tuple[bool, bool] = (False, False),
+        progress: Callable[[Progress], object] | None = None,
     ) -> None:
-        dim_count = self._sizing.dim_count
-        least, most, multiple = (
-            tuple(sizes) if isinstance(sizes, Iterable) else (sizes,) * dim_count
-            for sizes in ranges
-        )
-        if dim_count and not most:
-            raise TypeError("give max, the largest size to try")
-        if getattr(_thread, "calibrating", False):
-            raise BusyError("this thread is calibrating already, and would wait for itself")
         with logged():
             operation = self._operation()
             try:
-                _thread.calibrating = True
                 operation.calibrate(
-                    workload, least, most, multiple, timer, nanoseconds("budget_s", budget_s),
-                    nanoseconds("wait_s", wait_s), if_needed, recheck, progress,
+                    workload, *self._bounds(scope), scope.where, timer,
+                    nanoseconds("budget_s", budget_s), nanoseconds("wait_s", wait_s), if_needed,
+                    flags, progress,
                 )
             except WorkloadError as error:
                 raise error from workload.cause
-            finally:
-                _thread.calibrating = False
+
+    def _bounds(self, scope: Scope) -> tuple[Sizes, Sizes, Sizes, tuple[Sizes, ...]]:
+        """The least, the greatest, the multiple, and the listed calls."""
+        kinds = dim_kinds(self._declaration.dims)
+
+        def for_each(given: Sizes) -> tuple[Value | None, ...]:
+            if isinstance(given, Iterable) and not isinstance(given, str):
+                return tuple(given)
+            return tuple(given if kind == "size" else None for kind in kinds)
+
+        least, most, multiple = map(for_each, (scope.min, scope.max, scope.multiple))
+        if scope.calls is not None:
+            calls, unset = tuple(scope.calls), (None,) * len(kinds)
+            if most or not calls:
+                raise TypeError("give max or calls, not both" if most else "calls is empty")
+            return unset, unset, unset, calls
+        if not most and set(kinds) <= {"category"}:
+            most = for_each(0)
+        if not most and kinds or any(bound is None and kind != "category"
+                                     for bound, kind in zip(most, kinds)):
+            raise TypeError("give max, the largest size to try, with an item for each real")
+        return least, most, multiple, ()
 
     def _index(self, variant: str) -> int:
         names = self.variants
@@ -254,17 +288,17 @@ class Dispatcher(_native.Function, Generic[P, R]):
         raise InvalidError(f"operation {self._declaration.name!r} has no variant {variant!r}; "
                            f"did you mean {nearest!r}?")
 
-    def _create(self, context: _native.Context,
-                variants: Sequence[tuple[Variant, Callable[P, R]]]) -> _native.Operation:
+    def _create(self, context: _native.Context, variants: Sequence[tuple[Variant, Callable[P, R]]],
+                code: int) -> _native.Operation:
         terms, functions = zip(*variants)
-        return _native.Operation(context, self._declaration, terms, functions, *self._sizing)
+        return _native.Operation(context, self._declaration, terms, functions, *self._sizing, code)
 
     def _add(self, variant: Variant, function: Callable[P, R]) -> None:
         if not callable(function):
             raise TypeError(f"{function!r} is not callable")
         with _lock:
             variants = (*self._variants, (variant, function))
-            self._create(_scratch_context(), variants)
+            self._create(_scratch_context(), variants, 0)
             self._variants = variants
             self._current = None
 
@@ -272,7 +306,8 @@ class Dispatcher(_native.Function, Generic[P, R]):
         """The library's operation, made when first used after the latest variant. Needs _lock."""
         operation = self._current
         if operation is None:
-            operation = self._create(self._context, self._variants)
+            code = code_id((function for _, function in self._variants), self._home)
+            operation = self._create(self._context, self._variants, code)
             if self._forced is not None and operation.eligible(self._forced):
                 operation.force(self._forced)
             for index in self._disabled:

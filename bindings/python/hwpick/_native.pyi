@@ -3,11 +3,11 @@ from typing import Any, Callable, Sequence, Union, final
 
 from typing_extensions import Self, TypeAlias, disjoint_base
 
-from hwpick._results import Explanation, Identity, Machine, Progress, Routes
+from hwpick._results import Explanation, Identity, Machine, Progress, Routes, Value
 from hwpick._workload import Workload
 
 _Path: TypeAlias = Union[str, bytes, os.PathLike[str], os.PathLike[bytes], None]
-_Sizes: TypeAlias = Union[int, Sequence[int]]
+_Sizes: TypeAlias = Union[Value, Sequence[Union[Value, None]]]
 # Each value's text, and its number if it is a whole one.
 _Config: TypeAlias = tuple[tuple[str, int], ...]
 
@@ -56,18 +56,19 @@ class Operation:
         cls,
         context: Context,
         declaration: tuple[str, str | None, int, str | None, str | None, int, int, bool],
-        variants: tuple[tuple[str, str | None, str | None, int], ...],
+        variants: tuple[tuple[str, str | None, str | None, int, str | None], ...],
         functions: tuple[Callable[..., object], ...],
         size: Callable[..., object] | None,
         parameters: tuple[tuple[Any, ...], ...],
         dim_count: int,
+        code: int,
         /,
     ) -> Self: ...
     def force(self, variant: int | None, /) -> None: ...
     def disable(self, variant: int, /) -> None: ...
     def enable(self, variant: int, /) -> None: ...
     def eligible(self, variant: int, /) -> bool: ...
-    def explain(self, sizes: _Sizes, /) -> Explanation: ...
+    def explain(self, sizes: _Sizes, allowed: bytes | None, /) -> Explanation: ...
     def routes(self) -> Routes: ...
     def calibrate(
         self,
@@ -75,11 +76,13 @@ class Operation:
         min: _Sizes,
         max: _Sizes,
         multiple: _Sizes,
+        calls: tuple[_Sizes, ...],
+        where: str | None,
         timer: Callable[[], int] | None,
         budget_ns: int,
         wait_ns: int,
         if_needed: bool,
-        recheck: bool,
+        flags: tuple[bool, bool],
         progress: Callable[[Progress], object] | None,
         /,
     ) -> None: ...

@@ -4,9 +4,11 @@ after a keyword, and None for unknown."""
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from typing import Any, Iterable, Iterator, Literal, Mapping
+from typing import Any, Iterable, Iterator, Literal, Mapping, Union
 
 Source = Literal["forced", "override", "switch", "measured", "hint", "rule", "default"]
+# In one dimension: a size, a real or the name of a category.
+Value = Union[int, float, str]
 
 
 @dataclass(frozen=True)
@@ -21,6 +23,8 @@ class Candidate:
     rejected: bool
     valid: bool = True
     allowed: bool = True
+    set_aside: bool = False
+    checked: bool = False
 
 
 @dataclass(frozen=True)
@@ -36,7 +40,7 @@ class Offload:
 class Explanation:
     """Where a call goes, and why. Print it to read it."""
 
-    sizes: tuple[int, ...]
+    sizes: tuple[Any, ...]
     variant: str
     source: Source
     evidence: str
@@ -62,10 +66,10 @@ class Explanation:
 @dataclass(frozen=True)
 class Route:
     """The calls that go to one variant: those in an inclusive box that meet `condition`, an
-    expression, if there is one. A `max` of None has no end."""
+    expression, if there is one. A bound of None is no end, and a real's bounds are floats."""
 
-    min: tuple[int, ...]
-    max: tuple[int | None, ...]
+    min: tuple[Any, ...]
+    max: tuple[Any, ...]
     variant: str
     source: Source
     runner_up: str | None
@@ -98,7 +102,7 @@ class Progress:
     stage: Literal["waiting", "checking", "sweeping", "refining"]
     spent_ns: int
     budget_ns: int
-    sizes: tuple[int, ...]
+    sizes: tuple[Any, ...]
     variant: str | None
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import inspect
+import re
 from inspect import Parameter
 from typing import Any, Callable, Sequence
 
@@ -18,6 +19,12 @@ def _parameters(function: Callable[..., object]) -> list[Parameter] | None:
         return list(inspect.signature(function).parameters.values())
     except ValueError:  # Some built-in functions have no signature.
         return None
+
+
+def dim_kinds(dims: str | None) -> list[str]:
+    """"size", "category" or "real" for each dimension of a declaration."""
+    parts = re.sub(r"\{[^}]*\}", "{}", dims).split(",") if dims else []
+    return ["category" if "{" in part else "real" if ":" in part else "size" for part in parts]
 
 
 def requires_keyword(function: Callable[..., object], name: str) -> bool:

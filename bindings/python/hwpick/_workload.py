@@ -9,6 +9,7 @@ from __future__ import annotations
 import traceback
 from typing import Any, Callable, NamedTuple
 
+from hwpick._results import Value
 from hwpick._sizing import requires_keyword
 from hwpick._support import logger
 from hwpick._values import EXACT, Tolerance, copied
@@ -44,22 +45,24 @@ class Workload:
         reset: Callable[..., object] | None,
         agree: Callable[[Any, Any], object] | None,
         tolerance: Tolerance,
+        no_check: bool = False,
     ) -> None:
         self._inputs = inputs
         self._takes_input = requires_keyword(inputs, "input")
-        self._sizes: tuple[int, ...] = ()
+        self._sizes: tuple[Value, ...] = ()
         self._input: int | None = None
         self._reset = reset
         self._agree = agree or tolerance.agree
         self._tolerance = tolerance
+        self._no_check = no_check
         self._original = self._latest = Call((), {})
         self._answers: list[Answer] = []
         # A calibration may come back to a size and time it without checking it again.
-        self._mutated_at: set[tuple[int, ...]] = set()
+        self._mutated_at: set[tuple[Value, ...]] = set()
         # What lies behind a WorkloadError, if there comes to be one.
         self.cause: Exception | None = None
 
-    def prepare(self, sizes: tuple[int, ...]) -> None:
+    def prepare(self, sizes: tuple[Value, ...]) -> None:
         self._answers.clear()
         self._sizes, self._input = sizes, None
         if not self._takes_input:
@@ -77,7 +80,8 @@ class Workload:
             self._input = number
         if self._reset:
             self._reset(*self._original.args, **self._original.kwargs)
-        copy = checking or self._sizes in self._mutated_at
+        # Only a check can tell that calls leave their arguments alone.
+        copy = checking or self._no_check or self._sizes in self._mutated_at
         self._latest = copied(self._original) if copy else self._original
         return self._latest
 
@@ -103,7 +107,7 @@ class Workload:
             return False
 
     def failed(self, variant: int, error: Exception) -> bytes:
-        """Returns the reason to reject the variant."""
+        """Returns the reason to set the variant aside."""
         if variant == 0:
             self.cause = error
         logger.debug("a variant raised an exception", exc_info=error)

@@ -76,9 +76,14 @@ class Clock:
         return pair(context, costing(1000, 1000), costing(91_000, 100))
 
 
+def steady_timer():
+    """On this clock every call takes the same time."""
+    return (1000 * count**2 for count in itertools.count()).__next__
+
+
 def calibrate(function, inputs=bytes, max=8, **options):
-    """For what the checks find. On this clock every call takes the same time."""
-    options.setdefault("timer", (1000 * count**2 for count in itertools.count()).__next__)
+    """For what the checks find."""
+    options.setdefault("timer", steady_timer())
     function.calibrate(inputs, max=max, budget_s=AMPLE_S, **options)
     return function
 

@@ -261,3 +261,29 @@ def test_an_operation_by_core_routes_but_is_not_calibrated(context):
     assert op("abc") == 3
     with pytest.raises(NotImplementedError, match="core.in_order"):
         calibrate(op)
+
+
+def calls_made(context, dims, **options):
+    seen = set()
+    op = pair(context, len, lambda call: seen.add(call[0]) or 1, size=lambda call: call[0],
+              dims=dims)
+    calibrate(op, lambda *values: [values], **options)
+    return seen
+
+
+def test_only_calls_that_meet_where_or_are_listed_are_made(context):
+    assert calls_made(context, "n, k", max=3, where="k > n") == {(1, 2), (1, 3), (2, 3)}
+    listed = {(5, "a", 0.5), (9, "b", -1.5)}
+    assert calls_made(context, "n, t:{a,b}, x:real", max=(), calls=listed) == listed
+    with pytest.raises(TypeError, match="not both"):
+        calls_made(context, "n", calls=[1])
+    with pytest.raises(TypeError, match="empty"):
+        calls_made(context, "n", max=(), calls=[])
+
+
+def test_a_range_takes_every_category_and_needs_an_end_for_a_real(context):
+    assert calls_made(context, "n, t:{a,b}", max=1) == {(1, "a"), (1, "b")}
+    shares = {x for _, x in calls_made(context, "n, x:real", min=(1, 0.25), max=(1, 0.5))}
+    assert len(shares) > 1 and 0.25 <= min(shares) and max(shares) <= 0.5
+    with pytest.raises(TypeError, match="each real"):
+        calls_made(context, "n, x:real", max=8)

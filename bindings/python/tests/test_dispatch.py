@@ -98,10 +98,29 @@ def test_every_dimension_up_to_the_limit_counts(context):
         context.dispatch("op", size=tuple, dims=names)(lambda sizes: 0)
 
 
-@pytest.mark.parametrize("dims", ["n, type:{a,b}", ["share:real"]])
-def test_categories_and_reals_are_refused(context, dims):
-    with pytest.raises(hwpick.InvalidError, match="only sizes"):
-        context.dispatch(dims=dims)
+def test_categories_and_reals_route_a_call(context):
+    op = context.dispatch("op", size=tuple, dims="n, type:{a,b}, share:real")(lambda call: "first")
+    op.variant("other", valid="type == 'b'", when="share > 0.25")(lambda call: "other")
+    calls = (1, "b", 0.5), (1, 1, 1), (1, "a", 0.5), (1, "b", 0.25), (1, "c", 0.5), (1, -1, 0.5)
+    assert [op(call) for call in calls] == ["other"] * 2 + ["first"] * 4
+    assert op.explain(1, 1, 0.5).sizes == (1, "b", 0.5)
+    route, = (route for route in op.routes() if route.variant == "other")
+    assert (route.min[2], route.max[2]) == (pytest.approx(0.25), None)
+    with pytest.raises(hwpick.InvalidError, match="type"):
+        op.explain(1, "c", 0.5)
+    with pytest.raises(TypeError):
+        op((1, "b", "half"))
+    with pytest.raises(TypeError, match="size function"):
+        context.dispatch(dims="share:real")(sum)
+
+
+def test_not_even_a_force_sends_a_call_outside_valid(context):
+    op = context.dispatch("op")(lambda data: "first")
+    op.variant("even", valid="n % 2 == 0")(lambda data: "even")
+    op.force("even")
+    assert (op("ab"), op("abc")) == ("even", "first") and not op.explain(3).candidates[1].valid
+    why = op.explain(2, among=["reference"])
+    assert why.variant == "reference" and not why.candidates[1].allowed
 
 
 def test_a_route_that_is_no_box_has_a_condition(context):

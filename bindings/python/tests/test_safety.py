@@ -6,7 +6,7 @@ import weakref
 
 import hwpick
 import pytest
-from support import by_name, calibrate, pair, run_script
+from support import AMPLE_S, by_name, calibrate, pair, run_script, steady_timer, verdict
 
 
 def test_a_context_can_be_closed_while_it_is_in_use():
@@ -43,15 +43,32 @@ def test_callbacks_may_change_the_operation_that_is_running():
     """)
 
 
-def test_a_calibration_inside_another_does_not_wait_for_it(context):
-    inner = by_name(context, "inner")
+def test_a_variant_may_itself_calibrate(context):
+    inner = pair(hwpick.Context("inner"), len, lambda data: -1)
 
-    def inputs(n):
-        assert not inner.calibrate_if_needed(bytes, max=8)
-        calibrate(inner)
+    def variant(data):
+        assert inner.calibrate_if_needed(bytes, max=8, budget_s=AMPLE_S, timer=steady_timer())
+        return len(data)
 
-    with pytest.raises(hwpick.BusyError, match="already"):
-        calibrate(pair(context, len, len), inputs)
+    outer = calibrate(pair(context, len, variant), max=2)
+    assert verdict(inner) and not verdict(outer) and outer.explain(1).source == "measured"
+
+
+def test_threads_that_calibrate_on_first_use_all_get_their_turn():
+    run_script("""
+        import time
+        from concurrent.futures import ThreadPoolExecutor
+
+        def start(name):
+            op = context.dispatch(name)(len)
+            op.variant("other")(lambda data: len(data))
+            op.calibrate_if_needed(lambda n: time.sleep(0.001) or bytes(n), max=4, budget_s=AMPLE_S,
+                                   timer=steady_timer())
+            return op.explain(1).source
+
+        with ThreadPoolExecutor(4) as pool:
+            assert set(pool.map(start, "abcd")) == {"measured"}
+    """)
 
 
 def test_declaring_inside_a_callback_loses_no_message(context, caplog):
