@@ -23,6 +23,10 @@ class terms
     {
         return when_ = std::move(expression), *this;
     }
+    terms &valid(std::string expression)
+    {
+        return valid_ = std::move(expression), *this;
+    }
     terms &version(uint64_t number) noexcept
     {
         return version_ = number, *this;
@@ -37,12 +41,14 @@ class terms
         declared.name = name.c_str();
         declared.needs = needs_.empty() ? nullptr : needs_.c_str();
         declared.when = when_.empty() ? nullptr : when_.c_str();
+        declared.valid = valid_.empty() ? nullptr : valid_.c_str();
         declared.version = version_;
         return declared;
     }
 
     std::string needs_;
     std::string when_;
+    std::string valid_;
     uint64_t version_ = 0;
 };
 
@@ -84,6 +90,12 @@ template <class Signature> class dispatcher : public operation
         return functions_[pick(dims...)];
     }
 
+    template <class... Integers>
+    const function &select_among(const bool *allowed, Integers... dims) const noexcept
+    {
+        return functions_[pick_among(allowed, dims...)];
+    }
+
     /* `run(const function &, trial &)` calls the function once, on data of the size trial.sizes
      * that it chooses by trial.input. An integer that it returns becomes trial.result. */
     template <class Run>
@@ -91,7 +103,7 @@ template <class Signature> class dispatcher : public operation
     {
         auto step = trial_step(run);
         detail::calibration bridge(work, step);
-        const hwpick_workload c_workload = bridge.c_workload();
+        const hwpick_workload c_workload = bridge.c_workload(get());
         const hwpick_calibrate_params c_params = bridge.c_params(settings);
         bridge.finish(hwpick_calibrate(get(), &c_workload, &c_params));
     }
@@ -103,7 +115,7 @@ template <class Signature> class dispatcher : public operation
     {
         auto step = trial_step(run);
         detail::calibration bridge(work, step);
-        const hwpick_workload c_workload = bridge.c_workload();
+        const hwpick_workload c_workload = bridge.c_workload(get());
         const auto status = hwpick_calibrate_if_needed(get(), &c_workload, detail::to_ns(budget));
         if (status == HWPICK_ERR_BUSY)
             return false;

@@ -211,11 +211,24 @@ class operation
             return hwpick_pick_n(get(), all.data(), sizeof...(dims));
     }
 
+    /* `allowed` has an entry for each variant. */
+    template <class... Integers>
+    unsigned pick_among(const bool *allowed, Integers... dims) const noexcept
+    {
+        return hwpick_pick_among(get(), detail::to_sizes(dims...).data(), sizeof...(dims), allowed);
+    }
+
     template <class... Integers> explanation explain(Integers... dims) const
+    {
+        return explain_among(nullptr, dims...);
+    }
+
+    template <class... Integers>
+    explanation explain_among(const bool *allowed, Integers... dims) const
     {
         const auto all = detail::to_sizes(dims...);
         const hwpick_explanation *result = nullptr;
-        check(hwpick_explain(get(), &result, all.data(), sizeof...(dims)));
+        check(hwpick_explain_among(get(), &result, all.data(), sizeof...(dims), allowed));
         return {result, hwpick_explanation_destroy};
     }
 

@@ -2,6 +2,7 @@
 #ifndef HWPICK_WORKLOAD_HPP
 #define HWPICK_WORKLOAD_HPP
 
+#include "agree.h"
 #include "calibrate.h"
 #include "handles.hpp"
 
@@ -10,6 +11,7 @@
 #include <cstdio>
 #include <functional>
 #include <new>
+#include <vector>
 
 namespace hwpick
 {
@@ -27,7 +29,19 @@ struct workload {
     std::function<void(trial &)> setup{};
     /* One that throws has said no. */
     std::function<bool(const trial &reference, const trial &actual)> agree{};
+    std::string where{};
+    std::vector<sizes> calls{};
 };
+
+inline bool agree_floats(const trial &reference, const trial &actual) noexcept
+{
+    return hwpick_agree_floats(&reference, &actual);
+}
+
+inline bool agree_doubles(const trial &reference, const trial &actual) noexcept
+{
+    return hwpick_agree_doubles(&reference, &actual);
+}
 
 /* As struct hwpick_calibrate_params. A `progress` that throws has said stop. */
 struct calibrate_params {
@@ -55,8 +69,11 @@ template <class Run> class calibration
     {
     }
 
-    hwpick_workload c_workload() noexcept
+    hwpick_workload c_workload(const hwpick_op *op)
     {
+        for (const sizes &call : work_.calls)
+            for (size_t dim = 0; hwpick_op_dim(op, dim); dim++)
+                calls_.push_back(call[dim]);
         hwpick_workload c{};
         c.struct_size = sizeof c;
         c.user = this;
@@ -69,6 +86,9 @@ template <class Run> class calibration
         c.reset = work_.reset ? &on_step<&workload::reset> : nullptr;
         c.setup = work_.setup ? &on_step<&workload::setup> : nullptr;
         c.agree = work_.agree ? on_agree : nullptr;
+        c.where = work_.where.empty() ? nullptr : work_.where.c_str();
+        c.calls = calls_.data();
+        c.call_count = work_.calls.size();
         return c;
     }
 
@@ -162,6 +182,7 @@ template <class Run> class calibration
 
     const workload &work_;
     Run &run_;
+    std::vector<uint64_t> calls_;
     const calibrate_params *settings_ = nullptr;
     bool threw_ = false;
     bool out_of_memory_ = false;

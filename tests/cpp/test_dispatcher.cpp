@@ -325,6 +325,56 @@ void an_exception_in_an_ordinary_call_reaches_the_caller_as_it_is(void **)
     assert_string_equal(message.c_str(), "it broke");
 }
 
+void valid_and_allowed_narrow_the_choice(void **)
+{
+    const counter op(
+        scripted(), {"op", "n"},
+        {{"a", same}, {"even", [](uint64_t) { return 0u; }, terms().valid("n % 2 == 0")}});
+    assert_int_equal(call(op, 4), 0);
+    assert_int_equal(call(op, 5), 5);
+    const bool allowed[] = {true, false};
+    assert_int_equal(op.select_among(allowed, 4)(4), 4);
+    assert_false(op.explain_among(allowed, 4)->candidates[1]->allowed);
+}
+
+void only_calls_that_meet_where_or_are_listed_are_made(void **)
+{
+    using calls = std::set<std::pair<uint64_t, uint64_t>>;
+    const auto made_by = [](const hwpick::workload &work) {
+        counter op(scripted(), {"op", "n, k"}, {{"a", linear}, {"b", flat}});
+        calls made;
+        op.calibrate(work, [&](auto &code, hwpick::trial &trial) {
+            made.emplace(trial.sizes[0], trial.sizes[1]);
+            return run(code, trial);
+        });
+        return made;
+    };
+    hwpick::workload ranged{{1, 1}, {3, 3}}, listed;
+    ranged.where = "k > n";
+    assert_true((made_by(ranged) == calls{{1, 2}, {1, 3}, {2, 3}}));
+    listed.calls = {{5, 7}, {900, 2}};
+    assert_true((made_by(listed) == calls{{5, 7}, {900, 2}}));
+}
+
+template <class Real, class Agree> bool survives_an_error_of(Real error, Agree agree)
+{
+    counter op = pair_of(scripted(), linear, flat);
+    hwpick::workload work = up_to_1000();
+    work.output_bytes = sizeof(Real);
+    work.agree = agree;
+    op.calibrate(work, [&](auto &code, hwpick::trial &trial) {
+        *static_cast<Real *>(trial.output) = trial.variant ? 1 + error : 1;
+        return run(code, trial);
+    });
+    return op.eligible("b");
+}
+
+void floating_point_agrees_to_the_root_of_its_precision(void **)
+{
+    assert_true(survives_an_error_of(1e-5f, hwpick::agree_floats));
+    assert_false(survives_an_error_of(1e-5, hwpick::agree_doubles));
+}
+
 } // namespace
 
 int main()
@@ -346,6 +396,9 @@ int main()
         scratch_test(other_exceptions_end_the_calibration_and_reject_nothing),
         scratch_test(running_out_of_memory_is_no_fault_of_a_variant),
         scratch_test(an_exception_in_an_ordinary_call_reaches_the_caller_as_it_is),
+        scratch_test(valid_and_allowed_narrow_the_choice),
+        scratch_test(only_calls_that_meet_where_or_are_listed_are_made),
+        scratch_test(floating_point_agrees_to_the_root_of_its_precision),
     };
     return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -115,6 +115,8 @@ where
     ) -> Result<()> {
         check_rank("operation", op.dims().count())?;
         let [min, max, multiple] = self.workload.bounds()?;
+        let (calls, call_count) = self.workload.listed(op.dims().count());
+        let mut strings = convert::Strings::default();
         let progress = self.progress.as_ref().map(|_| Self::on_progress as _);
         let workload = sys::hwpick_workload {
             struct_size: mem::size_of::<sys::hwpick_workload>(),
@@ -127,9 +129,13 @@ where
             reset: self.workload.reset.as_ref().map(|_| Self::on_reset as _),
             setup: self.workload.setup.as_ref().map(|_| Self::on_setup as _),
             agree: self.workload.agree.as_ref().map(|_| Self::on_agree as _),
-            r#where: ptr::null(),
-            calls: ptr::null(),
-            call_count: 0,
+            r#where: strings.optional(&self.workload.condition)?,
+            calls: if call_count > 0 {
+                calls.as_ptr()
+            } else {
+                ptr::null()
+            },
+            call_count,
             reserved: ptr::null(),
             user: (&mut self as *mut Self).cast(),
         };

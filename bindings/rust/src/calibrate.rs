@@ -44,6 +44,12 @@ impl<'a> CalibrateOptions<'a> {
         self
     }
 
+    /// Compares no answers, so the closure need give none. Explanations say so.
+    pub fn no_check(mut self, on: bool) -> Self {
+        self.flags = with_flag(self.flags, sys::HWPICK_CALIBRATE_NO_CHECK, on);
+        self
+    }
+
     /// Called between timings, thousands of times a second. `Break` ends the calibration as
     /// [`Cancelled`](crate::ErrorKind::Cancelled), and what was finished is in use.
     pub fn progress(mut self, watch: impl FnMut(&Progress) -> ControlFlow<()> + Send + 'a) -> Self {

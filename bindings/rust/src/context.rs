@@ -192,11 +192,13 @@ impl ContextBuilder {
         self
     }
 
-    /// A profile shipped inside the program, as by `include_str!`. Its valid measurements come
-    /// first, and the file supplies the rest.
+    /// A profile shipped inside the program, as by `include_str!`. A calibration on this machine
+    /// outranks it.
     pub fn profile_text(mut self, text: impl Into<Cow<'static, str>>) -> Self {
-        self.profile_text = Some(text.into());
-        self
+        let text = text.into();
+        let is_static = matches!(text, Cow::Borrowed(_));
+        self.profile_text = Some(text);
+        self.flag(sys::HWPICK_OPEN_KEEP_PROFILE_TEXT, is_static)
     }
 
     /// The file to read and to save to, in place of `HWPICK_PROFILE` or the app's default.
@@ -213,6 +215,11 @@ impl ContextBuilder {
     /// Where a profile has no timings from this CPU model, routes by those of the nearest.
     pub fn nearest_machine(self, on: bool) -> Self {
         self.flag(sys::HWPICK_OPEN_NEAREST_MACHINE, on)
+    }
+
+    /// For a tool that measures code other than its own: what it stores serves any build.
+    pub fn any_build(self, on: bool) -> Self {
+        self.flag(sys::HWPICK_OPEN_ANY_BUILD, on)
     }
 
     /// Whether to read environment variables: overrides, switches, the default profile's place.

@@ -14,6 +14,7 @@ pub struct Variant {
     name: String,
     needs: Option<String>,
     when: Option<String>,
+    valid: Option<String>,
     version: u64,
 }
 
@@ -46,7 +47,14 @@ impl Variant {
         self
     }
 
-    /// Change it when the code changes: this variant alone is measured and checked again.
+    /// The calls for which it is right: `"n % 16 == 0"`. Nothing selects or runs it for another.
+    pub fn valid(mut self, condition: impl Into<String>) -> Self {
+        self.valid = Some(condition.into());
+        self
+    }
+
+    /// Change it to make this variant's shipped and imported timings stale. The program's own
+    /// follow its build.
     pub fn version(mut self, version: u64) -> Self {
         self.version = version;
         self
@@ -58,7 +66,7 @@ impl Variant {
             needs: strings.optional(&self.needs)?,
             when: strings.optional(&self.when)?,
             version: self.version,
-            valid: ptr::null(),
+            valid: strings.optional(&self.valid)?,
             reserved: ptr::null(),
         })
     }

@@ -40,6 +40,8 @@ pub struct Explanation {
     pub offload: Option<Offload>,
     /// The CPU model whose measurements are in use, if it is not this one.
     pub borrowed_from: Option<String>,
+    /// The indexes of the dimensions that were consulted on the way to this answer.
+    pub deciding_dims: Vec<usize>,
     text: String,
 }
 
@@ -57,10 +59,18 @@ pub struct Candidate {
     pub setup: Option<Duration>,
     /// Whether a pick may name it.
     pub eligible: bool,
-    /// It gave a wrong result or failed in a calibration.
+    /// It gave a wrong result in a calibration.
     pub rejected: bool,
     /// When those times were measured.
     pub measured: Option<SystemTime>,
+    /// Its [`valid`](crate::Variant::valid) holds for this call.
+    pub valid: bool,
+    /// By the caller of [`Operation::explain_among`].
+    pub allowed: bool,
+    /// It failed or crashed on a call like this one, and is given no such call for now.
+    pub set_aside: bool,
+    /// A calibration compared its answers on calls like this one.
+    pub checked: bool,
 }
 
 /// Why a call is, or is not, sent to a GPU.
@@ -83,6 +93,8 @@ pub struct Routes {
     pub dims: Vec<String>,
     /// They cover every call once, for each kind of core.
     pub routes: Vec<Route>,
+    /// The indexes of the dimensions on which some route depends.
+    pub deciding_dims: Vec<usize>,
     text: String,
 }
 
@@ -111,11 +123,23 @@ pub struct Route {
 impl<F> Operation<F> {
     /// Why a call of this size goes where it does. It measures nothing, and is not for a hot path.
     pub fn explain(&self, sizes: impl Sizes) -> Result<Explanation> {
+        self.explain_among(sizes, &vec![true; self.code.len()])
+    }
+
+    /// The same for [`pick_among`](Self::pick_among), and it panics as that does.
+    pub fn explain_among(&self, sizes: impl Sizes, allowed: &[bool]) -> Result<Explanation> {
+        let allowed = self.flags_of(allowed);
         let (dims, mut raw) = (sizes.dims(), ptr::null());
         // SAFETY: the operation lives as long as `self`. The result is copied, then released.
         unsafe {
             let (op, dims) = (self.handle.raw, dims.as_ref());
-            self.finish(sys::hwpick_explain(op, &mut raw, dims.as_ptr(), dims.len()))?;
+            self.finish(sys::hwpick_explain_among(
+                op,
+                &mut raw,
+                dims.as_ptr(),
+                dims.len(),
+                allowed,
+            ))?;
             let explanation = Explanation::from_c(&*raw);
             sys::hwpick_explanation_destroy(raw);
             Ok(explanation)
@@ -134,12 +158,19 @@ impl<F> Operation<F> {
                 routes: list(all.routes, all.route_count)
                     .map(|route| Route::from_c(route, all.dim_count))
                     .collect(),
+                deciding_dims: indexes(all.deciding_dims),
                 text: text(all.text),
             };
             sys::hwpick_routes_destroy(raw);
             Ok(routes)
         }
     }
+}
+
+fn indexes(bits: u64) -> Vec<usize> {
+    (0..sys::HWPICK_MAX_DIMS)
+        .filter(|dim| bits >> dim & 1 == 1)
+        .collect()
 }
 
 impl Explanation {
@@ -161,6 +192,10 @@ impl Explanation {
                 eligible: each.eligible,
                 rejected: each.rejected,
                 measured: convert::date(each.measured_unix_us),
+                valid: each.valid,
+                allowed: each.allowed,
+                set_aside: each.set_aside,
+                checked: each.checked,
             });
             Self {
                 variant: raw.variant as usize,
@@ -182,6 +217,7 @@ impl Explanation {
                     from: (raw.offload_from > 0).then(|| convert::size(raw.offload_from)),
                 }),
                 borrowed_from: optional_text(raw.borrowed_from),
+                deciding_dims: indexes(raw.deciding_dims),
                 text: text(raw.text),
             }
         }

@@ -92,6 +92,25 @@ impl<F> Operation<F> {
         unsafe { pick::pick(self.handle.raw, sizes, |at| self.code.get_unchecked(at)) }
     }
 
+    /// As [`pick`](Self::pick), among the variants whose entry of `allowed` is true. If none of
+    /// those can serve the call, the first variant does.
+    ///
+    /// # Panics
+    /// Unless `allowed` has an entry for each variant.
+    pub fn pick_among(&self, sizes: impl Sizes, allowed: &[bool]) -> usize {
+        let (dims, allowed) = (sizes.dims(), self.flags_of(allowed));
+        let dims = dims.as_ref();
+        // SAFETY: the operation lives as long as `self`, and there is a flag for each variant.
+        unsafe {
+            sys::hwpick_pick_among(self.handle.raw, dims.as_ptr(), dims.len(), allowed) as usize
+        }
+    }
+
+    /// The code of the variant that [`pick_among`](Self::pick_among) names.
+    pub fn select_among(&self, sizes: impl Sizes, allowed: &[bool]) -> &F {
+        &self.code[self.pick_among(sizes, allowed)]
+    }
+
     /// The operation's name.
     pub fn name(&self) -> &str {
         &self.name
@@ -142,8 +161,8 @@ impl<F> Operation<F> {
         self.finish(unsafe { sys::hwpick_op_enable(self.handle.raw, index) })
     }
 
-    /// Rejects a variant as a failed check does. Once saved, that holds on this CPU model until the
-    /// version of the variant or of the operation changes.
+    /// Rejects a variant as a failed check does. Once saved, that holds for this build on this CPU
+    /// model.
     pub fn reject(&self, variant: &str, reason: &str) -> Result<()> {
         let mut strings = Strings::default();
         let (index, reason) = (self.index_of(variant)?, strings.add(reason)?);
@@ -160,6 +179,15 @@ impl<F> Operation<F> {
     /// The `hwpick_op *`, for the rest of the C interface. It must not be destroyed.
     pub fn as_ptr(&self) -> *mut c_void {
         self.handle.raw.cast()
+    }
+
+    pub(crate) fn flags_of(&self, allowed: &[bool]) -> *const bool {
+        assert_eq!(
+            allowed.len(),
+            self.code.len(),
+            "give a flag for each variant"
+        );
+        allowed.as_ptr()
     }
 
     pub(crate) fn dims(&self) -> impl Iterator<Item = &sys::hwpick_dim> {

@@ -1,7 +1,7 @@
 //! How to exercise an operation.
 
 use crate::trial::Verdict;
-use crate::{convert, sys, Answer, Error, Outcome, Result, Trial};
+use crate::{convert, sys, Answer, Error, Outcome, Result, Sizes, Trial};
 use std::fmt;
 use std::ops::RangeInclusive;
 
@@ -42,6 +42,8 @@ type Agree<'a> = Box<dyn FnMut(&Answer<'_>, &Answer<'_>) -> bool + Send + 'a>;
 pub struct Workload<'a, S = ()> {
     ranges: Vec<RangeInclusive<usize>>,
     multiples: Vec<usize>,
+    calls: Vec<sys::Dims>,
+    pub(crate) condition: Option<String>,
     pub(crate) state: S,
     pub(crate) output_bytes: Option<OutputBytes<'a>>,
     pub(crate) prepare: Option<Step<'a, S>>,
@@ -64,6 +66,8 @@ impl<'a, S> Workload<'a, S> {
         Self {
             ranges: ranges.into_iter().collect(),
             multiples: Vec::new(),
+            calls: Vec::new(),
+            condition: None,
             state,
             output_bytes: None,
             prepare: None,
@@ -76,6 +80,21 @@ impl<'a, S> Workload<'a, S> {
     /// Tries only multiples of these, in each dimension.
     pub fn multiple(mut self, multiples: impl IntoIterator<Item = usize>) -> Self {
         self.multiples = multiples.into_iter().collect();
+        self
+    }
+
+    /// Makes only the calls for which this holds: `"k <= n"`.
+    pub fn only_where(mut self, condition: impl Into<String>) -> Self {
+        self.condition = Some(condition.into());
+        self
+    }
+
+    /// Makes only these calls, in place of the ranges, which may then be `[]`.
+    pub fn calls(mut self, calls: impl IntoIterator<Item = impl Sizes>) -> Self {
+        let calls = calls.into_iter().map(|call| call.dims());
+        self.calls = calls
+            .map(|dims| convert::padded(dims.as_ref().iter().copied()))
+            .collect();
         self
     }
 
@@ -121,6 +140,12 @@ impl<'a, S> Workload<'a, S> {
     ) -> Self {
         self.agree = Some(Box::new(agree));
         self
+    }
+
+    /// The listed calls one after another, and their number.
+    pub(crate) fn listed(&self, rank: usize) -> (Vec<u64>, usize) {
+        let values = self.calls.iter().flat_map(|call| &call[..rank]);
+        (values.copied().collect(), self.calls.len())
     }
 
     /// The least size, the greatest and the multiple.

@@ -187,8 +187,7 @@ fn a_panic_in_any_closure_reaches_the_caller_and_harms_nothing() {
         assert_eq!(caught.unwrap_err().downcast_ref(), Some(&culprit));
         assert_eq!(op.is_eligible("flat"), Ok(true), "{culprit}");
     }
-    let no_wait = ample().wait(Duration::ZERO);
-    op.calibrate(up_to_1000(), no_wait, |_, trial| scripted(trial))
+    op.calibrate(up_to_1000(), ample(), |_, trial| scripted(trial))
         .unwrap();
 }
 
@@ -213,8 +212,8 @@ fn a_closure_may_use_the_operation_that_is_being_calibrated() {
         op.import([Timing::new("flat", 1, AMPLE)])?;
         op.context().save_profile()?;
         drop(pair(op.context(), (), ()));
-        let inner = op.calibrate(up_to_1000(), ample().wait(Duration::ZERO), |_, _| ());
-        assert_fails(inner, ErrorKind::Busy, "another calibration");
+        let inner = op.calibrate(up_to_1000(), ample(), |_, trial| scripted(trial));
+        assert_fails(inner, ErrorKind::Busy, "within its own calibration");
         op.unforce()
     });
     op.calibrate(workload, ample(), |_, trial| scripted(trial))
@@ -250,4 +249,21 @@ fn four_dimensions_are_imported_and_picked_but_not_calibrated() {
     assert_eq!(op.explain([1, 1, 1, 1000]).unwrap().name(), "flat");
     let refused = op.calibrate(up_to_1000(), ample(), |_, trial| scripted(trial));
     assert_fails(refused, ErrorKind::Invalid, "operation has 4 dimensions");
+}
+
+#[test]
+fn only_calls_that_meet_the_condition_or_are_listed_are_made() {
+    let made_by = |workload: Workload| {
+        let mut made = std::collections::BTreeSet::new();
+        assert!(survives(workload, |trial| {
+            made.insert(trial.sizes[0]);
+            trial.sizes[0]
+        }));
+        Vec::from_iter(made)
+    };
+    assert_eq!(
+        made_by(Workload::new([1..=9]).only_where("n % 4 == 0")),
+        [4, 8]
+    );
+    assert_eq!(made_by(Workload::new([]).calls([900, 7])), [7, 900]);
 }

@@ -190,7 +190,8 @@ fn a_logger_may_use_and_drop_the_operations_of_its_own_context() {
         .unwrap();
     let first = pair(&context, (), ());
     *slot.lock().unwrap() = Some(first);
-    assert_eq!(pair(&context, (), ()).pick(1), 0);
+    let second = Operation::builder("second").variant("only", ());
+    assert_eq!(second.build(&context).unwrap().pick(()), 0);
     assert!(slot.lock().unwrap().is_none());
 }
 
@@ -225,4 +226,23 @@ fn a_category_is_its_index_and_a_real_is_refused() {
     assert_eq!((op.pick([9, 0]), op.pick([9, 1])), (0, 1));
     let refused = ruled("n, share:real", "share > 0.5");
     assert_fails(refused, ErrorKind::Invalid, "'share' is a real");
+}
+
+#[test]
+fn valid_and_allowed_narrow_the_choice() {
+    let op = Operation::builder("op")
+        .dims("m, n")
+        .variant("any", 'a')
+        .variant(Variant::new("even").valid("n % 2 == 0"), 'e')
+        .build(&isolated().open().unwrap())
+        .unwrap();
+    assert_eq!((op.pick([1, 4]), op.pick([1, 5])), (1, 0));
+    assert_eq!(*op.select_among([1, 4], &[true, false]), 'a');
+    assert!(!op.explain([1, 5]).unwrap().candidates[1].valid);
+    let why = op.explain_among([1, 4], &[true, false]).unwrap();
+    assert!(why.candidates[1].valid && !why.candidates[1].allowed);
+    assert_eq!(op.explain([1, 4]).unwrap().deciding_dims, [1]);
+    assert_eq!(op.routes().unwrap().deciding_dims, [1]);
+    let too_few = std::panic::AssertUnwindSafe(|| op.pick_among([1, 4], &[true]));
+    assert!(std::panic::catch_unwind(too_few).is_err());
 }

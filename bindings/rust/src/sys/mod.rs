@@ -34,9 +34,12 @@ c_constants! {
     HWPICK_OPEN_REQUEST_AMX: u64 = 1 << 3;
     HWPICK_OPEN_SOFTWARE_GPU: u64 = 1 << 4;
     HWPICK_OPEN_NEAREST_MACHINE: u64 = 1 << 5;
+    HWPICK_OPEN_KEEP_PROFILE_TEXT: u64 = 1 << 6;
+    HWPICK_OPEN_ANY_BUILD: u64 = 1 << 7;
     HWPICK_OP_BY_CORE: u64 = 1 << 0;
     HWPICK_OP_ON_GPU: u64 = 1 << 1;
     HWPICK_CALIBRATE_RECHECK: u64 = 1 << 0;
+    HWPICK_CALIBRATE_NO_CHECK: u64 = 1 << 1;
     HWPICK_EVIDENCE_SLICE: u32 = 1 << 0;
     HWPICK_ASK_IN_PROCESS: u32 = 1 << 0;
     HWPICK_TUNER_NO_FINALS: u64 = 1 << 0;
@@ -95,6 +98,9 @@ c_functions! {
     fn hwpick_op_import(op: Op, timings: *const hwpick_timing, count: usize, size: usize) -> Status;
 
     fn hwpick_pick_n(op: *const hwpick_op, dims: *const u64, count: usize) -> u32;
+    fn hwpick_pick_among(
+        op: *const hwpick_op, dims: *const u64, count: usize, allowed: *const bool
+    ) -> u32;
     fn hwpick_private_pick1(op: *const hwpick_op, x: u64) -> u32;
     fn hwpick_private_pick2(op: *const hwpick_op, x: u64, y: u64) -> u32;
 
@@ -103,8 +109,9 @@ c_functions! {
     ) -> Status;
     fn hwpick_calibrate_if_needed(op: Op, workload: *const hwpick_workload, ns: u64) -> Status;
 
-    fn hwpick_explain(
-        op: Op, out: *mut *const hwpick_explanation, dims: *const u64, count: usize
+    fn hwpick_explain_among(
+        op: Op, out: *mut *const hwpick_explanation, dims: *const u64, count: usize,
+        allowed: *const bool
     ) -> Status;
     fn hwpick_explanation_destroy(explanation: *const hwpick_explanation);
     fn hwpick_routes_create(op: Op, out: *mut *const hwpick_routes) -> Status;

@@ -174,6 +174,8 @@ c_structs! {
         measured_unix_us: u64,
         valid: bool,
         allowed: bool,
+        set_aside: bool,
+        checked: bool,
     }
 
     hwpick_explanation {
