@@ -1,12 +1,14 @@
 /* An operation's routes as a C function that needs nothing. */
 #include "common/message.h"
 #include "export.h"
+#include "export_needs.h"
 #include "export_test.h"
 
 struct route_exporter {
     struct code *code;
     const struct hwpick_routes *routes;
     const char *variants[HWPICK_MAX_VARIANTS];
+    bool is_guarded[HWPICK_MAX_VARIANTS]; /* By a function that asks the CPU. */
     struct code_scope constants;
     struct test_writer tests;
     struct hwpick__buffer body; /* It shows which helpers must come before it. */
@@ -47,8 +49,12 @@ static hwpick_status write_steps(struct route_exporter *exporter,
             hwpick__buffer_printf(body, "%*s}\n", indent, "");
         step = nests_yes ? step->no : step->yes;
     }
-    hwpick__buffer_printf(body, "%*sreturn %s;\n", indent, "",
-                          exporter->variants[survey(step).variant]);
+    unsigned variant = survey(step).variant;
+    if (exporter->is_guarded[variant])
+        hwpick__buffer_printf(body, "%*sreturn $runs_%u() ? %s : %s;\n", indent, "", variant,
+                              exporter->variants[variant], exporter->variants[0]);
+    else
+        hwpick__buffer_printf(body, "%*sreturn %s;\n", indent, "", exporter->variants[variant]);
     return HWPICK_OK;
 }
 
@@ -158,8 +164,8 @@ static void warn_of_what_is_baked_in(const struct stored *stored,
         is_pinned |= route->source < HWPICK_SOURCE_MEASURED;
         is_measured |= route->source == HWPICK_SOURCE_MEASURED;
         if (variant->needs && !warned[route->variant])
-            report_note("'%s' needs %s, which the exported function does not check", variant->name,
-                        variant->needs);
+            report_note("'%s' needs %s, of which the exported function checks only CPU features",
+                        variant->name, variant->needs);
         warned[route->variant] = true;
     }
     if (is_pinned)
@@ -176,14 +182,18 @@ hwpick_status export_routes(struct code *code, const struct stored *stored)
     if (status != HWPICK_OK)
         return status;
     warn_of_what_is_baked_in(stored, exporter.routes);
-    code_printf(code,
-                "/* The routes of the operation '%s' on the CPU model %s.\n"
-                " * Nothing here checks that a machine has what a variant needs.\n"
-                " * Written by `hwpick policy`: export it again rather than edit it. */\n"
-                "#ifndef @H\n#define @H\n\n#include <float.h>\n#include <stdint.h>\n\n",
-                code_comment(code, stored->entry->params->name),
-                code_comment(code, stored->machine));
+    code_printf(
+        code,
+        "/* The routes of the operation '%s' on the CPU model %s.\n"
+        " * Of what a variant needs, only CPU features are checked: with GCC or Clang, on x86\n"
+        " * and on Linux for AArch64. Where one is missing, the first variant answers.\n"
+        " * Written by `hwpick policy`: export it again rather than edit it. */\n"
+        "#ifndef @H\n#define @H\n\n#include <float.h>\n#include <stdint.h>\n\n",
+        code_comment(code, stored->entry->params->name), code_comment(code, stored->machine));
     write_variants(&exporter, stored->entry->params);
+    struct needs_writer needs = {.code = code, .context = stored->context};
+    for (unsigned i = 0; i < stored->entry->params->variant_count; i++)
+        exporter.is_guarded[i] = needs_write(&needs, stored->entry->params->variants[i].needs, i);
     for (size_t i = 0; status == HWPICK_OK && i < stored->dims.count; i++)
         status = write_categories(&exporter, i);
     if (status == HWPICK_OK)

@@ -441,3 +441,24 @@ def test_exported_trees_agree_with_the_library_on_random_calls():
     PROFILE.unlink()
     import_csv(chequered_table(), "--dims", "m,n", "--valid", "c=m * n % 7 != 0")
     assert compare_with_library(["sum"], "v[0], v[1]") == [3]
+
+
+@pytest.mark.parametrize("arch, flags, needs, lacking", [
+    ("x86_64", "flags: sse sse2 pni ssse3 sse4_1 sse4_2 avx avx2", "cpu.avx2", "IvyBridge"),
+    ("x86_64", "flags: sse sse2 pni ssse3 sse4_1 sse4_2 avx", "cpu.vector_bits > 128", "Nehalem"),
+    ("aarch64", "Features: fp asimd asimddp\n| CPU implementer: 0x41", "cpu.dotprod", "cortex-a53"),
+])
+def test_exported_routes_ask_the_cpu_for_a_variants_features(arch, flags, needs, lacking):
+    compiler, emulator = f"{arch}-linux-gnu-gcc", f"qemu-{arch}"
+    if not shutil.which(compiler) or not shutil.which(emulator):
+        pytest.skip(f"it needs {compiler} and {emulator}")
+    capture = f"hwpick-capture 1\nos/arch {arch}\nproc/cpuinfo\n| processor: 0\n| {flags}\nend\n"
+    pathlib.Path("machine").write_text(capture)
+    variants = f' variant plain\n variant wide needs="{needs}"\n'
+    PROFILE.write_text(f"hwpick-profile 1\nmachine m\nop sum dims=n\n{variants}end\n")
+    export_routes("--output", "sum.h", env={"HWPICK_MACHINE": "machine"})
+    main = "int main(void) { return (int)(sum_route_pick(1) + sum_route_pick(2)); }"
+    pathlib.Path("main.c").write_text(f'#include "sum.h"\n{main}\n')
+    run(compiler, "-std=c99", "-static", *STRICT, "main.c")
+    run(emulator, "-cpu", "max", "./a.out", status=2)
+    run(emulator, "-cpu", lacking, "./a.out", status=0)

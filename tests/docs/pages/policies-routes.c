@@ -5,6 +5,5 @@
 int main(void)
 {
     size_t len = 4096;
-    int have_avx2 = 0;
 #include "exporting-routes-2.block"
 }
