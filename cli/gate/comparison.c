@@ -12,6 +12,17 @@ struct sighting {
     const struct benchmark *benchmark;
 };
 
+/* A step has so many runs on each side, and is larger than this and than so many spreads. */
+enum { LEAST_RUNS_AT_A_LEVEL = 3 };
+#define LEAST_STEP_LOG 0.1
+#define LEAST_STEP_SPREADS 6.0
+
+struct step_back {
+    struct side level; /* The runs since. */
+    bool was_higher;
+    size_t runs_before; /* 0: it was no step after all. */
+};
+
 static hwpick_status no_memory(void)
 {
     return HWPICK__FAIL(HWPICK_ERR_NO_MEMORY, "out of memory");
@@ -82,6 +93,48 @@ hwpick_status comparison_add_new(struct comparison *comparison, const struct res
     return HWPICK_OK;
 }
 
+/* Above or below the level by a step: 1 or -1. Otherwise 0. */
+static int step_from(const struct side *level, double value)
+{
+    if (level->runs < LEAST_RUNS_AT_A_LEVEL || level->zero_runs || value <= 0)
+        return 0;
+    double spread = sqrt(level->squares / (double)(level->runs - 1));
+    double least = fmax(LEAST_STEP_LOG, LEAST_STEP_SPREADS * spread);
+    return (log(value) > level->mean_log + least) - (log(value) < level->mean_log - least);
+}
+
+/* Takes each run before it is added. Runs that come back to the level were only disturbed. */
+static void watch_for_step(struct comparison *comparison, struct row *row, double value)
+{
+    struct step_back *step = row->step;
+    if (step && step->runs_before >= LEAST_RUNS_AT_A_LEVEL)
+        return;
+    if (step && step->runs_before) {
+        bool goes_on = step_from(&step->level, value) == (step->was_higher ? 1 : -1);
+        step->runs_before = goes_on ? step->runs_before + 1 : 0;
+        return;
+    }
+    int side = step_from(&row->judgement.before, value);
+    if (side && !step)
+        step = row->step = hwpick__arena_alloc(&comparison->arena, 1, sizeof *step);
+    if (side && step)
+        *step = (struct step_back){row->judgement.before, side > 0, 1};
+}
+
+static void drop_runs_before_steps(struct comparison *comparison)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < comparison->count; i++) {
+        struct row *row = comparison->rows[i];
+        if (row->step && row->step->runs_before >= LEAST_RUNS_AT_A_LEVEL) {
+            row->judgement.before = row->step->level;
+            count++;
+        }
+    }
+    if (count)
+        comparison_note(comparison, "Judged only by the runs since a recorded step: %zu.", count);
+}
+
 hwpick_status comparison_add_old(struct comparison *comparison, const struct result *run)
 {
     for (size_t i = 0; i < run->count; i++) {
@@ -91,8 +144,11 @@ hwpick_status comparison_add_old(struct comparison *comparison, const struct res
         struct row *row = row_named(comparison, benchmark->name);
         if (!row)
             return no_memory();
-        if (adopt_unit(comparison, row, benchmark))
-            side_add(&row->judgement.before, &benchmark->summary);
+        if (!adopt_unit(comparison, row, benchmark))
+            continue;
+        if (comparison->old_runs_go_back)
+            watch_for_step(comparison, row, benchmark->summary.value);
+        side_add(&row->judgement.before, &benchmark->summary);
     }
     comparison->old_runs++;
     return HWPICK_OK;
@@ -218,6 +274,7 @@ static void settle_one_sided(struct row *row)
 hwpick_status comparison_finish(struct comparison *comparison, const struct limits *limits,
                                 double threshold)
 {
+    drop_runs_before_steps(comparison);
     hwpick_status status = judge_rows(comparison, threshold);
     if (status == HWPICK_OK)
         status = apply_limits(comparison, limits);

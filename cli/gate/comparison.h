@@ -13,6 +13,7 @@ struct row {
     bool is_skipped;
     /* The new runs' figures for it, for limits. */
     struct sighting *sightings;
+    struct step_back *step; /* Where its recorded runs seem to leave their latest level, or NULL. */
 };
 
 /* A zeroed one is empty. */
@@ -24,7 +25,8 @@ struct comparison {
     size_t new_runs;
     const char **notes;
     size_t note_count;
-    bool is_strict; /* Inconclusive fails too. */
+    bool old_runs_go_back; /* They are added from the newest on, so a step in them shows. */
+    bool is_strict;        /* Inconclusive fails too. */
 
     size_t capacity;
     size_t note_capacity;

@@ -262,6 +262,7 @@ hwpick_status lookup_add_baseline(struct lookup *lookup, struct comparison *comp
     hwpick_status status = HWPICK_OK;
     size_t others = 0;
     bool is_done = false, is_repeat = false;
+    comparison->old_runs_go_back = true;
     for (size_t i = paths->count; status == HWPICK_OK && !is_done && i-- > 0;) {
         struct result run;
         status = result_read(&run, paths->items[i], CSV_DECIMAL_AUTO);

@@ -12,6 +12,7 @@ static hwpick_status judge_newest(struct history *history, const struct names *p
     hwpick_status status = result_read(&history->newest, paths->items[left], CSV_DECIMAL_AUTO);
     if (status == HWPICK_OK)
         status = comparison_add_new(comparison, &history->newest);
+    comparison->old_runs_go_back = true;
     bool is_done = history->newest.is_reset;
     while (status == HWPICK_OK && !is_done && left) {
         struct result run;

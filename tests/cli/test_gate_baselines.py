@@ -167,6 +167,20 @@ def test_times_that_were_already_recorded_are_pointed_out(unit, is_noted):
         assert ("runs/2.json has exactly the times of" in act("runs/2.json").stderr) == is_noted
 
 
+@pytest.mark.parametrize("level", [50, 200])
+def test_a_recorded_step_is_not_taken_for_noise(level):
+    record(folder_of("before", {"a": 100, "b": 100}, count=8))
+    record(folder_of("since", {"a": level, "b": 100}, count=4, seed=20))
+    assert "recorded step: 1." in check(result({"a": level, "b": 100})).stderr
+    check(result({"a": 1.3 * level, "b": 100}), status=1)
+
+
+def test_runs_that_come_back_to_their_level_made_no_step():
+    for seed, (level, count) in enumerate([(100, 3), (150, 2), (100, 3)]):
+        record(folder_of(f"runs{seed}", {"a": level}, count=count, seed=10 * seed))
+    assert "step" not in check(result({"a": 100})).stderr
+
+
 def test_reset_accepts_a_change_and_deletes_nothing():
     record(folder_of("runs", SUITE))
     record("--reset", folder_of("runs", {"a": 200}))
