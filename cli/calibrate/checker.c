@@ -1,5 +1,6 @@
 #include "checker.h"
 
+#include "common/folder.h"
 #include "common/message.h"
 
 #include <string.h>
@@ -44,6 +45,12 @@ static bool wants_answer(const struct checker *checker, const struct hwpick_tria
 hwpick_status checker_before_run(struct checker *checker, const struct hwpick_trial *trial,
                                  struct process *process)
 {
+    const char *const kept[] = {checker->settings->profile, checker->settings->calls};
+    for (size_t i = 0; i < HWPICK__COUNT(kept); i++)
+        if (paths_are_same(checker->source.path, kept[i]))
+            return HWPICK__FAIL(HWPICK_ERR_INVALID,
+                                "cannot have %s as its --output-file, which each run writes",
+                                kept[i]);
     answer_release(&checker->next);
     answer_await(&checker->source, process, wants_answer(checker, trial) ? &checker->next : NULL);
     return answer_source_clear(&checker->source);
@@ -113,7 +120,7 @@ static bool shows_a_log(const struct checker *checker, unsigned variant)
 bool checker_agree(struct checker *checker, const struct hwpick_trial *reference,
                    const struct hwpick_trial *actual)
 {
-    if (checker->mode != CHECK_ON)
+    if (checker->mode != CHECK_ON || checker->prints_a_log[actual->variant])
         return true;
     const struct answer *expected = find_answer(checker, reference->result);
     const struct answer *given = find_answer(checker, actual->result);
@@ -132,7 +139,11 @@ bool checker_agree(struct checker *checker, const struct hwpick_trial *reference
     report_warning("the output before the cost is taken for a log, as %s: give --check if that is "
                    "a wrong answer, or --no-check if it is a log",
                    checker->difference.text);
-    checker->mode = CHECK_OFF;
+    /* One command's wording is no reason to trust the others. */
+    if (actual->variant && checker->settings->variants.count > 2)
+        checker->has_log = checker->prints_a_log[actual->variant] = true;
+    else
+        checker->mode = CHECK_OFF;
     return true;
 }
 

@@ -27,6 +27,8 @@ struct checker {
     enum check_mode mode;
     bool reference_answered;
     bool has_agreed[HWPICK_MAX_VARIANTS]; /* On an answer that was not empty. */
+    bool prints_a_log[HWPICK_MAX_VARIANTS];
+    bool has_log; /* Some variant does. */
     bool has_differed;
 
     struct answer next;

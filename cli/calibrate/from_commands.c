@@ -307,9 +307,9 @@ static hwpick_status calibrate_until_settled(struct commands *commands)
     }
 }
 
-/* Some other command printed something, and is rejected. Those that remain have only been as silent
- * as the reference, which is no check. */
-static hwpick_status measure_the_silent(struct commands *commands)
+/* The wrong commands are rejected. Some that remain print a log, or have only been as silent as the
+ * reference, and the result must not pass for checked. */
+static hwpick_status measure_unchecked(struct commands *commands)
 {
     commands->begun_mode = commands->checker.mode = CHECK_OFF;
     return job_measure(&commands->job, &commands->workload, commands->budget_ns,
@@ -320,7 +320,7 @@ static void advise_on_differences(const struct commands *commands)
 {
     const struct checker *checker = &commands->checker;
     if (checker->has_differed && !answer_is_tolerant(&commands->settings->answer))
-        report_note("commands must give the same output at the same size. --tolerance allows for "
+        report_note("commands must print the same at the same size. --tolerance allows for "
                     "rounding; if theirs may differ in any way, give --no-check --recheck");
 }
 
@@ -339,9 +339,10 @@ static hwpick_status measure(struct commands *commands)
         return status;
     const struct checker *checker = &commands->checker;
     status = checker_conclude(checker);
-    if (status != HWPICK_OK || checker->mode != CHECK_ON || checker->reference_answered)
+    if (status != HWPICK_OK || checker->mode != CHECK_ON ||
+        (checker->reference_answered && !checker->has_log))
         return status;
-    return blame_commands(commands, measure_the_silent(commands));
+    return blame_commands(commands, measure_unchecked(commands));
 }
 
 int calibrate_from_commands(const struct calibrate_settings *settings)

@@ -59,9 +59,20 @@ static int remove_entry(const char *path, const struct stat *about, int kind, st
     return 0;
 }
 
+static void put_back(struct answer_source *source)
+{
+    struct stat about;
+    if (source->aside && lstat(source->path, &about) == 0)
+        unlink(source->aside);
+    else if (source->aside)
+        rename(source->aside, source->path);
+    source->aside = NULL;
+}
+
 void answer_source_close(struct answer_source *source)
 {
     enum { OPEN_FOLDERS = 8 };
+    put_back(source);
     if (source->folder)
         nftw(source->folder, remove_entry, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS | FTW_MOUNT);
     hwpick__arena_release(&source->run_arena);
@@ -73,6 +84,7 @@ hwpick_status answer_source_name(struct answer_source *source,
 {
     if (!source->file)
         return HWPICK_OK;
+    put_back(source);
     hwpick__arena_release(&source->run_arena);
     struct words filled;
     hwpick_status status = words_fill(&source->run_arena, (struct words){&source->file, 1},
@@ -81,16 +93,22 @@ hwpick_status answer_source_name(struct answer_source *source,
     return status;
 }
 
-hwpick_status answer_source_clear(const struct answer_source *source)
+hwpick_status answer_source_clear(struct answer_source *source)
 {
+    put_back(source);
     struct stat about;
     if (!source->path || lstat(source->path, &about) != 0)
         return HWPICK_OK;
     bool is_own_link = source->folder && S_ISLNK(about.st_mode);
     if (!S_ISREG(about.st_mode) && !is_own_link)
         return HWPICK__FAIL(HWPICK_ERR_INVALID, "the output %s must be a plain file", source->path);
-    if (unlink(source->path) != 0)
-        return hwpick__fail_errno(errno, "remove", source->path);
+    const char *aside =
+        hwpick__arena_printf(&source->run_arena, "%s.aside-%ld", source->path, (long)getpid());
+    if (!aside)
+        return HWPICK_ERR_NO_MEMORY;
+    if (rename(source->path, aside) != 0)
+        return hwpick__fail_errno(errno, "move aside", source->path);
+    source->aside = aside;
     return HWPICK_OK;
 }
 

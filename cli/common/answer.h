@@ -23,7 +23,7 @@ struct answer_options {
     {"abs-tolerance", OPTION_NUMBER, offsetof(type, answer.abs_tolerance), "X",                    \
      "And by this much, as those near 0 need"},                                                    \
     {"output-file", OPTION_TEXT, offsetof(type, answer.file), "FILE",                              \
-     "Compare this file, not stdout; it is removed before each run"},                              \
+     "Compare this file, which each run writes, and not stdout"},                                  \
     {"output-format", OPTION_CHOICE, offsetof(type, answer.format), "text|f32|f64",                \
      "The output is text, or an array of raw floats"}
 /* clang-format on */
@@ -45,6 +45,7 @@ struct answer_source {
     const char *file;   /* May hold placeholders. NULL: stdout. */
     const char *folder; /* A temporary one, for {output}. */
     const char *path;   /* The file of the latest run. */
+    const char *aside;  /* Where what had that name waits, or NULL. */
     struct hwpick__arena arena;
     struct hwpick__arena run_arena;
 };
@@ -55,8 +56,9 @@ void answer_source_close(struct answer_source *source);
 /* Names the file of the next run. */
 hwpick_status answer_source_name(struct answer_source *source,
                                  const struct placeholder *placeholders, size_t count);
-/* Removes that file, so that no run passes on what another left. */
-hwpick_status answer_source_clear(const struct answer_source *source);
+/* Moves that file aside, so that no run passes on what another left. It comes back later, unless
+ * the run has written another. */
+hwpick_status answer_source_clear(struct answer_source *source);
 
 /* These go around process_run(), with an empty `answer`. The second is HWPICK_ERR_NOT_FOUND if the
  * file is missing, and its message then reads on from "the command ". */

@@ -95,11 +95,12 @@ static struct shown show_word(struct hwpick__span word)
     return out;
 }
 
-static struct shown show_place(struct hwpick__span text, size_t at)
+static struct shown show_place(struct hwpick__span text, size_t at, bool is_between_words)
 {
     struct hwpick__span word = word_at(text, at);
-    return show_word(
-        hwpick__is_printable(word) ? word : (struct hwpick__span){text.at + at, at < text.len});
+    return show_word(hwpick__is_printable(word) && !is_between_words
+                         ? word
+                         : (struct hwpick__span){text.at + at, at < text.len});
 }
 
 static void describe(struct difference *difference, struct hwpick__span expected,
@@ -108,10 +109,12 @@ static void describe(struct difference *difference, struct hwpick__span expected
     size_t line = 1;
     for (size_t i = 0; i < at; i++)
         line += actual.at[i] == '\n';
+    bool is_between = !is_in_word(expected.at[expected_at]) && !is_in_word(actual.at[at]);
     bool is_binary = memchr(expected.at, '\0', expected.len) != NULL;
     snprintf(difference->text, sizeof difference->text, "%s %zu has %s where %s is expected",
-             is_binary ? "offset" : "line", is_binary ? at : line, show_place(actual, at).text,
-             show_place(expected, expected_at).text);
+             is_binary ? "offset" : "line", is_binary ? at : line,
+             show_place(actual, at, is_between).text,
+             show_place(expected, expected_at, is_between).text);
     difference->is_in_numbers =
         is_like_number(word_at(expected, expected_at)) && is_like_number(word_at(actual, at));
 }

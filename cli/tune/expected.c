@@ -63,16 +63,16 @@ void expected_close(struct tune *tune)
     answer_release(&tune->answer);
 }
 
-hwpick_status expected_clear(const struct tune *tune)
+hwpick_status expected_clear(struct tune *tune)
 {
     const struct tune_settings *settings = tune->settings;
     const char *const kept[] = {settings->expect, settings->journal, settings->candidates,
                                 settings->profile};
     for (size_t i = 0; i < HWPICK__COUNT(kept); i++)
         if (paths_are_same(tune->source.path, kept[i]))
-            return HWPICK__FAIL(
-                HWPICK_ERR_INVALID,
-                "cannot have %s as its --output-file, which is removed before each run", kept[i]);
+            return HWPICK__FAIL(HWPICK_ERR_INVALID,
+                                "cannot have %s as its --output-file, which each run writes",
+                                kept[i]);
     return answer_source_clear(&tune->source);
 }
 

@@ -126,7 +126,7 @@ struct outcome steps_build(struct tune *tune, const char *const *values);
 hwpick_status expected_open(struct tune *tune);
 void expected_close(struct tune *tune);
 /* Before each run. */
-hwpick_status expected_clear(const struct tune *tune);
+hwpick_status expected_clear(struct tune *tune);
 /* Of the run that has just ended. A wrong result is HWPICK_ERR_WORKLOAD, and its message reads on
  * from "the command ". */
 hwpick_status expected_compare(struct tune *tune);

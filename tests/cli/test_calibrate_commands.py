@@ -48,14 +48,14 @@ def test_wrong_variant_is_excluded_until_its_command_is_edited():
     assert winners("1Mi") == ["large"]
 
 
-def test_recheck_forgives_a_variant_that_was_fixed_in_place():
+def test_a_variant_that_was_fixed_in_place_is_checked_afresh():
     script = pathlib.Path("large.sh")
     script.write_text("echo nonsense; echo 1")
     command = arguments(SMALL, "large=sh large.sh {size}", sizes="1:8") + ["--check"]
     hwpick(*command, status=1)
     script.write_text("echo answer $1; echo 1")
-    hwpick(*command, status=1)
-    hwpick(*command, "--recheck")
+    hwpick(*command[:-1], "--no-check", status=1)
+    hwpick(*command)
     assert winners(4) == ["large"]
 
 
@@ -253,7 +253,8 @@ def test_trial_runs_raise_one_size_at_a_time():
     words = "{a} {b} {c} {d} {e}"
     gives_up = f"v=sh -c 'echo {words} >>log; test $(wc -l <log) -lt 8 && echo 1'"
     hwpick(*arguments(gives_up, sizes=",".join(["1:1Mi"] * 5)), "--dims", "a,b,c,d,e", status=2)
-    products = [math.prod(map(int, line)) for line in logged()]
+    *products, again = [math.prod(map(int, line)) for line in logged()]
+    assert again == products[-1]
     assert len(products) == 8 and all(a < b <= 16 * a for a, b in zip(products, products[1:]))
 
 

@@ -177,3 +177,18 @@ def test_being_as_silent_as_the_reference_is_no_check():
 def test_an_import_is_unchecked():
     assert "unchecked" in import_csv(table()).stdout
     assert objects(import_csv(table(), "--json"))[0]["checked"] is False
+
+
+def test_one_commands_log_does_not_excuse_anothers_wrong_answer():
+    result = calibrate("echo sum $0", "echo done", "echo sum 9$0", status=1)
+    assert list(rejections(result)) == ["c"] and "b" in result["unchecked"]
+
+
+def test_a_file_that_no_command_writes_is_not_lost():
+    pathlib.Path("data").write_text("precious")
+    options = "--output-file", "data"
+    assert "wrote no file data" in calibrate("true", "true", options=options, status=2)
+    hwpick("tune", "--param", "x=1,2", "--expect", os.devnull, *options, "--", "echo {x}", status=1)
+    assert [path.read_text() for path in pathlib.Path().glob("data*")] == ["precious"]
+    import_csv(table())
+    assert "cannot have" in calibrate("true", options=("--output-file", PROFILE), status=2)
