@@ -6,7 +6,7 @@
 
 /* The file may be out of reach by the time that an older version or build is asked for, as in a
  * sandbox, so their text is held as far as a quick start allows. */
-enum { MOST_HELD_BYTES = 512 * 1024 };
+enum { MOST_HELD_BYTES = 128 * 1024 };
 
 /* Anything else may be a line that a person has added to the operation. */
 static bool lands_between_entries(struct hwpick__span after, uint64_t bytes)
