@@ -1,12 +1,14 @@
 /* How a program's starts grow with its operations and with its releases. Each start is a process of
  * its own, and is counted in CPU time. The variants take none, so all of that is hwpick's. */
-#include "base/status.h"
+#include "base/file.h"
 #include "stats/robust.h"
 #include "timing.h"
 
+#include <dlfcn.h>
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <time.h>
@@ -66,7 +68,26 @@ static double start_here_ms(const char *path, unsigned op_count, unsigned versio
     return cpu_ms() - began_ms;
 }
 
-static double start_ms(const char *path, unsigned op_count, unsigned version)
+/* Loads a library whose build id is the day. */
+static void load_release(uint64_t day)
+{
+    struct hwpick__buffer code = {0};
+    bench_require(hwpick__file_read(RELEASE_PATH, 1 << 20, &code));
+    char *id = memmem(code.text, code.len, "rebuild!", sizeof day);
+    FILE *copy = id ? fopen("release.so", "wb") : NULL;
+    if (id)
+        memcpy(id, &day, sizeof day);
+    if (!copy || !fwrite(code.text, code.len, 1, copy) || fclose(copy) != 0 ||
+        !dlopen("./release.so", RTLD_NOW))
+        bench_require(HWPICK__FAIL(HWPICK_ERR_IO, "cannot load a copy of %s", RELEASE_PATH));
+    unlink("release.so");
+    hwpick__buffer_release(&code);
+}
+
+/* Each release is a new build, or else a new version of every operation. */
+static bool rebuilds;
+
+static double start_ms(const char *path, unsigned op_count, unsigned day)
 {
     int ends[2];
     double spent_ms = 0;
@@ -75,7 +96,9 @@ static double start_ms(const char *path, unsigned op_count, unsigned version)
     if (child < 0)
         bench_require(hwpick__fail_errno(errno, "start", "a process"));
     if (child == 0) {
-        spent_ms = start_here_ms(path, op_count, version);
+        if (rebuilds)
+            load_release(day);
+        spent_ms = start_here_ms(path, op_count, rebuilds ? 1 : day);
         _exit(write(ends[1], &spent_ms, sizeof spent_ms) < 0);
     }
     close(ends[1]);
@@ -86,19 +109,26 @@ static double start_ms(const char *path, unsigned op_count, unsigned version)
     return spent_ms;
 }
 
+static bool compare_counts(const char *what, unsigned few, double times[2][ROUNDS], double limit)
+{
+    double few_ms = hwpick__median(times[0], ROUNDS), many_ms = hwpick__median(times[1], ROUNDS);
+    printf("%s: %u operations %.1f ms, %u operations %.1f ms\n", what, few, few_ms, 10 * few,
+           many_ms);
+    return bench_verdict("  ratio", many_ms / few_ms, limit);
+}
+
 static bool operations_cost_in_proportion(unsigned few)
 {
-    double times[2][ROUNDS];
+    double first[2][ROUNDS], second[2][ROUNDS];
     for (size_t round = 0; round < ROUNDS; round++) {
         for (size_t i = 0; i < 2; i++) {
-            times[i][round] = start_ms("empty", i ? 10 * few : few, 1);
+            first[i][round] = start_ms("empty", i ? 10 * few : few, 1);
+            second[i][round] = start_ms("empty", i ? 10 * few : few, 1);
             unlink("empty");
         }
     }
-    double few_ms = hwpick__median(times[0], ROUNDS), many_ms = hwpick__median(times[1], ROUNDS);
-    printf("an empty cache: %u operations %.0f ms, %u operations %.0f ms\n", few, few_ms, 10 * few,
-           many_ms);
-    return bench_verdict("  ratio", many_ms / few_ms, 12.5);
+    bool met = compare_counts("an empty cache", few, first, 12.5);
+    return compare_counts("the next start", few, second, 15) && met;
 }
 
 static long kilobytes_of(const char *path)
@@ -130,8 +160,8 @@ static bool releases_cost_little(void)
             last[done] = start_ms("year", DAILY_OPS, day);
         }
     }
-    printf("%d operations, released daily: the profile grows from %ld KB to %ld KB\n", DAILY_OPS,
-           kilobytes_of("day"), kilobytes_of("year"));
+    printf("%d operations, a new %s daily: the profile grows from %ld KB to %ld KB\n", DAILY_OPS,
+           rebuilds ? "build" : "version", kilobytes_of("day"), kilobytes_of("year"));
     unlink("day");
     unlink("year");
     bool met = compare_days("an ordinary start", first, last, STARTS);
@@ -147,6 +177,8 @@ int main(void)
     setenv("HWPICK_LOCK", "lock", 1);
     bool met = operations_cost_in_proportion(30);
     met &= operations_cost_in_proportion(100);
+    met &= releases_cost_little();
+    rebuilds = true;
     met &= releases_cost_little();
     unlink("lock");
     rmdir(folder);

@@ -35,7 +35,7 @@ static hwpick_status read_profile_policies(hwpick_context *context)
                         trouble);
     }
     struct hwpick__store *store = &context->router.store;
-    store->loaded = hwpick__entries_merge(store->loaded, profile.entries);
+    hwpick__store_join(store, &store->loaded, profile.entries);
     store->kernel_changes++;
     context->policies_read = true;
     return HWPICK_OK;

@@ -132,7 +132,7 @@ static hwpick_status load_once(hwpick_context *context, struct hwpick__entry **l
         return status;
     }
     store->kernel_changes += policies.entries != NULL;
-    *list = hwpick__entries_merge(*list, policies.entries);
+    hwpick__store_join(store, list, policies.entries);
     if (lenders) {
         store->machine = machine;
         hwpick__store_take(store, &store->lenders, lenders);

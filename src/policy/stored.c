@@ -96,7 +96,7 @@ hwpick_status hwpick__stored_kernel_add(struct hwpick__store *store, struct hwpi
         status = hwpick__kernel_entry_create(&entry, &kernel);
     if (status != HWPICK_OK)
         return status;
-    store->fresh = hwpick__entries_merge(store->fresh, entry);
+    hwpick__store_join(store, &store->fresh, entry);
     store->kernel_changes++;
     return HWPICK_OK;
 }

@@ -167,6 +167,6 @@ hwpick_status hwpick__store_add_device(struct hwpick__store *store, const char *
 
     const struct hwpick__device_costs *replaced = hwpick__store_device(store, device);
     copy->updated_us = hwpick__date_after(replaced ? replaced->updated_us : 0);
-    store->fresh = hwpick__entries_merge(store->fresh, entry);
+    hwpick__store_join(store, &store->fresh, entry);
     return HWPICK_OK;
 }

@@ -6,7 +6,7 @@
 
 /* The file may be out of reach by the time that an older version or build is asked for, as in a
  * sandbox, so their text is held as far as a quick start allows. */
-enum { MOST_HELD_BYTES = 128 * 1024 };
+enum { MOST_HELD_BYTES = HWPICK__SMALL_PROFILE_BYTES };
 
 /* Anything else may be a line that a person has added to the operation. */
 static bool lands_between_entries(struct hwpick__span after, uint64_t bytes)
@@ -17,11 +17,10 @@ static bool lands_between_entries(struct hwpick__span after, uint64_t bytes)
            hwpick__span_skip(&after, "\n" HWPICK__ADDITION_END);
 }
 
-/* What follows the keyword, if the next line is at hand and is an operation's. */
-static bool peek_op_line(const struct hwpick__reader *reader, struct hwpick__span *rest)
+/* What follows the keyword, if the next line is an operation's. */
+static bool peek_op_line(struct hwpick__reader *reader, struct hwpick__span *rest)
 {
-    struct hwpick__span ahead = reader->cursor.rest;
-    return hwpick__span_next(&ahead, '\n', rest) && ahead.len && hwpick__span_skip(rest, "op ");
+    return hwpick__cursor_peek(&reader->cursor, rest) && hwpick__span_skip(rest, "op ");
 }
 
 static hwpick_status read_op_key(struct hwpick__span line, struct hwpick__entry *key)
@@ -76,12 +75,10 @@ static hwpick_status carry_op(struct hwpick__reader *reader, const struct hwpick
                : HWPICK_ERR_NO_MEMORY;
 }
 
-/* `ahead` is what was at hand of the text, before the cursor passed it. */
-static hwpick_status hold_text(struct hwpick__reader *reader, struct hwpick__place *place,
-                               struct hwpick__span ahead)
+static hwpick_status hold_text(struct hwpick__reader *reader, struct hwpick__place *place)
 {
     struct hwpick__buffer *held = &reader->request.older->held;
-    if (place->bytes > HWPICK__SMALL_PROFILE_BYTES || held->len + place->bytes > MOST_HELD_BYTES)
+    if (held->len + place->bytes > MOST_HELD_BYTES)
         return HWPICK_OK;
     /* All at once, since copying to fresh pages is most of the cost. */
     uint64_t most = reader->cursor.end - place->offset;
@@ -90,32 +87,30 @@ static hwpick_status hold_text(struct hwpick__reader *reader, struct hwpick__pla
                          1 + (most < MOST_HELD_BYTES ? (size_t)most : MOST_HELD_BYTES), 1))
         return HWPICK_ERR_NO_MEMORY;
     place->held_at = (uint32_t)held->len + 1;
-    size_t at_hand = ahead.len < place->bytes ? ahead.len : place->bytes;
-    hwpick__buffer_add(held, ahead.at, at_hand);
-    return hwpick__profile_bytes(reader->cursor.source, place->offset + at_hand,
-                                 place->offset + place->bytes, held);
+    return hwpick__profile_bytes(reader->cursor.source, place->offset, place->offset + place->bytes,
+                                 held);
 }
 
 /* Notes where it is, for an operation that may ask for it. */
 static hwpick_status leave_older_op(struct hwpick__reader *reader, const struct hwpick__seal *seal)
 {
-    struct hwpick__span ahead = reader->cursor.rest, rest;
-    uint64_t offset = hwpick__cursor_offset(&reader->cursor);
-    if (!peek_op_line(reader, &rest) ||
-        !hwpick__cursor_hop(&reader->cursor, seal->bytes, lands_between_entries))
+    struct hwpick__span rest;
+    if (!peek_op_line(reader, &rest))
         return HWPICK_OK;
+    uint64_t offset = hwpick__cursor_offset(&reader->cursor);
     struct hwpick__entry key = {0};
     hwpick_status status = read_op_key(rest, &key);
-    struct hwpick__place *place =
-        status == HWPICK_OK ? note_place(reader->request.older, &key, offset, seal) : NULL;
+    if (status == HWPICK_OK &&
+        hwpick__cursor_hop(&reader->cursor, seal->bytes, lands_between_entries)) {
+        struct hwpick__place *place = note_place(reader->request.older, &key, offset, seal);
+        status = place ? hold_text(reader, place) : HWPICK_ERR_NO_MEMORY;
+    }
     hwpick__arena_release(&key.arena);
-    if (!place)
-        return status == HWPICK_OK ? HWPICK_ERR_NO_MEMORY : status;
-    return hold_text(reader, place, ahead);
+    return status;
 }
 
 /* A name that needs quotes or escapes is not told from others here, and is read. */
-static bool seals_unwanted_op(const struct hwpick__reader *reader)
+static bool seals_unwanted_op(struct hwpick__reader *reader)
 {
     struct hwpick__span rest, name;
     return reader->request.op && peek_op_line(reader, &rest) && hwpick__span_word(&rest, &name) &&

@@ -4,7 +4,9 @@
 
 #include <string.h>
 
-enum { FIRST_STEP_BYTES = 8192, LONGEST_STEP_BYTES = 16384, LANDING_BYTES = 64 };
+enum { FIRST_STEP_BYTES = 8192, LONGEST_STEP_BYTES = 16384 };
+/* Enough for a seal and an operation's line, since one hop is often followed by another. */
+enum { LANDING_BYTES = 768 };
 /* With room for the line that a step cuts. */
 enum { WINDOW_BYTES = LONGEST_STEP_BYTES + 2048 };
 
@@ -85,26 +87,46 @@ bool hwpick__cursor_line(struct hwpick__cursor *cursor, struct hwpick__span *lin
     return false;
 }
 
+bool hwpick__cursor_peek(struct hwpick__cursor *cursor, struct hwpick__span *line)
+{
+    if (!hwpick__cursor_line(cursor, line))
+        return false;
+    cursor->rest =
+        (struct hwpick__span){line->at, (size_t)(cursor->rest.at - line->at) + cursor->rest.len};
+    return true;
+}
+
 bool hwpick__cursor_hop(struct hwpick__cursor *cursor, uint64_t bytes,
                         bool (*lands)(struct hwpick__span after, uint64_t bytes))
 {
     uint64_t from = hwpick__cursor_offset(cursor);
     if (!bytes || bytes > cursor->end - from)
         return false;
-    char landing[LANDING_BYTES] = "";
-    uint64_t left = cursor->source->bytes - (from + bytes - 1);
-    size_t len = left < sizeof landing ? (size_t)left : sizeof landing;
-    if (bytes - 1 + len <= cursor->rest.len)
-        memcpy(landing, cursor->rest.at + bytes - 1, len);
-    else
-        cursor->status = copy_profile_bytes(cursor->source, from + bytes - 1, landing, len);
+    char copy[LANDING_BYTES];
+    uint64_t to = from + bytes, left = cursor->source->bytes - (to - 1);
+    size_t len = left < sizeof copy ? (size_t)left : sizeof copy;
+    bool is_at_hand = bytes - 1 + len <= cursor->rest.len;
+    const char *landing = is_at_hand ? cursor->rest.at + bytes - 1 : copy;
+    if (!is_at_hand)
+        cursor->status = copy_profile_bytes(cursor->source, to - 1, copy, len);
     if (cursor->status != HWPICK_OK || landing[0] != '\n' ||
         !lands((struct hwpick__span){landing + 1, len - 1}, bytes))
         return false;
-    if (bytes > cursor->rest.len)
-        hwpick__cursor_aim(cursor, from + bytes, cursor->end);
-    else
+    if (bytes <= cursor->rest.len) {
         cursor->rest =
             (struct hwpick__span){cursor->rest.at + bytes, cursor->rest.len - (size_t)bytes};
+        return true;
+    }
+    /* Only a file has more than is at hand. */
+    hwpick__cursor_aim(cursor, to, cursor->end);
+    len = len - 1 < cursor->end - to ? len - 1 : (size_t)(cursor->end - to);
+    cursor->window.len = 0;
+    hwpick__buffer_add(&cursor->window, copy + 1, len);
+    if (cursor->window.failed) {
+        cursor->status = HWPICK_ERR_NO_MEMORY;
+        return false;
+    }
+    cursor->rest = hwpick__text_of(&cursor->window);
+    cursor->fetched_to += len;
     return true;
 }

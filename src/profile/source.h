@@ -9,8 +9,8 @@ struct hwpick__profile_source {
     const char *text;
     uint64_t bytes;
     const char *origin; /* For messages. */
-    uint64_t
-        additions_at; /* Where the `end` line ends. 0: nothing follows, or nobody has looked. */
+    /* Where the `end` line ends. 0: nothing follows, or nobody has looked. */
+    uint64_t additions_at;
 };
 
 struct hwpick__profile_source hwpick__profile_in_file(const struct hwpick__file *file);
@@ -34,6 +34,8 @@ struct hwpick__cursor {
 void hwpick__cursor_aim(struct hwpick__cursor *cursor, uint64_t from, uint64_t end);
 /* The line is valid until the next call. False at the end, or after a failure. */
 bool hwpick__cursor_line(struct hwpick__cursor *cursor, struct hwpick__span *line);
+/* The same, but the line is still to come. */
+bool hwpick__cursor_peek(struct hwpick__cursor *cursor, struct hwpick__span *line);
 
 static inline uint64_t hwpick__cursor_offset(const struct hwpick__cursor *cursor)
 {

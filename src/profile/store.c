@@ -17,11 +17,11 @@ bool hwpick__store_next(const struct hwpick__store *store, const char *name,
                         struct hwpick__store_cursor *cursor)
 {
     while (cursor->list < HWPICK__LIST_COUNT) {
-        cursor->entry =
-            cursor->entry ? cursor->entry->next : hwpick__store_list(store, cursor->list);
+        cursor->entry = hwpick__stretches_next(&store->stretches[cursor->list], name, cursor->entry,
+                                               &cursor->stretches_passed);
         if (!cursor->entry)
-            cursor->list++;
-        else if (!cursor->entry->kernel && strcmp(cursor->entry->declaration.name, name) == 0)
+            *cursor = (struct hwpick__store_cursor){.list = cursor->list + 1};
+        else if (!cursor->entry->kernel)
             return true;
     }
     return false;
@@ -76,6 +76,15 @@ void hwpick__store_add_condition(const struct hwpick__store *store, struct hwpic
     series->condition_count++;
 }
 
+void hwpick__store_join(struct hwpick__store *store, struct hwpick__entry **list,
+                        struct hwpick__entry *entries)
+{
+    *list = hwpick__entries_merge(*list, entries);
+    for (int i = 0; entries && i < HWPICK__LIST_COUNT; i++)
+        if (hwpick__store_list(store, i) == *list)
+            hwpick__stretches_mark(&store->stretches[i], *list);
+}
+
 void hwpick__store_take(struct hwpick__store *store, struct hwpick__entry **list,
                         struct hwpick__entry *entries)
 {
@@ -86,8 +95,8 @@ void hwpick__store_take(struct hwpick__store *store, struct hwpick__entry **list
     hwpick__entries_prune_trees(entries);
     if (list == &store->loaded)
         hwpick__entries_drop_covered(&entries, store->fresh);
-    *list = hwpick__entries_merge(*list, entries);
-    for (struct hwpick__entry *entry = *list; entry; entry = entry->next)
+    hwpick__store_join(store, list, entries);
+    for (struct hwpick__entry *entry = entries ? *list : NULL; entry; entry = entry->next)
         hwpick__trees_prune(&entry->trees, NULL, NULL);
 }
 
@@ -133,7 +142,7 @@ hwpick_status hwpick__store_add(struct hwpick__store *store, const char *machine
         hwpick__entries_destroy(entry);
         return status;
     }
-    store->fresh = hwpick__entries_merge(store->fresh, entry);
+    hwpick__store_join(store, &store->fresh, entry);
     free(store->trouble);
     store->trouble = NULL;
     return HWPICK_OK;

@@ -6,6 +6,10 @@
 #include "base/file.h"
 #include "expr/expr.h"
 #include "profile/contents.h"
+#include "profile/stretches.h"
+
+/* A store's lists of entries by number. They change only through the functions here. */
+enum { HWPICK__SHIPPED, HWPICK__LOADED, HWPICK__FRESH, HWPICK__LIST_COUNT };
 
 struct hwpick__store {
     const char *app;
@@ -13,6 +17,7 @@ struct hwpick__store {
     struct hwpick__entry *shipped; /* Given in memory at open. */
     struct hwpick__entry *loaded;
     struct hwpick__entry *fresh; /* Measured by this context: what a save writes. */
+    struct hwpick__stretches stretches[HWPICK__LIST_COUNT];
     /* Trees that were grown on the last two lists' series, each in an entry with none. */
     struct hwpick__entry *grown;
     /* Where to find what a start passed over. The path is the context's. */
@@ -39,8 +44,6 @@ struct hwpick__store {
 
 void hwpick__store_release(struct hwpick__store *store);
 
-/* Its lists of entries by number, in the order above. */
-enum { HWPICK__SHIPPED, HWPICK__LOADED, HWPICK__FRESH, HWPICK__LIST_COUNT };
 const struct hwpick__entry *hwpick__store_list(const struct hwpick__store *store, int list);
 
 /* Steps through the entries of the operations of one name, in those lists. Start from a zeroed
@@ -48,6 +51,7 @@ const struct hwpick__entry *hwpick__store_list(const struct hwpick__store *store
 struct hwpick__store_cursor {
     const struct hwpick__entry *entry;
     int list;
+    size_t stretches_passed;
 };
 bool hwpick__store_next(const struct hwpick__store *store, const char *name,
                         struct hwpick__store_cursor *cursor);
@@ -59,7 +63,10 @@ const char *hwpick__store_fact(const struct hwpick__store *store, const char *na
 void hwpick__store_add_condition(const struct hwpick__store *store, struct hwpick__series *series,
                                  const char *name);
 
-/* Takes over entries that were read, and adds them to `*list`, which is one of the store's. */
+/* Takes over sorted entries, and adds them to `*list`, which is one of the store's. */
+void hwpick__store_join(struct hwpick__store *store, struct hwpick__entry **list,
+                        struct hwpick__entry *entries);
+/* The same for operations that were read. */
 void hwpick__store_take(struct hwpick__store *store, struct hwpick__entry **list,
                         struct hwpick__entry *entries);
 
