@@ -13,6 +13,7 @@ endfunction()
 
 add_stress_test(threads)
 add_stress_test(writers)
+target_link_options(stress_writers PRIVATE "LINKER:--wrap=flock,--wrap=fsync,--wrap=pread64")
 add_stress_test(turns)
 add_stress_test(refits)
 # A sanitizer is slow, and has a heap of its own that the test does not see.
