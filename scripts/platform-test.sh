@@ -53,7 +53,7 @@ test_on_musl() {
     PKG_CONFIG_LIBDIR=$build/cmocka cmake -S . -B "$build/musl" -G Ninja --log-level=WARNING \
         -DCMAKE_SYSTEM_NAME=Linux -DCMAKE_SYSTEM_PROCESSOR=x86_64 -DCMAKE_C_COMPILER=musl-gcc \
         -DCMAKE_BUILD_TYPE=None -DCMAKE_C_FLAGS=-Og -DCMAKE_EXE_LINKER_FLAGS="$1" \
-        -DHWPICK_WERROR=ON -DHWPICK_BUILD_CLI=OFF -DHWPICK_BUILD_TESTS=ON
+        -DHWPICK_WERROR=ON -DHWPICK_BUILD_CLI=OFF -DHWPICK_BUILD_TESTS=ON -DHWPICK_UNITY_BUILD=ON
     shift
     cmake --build "$build/musl" --target hwpick_shared hwpick_helper "$@"
     ctest --test-dir "$build/musl" --output-on-failure --parallel "$jobs" --no-tests=error \
@@ -89,9 +89,11 @@ check_privileged_environment() {
 }
 
 step_static() {
-    # One test replaces a function of the C library, which a static link does not allow.
+    # One test replaces a function of the C library, which a static link does not allow. The
+    # slow ones are arithmetic, on which the kind of link has no bearing.
     # shellcheck disable=SC2046
-    test_on_musl -static $(unit_tests | grep -vx test_machine)
+    test_on_musl -static $(unit_tests |
+        grep -Ev '^test_(machine|.*_properties|fit.*|calibrate_(search|calls|checks)|profile_trees)$')
     for program in examples/minimal tests/platforms/static; do
         musl-gcc -static -Iinclude $program.c "$build/musl/libhwpick.a" -o "$build/musl/${program##*/}"
     done
@@ -145,7 +147,7 @@ step_macos() {
     need_zig
     cmake -S . -B "$build/macos" -G Ninja --log-level=WARNING -DHWPICK_BUILD_CLI=OFF \
         -DCMAKE_TOOLCHAIN_FILE="$source/cmake/zig-macos.cmake" -DCMAKE_BUILD_TYPE=None \
-        -DHWPICK_WERROR=ON
+        -DHWPICK_WERROR=ON -DHWPICK_UNITY_BUILD=ON
     cmake --build "$build/macos"
     needs=$(llvm-objdump --macho --dylibs-used "$build/macos/libhwpick.dylib" |
         awk 'NR > 1 { printf "%s ", $1 }')
