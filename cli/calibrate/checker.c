@@ -2,6 +2,7 @@
 
 #include "common/folder.h"
 #include "common/message.h"
+#include "common/standing.h"
 
 #include <string.h>
 
@@ -117,6 +118,14 @@ static bool shows_a_log(const struct checker *checker, unsigned variant)
     return !variant || !(checker->has_agreed[variant] || checker->difference.is_in_numbers);
 }
 
+static bool disagree(struct checker *checker, const struct hwpick_trial *reference,
+                     const struct hwpick_trial *actual)
+{
+    if (!reference->variant)
+        checker->differences[actual->variant] = checker->difference;
+    return false;
+}
+
 bool checker_agree(struct checker *checker, const struct hwpick_trial *reference,
                    const struct hwpick_trial *actual)
 {
@@ -126,7 +135,7 @@ bool checker_agree(struct checker *checker, const struct hwpick_trial *reference
     const struct answer *given = find_answer(checker, actual->result);
     if (!expected || !given) {
         checker->difference = checker->missing;
-        return reference->result == actual->result;
+        return reference->result == actual->result || disagree(checker, reference, actual);
     }
     if (answers_agree(&checker->settings->answer, expected, given, &checker->difference)) {
         checker->has_agreed[actual->variant] |= expected->bytes > 0;
@@ -134,7 +143,7 @@ bool checker_agree(struct checker *checker, const struct hwpick_trial *reference
     }
     if (!shows_a_log(checker, actual->variant)) {
         checker->has_differed = true;
-        return false;
+        return disagree(checker, reference, actual);
     }
     report_warning("the output before the cost is taken for a log, as %s: give --check if that is "
                    "a wrong answer, or --no-check if it is a log",
@@ -145,6 +154,22 @@ bool checker_agree(struct checker *checker, const struct hwpick_trial *reference
     else
         checker->mode = CHECK_OFF;
     return true;
+}
+
+hwpick_status checker_explain_rejections(struct checker *checker, hwpick_op *op)
+{
+    hwpick_status status = HWPICK_OK;
+    for (unsigned i = 1; status == HWPICK_OK && hwpick_op_variant_name(op, i); i++) {
+        const char *where = standing_of(op, i).wrong_answer, *how = checker->differences[i].text;
+        if (!where || !*how)
+            continue;
+        /* A remark on the reference may follow the place. */
+        const char *remark = where + strcspn(where, ";");
+        char reason[HWPICK__MESSAGE_BYTES];
+        snprintf(reason, sizeof reason, "%.*s: %s%s", (int)(remark - where), where, how, remark);
+        status = hwpick_op_reject(op, i, reason);
+    }
+    return status;
 }
 
 hwpick_status checker_conclude(const struct checker *checker)

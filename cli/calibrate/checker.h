@@ -35,8 +35,9 @@ struct checker {
     struct kept_answer kept[KEPT_ANSWERS];
     uint64_t kept_call[HWPICK_MAX_DIMS];
     uint64_t uses;
-    struct difference difference; /* The latest. */
-    struct difference missing;    /* That of a file that was not written. */
+    struct difference differences[HWPICK_MAX_VARIANTS]; /* Each one's latest from the reference. */
+    struct difference difference;                       /* The latest of all. */
+    struct difference missing;                          /* That of a file that was not written. */
 };
 
 /* Call checker_close() after any result. */
@@ -53,6 +54,8 @@ hwpick_status checker_after_run(struct checker *checker, struct hwpick_trial *tr
 
 bool checker_agree(struct checker *checker, const struct hwpick_trial *reference,
                    const struct hwpick_trial *actual);
+/* The library's reason for a rejection says where an answer was wrong. This adds how. */
+hwpick_status checker_explain_rejections(struct checker *checker, hwpick_op *op);
 /* After the calibration: advice, and an error if what was to be compared never came. */
 hwpick_status checker_conclude(const struct checker *checker);
 

@@ -214,7 +214,6 @@ static hwpick_status try_call(struct commands *commands, struct hwpick_trial *tr
     commands->histories[trial->variant].has_worked = true;
     commands->histories[trial->variant].failures_in_a_row = 0;
     passes_add(&commands->passes, dims->count, trial->variant, trial->sizes);
-    trial->error = commands->checker.difference.text;
     return HWPICK_OK;
 }
 
@@ -334,6 +333,13 @@ static hwpick_status measure(struct commands *commands)
         return status;
     commands->budget_ns = budget_ns;
     status = blame_commands(commands, calibrate_until_settled(commands));
+    const char *unsteady = commands->checker.differences[0].text;
+    if (status == HWPICK_ERR_WORKLOAD && commands->failure == HWPICK_OK && *unsteady)
+        status =
+            HWPICK__FAIL(status, "the reference, '%s', gave two different answers to one call: %s",
+                         commands->declaration.variants[0].name, unsteady);
+    if (status == HWPICK_OK)
+        status = checker_explain_rejections(&commands->checker, commands->job.op);
     advise_on_differences(commands);
     if (status != HWPICK_OK || interrupted() || !commands->histories[0].has_worked)
         return status;

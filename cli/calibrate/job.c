@@ -103,10 +103,14 @@ int calibrate_summarise(const struct calibrate_settings *settings, struct route_
     if (!table.timed_count)
         return report_error(EXIT_VERDICT, "%s: nothing was measured%s", table.name,
                             interrupted() ? "" : "; raise --budget");
-    if (!table.rejected_count)
+    size_t count = table.rejected_count + table.set_aside_count;
+    if (!count)
         return EXIT_FINE;
-    report_note("%s: %zu variant%s rejected; after a fix, calibrate again", table.name,
-                table.rejected_count, table.rejected_count == 1 ? " is" : "s are");
+    report_note("%s: %zu variant%s %s; after a fix, calibrate again", table.name, count,
+                count == 1 ? " is" : "s are",
+                !table.set_aside_count ? "rejected"
+                : table.rejected_count ? "rejected or set aside"
+                                       : "set aside");
     return EXIT_VERDICT;
 }
 

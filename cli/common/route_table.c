@@ -2,6 +2,7 @@
 
 #include "common/call.h"
 #include "common/message.h"
+#include "common/standing.h"
 
 enum { MOST_BRIEF_ROUTES = 40, MOST_BRIEF_VARIANTS = 12 };
 
@@ -52,26 +53,36 @@ static json_t *dim_details_json(const struct hwpick_routes *routes)
     return details;
 }
 
+static json_t *fault_json(const char *variant, const char *reason)
+{
+    return json_pack("{so so}", "variant", jsonl_text(variant), "reason", jsonl_text(reason));
+}
+
 static hwpick_status print_json(const struct route_table *table, const struct hwpick_routes *routes,
                                 const struct hwpick_explanation *explanation)
 {
     json_t *rows = json_array();
     for (size_t i = 0; i < routes->route_count; i++)
         jsonl_append(&rows, route_json(table->op, routes, routes->routes[i]));
-    json_t *rejected = json_array();
+    json_t *rejected = json_array(), *set_aside = json_array(), *unchecked = json_array();
     for (size_t i = 0; i < explanation->candidate_count; i++) {
         const struct hwpick_candidate *candidate = explanation->candidates[i];
         if (candidate->rejected)
-            jsonl_append(&rejected, json_pack("{so so}", "variant", jsonl_text(candidate->name),
-                                              "reason", jsonl_text(candidate->reason)));
+            jsonl_append(&rejected, fault_json(candidate->name, candidate->reason));
+        struct standing standing = standing_of(table->op, i);
+        if (standing.failure)
+            jsonl_append(&set_aside, fault_json(candidate->name, standing.failure));
+        if (standing.is_unchecked)
+            jsonl_append(&unchecked, jsonl_text(candidate->name));
     }
-    return jsonl_print(
-        json_pack("{so so so so so so so so so}", "app", jsonl_text(table->app), "op",
-                  jsonl_text(table->name), "dims", jsonl_texts(routes->dims, routes->dim_count),
-                  "dim_details", dim_details_json(routes), "deciding_dims",
-                  dim_names_json(table->op, routes->deciding_dims), "routes", rows, "rejected",
-                  rejected, "notes", jsonl_texts(explanation->notes, explanation->note_count),
-                  "unmatched", jsonl_texts(explanation->unmatched, explanation->unmatched_count)));
+    return jsonl_print(json_pack(
+        "{so so so so so so so so sb so so so}", "app", jsonl_text(table->app), "op",
+        jsonl_text(table->name), "dims", jsonl_texts(routes->dims, routes->dim_count),
+        "dim_details", dim_details_json(routes), "deciding_dims",
+        dim_names_json(table->op, routes->deciding_dims), "routes", rows, "rejected", rejected,
+        "set_aside", set_aside, "checked", table->timed_count && !table->unchecked_count,
+        "unchecked", unchecked, "notes", jsonl_texts(explanation->notes, explanation->note_count),
+        "unmatched", jsonl_texts(explanation->unmatched, explanation->unmatched_count)));
 }
 
 static void print_deciding_dims(const struct hwpick_routes *routes)
@@ -107,6 +118,18 @@ static void print_summary(const hwpick_op *op, const struct hwpick_routes *route
         printf("        and %zu more\n", chosen - MOST_BRIEF_VARIANTS);
 }
 
+static void print_unchecked(const struct route_table *table, size_t variant_count)
+{
+    if (table->unchecked_count == table->timed_count) {
+        puts("unchecked: no calibration compared the variants' answers");
+        return;
+    }
+    for (unsigned i = 0; i < variant_count; i++)
+        if (standing_of(table->op, i).is_unchecked)
+            print_line(stdout, "unchecked: no calibration compared the answers of %s",
+                       hwpick_op_variant_name(table->op, i));
+}
+
 static void print_text(const struct route_table *table, const struct hwpick_routes *routes,
                        const struct hwpick_explanation *explanation)
 {
@@ -119,7 +142,12 @@ static void print_text(const struct route_table *table, const struct hwpick_rout
         const struct hwpick_candidate *candidate = explanation->candidates[i];
         if (!candidate->eligible)
             print_line(stdout, "excluded: %s %s", candidate->name, candidate->reason);
+        else if (standing_of(table->op, i).failure)
+            print_line(stdout, "set aside for some calls: %s %s", candidate->name,
+                       standing_of(table->op, i).failure);
     }
+    if (table->unchecked_count)
+        print_unchecked(table, explanation->candidate_count);
     for (size_t i = 0; i < explanation->note_count; i++)
         print_line(stdout, "note: %s", explanation->notes[i]);
     for (size_t i = 0; i < explanation->unmatched_count; i++)
@@ -135,10 +163,13 @@ hwpick_status route_table_print(struct route_table *table)
         table->format == ROUTE_TABLE_NONE ? HWPICK_OK : hwpick_routes_create(table->op, &routes);
     if (status == HWPICK_OK)
         status = hwpick_explain(table->op, &explanation, NULL, 0);
-    table->timed_count = table->rejected_count = 0;
+    table->timed_count = table->rejected_count = table->set_aside_count = table->unchecked_count =
+        0;
     for (size_t i = 0; status == HWPICK_OK && i < explanation->candidate_count; i++) {
         table->timed_count += explanation->candidates[i]->setup_ns >= 0;
         table->rejected_count += explanation->candidates[i]->rejected;
+        table->set_aside_count += standing_of(table->op, i).failure != NULL;
+        table->unchecked_count += standing_of(table->op, i).is_unchecked;
     }
     if (status == HWPICK_OK && routes && table->format == ROUTE_TABLE_JSON)
         status = print_json(table, routes, explanation);

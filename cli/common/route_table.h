@@ -16,6 +16,8 @@ struct route_table {
     /* Set by route_table_print(). */
     size_t timed_count;
     size_t rejected_count;
+    size_t set_aside_count;
+    size_t unchecked_count;
 };
 
 hwpick_status route_table_print(struct route_table *table);

@@ -196,7 +196,8 @@ static void add_standing(struct page *page, const struct view_variant *variant)
         page_printf(page, "<td class=\"%s\">%s", strcmp(variant->flaw, "excluded") ? "bad" : "dim",
                     variant->flaw);
     else if (variant->series)
-        page_printf(page, "<td>%s%s", variant->is_chosen ? "chosen" : "never chosen",
+        page_printf(page, "<td>%s%s%s", variant->is_chosen ? "chosen" : "never chosen",
+                    variant->is_unchecked ? ", unchecked" : "",
                     variant->series->disturbed ? ", disturbed" : "");
     else
         page_printf(page, "<td>%snot measured", variant->is_chosen ? "chosen, " : "");
@@ -218,6 +219,9 @@ static void add_variants(const struct view *view)
             page, "<td class=\"n\">%zu<td class=\"n\">%s<td>%s", series ? series->point_count : 0,
             series && series->setup_ns > 0 ? hwpick__duration_text(series->setup_ns).text : "-",
             variant->reason ? variant->reason : "");
+        if (variant->failure)
+            page_printf(page, "%sset aside for some calls: it %s. ", variant->reason ? "; " : "",
+                        variant->failure);
         for (size_t at = 0; series && !variant->reason && at < series->fact_count; at++)
             page_printf(page, "%s %s = %s", at ? "," : "measured with", series->fact_names[at],
                         series->fact_values[at]);

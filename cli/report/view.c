@@ -1,5 +1,7 @@
 #include "report/view.h"
 
+#include "common/standing.h"
+
 #include <math.h>
 #include <string.h>
 
@@ -79,12 +81,15 @@ find_in_use(const struct view *view, const struct hwpick_profile_index *index, s
     return series;
 }
 
-static void judge_here(struct view *view, const struct hwpick_profile_index *index, size_t i)
+static void judge_here(struct view *view, const struct stored *stored, size_t i)
 {
     const struct hwpick_candidate *candidate = view->explanation->candidates[i];
-    const struct hwpick_profile_series *in_use = find_in_use(view, index, i);
+    const struct hwpick_profile_series *in_use = find_in_use(view, stored->index, i);
     struct view_variant *variant = &view->variants[i];
     variant->series = in_use ? in_use : find_newest(view, i, false);
+    struct standing standing = standing_of(stored->op, i);
+    variant->is_unchecked = standing.is_unchecked;
+    variant->failure = standing.failure ? page_phrase(view->page, "%s", standing.failure) : NULL;
     if (!candidate->eligible) {
         variant->flaw = candidate->rejected ? "rejected" : "excluded";
         variant->reason = candidate->reason;
@@ -98,6 +103,7 @@ static void judge_elsewhere(struct view *view, size_t i)
     const struct hwpick_profile_series *verdict = find_newest(view, i, true);
     struct view_variant *variant = &view->variants[i];
     variant->series = find_newest(view, i, false);
+    variant->is_unchecked = variant->series && !variant->series->budget_ns;
     if (i && verdict && is_current(view, verdict, i)) {
         variant->flaw = "rejected";
         variant->reason = verdict->rejection;
@@ -115,7 +121,7 @@ static hwpick_status open_here(struct view *view, struct stored *stored)
     if (status == HWPICK_OK)
         status = hwpick_explain(stored->op, &view->explanation, NULL, 0);
     for (size_t i = 0; status == HWPICK_OK && i < view->variant_count; i++)
-        judge_here(view, stored->index, i);
+        judge_here(view, stored, i);
     return status;
 }
 

@@ -12,7 +12,9 @@ struct view_variant {
     const struct hwpick_profile_series *series; /* Those in use, else the newest. May be NULL. */
     const char *flaw;   /* Why they do not count: "rejected", "stale" or "excluded". Or NULL. */
     const char *reason; /* More about that, or NULL. */
-    bool is_chosen;     /* At some size. */
+    bool is_unchecked;
+    const char *failure; /* Why it is set aside for some calls, or NULL. */
+    bool is_chosen;      /* At some size. */
     unsigned style;
     size_t routed_count; /* Of the timed calls. */
     size_t fastest_count;

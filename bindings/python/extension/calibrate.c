@@ -92,13 +92,18 @@ static int blame_variant(struct hwpick_trial *trial)
     return text ? -1 : cancel(trial);
 }
 
-/* A checked call's `result` is the number under which the workload keeps its answer. */
+/* A checked call's `result` is the number under which the workload keeps its answer. Its
+ * output is written unless there was none, so that the library refuses a workload that gives none.
+ */
 static bool keep_answer(struct hwpick_trial *trial, PyObject *answer)
 {
     const struct calibration *self = trial->user;
-    PyObject *number = PyObject_CallMethod(self->workload, "keep", "(O)", answer);
-    bool good = number && to_u64(number, &trial->result);
-    Py_XDECREF(number);
+    PyObject *kept = PyObject_CallMethod(self->workload, "keep", "(O)", answer);
+    int is_answer;
+    bool good = kept && PyArg_ParseTuple(kept, "O&p", to_u64, &trial->result, &is_answer);
+    Py_XDECREF(kept);
+    if (good && is_answer)
+        *(char *)trial->output = 0;
     return good;
 }
 
@@ -192,6 +197,7 @@ PyObject *operation_calibrate(PyObject *operation, PyObject *args)
     struct calibration self = {.op = (struct operation *)operation};
     struct hwpick_workload workload = {.struct_size = sizeof workload,
                                        .user = &self,
+                                       .output_bytes = 1,
                                        .run = run,
                                        .prepare = prepare,
                                        .reset = reset,

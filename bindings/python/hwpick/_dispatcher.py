@@ -256,6 +256,12 @@ class Dispatcher(_native.Function, Generic[P, R]):
                     flags, progress,
                 )
             except WorkloadError as error:
+                if workload.is_silent and not workload.cause:
+                    raise WorkloadError(
+                        f"{self._declaration.name}: the reference returns None and changes no "
+                        "container or array among its arguments, so nothing can be checked: have "
+                        "the variants return their answer, give inputs that they change, or give "
+                        "agree=") from None
                 raise error from workload.cause
 
     def _bounds(self, scope: Scope) -> tuple[Sizes, Sizes, Sizes, tuple[Sizes, ...]]:

@@ -53,6 +53,7 @@ class Workload:
         self._input: int | None = None
         self._reset = reset
         self._agree = agree or tolerance.agree
+        self._has_own_agree = agree is not None
         self._tolerance = tolerance
         self._no_check = no_check
         self._original = self._latest = Call((), {})
@@ -61,6 +62,7 @@ class Workload:
         self._mutated_at: set[tuple[Value, ...]] = set()
         # What lies behind a WorkloadError, if there comes to be one.
         self.cause: Exception | None = None
+        self.is_silent: bool | None = None  # None until a call has been checked.
 
     def prepare(self, sizes: tuple[Value, ...]) -> None:
         self._answers.clear()
@@ -85,13 +87,16 @@ class Workload:
         self._latest = copied(self._original) if copy else self._original
         return self._latest
 
-    def keep(self, result: object) -> int:
+    def keep(self, result: object) -> tuple[int, bool]:
+        """Returns the answer's number, and whether there was anything in it to compare."""
         unchanged = EXACT.agree(self._original, self._latest)
         if not unchanged:
             self._mutated_at.add(self._sizes)
         # The result may be a buffer that the next call fills again.
         self._answers.append(Answer(copied(result), self._original if unchanged else self._latest))
-        return len(self._answers) - 1
+        is_answer = result is not None or not unchanged or self._has_own_agree
+        self.is_silent = not is_answer and self.is_silent is not False
+        return len(self._answers) - 1, is_answer
 
     def agree(self, reference: int, other: int) -> bool:
         expected, actual = self._answers[reference], self._answers[other]

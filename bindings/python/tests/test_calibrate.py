@@ -9,9 +9,13 @@ import signal
 import hwpick
 import numpy
 import pytest
-from support import AMPLE_S, Clock, calibrate, pair, verdict
+from support import AMPLE_S, Clock, calibrate, pair, steady_timer, verdict
 
 Point = collections.namedtuple("Point", "x y")
+
+
+class Opaque:
+    pass
 
 
 @dataclasses.dataclass
@@ -287,3 +291,19 @@ def test_a_range_takes_every_category_and_needs_an_end_for_a_real(context):
     assert len(shares) > 1 and 0.25 <= min(shares) and max(shares) <= 0.5
     with pytest.raises(TypeError, match="each real"):
         calls_made(context, "n, x:real", max=8)
+
+
+def test_calls_that_give_nothing_to_compare_are_an_error_unless_that_is_meant(context):
+    op = pair(context, lambda box: None, lambda box: setattr(box, "content", "wrong"), dims=())
+    with pytest.raises(hwpick.WorkloadError, match="nothing can be checked"):
+        op.calibrate(Opaque, budget_s=AMPLE_S, timer=steady_timer())
+    assert op.explain().source != "measured"
+    op.calibrate(Opaque, budget_s=AMPLE_S, timer=steady_timer(), no_check=True)
+    assert op.explain().source == "measured" and not op.explain().candidates[1].checked
+
+
+def test_a_variant_that_raises_at_one_size_is_set_aside_only_there(context):
+    op = calibrate(pair(context, len, lambda data: len(data) + 0 // (len(data) - 5)))
+    there, elsewhere = (op.explain(n).candidates[1] for n in (5, 2))
+    assert there.set_aside and not there.checked and "ZeroDivisionError" in there.reason
+    assert elsewhere.checked and not elsewhere.set_aside and op(bytes(5)) == 5

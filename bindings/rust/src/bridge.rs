@@ -170,10 +170,9 @@ where
                 0
             }
             _ => {
-                // A panic must not get a variant rejected for good. The reference cannot be, and
-                // its failure discards the rest, which is right after a panic in `agree`.
-                let spared = bridge.guard.panic.is_some() && trial.variant != 0;
-                trial.cancelled = bridge.guard.cancelled || spared;
+                // A panic is held against no variant. After one in `agree`, this stops the run of
+                // the reference that would settle the dispute.
+                trial.cancelled = bridge.guard.cancelled || bridge.guard.panic.is_some();
                 1
             }
         }

@@ -126,9 +126,9 @@ impl<'a> Timing<'a> {
 impl<F: Sync> Operation<F> {
     /// Checks and times the eligible variants, then routes by the result. Saves nothing.
     ///
-    /// `run` makes one call of the code that it is given, at [`Trial::sizes`]. A variant that fails,
-    /// or whose [`Outcome`] or output differs from the first variant's, is rejected with a warning,
-    /// and that is no error. If the first variant fails, the measurements stay as they were. An
+    /// `run` makes one call of the code that it is given, at [`Trial::sizes`]. A variant whose
+    /// [`Outcome`] or output differs from the first variant's is rejected with a warning, and one
+    /// that fails is set aside for such calls. Neither is an error, but giving no answer is. An
     /// operation of more than three dimensions is refused: [`import`](Self::import) its timings.
     ///
     /// # Panics

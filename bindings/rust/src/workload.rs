@@ -53,8 +53,8 @@ pub struct Workload<'a, S = ()> {
 }
 
 impl Workload<'_> {
-    /// Takes a range for each dimension: `[1..=4096]`. Start from the least size that callers pass,
-    /// since short inputs are where variants go wrong.
+    /// Takes a range for each dimension: `[1..=4096]`. It starts from the least size that callers
+    /// pass.
     pub fn new(ranges: impl IntoIterator<Item = RangeInclusive<usize>>) -> Self {
         Self::with_state(ranges, ())
     }

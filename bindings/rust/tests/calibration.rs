@@ -7,7 +7,6 @@ use hwpick::*;
 use std::ops::ControlFlow;
 use std::panic::{catch_unwind, AssertUnwindSafe};
 use std::sync::{Arc, Mutex};
-use std::time::Duration;
 
 fn ample<'a>() -> CalibrateOptions<'a> {
     CalibrateOptions::new().budget(AMPLE)
@@ -99,6 +98,7 @@ fn steps_share_a_state_and_see_only_the_multiples() {
         assert_eq!(trial.sizes[0] % 8, 0);
         assert_eq!(trial.state.iter().sum::<usize>(), trial.sizes[0]);
         trial.state.fill(0);
+        trial.state.len()
     }));
     assert_eq!(started, [0, 1]);
 }
@@ -199,7 +199,8 @@ fn a_panic_in_agree_saves_no_rejection() {
     let calibrate = || op.calibrate_if_needed(workload, AMPLE, |_, trial| scripted(trial));
     assert!(catch_unwind(AssertUnwindSafe(calibrate)).is_err());
     assert_eq!(op.is_eligible("flat"), Ok(true));
-    assert!(!scratch.path("profile").exists());
+    let later = pair(&scratch.context(), (), ()).explain(1).unwrap();
+    assert!(later.candidates[1].eligible && !later.candidates[1].checked);
 }
 
 #[test]
@@ -266,4 +267,34 @@ fn only_calls_that_meet_the_condition_or_are_listed_are_made() {
         [4, 8]
     );
     assert_eq!(made_by(Workload::new([]).calls([900, 7])), [7, 900]);
+}
+
+#[test]
+fn a_closure_that_gives_no_answer_is_an_error_unless_checks_are_off() {
+    let scratch = Scratch::new();
+    let op = pair(&scratch.context(), (), ());
+    let silent = |_: &(), trial: &mut Trial| trial.report_time(cost(trial.variant, trial.sizes[0]));
+    assert_fails(
+        op.calibrate(up_to_1000(), ample(), silent),
+        ErrorKind::Workload,
+        "no answer",
+    );
+    op.calibrate(up_to_1000(), ample().no_check(true), silent)
+        .unwrap();
+    let why = op.explain(500).unwrap();
+    assert!(why.source == Source::Measured && !why.candidates[1].checked);
+}
+
+#[test]
+fn a_variant_that_fails_at_one_size_is_set_aside_only_there() {
+    let scratch = Scratch::new();
+    let op = pair(&scratch.context(), (), ());
+    let run = |_: &(), trial: &mut Trial| match (trial.variant, scripted(trial)) {
+        (1, 512) => Err("it broke"),
+        (_, n) => Ok(n),
+    };
+    op.calibrate(up_to_1000(), ample(), run).unwrap();
+    let [there, elsewhere] = [512, 200].map(|n| op.explain(n).unwrap().candidates.remove(1));
+    assert!(there.set_aside && !elsewhere.set_aside && elsewhere.checked);
+    assert_eq!((op.pick(512), op.pick(200)), (0, 1));
 }
