@@ -19,11 +19,11 @@ def calibrate(*options, fault="", plugin=PLUGIN, status=0):
     return hwpick(*COMMAND, plugin, *options, env={"MOCK_FAULT": fault}, status=status)
 
 
-def rejections(done):
+def rejections(done, kind="rejected"):
     return {
         (result["op"], each["variant"]): each["reason"]
         for result in objects(done)
-        for each in result["rejected"]
+        for each in result[kind]
     }
 
 
@@ -46,32 +46,36 @@ def test_op_selects_one_operation_of_a_plugin_named_without_a_folder():
 
 
 @pytest.mark.parametrize(
-    "fault, reason",
+    "fault, kind, reason",
     [
-        ("abort", "was killed by signal 6"),
-        ("exit", "exited with status 0 at size"),
-        ("hang", "timed out after 2.00 s"),
-        ("setup", "during set-up"),
-        ("wrong", "wrong answer"),
+        ("abort", "set_aside", "was killed by signal 6"),
+        ("exit", "set_aside", "exited with status 0 at size"),
+        ("hang", "set_aside", "timed out after 2.00 s"),
+        ("setup", "rejected", "during set-up"),
+        ("wrong", "rejected", "wrong answer"),
     ],
 )
-def test_faulty_variant_is_named_and_nothing_else_is_lost(fault, reason):
+def test_faulty_variant_is_named_and_nothing_else_is_lost(fault, kind, reason):
     done = calibrate("--timeout", "2s", fault=fault, status=1)
-    assert "risky" in done.stderr and list(rejections(done)) == [("sum", "risky")]
-    assert reason in rejections(done)["sum", "risky"]
+    assert "risky" in done.stderr and list(rejections(done, kind)) == [("sum", "risky")]
+    assert reason in rejections(done, kind)["sum", "risky"]
     assert winners(*SIZES) == ["plain", "wide", "wide"]
     assert winners(*SIZES, op="before") == winners(*SIZES, op="after") == ALL_THREE
 
 
 def test_several_variants_may_crash():
-    assert list(rejections(calibrate(fault="two", status=1))) == [("sum", "wide"), ("sum", "risky")]
+    done = calibrate(fault="two", status=1)
+    assert list(rejections(done)) == [("sum", "wide")]
+    assert list(rejections(done, "set_aside")) == [("sum", "risky")]
+    assert winners(*SIZES) == ["plain", "plain", "plain"]
 
 
-def test_crashed_variant_stays_out_until_a_recheck_passes():
+def test_crashed_variant_stays_aside_until_it_is_mended():
     calibrate("--op", "sum", fault="abort", status=1)
-    assert "starting again" not in calibrate("--op", "sum", fault="abort", status=1).stderr
-    assert "starting again" in calibrate("--op", "sum", "--recheck", fault="abort", status=1).stderr
-    calibrate("--op", "sum", "--recheck")
+    assert "starting again" in calibrate("--op", "sum", fault="abort", status=1).stderr
+    assert "set aside for some" in hwpick("explain", "--profile", PROFILE, "--op", "sum").stdout
+    assert "set aside for some" in hwpick("report", "--profile", PROFILE).stdout
+    calibrate("--op", "sum")
     assert winners(*SIZES) == ALL_THREE
 
 
@@ -116,6 +120,7 @@ static int run(struct hwpick_trial *trial)
 {
     fclose(fopen("ran", "w"));
     trial->time_ns = 10 + (double)trial->sizes[trial->variant];
+    trial->result = 1;
     return 0;
 }
 
@@ -159,3 +164,9 @@ def test_plugin_of_any_rank_is_measured_and_a_crash_names_its_call():
     crashing = source.replace("return 0;", "if (trial->variant) __builtin_trap();\nreturn 0;")
     done = calibrate(plugin=build_plugin(crashing, "include"), status=1)
     assert rejections(done)["sum", "columns"].endswith(",7,8,q,0.5")
+
+
+def test_a_plugin_that_gives_no_answer_is_measured_only_as_unchecked():
+    plugin = build_plugin(RELEASED.replace("trial->result = 1;", ""), "include")
+    assert "no answer" in calibrate(plugin=plugin, status=2).stderr and not PROFILE.exists()
+    assert objects(calibrate("--no-check", plugin=plugin))[0]["unchecked"] == ["rows", "columns"]
