@@ -91,17 +91,17 @@ struct hwpick__stored_tree *hwpick__basis_find(const struct hwpick__basis *basis
 
 /* Growing */
 
-static bool is_listed(const struct hwpick__entry *list, const struct hwpick__entry *entry)
+static struct hwpick__entry *twin_in(const struct hwpick__store *store, int list,
+                                     const struct hwpick__entry *entry)
 {
-    while (list && list != entry)
-        list = list->next;
-    return list != NULL;
+    return hwpick__stretches_find(&store->stretches[list], entry);
 }
 
 /* Shipped and borrowed series are in no file that a save writes to. */
 static bool may_be_saved(const struct hwpick__store *store, const struct hwpick__entry *entry)
 {
-    return !store || is_listed(store->fresh, entry) || is_listed(store->loaded, entry);
+    return !store || twin_in(store, HWPICK__FRESH, entry) == entry ||
+           twin_in(store, HWPICK__LOADED, entry) == entry;
 }
 
 static int compare_roots(const void *a, const void *b)
@@ -192,16 +192,11 @@ static struct hwpick__entry *home_of_basis(const struct hwpick__store *store,
     return home;
 }
 
-static struct hwpick__entry *twin_in(struct hwpick__entry *list, const struct hwpick__entry *entry)
-{
-    return hwpick__entries_seek(&list, entry);
-}
-
 /* NULL: out of memory. */
 static struct hwpick__entry *entry_for_trees(struct hwpick__store *store,
                                              const struct hwpick__entry *home)
 {
-    struct hwpick__entry *entry = twin_in(store->grown, home);
+    struct hwpick__entry *entry = hwpick__stretches_find(&store->grown_stretches, home);
     if (entry || !hwpick__entry_push(&entry, home->machine))
         return entry;
     entry->app = hwpick__arena_strdup(&entry->arena, home->app);
@@ -211,7 +206,7 @@ static struct hwpick__entry *entry_for_trees(struct hwpick__store *store,
         hwpick__entries_destroy(entry);
         return NULL;
     }
-    store->grown = hwpick__entries_merge(store->grown, entry);
+    hwpick__stretches_join(&store->grown_stretches, &store->grown, entry);
     return entry;
 }
 
@@ -253,8 +248,8 @@ static hwpick_status keep_tree(struct hwpick__store *store, struct hwpick__entry
         hwpick__trees_destroy(stored);
         return HWPICK_ERR_NO_MEMORY;
     }
-    const struct hwpick__entry *homes[HWPICK__TREE_HOMES] = {home, twin_in(store->loaded, home),
-                                                             twin_in(store->fresh, home)};
+    const struct hwpick__entry *homes[HWPICK__TREE_HOMES] = {
+        home, twin_in(store, HWPICK__LOADED, home), twin_in(store, HWPICK__FRESH, home)};
     uint64_t newest_us = newest_tree_us(keeper, 0);
     for (size_t i = 0; i < HWPICK__TREE_HOMES; i++)
         newest_us = homes[i] ? newest_tree_us(homes[i], newest_us) : newest_us;
@@ -295,8 +290,11 @@ static struct tree_find find_tree(const struct hwpick__store *store,
             look_for_tree(&best, entry, basis);
         last = entry ? entry : last;
     }
-    for (struct hwpick__entry *entry = store ? store->grown : NULL; entry; entry = entry->next)
-        look_for_tree(&best, entry, basis);
+    struct hwpick__entry *grown = NULL;
+    for (size_t passed = 0;
+         store && (grown = hwpick__stretches_next(&store->grown_stretches, basis->op->name, grown,
+                                                  &passed));)
+        look_for_tree(&best, grown, basis);
     return best;
 }
 

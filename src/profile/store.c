@@ -79,10 +79,14 @@ void hwpick__store_add_condition(const struct hwpick__store *store, struct hwpic
 void hwpick__store_join(struct hwpick__store *store, struct hwpick__entry **list,
                         struct hwpick__entry *entries)
 {
-    *list = hwpick__entries_merge(*list, entries);
-    for (int i = 0; entries && i < HWPICK__LIST_COUNT; i++)
-        if (hwpick__store_list(store, i) == *list)
-            hwpick__stretches_mark(&store->stretches[i], *list);
+    if (list == &store->lenders) {
+        *list = hwpick__entries_merge(*list, entries);
+        return;
+    }
+    int number = list == &store->shipped  ? HWPICK__SHIPPED
+                 : list == &store->loaded ? HWPICK__LOADED
+                                          : HWPICK__FRESH;
+    hwpick__stretches_join(&store->stretches[number], list, entries);
 }
 
 void hwpick__store_take(struct hwpick__store *store, struct hwpick__entry **list,
@@ -103,9 +107,11 @@ void hwpick__store_take(struct hwpick__store *store, struct hwpick__entry **list
 bool hwpick__store_has_unsaved_tree(const struct hwpick__store *store,
                                     const struct hwpick_op_params *op)
 {
-    const struct hwpick__entry *entry = store->grown;
-    while (entry && (entry->seal || strcmp(entry->declaration.name, op->name) != 0))
-        entry = entry->next;
+    struct hwpick__entry *entry = NULL;
+    size_t passed = 0;
+    do
+        entry = hwpick__stretches_next(&store->grown_stretches, op->name, entry, &passed);
+    while (entry && entry->seal);
     return entry != NULL;
 }
 

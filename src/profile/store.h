@@ -20,6 +20,7 @@ struct hwpick__store {
     struct hwpick__stretches stretches[HWPICK__LIST_COUNT];
     /* Trees that were grown on the last two lists' series, each in an entry with none. */
     struct hwpick__entry *grown;
+    struct hwpick__stretches grown_stretches;
     /* Where to find what a start passed over. The path is the context's. */
     struct hwpick__pinned_path path;
     struct hwpick__span text; /* The program's, or in `text_copy`. */
@@ -49,7 +50,7 @@ const struct hwpick__entry *hwpick__store_list(const struct hwpick__store *store
 /* Steps through the entries of the operations of one name, in those lists. Start from a zeroed
  * cursor. */
 struct hwpick__store_cursor {
-    const struct hwpick__entry *entry;
+    struct hwpick__entry *entry;
     int list;
     size_t stretches_passed;
 };
@@ -63,7 +64,7 @@ const char *hwpick__store_fact(const struct hwpick__store *store, const char *na
 void hwpick__store_add_condition(const struct hwpick__store *store, struct hwpick__series *series,
                                  const char *name);
 
-/* Takes over sorted entries, and adds them to `*list`, which is one of the store's. */
+/* Takes over sorted entries, and adds them to `*list`, one of those three or the lenders. */
 void hwpick__store_join(struct hwpick__store *store, struct hwpick__entry **list,
                         struct hwpick__entry *entries);
 /* The same for operations that were read. */

@@ -233,6 +233,24 @@ static void additions_survive_an_editor_a_merge_and_being_shipped(void **state)
     rig_close(&rig);
 }
 
+static void each_of_many_operations_finds_its_own_entries_in_any_order(void **state)
+{
+    (void)state;
+    enum { COUNT = 331, STRIDE = 97 };
+    struct rig rig;
+    open_program(&rig);
+    for (unsigned i = 0; i < 2 * COUNT; i++) {
+        hwpick_op *op;
+        unsigned number = i * STRIDE % COUNT;
+        assert_ok(create_numbered(rig.context, &op, number / 3, number % 3));
+        assert_int_equal(hwpick_op_eligible(op, B), i < COUNT || number % 2);
+        if (number % 2 == 0)
+            assert_ok(hwpick_op_reject(op, B, NULL));
+        hwpick_op_destroy(op);
+    }
+    rig_close(&rig);
+}
+
 /* Superseded releases */
 
 static void store_two_versions(unsigned count)
@@ -316,6 +334,7 @@ int main(void)
         scratch_test(start_ups_add_to_a_large_profile_and_seldom_write_it_afresh),
         scratch_test(an_addition_that_was_cut_short_loses_only_itself),
         scratch_test(additions_survive_an_editor_a_merge_and_being_shipped),
+        scratch_test(each_of_many_operations_finds_its_own_entries_in_any_order),
         scratch_test(a_superseded_version_is_read_only_by_the_program_that_has_it),
         scratch_test(a_few_superseded_versions_need_no_file_after_the_open),
         scratch_test(running_out_of_memory_loses_nothing),
