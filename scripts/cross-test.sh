@@ -34,14 +34,23 @@ fetch_cmocka() {
     rm -rf "$cmocka/apt"
 }
 
-# Usage: build ARCH TESTS
+# What depends on the CPU. The other tests are the same on every CPU of an architecture, so they run
+# as one Arm core, and x86 has run them natively.
+by_cpu="$(basename -s .c tests/unit/test_*.c | grep -E '_(core_.*|feature.*|gather|.*machine|op|replay)$')
+    test_gemm8_kernels test_gemm_kernels test_scan_kernels"
+by_cpu_pattern="^($(echo "$by_cpu" | xargs | tr ' ' '|'))\$"
+
+# Usage: build ARCH TESTS TARGET...
 # Naming the system makes CMake cross-compile, and so start every test through the emulator.
 build() {
-    cmake -S . -B "$prefix-$1" -G Ninja --log-level=WARNING -DCMAKE_SYSTEM_NAME=Linux \
-        -DCMAKE_SYSTEM_PROCESSOR="$1" -DCMAKE_C_COMPILER="$1-linux-gnu-gcc" \
-        -DCMAKE_CROSSCOMPILING_EMULATOR="qemu-$1" -DHWPICK_WERROR=ON -DHWPICK_BUILD_CLI=OFF \
-        -DHWPICK_BUILD_EXAMPLES=ON -DHWPICK_BUILD_TESTS="$2"
-    cmake --build "$prefix-$1"
+    arch=$1 tests=$2
+    shift 2
+    cmake -S . -B "$prefix-$arch" -G Ninja --log-level=WARNING -DCMAKE_SYSTEM_NAME=Linux \
+        -DCMAKE_SYSTEM_PROCESSOR="$arch" -DCMAKE_C_COMPILER="$arch-linux-gnu-gcc" \
+        -DCMAKE_CROSSCOMPILING_EMULATOR="qemu-$arch" -DHWPICK_WERROR=ON -DHWPICK_BUILD_CLI=OFF \
+        -DCMAKE_C_FLAGS_RELWITHDEBINFO='-O2 -DNDEBUG' -DHWPICK_UNITY_BUILD=ON \
+        -DHWPICK_BUILD_EXAMPLES=ON -DHWPICK_BUILD_TESTS="$tests"
+    cmake --build "$prefix-$arch" --target "$@"
 }
 
 # Usage: expect_output TEXT COMMAND...
@@ -54,15 +63,13 @@ expect_output() {
     return 1
 }
 
-# Slow under qemu, and the same on every CPU of an architecture. x86 has run them natively.
-arithmetic='_(properties|tuner|fit.*|calibrate_(search|calls|checks)|profile_trees)$'
-
-# Usage: emulate ARCH TESTS CPU KIND [TESTS_TO_LEAVE_OUT]
+# Usage: emulate ARCH TESTS CPU KIND [TEST_PATTERN]
 emulate() {
     printf '\n--- %s as %s\n' "$1" "$3"
     export QEMU_CPU="$3"
     if [ "$2" = ON ]; then
-        ctest --test-dir "$prefix-$1" --output-on-failure --parallel "$jobs" -L unit -E "${5:-^$}"
+        ctest --test-dir "$prefix-$1" --output-on-failure --parallel "$jobs" --no-tests=error \
+            -L unit -R "${5:-.}"
     fi
     expect_output "$4 variant ran, and agrees" "qemu-$1" "$prefix-$1/examples/gemm8"
 }
@@ -76,16 +83,17 @@ fi
 (
     export PKG_CONFIG_LIBDIR="$cmocka_lib/pkgconfig" PKG_CONFIG_SYSROOT_DIR="$cmocka"
     export QEMU_LD_PREFIX=/usr/aarch64-linux-gnu
-    build aarch64 $arm_tests
+    build aarch64 $arm_tests all
     emulate aarch64 $arm_tests cortex-a53 in-order
-    emulate aarch64 $arm_tests cortex-a76 out-of-order "$arithmetic"
+    emulate aarch64 $arm_tests cortex-a76 out-of-order "$by_cpu_pattern"
     # qemu's own core is in no table, so the benchmark decides, by the host's timing: either passes.
-    emulate aarch64 $arm_tests max '' "$arithmetic"
+    emulate aarch64 $arm_tests max '' "$by_cpu_pattern"
 )
-build x86_64 ON
-emulate x86_64 ON Nehalem out-of-order "$arithmetic"
+# shellcheck disable=SC2086
+build x86_64 ON gemm8 $by_cpu
+emulate x86_64 ON Nehalem out-of-order "$by_cpu_pattern"
 # Without check=off, qemu warns at every start of the features that it does not emulate.
-emulate x86_64 ON Haswell,check=off out-of-order "$arithmetic"
+emulate x86_64 ON Haswell,check=off out-of-order "$by_cpu_pattern"
 
 printf '\n--- llvm-mca\n'
 scripts/check-loops.sh "$prefix-aarch64" "$prefix-x86_64"

@@ -229,7 +229,9 @@ static void crossovers_are_found_in_two_and_three_dimensions(void **state)
     } cases[] = {
         {"bytes, patterns", {4 * MIB, 256}, 0, 1.01},
         {"bytes, patterns", {4 * MIB, 256}, 50 * HWPICK_MS, 1.06},
+#if THINNING <= 3 /* Emulated, it takes longer than all the other tests here. */
         {"bytes, patterns, passes", {MIB / 4, 256, 16}, 0, 1.02},
+#endif
     };
     for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
         struct rig rig = {.cost_ns = plane_cost, .noise = 0.05, .stall_chance = 0.01};
