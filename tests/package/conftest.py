@@ -62,7 +62,8 @@ def unpacked(archive, tmp_path_factory):
 def full_prefix(unpacked, tmp_path_factory):
     """`make install` from the archive, moved, with its build gone."""
     folder = tmp_path_factory.mktemp("full")
-    make(unpacked, "install", f"PREFIX={folder}/first", "CMAKE_FLAGS=-DCMAKE_BUILD_TYPE=None")
+    flags = "CMAKE_FLAGS=-DCMAKE_BUILD_TYPE=None -DHWPICK_UNITY_BUILD=ON"
+    make(unpacked, "install", f"PREFIX={folder}/first", flags)
     shutil.rmtree(unpacked / "build")
     return (folder / "first").rename(folder / "moved here")
 

@@ -21,7 +21,8 @@ def installed_helper():
 @pytest.mark.parametrize("source", ["archive", "git"])
 def test_fetchcontent(source, archive, git_url, app, tmp_path):
     where = f"URL;{archive}" if source == "archive" else f"GIT_REPOSITORY;{git_url};GIT_TAG;main"
-    run("cmake", "-S", new_project("cmake"), "-B", "build", "-GNinja", f"-DFETCH_FROM={where}")
+    options = ["-GNinja", "-DHWPICK_UNITY_BUILD=ON", f"-DFETCH_FROM={where}"]
+    run("cmake", "-S", new_project("cmake"), "-B", "build", *options)
     run("cmake", "--build", "build", "--parallel", JOBS, "--target", "with_shared")
     built = tmp_path / "build/_deps/hwpick-build"
     app.check("build/with_shared", helper=built / "hwpick-probe")
