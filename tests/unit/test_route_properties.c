@@ -3,6 +3,7 @@
 #include "support/random_op.h"
 
 #include "route/op.h"
+#include "route/probe.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -46,14 +47,20 @@ static bool serves(struct query query, unsigned variant)
            random_op_is_valid(&query.subject->model, variant, query.dims);
 }
 
+static unsigned first_serving(struct query query)
+{
+    for (unsigned i = 0; i < RANDOM_VARIANTS; i++)
+        if (serves(query, i))
+            return i;
+    return 0;
+}
+
 static struct answer guess(struct query query)
 {
     const struct random_op *model = &query.subject->model;
     if (serves(query, model->hint))
         return (struct answer){model->hint, HWPICK_SOURCE_HINT};
-    struct answer answer = {0, HWPICK_SOURCE_DEFAULT};
-    for (unsigned i = (unsigned)model->params.variant_count; i-- > 0;)
-        answer.variant = serves(query, i) ? i : answer.variant;
+    struct answer answer = {first_serving(query), HWPICK_SOURCE_DEFAULT};
     for (unsigned i = 0; i < model->params.variant_count; i++)
         if (serves(query, i) &&
             (model->rules[i] ? random_rule_holds(model, model->rules[i], query.dims) : i > 0))
@@ -61,17 +68,173 @@ static struct answer guess(struct query query)
     return answer;
 }
 
+/* Trust */
+
+struct box {
+    bool filled;
+    uint64_t low[RANDOM_DIMS], high[RANDOM_DIMS];
+};
+
+static void box_add(struct box *box, const uint64_t *dims)
+{
+    for (size_t dim = 0; dim < RANDOM_DIMS; dim++) {
+        box->low[dim] = box->filled && box->low[dim] < dims[dim] ? box->low[dim] : dims[dim];
+        box->high[dim] = box->filled && box->high[dim] > dims[dim] ? box->high[dim] : dims[dim];
+    }
+    box->filled = true;
+}
+
+static bool box_holds(const struct box *box, struct query query)
+{
+    for (size_t dim = 0; dim < query.subject->model.dim_count; dim++)
+        if (query.dims[dim] < box->low[dim] || query.dims[dim] > box->high[dim])
+            return false;
+    return true;
+}
+
+static bool is_measured(const struct subject *subject, unsigned variant)
+{
+    return is_eligible(subject, variant) && subject->model.timed[variant];
+}
+
+/* Otherwise no timing could have missed one. */
+static bool has_measured_rule(const struct subject *subject)
+{
+    for (unsigned i = 0; i < RANDOM_VARIANTS; i++)
+        if (is_measured(subject, i) && subject->model.rules[i])
+            return true;
+    return false;
+}
+
+/* What the hint and the rules choose among the variants that were timed. */
+static unsigned measured_guess(const struct subject *subject, const uint64_t *dims)
+{
+    struct answer answer = guess((struct query){subject, dims, subject->model.timed});
+    return answer.source == HWPICK_SOURCE_DEFAULT ? 0 : answer.variant;
+}
+
+/* Lets a box run on past each side that `ruled` comes near: within a factor of 4 for a size, and
+ * past the middle for a real. */
+static void open_tested_sides(const struct random_op *model, const struct box *timed,
+                              const struct box *ruled, struct box *box)
+{
+    for (size_t dim = 0; ruled->filled && dim < model->dim_count; dim++) {
+        bool is_size = !strchr("tr", model->dim_names[dim]), is_real = model->dim_names[dim] == 'r';
+        double middle =
+            is_real ? (hwpick_real_value(timed->low[dim]) + hwpick_real_value(timed->high[dim])) / 2
+                    : 0;
+        if (is_size ? ruled->low[dim] / 4 <= timed->low[dim]
+                    : is_real && hwpick_real_value(ruled->low[dim]) <= middle)
+            box->low[dim] = 0;
+        if (is_size ? ruled->high[dim] >= timed->high[dim] / 4
+                    : is_real && hwpick_real_value(ruled->high[dim]) >= middle)
+            box->high[dim] = UINT64_MAX;
+    }
+}
+
+/* Whether the timings speak for this call against the rule that gives it to `variant`. */
+static bool is_rule_tested(struct query query, unsigned variant)
+{
+    const struct random_op *model = &query.subject->model;
+    struct box timed = {0}, ruled = {0};
+    uint64_t dims[HWPICK_MAX_DIMS] = {0};
+    for (size_t i = 0; random_op_timed_call(model, i, dims); i++) {
+        if (!random_op_is_valid(model, variant, dims))
+            continue;
+        box_add(&timed, dims);
+        if (measured_guess(query.subject, dims) == variant)
+            box_add(&ruled, dims);
+    }
+    struct box tested = timed;
+    open_tested_sides(model, &timed, &ruled, &tested);
+    return !has_measured_rule(query.subject) || box_holds(&tested, query);
+}
+
+/* Whether each of a rule's outermost terms holds for this call, or failed on one that was timed. */
+static bool are_terms_tried(struct query query, const struct rule *rule)
+{
+    const struct random_op *model = &query.subject->model;
+    if (rule->symbol && rule->symbol[0] == '&')
+        return are_terms_tried(query, rule->left) && are_terms_tried(query, rule->right);
+    uint64_t dims[HWPICK_MAX_DIMS] = {0};
+    for (size_t i = 0; random_op_timed_call(model, i, dims); i++)
+        if (!random_rule_holds(model, rule, dims))
+            return true;
+    return random_rule_holds(model, rule, query.dims);
+}
+
+/* Without a `valid`, its `when` may be a guard. It was then timed on every call of the grid. */
+static bool is_trusted(struct query query, unsigned variant)
+{
+    const struct random_op *model = &query.subject->model;
+    const struct rule *rule = model->rules[variant];
+    if (!variant || !rule || model->valid[variant] || random_rule_holds(model, rule, query.dims))
+        return true;
+    struct box timed = {0};
+    uint64_t dims[HWPICK_MAX_DIMS] = {0};
+    for (size_t i = 0; random_op_timed_call(model, i, dims); i++)
+        box_add(&timed, dims);
+    return box_holds(&timed, query) && are_terms_tried(query, rule);
+}
+
+/* The ladder */
+
+/* How often each limit on trust decided, so that neither goes untested. */
+static size_t rules_kept, variants_held_back;
+
 static unsigned best_ranked(struct query query)
 {
     const struct hwpick__tree *tree = &query.subject->op->lanes[0].tree;
-    const struct hwpick__fork *leaf = hwpick__tree_leaf(tree, query.dims);
-    for (size_t i = 0; i < leaf->rank_count; i++)
-        if (serves(query, tree->ranks[leaf->otherwise + i]))
-            return tree->ranks[leaf->otherwise + i];
-    for (size_t i = 0; i < tree->order_count; i++)
-        if (serves(query, tree->ranks[i]))
-            return tree->ranks[i];
+    const struct hwpick__fork *leaf = tree->fork_count ? hwpick__tree_leaf(tree, query.dims) : NULL;
+    for (size_t i = 0; leaf && i < leaf->rank_count + tree->order_count; i++) {
+        unsigned variant =
+            tree->ranks[i < leaf->rank_count ? leaf->otherwise + i : i - leaf->rank_count];
+        if (!query.subject->model.timed[variant] || !serves(query, variant))
+            continue;
+        if (is_trusted(query, variant))
+            return variant;
+        variants_held_back++;
+    }
     return HWPICK_NO_VARIANT;
+}
+
+static struct answer weigh_evidence(struct query query)
+{
+    const struct random_op *model = &query.subject->model;
+    struct answer answer = guess(query);
+    bool is_default = answer.source == HWPICK_SOURCE_DEFAULT;
+    if (!is_default && !model->timed[answer.variant])
+        return answer;
+    if ((!is_default || (serves(query, 0) && model->timed[0])) &&
+        !is_rule_tested(query, answer.variant)) {
+        rules_kept++;
+        return answer;
+    }
+    unsigned best = best_ranked(query);
+    if (best != HWPICK_NO_VARIANT)
+        return (struct answer){best, HWPICK_SOURCE_MEASURED};
+    return (struct answer){first_serving(query), HWPICK_SOURCE_DEFAULT};
+}
+
+/* Nothing says whether a NaN or no category is like the calls that were timed, nor whether timings
+ * test the rules beneath a hint that is timed but not eligible. */
+static bool is_left_open(struct query query)
+{
+    const struct random_op *model = &query.subject->model;
+    bool has_idle_hint = model->hint != HWPICK_NO_VARIANT && model->timed[model->hint] &&
+                         !is_eligible(query.subject, model->hint);
+    return has_measured_rule(query.subject) &&
+           (has_idle_hint || random_op_strays(model, query.dims));
+}
+
+/* Any variant that can serve will then do, as long as every view gives the same. */
+static struct answer ask_library(struct query query)
+{
+    struct hwpick__decision decision =
+        hwpick__shelf_probe(query.subject->op->shelves, query.dims, query.allowed, 0, NULL)
+            .decision;
+    assert_true(serves(query, decision.variant) || decision.variant == first_serving(query));
+    return (struct answer){decision.variant, decision.source};
 }
 
 static struct answer climb_down(struct query query)
@@ -89,13 +252,7 @@ static struct answer climb_down(struct query query)
     for (size_t i = 0; i < RANDOM_SWITCHES; i++)
         if (serves(query, model->switched_to[i]))
             return (struct answer){model->switched_to[i], HWPICK_SOURCE_SWITCH};
-
-    struct answer answer = guess(query);
-    bool stands = answer.source != HWPICK_SOURCE_DEFAULT && !model->timed[answer.variant];
-    for (unsigned i = 0; !stands && i < model->params.variant_count; i++)
-        if (model->timed[i] && serves(query, i))
-            return (struct answer){best_ranked(query), HWPICK_SOURCE_MEASURED};
-    return answer;
+    return is_left_open(query) ? ask_library(query) : weigh_evidence(query);
 }
 
 /* On a call that was timed. Where the winner is out of use, a leaf's ranking is only an average. */
@@ -225,16 +382,20 @@ static void check_routes(struct query query, const struct listed *listed, struct
     const struct hwpick_route *route = follow_steps(query, listed->routes);
     check(route->variant == answer.variant && route->source == answer.source, "the steps' route",
           query);
-    /* No condition holds where it is unknown. */
+    if (random_op_strays(model, query.dims))
+        return;
+    /* No condition holds where it is unknown, so such a call may be in no route. */
     bool may_overflow = model->has_product &&
                         (query.dims[0] | query.dims[1] | query.dims[2] | query.dims[3]) > INT32_MAX;
-    if (may_overflow || random_op_strays(model, query.dims))
-        return;
     size_t covering = 0;
-    for (size_t i = 0; i < listed->routes->route_count; i++)
+    for (size_t i = 0; i < listed->routes->route_count; i++) {
+        const struct hwpick_route *cover = listed->routes->routes[i];
         if (covers(listed, i, query.dims) && ++covering)
-            check(listed->routes->routes[i] == route, "the route", query);
-    check(covering == 1, "the number of routes", query);
+            check(may_overflow ? cover->variant == route->variant && cover->source == route->source
+                               : cover == route,
+                  "the route", query);
+    }
+    check(may_overflow || covering == 1, "the number of routes", query);
 }
 
 static hwpick_source check_point(struct subject *subject, const struct listed *listed,
@@ -342,6 +503,7 @@ static void every_view_of_a_table_agrees_with_a_plain_ladder(void **state)
     }
     for (size_t source = 0; source < SOURCES; source++)
         assert_true(seen[source] > 1000 / THINNING);
+    assert_true(rules_kept > 1000 / THINNING && variants_held_back > 1000 / THINNING);
 }
 
 /* Costs that no short decimal holds, so that any rounding in the file would move a threshold. */
