@@ -27,7 +27,7 @@ list(APPEND seldom_run
      profile/contents.c profile/fetch.c profile/prune.c profile/regrow.c profile/reload.c
      profile/save.c
      route/control.c route/explain.c route/offload_possible.c route/offload_reason.c
-     expr/bind.c expr/write.c route/region.c route/steps.c
+     expr/bind.c expr/gauge.c expr/write.c route/region.c route/steps.c route/weld.c
      route/elsewhere.c route/roster.c route/override.c route/routes.c route/table.c route/twin.c
      calibrate/check.c calibrate/import.c calibrate/passes.c calibrate/result.c calibrate/series.c
      calibrate/death.c calibrate/edges.c calibrate/fault.c calibrate/input.c calibrate/need.c

@@ -11,13 +11,13 @@ uint32_t hwpick__test_dims(const struct hwpick__test *test)
     return UINT32_C(1) << test->dim | (uint32_t)(test->kind >= HWPICK__TEST_ORDER) << test->other;
 }
 
-static bool exprs_equal(const struct hwpick__expr *a, const struct hwpick__expr *b)
+bool hwpick__exprs_equal(const struct hwpick__expr *a, const struct hwpick__expr *b)
 {
     if (a == b || !a || !b)
         return a == b;
     return a->kind == b->kind && a->type == b->type && a->is_large == b->is_large &&
            a->number == b->number && hwpick__compare_strings(a->string, b->string) == 0 &&
-           exprs_equal(a->left, b->left) && exprs_equal(a->right, b->right);
+           hwpick__exprs_equal(a->left, b->left) && hwpick__exprs_equal(a->right, b->right);
 }
 
 bool hwpick__tests_equal(const struct hwpick__test *a, const struct hwpick__test *b)
@@ -33,7 +33,7 @@ bool hwpick__tests_equal(const struct hwpick__test *a, const struct hwpick__test
     case HWPICK__TEST_RATIO:
         return !(a->limit < b->limit || a->limit > b->limit);
     case HWPICK__TEST_EXPR:
-        return a->truth == b->truth && exprs_equal(a->expr, b->expr);
+        return a->truth == b->truth && hwpick__exprs_equal(a->expr, b->expr);
     default:
         return a->low == b->low && a->high == b->high;
     }

@@ -21,6 +21,8 @@ enum { HWPICK__SET_WORDS = HWPICK_MAX_CATEGORIES / 64 };
 #define HWPICK__LEAST_REAL UINT64_C(0x0010000000000000)
 #define HWPICK__MOST_REAL UINT64_C(0xfff0000000000000)
 
+struct hwpick__branch;
+
 struct hwpick__test {
     uint8_t kind;
     uint8_t dim;
@@ -35,7 +37,11 @@ struct hwpick__test {
             uint64_t divisor, remainder;
         };
         double limit;
-        const struct hwpick__expr *expr;
+        struct {
+            const struct hwpick__expr *expr;
+            /* If it stands for several branches of a guard: it holds if they lead to `end`. */
+            const struct hwpick__branch *from, *end;
+        };
     };
 };
 
@@ -49,6 +55,8 @@ bool hwpick__test_holds(const struct hwpick__test *test, const uint64_t *call);
 /* Bit i: it consults dimension i. */
 uint32_t hwpick__test_dims(const struct hwpick__test *test);
 
+/* Either may be NULL. */
+bool hwpick__exprs_equal(const struct hwpick__expr *a, const struct hwpick__expr *b);
 bool hwpick__tests_equal(const struct hwpick__test *a, const struct hwpick__test *b);
 
 enum hwpick__wording {

@@ -1,7 +1,7 @@
 #include "route/roster.h"
 
 #include "base/hash.h"
-#include "route/region.h"
+#include "route/weld.h"
 
 #include <math.h>
 #include <string.h>
@@ -17,7 +17,7 @@ enum {
 
 struct lister {
     struct hwpick__roster *roster;
-    struct hwpick__region region;
+    struct hwpick__region *region;
     struct hwpick__buffer text;
     hwpick_core_order core;
 };
@@ -47,10 +47,10 @@ static void write_premises(struct lister *lister, const struct hwpick__premise *
     if (!premise)
         return;
     write_premises(lister, premise->earlier, wording);
-    if (hwpick__region_implies(&lister->region, premise))
+    if (premise->is_dropped)
         return;
     hwpick__buffer_puts(&lister->text, lister->text.len ? " && " : "");
-    hwpick__test_write(premise->test, lister->region.dims,
+    hwpick__test_write(premise->test, lister->region->dims,
                        wording | HWPICK__WORD_AS_TERM | (premise->holds ? 0 : HWPICK__WORD_FAILS),
                        &lister->text);
 }
@@ -58,10 +58,10 @@ static void write_premises(struct lister *lister, const struct hwpick__premise *
 /* NULL if it may be any. */
 static const char *category_names(struct lister *lister, size_t index)
 {
-    const struct hwpick_dim *dim = &lister->region.dims->dims[index];
+    const struct hwpick_dim *dim = &lister->region->dims->dims[index];
     size_t count = 0;
     for (size_t i = 0; i < dim->category_count; i++)
-        if (hwpick__has_category(lister->region.sides[index].set, i))
+        if (hwpick__has_category(lister->region->sides[index].set, i))
             hwpick__buffer_printf(&lister->text, "%s%s", count++ ? " or " : "", dim->categories[i]);
     lister->text.len = count < dim->category_count ? lister->text.len : 0;
     return take_listed_text(lister);
@@ -69,7 +69,7 @@ static const char *category_names(struct lister *lister, size_t index)
 
 static const char *leaf_condition(struct lister *lister, const char *const *categories)
 {
-    const struct hwpick__region *region = &lister->region;
+    const struct hwpick__region *region = lister->region;
     for (size_t i = 0; i < region->dims->count; i++) {
         struct hwpick__test test = {.kind = HWPICK__TEST_AMONG, .dim = (uint8_t)i};
         memcpy(test.set, region->sides[i].set, sizeof test.set);
@@ -81,12 +81,39 @@ static const char *leaf_condition(struct lister *lister, const char *const *cate
     return take_listed_text(lister);
 }
 
+/* Fills in the item's box and its texts. Failure shows in the arena. */
+static void describe_item(struct hwpick__roster *roster, struct hwpick__listed *item,
+                          struct hwpick__region *region)
+{
+    struct lister lister = {.roster = roster, .region = region};
+    memset(item->route.max, 0xff, sizeof item->route.max);
+    for (size_t i = 0; i < region->dims->count; i++) {
+        const struct hwpick__side *side = &region->sides[i];
+        bool is_real = region->dims->dims[i].kind == HWPICK_DIM_REAL;
+        item->route.min[i] = is_real && side->min == HWPICK__LEAST_REAL ? 0 : side->min;
+        item->route.max[i] = is_real && side->max >= HWPICK__MOST_REAL ? UINT64_MAX : side->max;
+        item->categories[i] = category_names(&lister, i);
+    }
+    if (hwpick__region_is_stray(region))
+        item->stray = "a NaN, or an index that is no category";
+    else if (hwpick__region_is_void(region))
+        item->stray = "a call on which a condition overflows or divides by zero";
+    hwpick__region_thin(region, HWPICK__FOR_EVERY_CALL);
+    hwpick__region_thin(region, HWPICK__AS_WRITTEN);
+    item->route.condition = leaf_condition(&lister, item->categories);
+    hwpick__region_thin(region, HWPICK__IF_NONE_OVERFLOWS);
+    write_premises(&lister, region->premises, HWPICK__WORD_LOOSELY);
+    item->where = take_listed_text(&lister);
+    hwpick__region_restore(region);
+    roster->arena.failed |= lister.text.failed;
+    hwpick__buffer_release(&lister.text);
+}
+
 static bool list_leaf(struct lister *lister, struct hwpick__turn *leaf)
 {
     struct hwpick__roster *roster = lister->roster;
-    const struct hwpick__region *region = &lister->region;
     const char **categories =
-        hwpick__arena_alloc(&roster->arena, region->dims->count, sizeof(void *));
+        hwpick__arena_alloc(&roster->arena, lister->region->dims->count, sizeof(void *));
     if (!categories || !hwpick__reserve(&roster->items, &roster->capacity, roster->count + 1,
                                         sizeof *roster->items))
         return false;
@@ -97,20 +124,9 @@ static bool list_leaf(struct lister *lister, struct hwpick__turn *leaf)
                                               .runner_up = HWPICK_NO_VARIANT,
                                               .core = lister->core},
                                     .categories = categories,
-                                    .is_stray = hwpick__region_is_stray(region),
                                     .joined = leaf->route};
-    memset(item->route.max, 0xff, sizeof item->route.max);
-    for (size_t i = 0; i < region->dims->count; i++) {
-        const struct hwpick__side *side = &region->sides[i];
-        bool is_real = region->dims->dims[i].kind == HWPICK_DIM_REAL;
-        item->route.min[i] = is_real && side->min == HWPICK__LEAST_REAL ? 0 : side->min;
-        item->route.max[i] = is_real && side->max >= HWPICK__MOST_REAL ? UINT64_MAX : side->max;
-        categories[i] = category_names(lister, i);
-    }
-    item->route.condition = leaf_condition(lister, categories);
-    write_premises(lister, region->premises, HWPICK__WORD_LOOSELY);
-    item->where = take_listed_text(lister);
-    return !lister->text.failed && !roster->arena.failed;
+    describe_item(roster, item, lister->region);
+    return !roster->arena.failed;
 }
 
 static bool list_turn(struct lister *lister, struct hwpick__turn *turn)
@@ -121,9 +137,9 @@ static bool list_turn(struct lister *lister, struct hwpick__turn *turn)
     bool ok = true;
     for (int side = 0; ok && side < 2; side++) {
         struct hwpick__premise premise = {.test = &turn->test, .holds = !side};
-        hwpick__region_assume(&lister->region, &premise);
+        hwpick__region_assume(lister->region, &premise);
         ok = list_turn(lister, side ? turn->no : turn->yes);
-        hwpick__region_retract(&lister->region, &premise);
+        hwpick__region_retract(lister->region, &premise);
     }
     return ok;
 }
@@ -170,7 +186,7 @@ static bool join_along(struct hwpick__roster *roster, size_t first, size_t rank,
     struct hwpick__listed *items = roster->items;
     size_t count = 0;
     for (size_t i = first; i < roster->count; i++)
-        if (items[i].joined == i && !items[i].is_stray)
+        if (items[i].joined == i && !items[i].stray)
             keys[count++] = (struct join_key){hash_but_for(&items[i].route, rank, dim),
                                               items[i].route.min[dim], i};
     qsort(keys, count, sizeof *keys, compare_join_keys);
@@ -178,7 +194,8 @@ static bool join_along(struct hwpick__roster *roster, size_t first, size_t rank,
     for (size_t i = 1; i < count; i++) {
         size_t kept = items[keys[i - 1].index].joined;
         struct hwpick__listed *next = &items[keys[i].index];
-        if (!is_continued_by(&items[kept].route, &next->route, dim))
+        if (!is_continued_by(&items[kept].route, &next->route, dim) ||
+            hwpick__compare_strings(items[kept].where, next->where) != 0)
             continue;
         items[kept].route.max[dim] = next->route.max[dim];
         next->joined = kept;
@@ -319,12 +336,13 @@ hwpick_status hwpick__roster_add(struct hwpick__roster *roster, struct hwpick__l
                             lane->basis.op->name, MOST_LISTED_LEAVES);
     roster->roots[core] = root;
     size_t first = roster->count;
-    struct lister lister = {.roster = roster, .core = core};
-    hwpick__region_init(&lister.region, dims);
-    bool ok = list_turn(&lister, root) &&
-              (is_sliced || join_routes(roster, first, dims->count, root)) &&
-              (!lane->model || weigh_routes(roster, first, lane, root));
-    hwpick__buffer_release(&lister.text);
+    struct hwpick__region region;
+    hwpick__region_init(&region, dims);
+    bool ok = list_turn(&(struct lister){.roster = roster, .region = &region, .core = core}, root);
+    if (ok && !is_sliced)
+        hwpick__routes_weld(roster, first, root, dims, describe_item);
+    ok = ok && !arena->failed && (is_sliced || join_routes(roster, first, dims->count, root)) &&
+         (!lane->model || weigh_routes(roster, first, lane, root));
     return ok ? HWPICK_OK : HWPICK_ERR_NO_MEMORY;
 }
 

@@ -10,8 +10,8 @@ struct hwpick__listed {
     /* For a person: by dimension, the categories if not all; and the rest of the condition. */
     const char **categories;
     const char *where;
-    bool is_stray; /* Only a NaN or an index out of range gets here. */
-    size_t joined; /* The index of the one that has taken it in, or its own. */
+    const char *stray; /* If no sound call gets here, what does. It is then not listed. */
+    size_t joined;     /* The index of the one that has taken it in, or its own. */
 };
 
 /* Zeroed, it is empty. */

@@ -66,7 +66,7 @@ static size_t copy_routes(struct routes_copier *copier, struct hwpick__listed **
         *copy = item->route;
         copy->condition = hwpick__arena_strdup(copier->arena, copy->condition);
         copier->copies[i] = copy;
-        if (!item->is_stray)
+        if (!item->stray)
             order[count++] = item;
     }
     qsort(order, count, sizeof(void *), compare_listed);

@@ -155,21 +155,40 @@ static const struct hwpick__branch *follow_branches(struct unfolder *unfolder,
     return branch;
 }
 
-/* Asking branch by branch would double the tree at each, so several are put as one test. */
+/* Whether the answer to the open test would settle the guard, whichever it is. */
+static bool hangs_on_open(struct unfolder *unfolder, const struct hwpick__guard *guard,
+                          const struct hwpick__branch *from)
+{
+    const struct hwpick__test open = unfolder->open;
+    bool settles = open.kind != HWPICK__TEST_RANGE;
+    for (int side = 0; settles && side < 2; side++) {
+        struct hwpick__premise premise = {.test = &open, .holds = !side};
+        hwpick__region_assume(&unfolder->region, &premise);
+        unfolder->is_stuck = false;
+        follow_branches(unfolder, from, guard->end);
+        settles = !unfolder->is_stuck;
+        hwpick__region_retract(&unfolder->region, &premise);
+    }
+    unfolder->is_stuck = true;
+    unfolder->open = open;
+    return settles;
+}
+
+/* Asking branch by branch would double the tree at each, so several are put as one test. Bounds on
+ * one quantity only cut it into ranges, which read better apart. */
 static bool unfold_together(struct unfolder *unfolder, const struct hwpick__guard *guard,
                             const struct hwpick__branch *from, const struct hwpick__expr *expr)
 {
     bool holds = follow_branches(unfolder, from, guard->end) != NULL;
     if (!unfolder->is_stuck)
         return holds;
-    bool is_single = from->test.kind != HWPICK__TEST_RANGE &&
-                     (!from->yes || from->yes == guard->end) &&
-                     (!from->no || from->no == guard->end);
-    if (is_single)
+    if ((!unfolder->whole_guards && hwpick__expr_has_one_gauge(expr)) ||
+        hangs_on_open(unfolder, guard, from))
         return false;
     unfolder->is_stuck = false;
-    return unfolder_answer(
-        unfolder, &(struct hwpick__test){.kind = HWPICK__TEST_EXPR, .truth = true, .expr = expr});
+    const struct hwpick__test whole = {
+        .kind = HWPICK__TEST_EXPR, .truth = true, .expr = expr, .from = from, .end = guard->end};
+    return unfolder_answer(unfolder, &whole);
 }
 
 static bool unfold_guard(struct hwpick__asker *asker, const struct hwpick__guard *guard)

@@ -68,8 +68,8 @@ static const char *side_text(struct hwpick__arena *arena, const struct hwpick__d
 const char *hwpick__calls_text(struct hwpick__arena *arena, const struct hwpick__dims *dims,
                                const struct hwpick__listed *item)
 {
-    if (item->is_stray)
-        return "a NaN, or an index that is no category";
+    if (item->stray)
+        return item->stray;
     struct hwpick__arena scratch = {0};
     struct hwpick__buffer text = {0};
     for (size_t dim = 0; dim < dims->count; dim++) {

@@ -188,6 +188,79 @@ static void a_table_shows_the_dimensions_that_decide(void **state)
                  "decided by: a, b, c, d, e\n");
 }
 
+static void bounds_on_one_quantity_are_listed_as_its_ranges(void **state)
+{
+    (void)state;
+    static const struct hwpick_variant bands[] = {
+        {.name = "a"},
+        {.name = "b", .when = "m * n >= 87"},
+        {.name = "c", .when = "n * m >= 605 && n * m < 12282", .valid = "n * m >= 7"},
+        {.name = "d", .when = "m == 0 && n * m >= 605"}};
+    assert_table("n, m", bands, 4,
+                 "m         n    variant  source   margin  where\n"
+                 "any       any  a        default  -       m * n < 87\n"
+                 "1 and up  any  c        rule     -       n * m >= 605 && n * m < 12282\n"
+                 "1 and up  any  b        rule     -       n * m >= 12282\n"
+                 "1 and up  any  b        rule     -       n * m < 605 && m * n >= 87\n");
+    static const struct hwpick_variant reals[] = {
+        {.name = "a"},
+        {.name = "b", .when = "d * n > 0.5"},
+        {.name = "c", .when = "!(d * n <= 0.5) && 2.5 > d * n"}};
+    assert_table("n, d:real", reals, 3,
+                 "d    n    variant  source   margin  where\n"
+                 "any  any  c        rule     -       d * n > 0.5 && 2.5 > d * n\n"
+                 "any  any  b        rule     -       2.5 <= d * n\n"
+                 "any  any  a        default  -       d * n <= 0.5\n"
+                 "decided by: n, d\n");
+}
+
+static void a_guard_of_several_terms_answers_for_each(void **state)
+{
+    (void)state;
+    static const struct hwpick_variant variants[] = {
+        {.name = "a"},
+        {.name = "b", .when = "n % 16 == 0 && n * m >= 4096"},
+        {.name = "c", .when = "n % 2 == 0 && n * m >= 100"}};
+    assert_table("n, m", variants, 3,
+                 "m    n    variant  source   margin  where\n"
+                 "any  any  c        rule     -       n % 2 == 0 && n * m >= 100\n"
+                 "any  any  a        default  -       !(n % 2 == 0 && n * m >= 100)\n");
+}
+
+static void routes_that_differ_only_in_a_condition_are_joined(void **state)
+{
+    (void)state;
+    static const struct hwpick_variant variants[] = {
+        {.name = "a"},
+        {.name = "b", .when = "n >= 100"},
+        {.name = "c", .when = "n % 8 == 0", .valid = "n < 100"}};
+    assert_table("n", variants, 3,
+                 "n           variant  source   margin  where\n"
+                 "0 to 99     c        rule     -       n % 8 == 0\n"
+                 "0 to 99     a        default  -       n % 8 != 0\n"
+                 "100 and up  b        rule     -       -\n");
+}
+
+/* Both rules fail there, though one or the other holds for any number. */
+static void a_call_that_overflows_has_a_step_but_no_row(void **state)
+{
+    (void)state;
+    static const struct hwpick_variant variants[] = {
+        {.name = "a"}, {.name = "b", .when = "n * m >= 64"}, {.name = "c", .when = "n * m < 64"}};
+    struct rig rig = {0};
+    rig_open(&rig, HWPICK_OP(.name = "op", .dims = "n, m", HWPICK_VARIANTS(variants)));
+    const struct hwpick_routes *routes;
+    assert_ok(hwpick_routes_create(rig.op, &routes));
+    assert_int_equal(routes->route_count, 2);
+    assert_string_equal(routes->routes[0]->condition, "n * m < 64");
+    assert_string_equal(routes->routes[1]->condition, "n * m >= 64");
+    const struct hwpick_route *rest = routes->first_step[HWPICK_CORE_AUTO]->no->no->route;
+    assert_int_equal(rest->variant, hwpick_pick2(rig.op, INT64_MAX, 2));
+    assert_contains(rest->calls_text, "overflows");
+    hwpick_routes_destroy(routes);
+    rig_close(&rig);
+}
+
 /* As boxes, these rules would make 2^16 routes. */
 static void rules_with_too_many_boxes_are_listed_as_conditions(void **state)
 {
@@ -309,6 +382,10 @@ int main(void)
         scratch_test(a_nan_or_no_category_is_routed_safely_and_not_explained),
         scratch_test(only_new_timings_cause_a_fit),
         scratch_test(a_table_shows_the_dimensions_that_decide),
+        scratch_test(bounds_on_one_quantity_are_listed_as_its_ranges),
+        scratch_test(a_guard_of_several_terms_answers_for_each),
+        scratch_test(routes_that_differ_only_in_a_condition_are_joined),
+        scratch_test(a_call_that_overflows_has_a_step_but_no_row),
         scratch_test(rules_with_too_many_boxes_are_listed_as_conditions),
         scratch_test(a_profile_alone_gives_the_routes_of_its_machine),
         scratch_test(a_call_is_explained_without_timings_that_the_file_has_lost),
