@@ -53,8 +53,7 @@ struct hwpick_params {
     uint64_t flags; /* enum hwpick_open_flags */
 
     /* A profile shipped inside the program. Not used after hwpick_open() returns, unless under
-     * HWPICK_OPEN_KEEP_PROFILE_TEXT. Its valid measurements come first, and the file supplies the
-     * rest. */
+     * HWPICK_OPEN_KEEP_PROFILE_TEXT. It supplies what has not been measured on this machine. */
     const char *profile_text;
     size_t profile_bytes; /* 0: up to the NUL. */
     /* The file to read and to save to. NULL: HWPICK_PROFILE, else

@@ -22,13 +22,14 @@ HWPICK_API hwpick_status hwpick_profile_load_text(hwpick_context *context, const
                                                   size_t bytes);
 
 /* Merges what this context has measured, and the trees that it has grown, into a file (NULL: the
- * context's own), under a lock, and replaces it atomically. Creates the file and its folders as
- * needed. A file that cannot be read whole is left as it is. */
+ * context's own), one writer at a time, and replaces it atomically. Creates the file and its
+ * folders as needed, and drops this machine's releases beyond the latest eight. A file that cannot
+ * be read whole is left as it is, but a damaged default cache is moved aside. */
 HWPICK_API hwpick_status hwpick_profile_save(hwpick_context *context, const char *path);
 
 /* Adds the files `inputs` to `path`, as a save would, and grows the trees that are missing. The
- * bytes do not depend on the inputs' order. If an input, or a `path` that exists, cannot be read
- * whole as a profile, nothing changes. */
+ * result serves any build, and its bytes do not depend on the inputs' order. If an input, or a
+ * `path` that exists, cannot be read whole as a profile, nothing changes. */
 HWPICK_API hwpick_status hwpick_profile_merge(const char *path, const char *const *inputs,
                                               size_t input_count);
 

@@ -20,7 +20,8 @@ struct hwpick_variant {
     /* The author's guess at speed, used until there are measurements: "m * n >= 1Mi". The last
      * eligible and valid variant whose `when` holds or is NULL wins. */
     const char *when;
-    /* Change it when the code changes: this variant alone is measured and checked again. */
+    /* Change it to have this variant alone checked and measured again. A rebuild needs none, unless
+     * a shipped, merged or imported profile has timings of the old code. */
     uint64_t version;
     /* The calls for which it is right: "m % 16 == 0 && dtype != 'f64'". Nothing selects or calls it
      * for any other, not even a force or an override. NULL: every call. */
@@ -73,7 +74,8 @@ struct hwpick_op_params {
      * worker threads sleep as they will in use. 20 ms suits most. 0: calls come in a hot loop. */
     uint64_t idle_ns;
     /* Whatever else the speed depends on and is fixed for the operation's life: "cuda, 4 launches".
-     * A profile keeps each configuration's measurements apart. UTF-8 with no control characters. */
+     * A profile keeps each configuration's measurements apart. UTF-8 with no control characters.
+     * A second operation that is otherwise declared alike gets " #2" added, with a warning. */
     const char *configuration;
     uint64_t flags; /* enum hwpick_op_flags */
 };

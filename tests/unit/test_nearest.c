@@ -90,8 +90,8 @@ static void start_up_calibration_replaces_what_was_borrowed(void **state)
 
 static bool stop_after_some_timings(void *user, const struct hwpick_progress *progress)
 {
-    (void)progress;
-    return ((const struct rig *)user)->largest_size[0] < 20000;
+    (void)user;
+    return progress->stage != HWPICK_STAGE_REFINING;
 }
 
 static void interrupted_calibration_keeps_no_borrowed_point(void **state)
@@ -99,9 +99,9 @@ static void interrupted_calibration_keeps_no_borrowed_point(void **state)
     (void)state;
     struct rig rig;
     assert_ok(open_borrower(&rig, HWPICK_OPEN_NEAREST_MACHINE));
-    assert_status(hwpick_calibrate(
-                      rig.op, HWPICK_WORKLOAD(.user = &rig, .run = rig_run, .max = {1 << 20}),
-                      HWPICK_CALIBRATE(.progress = stop_after_some_timings, .progress_user = &rig)),
+    assert_status(hwpick_calibrate(rig.op,
+                                   HWPICK_WORKLOAD(.user = &rig, .run = rig_run, .max = {1 << 20}),
+                                   HWPICK_CALIBRATE(.progress = stop_after_some_timings)),
                   HWPICK_ERR_CANCELLED);
     assert_ok(hwpick_profile_save(rig.context, NULL));
     assert_contains(read_file("rig.profile"), "\n  at ");

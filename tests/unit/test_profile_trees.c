@@ -290,6 +290,7 @@ static int report_sum(struct hwpick_trial *trial)
 {
     ++*(unsigned *)trial->user;
     trial->time_ns = sum_ns(trial->variant, trial->sizes[0]);
+    trial->result = 1;
     return 0;
 }
 
