@@ -93,6 +93,8 @@ def test_options_exist(page):
         known = options_of(*command) | USERS_OPTIONS | PLACEHOLDERS
         if page.name in ("examples", "performance") and not command:
             known |= options_of_examples()
+        if page.name == "testing" and not command:
+            known |= options_in((SOURCE / "tests/lives/main.c").read_text())
         assert options_in(code) - known == set(), code
 
 
