@@ -26,6 +26,8 @@ static bool is_in_name(char c)
  * Digits that belong to a name, a checksum or a version are text, but a unit may follow. */
 static size_t number_at(struct hwpick__span text, size_t at, long double *out)
 {
+    if (at && memchr(" \t", text.at[at - 1], 2) && memchr(" \t", text.at[at], 2))
+        return 0; /* The padding's start has been looked at. */
     const char *start = text.at + at + strspn(text.at + at, " \t");
     const char *digits = start + (*start == '-' || *start == '+');
     bool is_word = hwpick__lower(*digits) == 'n' || hwpick__lower(*digits) == 'i';
@@ -126,6 +128,15 @@ static struct hwpick__span without_last_spaces(struct hwpick__span text)
     return text;
 }
 
+/* Each run of blanks is scanned once, at its start. */
+static size_t past_line_end_blanks(struct hwpick__span text, size_t at)
+{
+    if (at && memchr(" \t\r", text.at[at - 1], 3))
+        return at;
+    size_t end = at + strspn(text.at + at, " \t\r");
+    return end < text.len && text.at[end] == '\n' ? end : at;
+}
+
 /* Both end in a NUL. */
 static bool texts_agree(const struct answer_options *options, struct hwpick__span expected,
                         struct hwpick__span actual, struct difference *difference)
@@ -137,6 +148,10 @@ static bool texts_agree(const struct answer_options *options, struct hwpick__spa
     }
     size_t i = 0, j = 0;
     while (i < expected.len && j < actual.len) {
+        if (is_tolerant) {
+            i = past_line_end_blanks(expected, i);
+            j = past_line_end_blanks(actual, j);
+        }
         long double wanted = 0, given = 0;
         size_t wanted_len = is_tolerant ? number_at(expected, i, &wanted) : 0;
         size_t given_len = wanted_len ? number_at(actual, j, &given) : 0;

@@ -27,6 +27,7 @@ def difference(expected, given, *options):
         ("sum=1.0000 took 2ms\n", "sum=1.0001 took 2.001ms\n"),
         ("[1e3,-0.5]", "[1000.5,-.5]\n"),
         ("a  10.000\r\nb 0\r\n", "a   9.999\nb -0.0\n"),
+        ("a 1 \nb \t\nc\n", "a 1\r\nb\nc \n"),
         ("nan inf -inf", "-NaN Infinity -inf"),
     ],
 )
