@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/hash.h"
 
+#include <errno.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
@@ -20,9 +21,31 @@ static uint64_t mix(uint64_t hash, uint64_t number)
     return hash ^ hash >> 32;
 }
 
+static _Thread_local struct {
+    int error;
+    char path[NAME_BYTES];
+} trouble;
+
+bool digest_probed(bool worked, const char *path)
+{
+    if (!worked && !trouble.error &&
+        (errno == EIO || errno == ENOMEM || errno == ESTALE || errno == ETIMEDOUT)) {
+        trouble.error = errno;
+        snprintf(trouble.path, sizeof trouble.path, "%s", path);
+    }
+    return worked;
+}
+
+hwpick_status digest_trouble(void)
+{
+    int error = trouble.error;
+    trouble.error = 0;
+    return error ? hwpick__fail_errno(error, "examine", trouble.path) : HWPICK_OK;
+}
+
 bool digest_examine(const char *path, struct stat *about)
 {
-    return stat(path, about) == 0 && S_ISREG(about->st_mode);
+    return digest_probed(stat(path, about) == 0, path) && S_ISREG(about->st_mode);
 }
 
 static uint64_t size_and_date(const struct stat *about)
@@ -57,7 +80,7 @@ static hwpick_status digest_contents(const struct hwpick__file *file, uint64_t *
 hwpick_status digest_file(const char *path, const struct stat *about, uint64_t *out)
 {
     *out = size_and_date(about);
-    if (about->st_size > MOST_READ_BYTES || access(path, R_OK) != 0)
+    if (about->st_size > MOST_READ_BYTES || !digest_probed(access(path, R_OK) == 0, path))
         return HWPICK_OK;
     struct hwpick__file file;
     hwpick_status status = hwpick__file_open(&file, path);
@@ -87,7 +110,7 @@ hwpick_status digest_programs(struct words command, uint64_t *out)
             *out = mix(*out, digest);
         }
     }
-    return HWPICK_OK;
+    return digest_trouble();
 }
 
 static bool is_in_file_name(char c)

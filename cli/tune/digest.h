@@ -8,6 +8,12 @@
 
 #include <sys/stat.h>
 
+/* Passes on whether a call that sets errno worked on `path`. A failure that does not just mean
+ * "absent" or "forbidden" is kept for digest_trouble(), lest the file go unwatched. */
+bool digest_probed(bool worked, const char *path);
+/* The first such failure on this thread since the last call. */
+hwpick_status digest_trouble(void);
+
 /* False for anything but a plain file. */
 bool digest_examine(const char *path, struct stat *about);
 /* Changes whenever the file is written. */

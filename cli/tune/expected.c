@@ -6,7 +6,7 @@
 #include "common/message.h"
 #include "tune.h"
 
-enum { MAX_EXPECTED_BYTES = 1 << 30 };
+enum { MAX_EXPECTED_BYTES = 256 << 20 };
 
 /* The file's bytes match, and so does its text from before git, PowerShell or an editor saved it:
  * as decoded, with no last newline, and with exactly one. */

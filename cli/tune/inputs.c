@@ -99,8 +99,9 @@ static void add_from_path(struct inputs *inputs, const char *name, enum setting 
     struct hwpick__span rest = hwpick__span_of(getenv("PATH"));
     for (struct hwpick__span folder; hwpick__span_next(&rest, ':', &folder);) {
         struct path_text path = path_in(folder, name, "");
-        if (access(path.text, X_OK) == 0 && ((setting != IN_COMMAND && is_of_system(path.text)) ||
-                                             add_file(inputs, "PATH:", name, path.text)))
+        if (digest_probed(access(path.text, X_OK) == 0, path.text) &&
+            ((setting != IN_COMMAND && is_of_system(path.text)) ||
+             add_file(inputs, "PATH:", name, path.text)))
             return;
     }
 }
@@ -141,7 +142,8 @@ static void add_folder(struct inputs *inputs, const char *name)
     struct stat about;
     name += strncmp(name, "-I", 2) == 0 || strncmp(name, "-L", 2) == 0 ? 2 : 0;
     if (inputs->folders.count < MOST_FOLDERS && name[strspn(name, "./")] && !is_of_system(name) &&
-        stat(name, &about) == 0 && S_ISDIR(about.st_mode) && !names_include(&inputs->folders, name))
+        digest_probed(stat(name, &about) == 0, name) && S_ISDIR(about.st_mode) &&
+        !names_include(&inputs->folders, name))
         names_add(&inputs->arena, &inputs->folders, hwpick__arena_strdup(&inputs->arena, name));
 }
 
@@ -228,7 +230,7 @@ static hwpick_status follow(struct inputs *inputs, const char *path, const struc
         status = add_library(inputs, &arena, &libraries, libraries.names.items[i]);
     hwpick__arena_release(&arena);
     bool may_be_text = !libraries.names.count && about->st_size <= MOST_TEXT_BYTES &&
-                       !is_of_system(path) && access(path, R_OK) == 0;
+                       !is_of_system(path) && digest_probed(access(path, R_OK) == 0, path);
     return status == HWPICK_OK && may_be_text ? follow_text(inputs, path) : status;
 }
 
@@ -265,6 +267,8 @@ static hwpick_status look(struct inputs *inputs, const struct tune *tune, const 
     inputs->after_evaluation = false;
     for (size_t i = 0; status == HWPICK_OK && i < inputs->count; i++)
         status = examine(inputs, i);
+    if (status == HWPICK_OK)
+        status = digest_trouble();
     return inputs->arena.failed ? HWPICK_ERR_NO_MEMORY : status;
 }
 

@@ -101,7 +101,7 @@ hwpick_status libraries_read(struct hwpick__arena *arena, const char *path, stru
 {
     *out = (struct libraries){0};
     char real[PATH_MAX];
-    if (access(path, R_OK) != 0 || !realpath(path, real))
+    if (!digest_probed(access(path, R_OK) == 0 && realpath(path, real), path))
         return HWPICK_OK;
     struct elf elf = {0};
     elf.status = hwpick__file_open(&elf.file, path);
@@ -123,7 +123,7 @@ hwpick_status libraries_of_system(struct hwpick__arena *arena, struct hwpick__bu
 {
     static const char cache_path[] = "/etc/ld.so.cache";
     static const char *const folders[] = {"/lib", "/usr/local/lib", "/usr/lib"};
-    if (!cache->text && access(cache_path, R_OK) == 0) {
+    if (!cache->text && digest_probed(access(cache_path, R_OK) == 0, cache_path)) {
         hwpick_status status = hwpick__file_read(cache_path, MOST_CACHE_BYTES, cache);
         if (status != HWPICK_OK)
             return status;

@@ -165,6 +165,7 @@ static const struct hwpick_config *next_config(void *user)
         note_status(run, hwpick_tuner_ask(run->tune->tuner, &config));
     if (config)
         note_status(run, journal_before(&run->journal, run->tune, config));
+    config = run->status == HWPICK_OK ? config : NULL;
     if (config && config->index == run->handed_out)
         run->handed_out++;
     else
@@ -199,8 +200,12 @@ static void record_locked(struct run *run, const struct hwpick_config *config,
     run->measuring_ns += outcome->spent_ns;
     run->best = fmin(run->best, cost);
     show_outcome(run, config, outcome);
-    note_status(run, journal_after(&run->journal, run->tune, config));
+    hwpick_status looking = journal_after(&run->journal, run->tune, config);
+    note_status(run, looking);
     note_status(run, hwpick_tuner_tell(run->tune->tuner, config, cost));
+    /* An entry with a wrong list of files would cost the next run the whole journal. */
+    if (looking != HWPICK_OK)
+        return;
     for (size_t i = 0; isfinite(run->best) && i < run->silent_runs; i++)
         note_status(
             run, journal_append(&run->journal, run->held[i].config, &run->held[i].outcome, false));

@@ -41,7 +41,7 @@ def nested(depth):
         ("timings", "500MiB"),
         ("candidates", "64MiB"),
         ("warm journal", "64MiB"),
-        ("expected output", "64MiB"),
+        ("expected output", "256MiB"),
         ("names", "16MiB"),
         ("catalogue", "1MiB"),
         ("capture", "32MiB"),

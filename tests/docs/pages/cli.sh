@@ -3,6 +3,8 @@ before() {
     cp "$BUILD/tests/cli/mock_plugin.so" libapp-calibrate.so
     timings >timings.csv
     stand_in sort 'case $1 in --quick) sleep 0.02 ;; esac'
+    stand_in fft 'printf abcd >"$2"'
+    stand_in fft-simd 'sleep 0.02; printf bbcd >"$2"'
     printf '%s\n' size,patterns,variant,time_ns 1,1,scalar,10 |
         hwpick calibrate --profile app.profile --op scan --dims size,patterns --from -
     cp timings.csv other-timings.csv

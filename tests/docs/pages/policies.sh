@@ -10,5 +10,6 @@ before() {
 
 after() {
     run_program policies.cpp
-    [ "$(run_program policies-routes.c)" = scalar ]
+    [ "$(run_program policies-routes.c)" = "$(hwpick explain --app mytool --op count 4096 |
+        sed -n '1s/.*: \([a-z0-9]*\) .*/\1/p')" ]
 }
