@@ -37,7 +37,7 @@ struct program {
 
 /* What the processes of a test share. */
 static struct {
-    atomic_int arrived, acting, may_go, measurers, overlaps;
+    atomic_int arrived, acting, may_go, measurers, overlaps, left;
 } * shared;
 static pid_t children[MOST_CHILDREN];
 static size_t child_count;
@@ -437,6 +437,7 @@ static void leave_a_child_and_crash(struct program *program)
 {
     if (fork_guarded() == 0) {
         hold_on(program);
+        shared->left++;
         _exit(0);
     }
     crash(program);
@@ -463,6 +464,7 @@ static void a_death_in_a_variant_is_not_repeated(void **state)
         assert_int_equal(unlink("rig.profile"), 0);
     }
     shared->may_go = 1;
+    await_count(&shared->left, 1);
 }
 
 static void a_hang_in_a_variant_is_not_repeated(void **state)
