@@ -17,6 +17,11 @@ static bool numbers_agree(const struct answer_options *options, long double expe
            options->tolerance.value * fabsl(expected) + options->abs_tolerance.value;
 }
 
+static bool is_blank(char c)
+{
+    return c == ' ' || c == '\t';
+}
+
 static bool is_in_name(char c)
 {
     return hwpick__is_alphanumeric(c) || c == '_';
@@ -26,7 +31,7 @@ static bool is_in_name(char c)
  * Digits that belong to a name, a checksum or a version are text, but a unit may follow. */
 static size_t number_at(struct hwpick__span text, size_t at, long double *out)
 {
-    if (at && memchr(" \t", text.at[at - 1], 2) && memchr(" \t", text.at[at], 2))
+    if (at && is_blank(text.at[at - 1]) && is_blank(text.at[at]))
         return 0; /* The padding's start has been looked at. */
     const char *start = text.at + at + strspn(text.at + at, " \t");
     const char *digits = start + (*start == '-' || *start == '+');
@@ -131,7 +136,7 @@ static struct hwpick__span without_last_spaces(struct hwpick__span text)
 /* Each run of blanks is scanned once, at its start. */
 static size_t past_line_end_blanks(struct hwpick__span text, size_t at)
 {
-    if (at && memchr(" \t\r", text.at[at - 1], 3))
+    if (at && (is_blank(text.at[at - 1]) || text.at[at - 1] == '\r'))
         return at;
     size_t end = at + strspn(text.at + at, " \t\r");
     return end < text.len && text.at[end] == '\n' ? end : at;

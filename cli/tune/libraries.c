@@ -129,7 +129,7 @@ hwpick_status libraries_of_system(struct hwpick__arena *arena, struct hwpick__bu
             return status;
     }
     size_t before = paths->count;
-    for (size_t at = 0; at < cache->len; at += strlen(cache->text + at) + 1)
+    for (size_t at = 0; cache->text && at < cache->len; at += strlen(cache->text + at) + 1)
         if (cache->text[at] == '/' && strcmp(strrchr(cache->text + at, '/') + 1, name) == 0)
             names_add(arena, paths, cache->text + at);
     for (size_t i = 0, found = paths->count - before; !found && i < HWPICK__COUNT(folders); i++)

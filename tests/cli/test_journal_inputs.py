@@ -58,7 +58,8 @@ def test_a_script_is_found_however_it_is_named(command, monkeypatch):
 
 
 def test_a_module_that_a_script_imports_counts():
-    write("main.py", "import sys\nfrom kernels.bowl import BEST\nprint((int(sys.argv[1]) - BEST)**2)")
+    cost = "print((int(sys.argv[1]) - BEST)**2)"
+    write("main.py", f"import sys\nfrom kernels.bowl import BEST\n{cost}")
     command = "--", "python3 -BS main.py {x}"
     check_follows(lambda best: write("kernels/bowl.py", f"BEST = {best}"), *command)
 
@@ -110,7 +111,8 @@ def test_a_journal_that_records_no_files_is_put_to_the_test():
 
 
 def test_a_program_that_is_rebuilt_during_the_search_is_not_taken_for_an_output():
-    write("k", script(1) + 'if [ $(wc -l <runs) = 4 ]; then cp ne*t "$0.new"; mv "$0.new" "$0"; fi\n')
+    rebuild = 'if [ $(wc -l <runs) = 4 ]; then cp ne*t "$0.new"; mv "$0.new" "$0"; fi\n'
+    write("k", script(1) + rebuild)
     write("next", script(2))
     tune("--", "./k {x}", values="1:6")
     assert tune("--", "./k {x}", values="1:6") == (2, 0)
