@@ -91,21 +91,6 @@ static hwpick_status copy_entry(struct hwpick__entry **list, const struct hwpick
     return status;
 }
 
-static hwpick_status gather_unsaved(struct hwpick__save *save, struct hwpick__entry *list,
-                                    struct hwpick__entry **out)
-{
-    struct hwpick__entry *stored = save->entries;
-    hwpick_status status = HWPICK_OK;
-    for (struct hwpick__entry *entry = list; entry && status == HWPICK_OK; entry = entry->next) {
-        const struct hwpick__entry *twin = hwpick__entries_seek(&stored, entry);
-        entry->saver = save;
-        if (!twin || !twin->seal || twin->seal != entry->seal)
-            status = copy_entry(out, entry);
-    }
-    *out = hwpick__entries_sort(*out);
-    return status;
-}
-
 static bool is_in_contents(const struct hwpick__contents *contents,
                            const struct hwpick__entry *entry)
 {
@@ -116,14 +101,19 @@ static bool is_in_contents(const struct hwpick__contents *contents,
     return entry->seal == NOWHERE_TO_SAVE;
 }
 
-static hwpick_status gather_unlisted(struct hwpick__save *save, struct hwpick__entry *list,
-                                     const struct hwpick__contents *contents,
-                                     struct hwpick__entry **out)
+static hwpick_status gather_list(struct hwpick__save *save, struct hwpick__entry *list,
+                                 const struct hwpick__contents *contents,
+                                 struct hwpick__entry **out)
 {
+    struct hwpick__entry *stored = save->entries;
     hwpick_status status = HWPICK_OK;
     for (struct hwpick__entry *entry = list; entry && status == HWPICK_OK; entry = entry->next) {
-        entry->saver = is_in_contents(contents, entry) ? NULL : save;
-        if (entry->saver)
+        const struct hwpick__entry *twin = hwpick__entries_seek(&stored, entry);
+        bool is_saved = contents ? is_in_contents(contents, entry)
+                                 : twin && twin->seal && twin->seal == entry->seal;
+        /* An addition tells nothing of the seals of what it leaves out. */
+        entry->saver = contents && is_saved ? NULL : save;
+        if (!is_saved)
             status = copy_entry(out, entry);
     }
     *out = hwpick__entries_sort(*out);
@@ -137,13 +127,9 @@ hwpick_status hwpick__save_gather(struct hwpick__save *save, struct hwpick__stor
     while (measured && !hwpick__entry_is_op(measured))
         measured = measured->next;
     snprintf(save->machine, sizeof save->machine, "%s", measured ? measured->machine : "");
-    struct hwpick__entry *lists[] = {store->fresh, store->grown};
-    struct hwpick__entry **copies[] = {&save->added, &save->added_trees};
-    hwpick_status status = HWPICK_OK;
-    for (size_t i = 0; i < HWPICK__COUNT(lists) && status == HWPICK_OK; i++)
-        status = contents ? gather_unlisted(save, lists[i], contents, copies[i])
-                          : gather_unsaved(save, lists[i], copies[i]);
-    return status;
+    hwpick_status status = gather_list(save, store->fresh, contents, &save->added);
+    return status == HWPICK_OK ? gather_list(save, store->grown, contents, &save->added_trees)
+                               : status;
 }
 
 hwpick_status hwpick__save_append(struct hwpick__save *save,

@@ -103,6 +103,7 @@ bool hwpick__cursor_hop(struct hwpick__cursor *cursor, uint64_t bytes,
     if (!bytes || bytes > cursor->end - from)
         return false;
     char copy[LANDING_BYTES];
+    copy[0] = '\0';
     uint64_t to = from + bytes, left = cursor->source->bytes - (to - 1);
     size_t len = left < sizeof copy ? (size_t)left : sizeof copy;
     bool is_at_hand = bytes - 1 + len <= cursor->rest.len;

@@ -358,7 +358,7 @@ static void a_live_holder_is_waited_for_within_the_budget(void **state)
     await_count(&shared->acting, 1);
     struct program late = {.name = "b"};
     assert_fails(live(&late), HWPICK_ERR_BUSY, "it holds rig.lock");
-    assert_true(late.rig.now_ns > BUDGET_NS / 2 && late.rig.now_ns <= BUDGET_NS);
+    assert_true(late.rig.now_ns * 2 > BUDGET_NS && late.rig.now_ns <= BUDGET_NS);
     shared->may_go = 1;
     assert_int_equal(join_process(holder), HWPICK_OK);
 }
