@@ -47,7 +47,7 @@ static hwpick_status try_appending(hwpick_context *context, struct hwpick__save 
     return status;
 }
 
-static hwpick_status start_afresh(hwpick_context *context, struct hwpick__save *save)
+static hwpick_status move_cache_aside(hwpick_context *context, struct hwpick__save *save)
 {
     struct hwpick__buffer damage = {0}, aside = {0};
     hwpick__buffer_puts(&damage, hwpick_last_error());
@@ -72,7 +72,7 @@ static hwpick_status rewrite_profile(hwpick_context *context, struct hwpick__sav
     hwpick_status status = hwpick__save_read(save, true);
     if (status == HWPICK_ERR_DAMAGED && context->has_default_cache &&
         strcmp(save->path, context->profile_path) == 0)
-        status = start_afresh(context, save);
+        status = move_cache_aside(context, save);
     if (status != HWPICK_OK)
         return hwpick__save_refuse(status);
     hwpick__mutex_lock(&context->mutex);

@@ -148,7 +148,7 @@ static hwpick_status load_unless_loaded(struct hwpick__cores *cores)
     return status;
 }
 
-static hwpick_core_order order_without_number(const struct hwpick__gauge *gauge)
+static hwpick_core_order order_without_number(const struct hwpick__core_gauge *gauge)
 {
     static HWPICK__THREAD_LOCAL struct recent_order {
         hwpick_core_order order;
@@ -169,7 +169,7 @@ hwpick_core_order hwpick__cores_current(struct hwpick__cores *cores)
     if (hwpick__cores_setting(cores) || load_unless_loaded(cores) != HWPICK_OK || cores->common ||
         hwpick__machine_is_replay(cores->machine))
         return hwpick__cores_peek(cores);
-    const struct hwpick__gauge *gauge = &cores->gauge;
+    const struct hwpick__core_gauge *gauge = &cores->gauge;
     unsigned cpu = gauge->cpu(gauge->user);
     if (cpu == HWPICK__NO_CPU)
         return order_without_number(gauge);
@@ -196,7 +196,7 @@ static hwpick_status copy_allowed(struct hwpick__cores *cores, struct hwpick__cp
 }
 
 struct ratio_errand {
-    const struct hwpick__gauge *gauge;
+    const struct hwpick__core_gauge *gauge;
     unsigned cpu;
     double ratio;
 };

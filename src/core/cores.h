@@ -19,7 +19,7 @@ struct hwpick__cores {
 
     struct hwpick__machine *machine;
     struct hwpick__mutex *mutex; /* The machine's. */
-    struct hwpick__gauge gauge;
+    struct hwpick__core_gauge gauge;
 };
 
 /* Gathers nothing yet. */

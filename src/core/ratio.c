@@ -30,10 +30,12 @@ static uint64_t gauge_coarse_ns(void *user)
     return hwpick__coarse_now_ns();
 }
 
-const struct hwpick__gauge hwpick__system_gauge = {gauge_cpu, gauge_loop_ns, gauge_coarse_ns, NULL};
+const struct hwpick__core_gauge hwpick__system_gauge = {gauge_cpu, gauge_loop_ns, gauge_coarse_ns,
+                                                        NULL};
 
 /* 0 voids the sample: the clock is too coarse for it, or it may be another core's. */
-static uint64_t sample_loop_ns(const struct hwpick__gauge *gauge, unsigned cpu, bool interleaved)
+static uint64_t sample_loop_ns(const struct hwpick__core_gauge *gauge, unsigned cpu,
+                               bool interleaved)
 {
     if (gauge->cpu(gauge->user) != cpu)
         return 0;
@@ -43,7 +45,7 @@ static uint64_t sample_loop_ns(const struct hwpick__gauge *gauge, unsigned cpu, 
 
 /* The loops take turns so that a change of clock rate falls on both. An interrupt only ever adds
  * time, hence the least. */
-double hwpick__core_ratio(const struct hwpick__gauge *gauge, unsigned cpu)
+double hwpick__core_ratio(const struct hwpick__core_gauge *gauge, unsigned cpu)
 {
     uint64_t least_adjacent_ns = UINT64_MAX;
     uint64_t least_interleaved_ns = UINT64_MAX;

@@ -14,7 +14,7 @@ hwpick_status hwpick__history_add(struct hwpick__history *history, const uint32_
         !hwpick__reserve(&history->ranking, &history->ranking_capacity, position + 1,
                          sizeof *history->ranking))
         return HWPICK_ERR_NO_MEMORY;
-    history->outcomes[position] = (struct hwpick__outcome){cost, NAN};
+    history->outcomes[position] = (struct hwpick__tried){cost, NAN};
     return hwpick__points_add(&history->points, point);
 }
 
@@ -51,7 +51,7 @@ void hwpick__history_rank(struct hwpick__history *history)
         qsort(history->ranking, count, sizeof *history->ranking, compare_ranked);
     double worst = count ? shortfall_of(history, history->ranking[count - 1].cost) : 0;
     for (size_t i = 0; i < history->points.count; i++) {
-        struct hwpick__outcome *outcome = &history->outcomes[i];
+        struct hwpick__tried *outcome = &history->outcomes[i];
         if (isfinite(outcome->cost))
             outcome->merit = worst > 0 ? 1 - shortfall_of(history, outcome->cost) / worst : 1;
         else

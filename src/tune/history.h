@@ -6,7 +6,7 @@
 
 #include <math.h>
 
-struct hwpick__outcome {
+struct hwpick__tried {
     double cost;  /* NAN while it is being measured, and infinite if it failed. */
     double merit; /* What the model sees: 1 for the best, 0 for the worst or a failure. NAN with the
                      cost. */
@@ -15,7 +15,7 @@ struct hwpick__outcome {
 /* Set points.width in a zeroed one. */
 struct hwpick__history {
     struct hwpick__points points;
-    struct hwpick__outcome *outcomes;
+    struct hwpick__tried *outcomes;
     size_t capacity;
 
     /* Set by hwpick__history_rank(), with the merits. */

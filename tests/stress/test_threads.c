@@ -41,6 +41,7 @@ static void sleep_ns(void *user, uint64_t duration_ns)
 static int run_variant(struct hwpick_trial *trial)
 {
     clock_ns += trial->variant == SMALL ? 20000 + 500 * trial->sizes[0] : 70000 + trial->sizes[0];
+    trial->result = 1;
     return 0;
 }
 

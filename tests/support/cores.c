@@ -30,7 +30,8 @@ void script_cores(hwpick_context *context, struct core_script *script)
     for (size_t cpu = 0; cpu < HWPICK__MAX_CPUS; cpu++)
         cores->verdicts[cpu] = 0;
     cores->common = HWPICK_CORE_AUTO;
-    cores->gauge = (struct hwpick__gauge){script_cpu, script_loop_ns, script_coarse_ns, script};
+    cores->gauge =
+        (struct hwpick__core_gauge){script_cpu, script_loop_ns, script_coarse_ns, script};
     if (!script->real_cpu)
         cores->cpu_offset = 0;
 }

@@ -37,8 +37,8 @@ static uint64_t timings_loop_ns(void *user, bool interleaved)
 
 static double ratio_of(struct timings *timings)
 {
-    return hwpick__core_ratio(&(struct hwpick__gauge){timings_cpu, timings_loop_ns, NULL, timings},
-                              HOME_CPU);
+    return hwpick__core_ratio(
+        &(struct hwpick__core_gauge){timings_cpu, timings_loop_ns, NULL, timings}, HOME_CPU);
 }
 
 static void the_least_of_four_repeats_counts(void **state)
