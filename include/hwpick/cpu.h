@@ -92,6 +92,20 @@ struct hwpick_cpu {
 HWPICK_API hwpick_status hwpick_cpu_describe(hwpick_context *context,
                                              const struct hwpick_cpu **out);
 
+/* The bits by which a CPU reports some features, for generating code that asks without hwpick.
+ * Unlike other structs, this one never grows. Start from a zeroed one. */
+struct hwpick_feature_bits {
+    uint64_t hwcap[2]; /* AArch64: AT_HWCAP and AT_HWCAP2. */
+    /* x86, as leaf.subleaf: 1.0 ECX and EDX; 7.0 EBX, ECX and EDX; 7.1 EAX and EDX; 0x80000001 ECX.
+     */
+    uint32_t cpuid[8];
+    uint32_t xcr0;
+    bool not_on_x86, not_on_arm; /* That architecture lacks one of the features. */
+};
+
+/* Adds a feature such as "cpu.avx2", with its prerequisites. False if the fact is no feature. */
+HWPICK_API bool hwpick_feature_bits_add(struct hwpick_feature_bits *bits, const char *fact);
+
 /* What benchmark baselines are filed under: the key of the GPU in use if a driver has named it, so
  * ask the drivers first; else the CPU's. Neither form ever changes. Valid as long as the
  * context. */

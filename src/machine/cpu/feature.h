@@ -9,7 +9,7 @@ enum hwpick__family { HWPICK__OTHER = 0, HWPICK__X86 = 1, HWPICK__ARM = 2, HWPIC
 
 enum hwpick__truth { HWPICK__UNASKED, HWPICK__NO, HWPICK__MAYBE, HWPICK__YES };
 
-/* The words of CPUID that hold features, as LEAF_SUBLEAF_REGISTER. */
+/* The words of CPUID that hold features, as LEAF_SUBLEAF_REGISTER. Their order is public. */
 enum hwpick__cpuid_word {
     HWPICK__NO_WORD,
     HWPICK__1_0_ECX,
@@ -21,6 +21,9 @@ enum hwpick__cpuid_word {
     HWPICK__7_1_EDX,
     HWPICK__EXT1_ECX
 };
+
+/* Bits of XCR0. */
+enum { XSTATE_YMM = 0x6, XSTATE_ZMM = 0xe6, XSTATE_TILES = 0x60000, XSTATE_APX = 0x80000 };
 
 /* What else must hold before an instruction works. */
 enum hwpick__feature_condition {
