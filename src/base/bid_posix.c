@@ -58,14 +58,12 @@ static bool read_bidder(const char *name, struct bidder *out)
     return out->lease_ms <= UINT32_MAX;
 }
 
-/* A lock on a folder means nothing on another host, but unlike a process id it does in another
- * container. */
 static bool is_out_of_action(const struct bidder *rival, const struct bidder *self)
 {
-    if (rival->process.system == self->process.system && rival->has_flock && self->has_flock)
-        return true;
+    /* In another container only the lock tells. It comes second, as some file systems give one to
+     * all who ask, and on another host it means nothing. */
     if (!hwpick__process_is_near(&self->process, &rival->process))
-        return false;
+        return rival->process.system == self->process.system && rival->has_flock && self->has_flock;
     enum hwpick__vigour vigour = hwpick__process_vigour(&rival->process);
     /* One that a throttle stops again and again comes back with a longer lease. */
     return vigour == HWPICK__PROCESS_DEAD ||

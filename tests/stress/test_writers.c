@@ -2,11 +2,13 @@
  * or killed. */
 #include "support/test.h"
 
+#include "base/process.h"
 #include "context/context.h"
 #include "stats/random.h"
 
 #include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <signal.h>
 #include <stdio.h>
 #include <sys/file.h>
@@ -97,8 +99,10 @@ static void write_entries(int writer, int pipe_end)
     for (int i = 0; i < SAVES || writer < DOOMED; i++) {
         char name[NAME_BYTES] = {0};
         snprintf(name, sizeof name, "w%d-%d", writer, i % 1000);
-        if (save_entry(name) != HWPICK_OK || write(pipe_end, name, sizeof name) < 0)
+        if (save_entry(name) != HWPICK_OK || write(pipe_end, name, sizeof name) < 0) {
+            fprintf(stderr, "locking %d: %s\n", (int)locking, hwpick_last_error());
             _exit(1);
+        }
     }
     _exit(0);
 }
@@ -220,6 +224,23 @@ static void another_hosts_writer_is_waited_for_until_its_lease_is_over(void **st
     }
 }
 
+static void a_lock_tells_of_a_death_only_where_a_process_id_cannot(void **state)
+{
+    (void)state;
+    struct hwpick__process self = hwpick__process_self();
+    if (!self.space)
+        skip();
+    for (unsigned in_container = 0; in_container < 2; in_container++) {
+        char bid[128];
+        snprintf(bid, sizeof bid, "one.profile.hwpick-new/%" PRIu64 "-%" PRIu64 "-%d-3600000-1-abc",
+                 self.system, self.space + in_container, (int)getpid());
+        write_file(bid, "");
+        locking = in_container ? LOCKS_WORK : LOCKS_ALWAYS_GIVEN;
+        assert_status(save_without_waiting("ours"), in_container ? HWPICK_OK : HWPICK_ERR_BUSY);
+        unlink(bid);
+    }
+}
+
 static void what_a_killed_save_of_release_0_1_left_is_cleared(void **state)
 {
     (void)state;
@@ -257,6 +278,7 @@ int main(void)
         scratch_test(every_finished_save_survives_other_writers_and_their_deaths),
         scratch_test(a_stopped_or_dead_writer_holds_nobody_up_and_undoes_nothing),
         scratch_test(another_hosts_writer_is_waited_for_until_its_lease_is_over),
+        scratch_test(a_lock_tells_of_a_death_only_where_a_process_id_cannot),
         scratch_test(what_a_killed_save_of_release_0_1_left_is_cleared),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
