@@ -6,13 +6,13 @@
 #include <stddef.h>
 #include <string.h>
 
-/* A size within this factor of the fatal one is like it. */
-enum { LIKE_SIZES = 2 };
+/* A kill seldom falls in a call that should take no more than this share of the budget. */
+#define BRIEF_SHARE 2e-4
 
 /* Only the build that wrote one reads it. */
 struct death_note {
     uint64_t variant; /* A digest of its name and version. */
-    uint64_t doing, has_survived;
+    uint64_t doing, has_survived, is_brief;
     uint64_t values[3 * HWPICK_MAX_DIMS]; /* The call, and the corners of what it survived. */
 };
 
@@ -38,6 +38,8 @@ void hwpick__death_foresee(const struct hwpick__session *session, unsigned varia
     note.variant = variant_digest(session->op, variant);
     note.doing = doing;
     note.has_survived = contestant->survived.filled;
+    note.is_brief = contestant->expected_ns > 0 &&
+                    contestant->expected_ns < BRIEF_SHARE * session->budget->total_ns;
     memcpy(note.values, session->prepared.sizes, bytes);
     memcpy(note.values + rank, contestant->survived.low, bytes);
     memcpy(note.values + 2 * rank, contestant->survived.high, bytes);
@@ -45,25 +47,14 @@ void hwpick__death_foresee(const struct hwpick__session *session, unsigned varia
                        (struct hwpick__span){(const char *)&note, note_bytes(rank)});
 }
 
-static void find_like_calls(const struct hwpick__dims *dims, const uint64_t *call,
-                            const struct hwpick__box *survived, struct hwpick__box *out)
+/* All that lie past those it survived, on each side where the fatal call does. */
+static void find_calls_beyond(size_t rank, const uint64_t *call, const struct hwpick__box *survived,
+                              struct hwpick__box *out)
 {
-    hwpick__box_add(out, call, dims->count);
-    for (size_t dim = 0; dim < dims->count; dim++) {
-        uint64_t value = call[dim];
-        if (dims->dims[dim].kind == HWPICK_DIM_SIZE) {
-            out->low[dim] = value / LIKE_SIZES;
-            out->high[dim] = value < UINT64_MAX / LIKE_SIZES ? (value + !value) * LIKE_SIZES : UINT64_MAX;
-        } else if (dims->dims[dim].kind == HWPICK_DIM_REAL) {
-            uint64_t less = hwpick_real(hwpick_real_value(value) / LIKE_SIZES);
-            uint64_t more = hwpick_real(hwpick_real_value(value) * LIKE_SIZES);
-            out->low[dim] = less < more ? less : more;
-            out->high[dim] = less < more ? more : less;
-        }
-        if (survived->filled && value > survived->high[dim] && out->low[dim] <= survived->high[dim])
-            out->low[dim] = survived->high[dim] + 1;
-        if (survived->filled && value < survived->low[dim] && out->high[dim] >= survived->low[dim])
-            out->high[dim] = survived->low[dim] - 1;
+    out->filled = true;
+    for (size_t dim = 0; dim < rank; dim++) {
+        out->low[dim] = call[dim] > survived->high[dim] ? survived->high[dim] + 1 : 0;
+        out->high[dim] = call[dim] < survived->low[dim] ? survived->low[dim] - 1 : UINT64_MAX;
     }
 }
 
@@ -90,7 +81,10 @@ static void confine_variant(const hwpick_op *op, const struct death_note *note,
     if (note->doing != HWPICK__DOING_NEW_CALL)
         return;
     hwpick__box_add(&fatal, note->values, rank);
-    find_like_calls(&op->dims, note->values, &survived, &like);
+    /* After what may well have been a kill, its rule keeps all the other calls. */
+    like = fatal;
+    if (note->is_brief && survived.filled && is_beyond)
+        find_calls_beyond(rank, note->values, &survived, &like);
     fault->calls = hwpick__boxes_add(&verdict->arena, NULL, &fatal, rank);
     const char *aside = hwpick__boxes_add(&verdict->arena, fault->aside, &like, rank);
     fault->aside = hwpick__boxes_are_sound(aside, rank) ? aside : fault->aside;

@@ -39,7 +39,7 @@ struct hwpick__site {
 struct hwpick__contestant {
     bool entered;
     bool running; /* Entered, and neither rejected nor unable to start. */
-    bool started;
+    bool started, has_run;
     bool unstartable;
     bool reports_time;
     const struct hwpick__guard *valid, *when;
@@ -60,7 +60,7 @@ struct hwpick__contestant {
     /* The stored verdict, less what this session has disproved. */
     struct hwpick__fault old;
     const char *old_rejection;
-    bool has_verdict;
+    bool has_verdict, is_foreign;
     bool is_confined; /* To `old.safe`. */
     bool was_retried;
 };

@@ -276,6 +276,11 @@ bool hwpick__trial_answer(struct hwpick__session *session, unsigned variant,
         enter_workload(session, variant, HWPICK__DOING_NEW_CALL);
         enum run_end end = run_on_poison(session, answer, timed);
         double ns = leave_workload(session, &attempt);
+        if (end == RUN_FAILED && !contestant->has_run) {
+            hwpick__budget_refund(session->budget, ns);
+            ns = 0;
+        }
+        contestant->has_run = true;
         if (end == RUN_STOPPED ||
             (end == RUN_FAILED && !is_retried(session, &answer->trial, ns, &has_failed)))
             return false;

@@ -56,6 +56,7 @@ void hwpick__verdict_recall(struct hwpick__session *session, unsigned variant)
     contestant->is_confined = old->confined && session->at_start && !is_foreign;
     bool is_rejected = match->rejection && !is_doubted && (!old->failure || old->confined);
     contestant->running = contestant->entered = could_run(op, variant) && !is_rejected;
+    contestant->is_foreign = is_foreign;
     old->tries *= !is_foreign;
     /* Were the fatal call made first, a second death would leave no calls known to be safe. */
     if (old->confined && !contestant->is_confined) {
@@ -112,13 +113,13 @@ static void retry_variant(struct hwpick__session *session, unsigned variant)
         memcpy(call, box.low, rank * sizeof *call);
         if (!hwpick__guard_holds(contestant->valid, call))
             continue;
-        /* What cannot be tried is not disproved. */
+        /* What cannot be tried is not disproved, but another build's failure needs no disproof. */
         bool can_try = hwpick__space_allows(&session->space, call) &&
                        hwpick__may_call(session, 0, call);
         bool passes = can_try && passes_again(session, variant, call, before.input);
         has_passed |= passes;
         has_failed |= can_try && !passes;
-        if (!passes)
+        if (!passes && (can_try || !contestant->is_foreign))
             standing = hwpick__boxes_add(&session->arena, standing, &box, rank);
     }
     if (has_failed && !contestant->failure && !contestant->rejection) {

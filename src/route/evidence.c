@@ -46,9 +46,12 @@ static bool is_ruled_to(const struct weigher *weigher, size_t variant, const uin
     return true;
 }
 
+/* One that has died is not known to be safe wherever it is valid. */
 static bool is_guarded(const struct hwpick__lane *lane, size_t variant)
 {
-    return variant && lane->entrants[variant].when && !lane->basis.op->variants[variant].valid;
+    const struct hwpick__series *verdict = lane->verdicts[variant];
+    return variant && lane->entrants[variant].when &&
+           (!lane->basis.op->variants[variant].valid || (verdict && verdict->fault.confined));
 }
 
 /* Bit 2 * dim is a dimension's low side, and the next its high one. */

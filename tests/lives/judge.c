@@ -25,7 +25,8 @@ bool serves(const struct life *life, unsigned index, const uint64_t *call)
     return among(script, variant->valid, call) && !among(script, variant->wrong, call) &&
            !among(script, variant->fails, call) && !among(script, variant->crashes, call) &&
            index != events_of(life)->failing &&
-           !life->history->of[events_of(life)->build][index].answered_wrong;
+           !life->history->of[events_of(life)->build][index].answered_wrong &&
+           !life->history->of[events_of(life)->build][index].crashed;
 }
 
 /* A fault at one size can hide among checked calls like it. One over a whole region cannot. */

@@ -182,7 +182,7 @@ void play_start(struct life *life);
 
 /* judge.c */
 void blame(struct life *life, enum offence offence);
-/* Whether the rules and the best may use it. One wrong answer bars a variant from every call. */
+/* Whether the rules and the best may use it. One wrong answer or crash bars it from every call. */
 bool serves(const struct life *life, unsigned index, const uint64_t *call);
 void judge_routes(struct life *life, const hwpick_op *op);
 void live(struct life *life);
