@@ -47,10 +47,14 @@ double hwpick__budget_spent_ns(struct hwpick__budget *budget)
 bool hwpick__budget_doubts(struct hwpick__budget *budget, struct hwpick__attempt *attempt,
                            double ns)
 {
-    if (attempt->doubted_ns > 0) {
-        if (!attempt->is_first && (attempt->was_joined || ns < attempt->doubted_ns / 2))
+    if (attempt->doubted_ns > 0 && attempt->is_first) {
+        if (ns < OWN_PAUSE_SHARE * budget->total_ns)
+            return false;
+        *attempt = (struct hwpick__attempt){.expected_ns = attempt->expected_ns};
+    } else if (attempt->doubted_ns > 0) {
+        if (attempt->was_joined || ns < attempt->doubted_ns / 2)
             budget->pauses_left -= budget->pauses_left > 0;
-        else if (!attempt->is_first)
+        else
             budget->origin_ns -= (uint64_t)attempt->doubted_ns;
         return false;
     }

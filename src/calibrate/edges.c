@@ -137,7 +137,7 @@ struct round_walk {
     size_t line_count;
     uint32_t lines[HWPICK_MAX_DIMS + 1]; /* The dimensions that rise. */
     bool ended[HWPICK_MAX_DIMS + 1];
-    double last_ns[HWPICK_MAX_DIMS + 1], last_volume[HWPICK_MAX_DIMS + 1];
+    double last_ns[HWPICK_MAX_DIMS + 1];
     double reference_volume; /* Of the largest call that it was timed on. */
     double keep_ns;
 };
@@ -189,12 +189,14 @@ static double forecast_check(struct round_walk *walk, size_t line, const uint64_
 {
     struct hwpick__session *session = walk->session;
     double volume = hwpick__space_volume(&session->space, call);
-    double rise = fmax(volume - walk->last_volume[line], 0), total_ns = session->budget->total_ns;
+    double total_ns = session->budget->total_ns;
     memset(wanted, true, session->variant_count * sizeof *wanted);
     if (!walk->plan) {
+        double ns = session->prepare_ns * exp2(fmax(volume - session->prepare_volume, 0));
         for (unsigned variant = 0; variant < session->variant_count; variant++)
-            session->contestants[variant].expected_ns *= exp2(fmin(2 * rise, 4));
-        return walk->last_ns[line] * exp2(2 * rise);
+            if (hwpick__may_call(session, variant, call))
+                ns += hwpick__expect_at_worst(session, variant, volume);
+        return ns;
     }
     struct hwpick__plan *plan = walk->plan;
     memcpy(plan->call, call, sizeof plan->call);
@@ -226,9 +228,8 @@ static bool check_on_line(struct round_walk *walk, size_t line, const uint64_t *
     if (cost_ns > left_ns - walk->keep_ns || !check_call(session, call, wanted))
         return false;
     double taken_ns = left_ns - hwpick__session_left_ns(session);
-    /* A first call may have stalled, and a repeated one was not made. */
-    walk->last_ns[line] = walk->plan ? fmin(taken_ns, 2 * cost_ns) : fmax(taken_ns, cost_ns / 4);
-    walk->last_volume[line] = hwpick__space_volume(&session->space, call);
+    /* It may have stalled. */
+    walk->last_ns[line] = fmin(taken_ns, 2 * cost_ns);
     return true;
 }
 
@@ -276,17 +277,7 @@ void hwpick__check_round_calls(struct hwpick__session *session, struct hwpick__p
     for (size_t i = 0; i < session->site_count; i++)
         if (session->sites[i]->cells[0].count)
             walk.reference_volume =
-                fmax(walk.reference_volume, hwpick__space_volume(space, session->sites[i]->call));
-    /* All that is known yet is what the short calls took. */
-    uint64_t least[HWPICK_MAX_DIMS];
-    for (size_t dim = 0; dim < space->dim_count; dim++)
-        least[dim] = space->dims[dim].least;
-    for (size_t line = 0; !plan && line < walk.line_count; line++) {
-        for (unsigned variant = 0; variant < session->variant_count; variant++)
-            walk.last_ns[line] += session->contestants[variant].expected_ns;
-        walk.last_volume[line] = fmax(hwpick__space_volume(space, least),
-                                      hwpick__space_volume(space, session->prepared.sizes));
-    }
+                fmax(walk.reference_volume, session->sites[i]->volume);
     for (; session->round_checks < end; session->round_checks++)
         if (!take_round_step(&walk, session->round_checks))
             return;

@@ -32,7 +32,7 @@ static bool same_call(const struct hwpick__session *session, const uint64_t *a, 
 }
 
 /* NULL: out of memory, which ends the session. */
-static struct hwpick__outcome *outcome_at(struct hwpick__session *session, const uint64_t *call)
+static struct hwpick__attendance *outcome_at(struct hwpick__session *session, const uint64_t *call)
 {
     size_t count = session->outcome_count;
     if (count && same_call(session, session->outcomes[count - 1].call, call))
@@ -42,15 +42,15 @@ static struct hwpick__outcome *outcome_at(struct hwpick__session *session, const
         session->status = HWPICK_ERR_NO_MEMORY;
         return NULL;
     }
-    struct hwpick__outcome *outcome = &session->outcomes[session->outcome_count++];
-    *outcome = (struct hwpick__outcome){.call = {0}};
+    struct hwpick__attendance *outcome = &session->outcomes[session->outcome_count++];
+    *outcome = (struct hwpick__attendance){.call = {0}};
     memcpy(outcome->call, call, sizeof outcome->call);
     return outcome;
 }
 
 static void note_pass(struct hwpick__session *session, unsigned variant, const uint64_t *call)
 {
-    struct hwpick__outcome *outcome = outcome_at(session, call);
+    struct hwpick__attendance *outcome = outcome_at(session, call);
     if (outcome)
         hwpick__set_variant(outcome->passed, variant, true);
     hwpick__box_add(&session->contestants[variant].survived, call, session->space.dim_count);
@@ -116,7 +116,7 @@ void hwpick__fault_fail(struct hwpick__session *session, unsigned variant, const
 {
     const struct hwpick_op_params *declaration = &session->op->declaration;
     struct hwpick__contestant *contestant = &session->contestants[variant];
-    struct hwpick__outcome *outcome = outcome_at(session, session->prepared.sizes);
+    struct hwpick__attendance *outcome = outcome_at(session, session->prepared.sizes);
     if (!outcome)
         return;
     contestant->failures += !hwpick__is_variant_set(outcome->failed, variant);
@@ -135,7 +135,7 @@ static bool has_failed_at(const struct hwpick__session *session, unsigned varian
                           const uint64_t *call, bool or_smaller)
 {
     for (size_t i = 0; session->contestants[variant].failures && i < session->outcome_count; i++) {
-        const struct hwpick__outcome *outcome = &session->outcomes[i];
+        const struct hwpick__attendance *outcome = &session->outcomes[i];
         size_t dim = 0, rank = session->space.dim_count;
         if (!hwpick__is_variant_set(outcome->failed, variant))
             continue;
@@ -281,7 +281,7 @@ bool hwpick__fault_map(const struct hwpick__session *session, unsigned variant,
                                session->space.dim_count};
     arena->failed |= !passes.calls;
     for (size_t i = 0; passes.calls && i < session->outcome_count; i++) {
-        const struct hwpick__outcome *outcome = &session->outcomes[i];
+        const struct hwpick__attendance *outcome = &session->outcomes[i];
         if (hwpick__is_variant_set(outcome->passed, variant) &&
             !has_failed_at(session, variant, outcome->call, false))
             passes.calls[passes.count++] = outcome->call;

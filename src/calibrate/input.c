@@ -150,22 +150,21 @@ static bool cope_with_change(struct hwpick__session *session, unsigned variant, 
 
 static bool probe_prepared_inputs(struct hwpick__session *session)
 {
-    double gaps_ns[HWPICK_MAX_VARIANTS] = {0}, volume = -INFINITY, cost_ns = 0;
-    double allowance_ns = PROBE_SHARE * session->budget->total_ns;
-    for (unsigned variant = 0; variant < session->variant_count; variant++)
-        cost_ns += session->contestants[variant].expected_ns / 4;
-    for (uint64_t i = 0, size = FIRST_PROBED_SIZE; i < PROBED_SIZES && cost_ns < allowance_ns;
-         i++, size *= PROBED_SIZE_STEP) {
+    double gaps_ns[HWPICK_MAX_VARIANTS] = {0}, volume = -INFINITY;
+    double keep_ns = hwpick__session_left_ns(session) - PROBE_SHARE * session->budget->total_ns;
+    for (uint64_t i = 0, size = FIRST_PROBED_SIZE; i < PROBED_SIZES; i++, size *= PROBED_SIZE_STEP) {
         uint64_t call[HWPICK_MAX_DIMS];
         if (!call_of_size(session, size, call) ||
             hwpick__space_volume(&session->space, call) < volume + 1)
             continue;
         volume = hwpick__space_volume(&session->space, call);
-        double left_ns = hwpick__session_left_ns(session);
+        double prepare_ns = session->prepare_ns * exp2(fmax(volume - session->prepare_volume, 0));
         for (unsigned variant = 0; variant < session->variant_count; variant++) {
             struct input_probe probe;
-            session->contestants[variant].expected_ns *= PROBED_SIZE_STEP * PROBED_SIZE_STEP;
-            if (!hwpick__may_call(session, variant, call) ||
+            double cost_ns = prepare_ns + 2 * hwpick__expect_at_worst(session, variant, volume) +
+                             hwpick__expect_at_worst(session, 0, volume);
+            if (cost_ns > hwpick__session_left_ns(session) - keep_ns ||
+                !hwpick__may_call(session, variant, call) ||
                 !probe_twice(session, variant, call, &probe))
                 continue;
             if (probe.answers_differ || probe.gap_ns > SUSPECT_GAP_NS ||
@@ -173,7 +172,6 @@ static bool probe_prepared_inputs(struct hwpick__session *session)
                 return cope_with_change(session, variant, probe.answers_differ);
             gaps_ns[variant] = probe.gap_ns;
         }
-        cost_ns = (left_ns - hwpick__session_left_ns(session)) * 2 * PROBED_SIZE_STEP;
     }
     return false;
 }

@@ -4,6 +4,7 @@
 #include "calibrate/fault.h"
 #include "calibrate/need.h"
 #include "calibrate/series.h"
+#include "model/parts.h"
 #include "profile/fetch.h"
 #include "route/evidence.h"
 
@@ -12,7 +13,9 @@
 
 #define DISTURBED_SHARE 0.2
 /* A mean slowdown that is worth another start's budget. */
-#define WORTHWHILE_GAIN 0.01
+#define WORTHWHILE_GAIN knob("E", 0.005)
+/* A variant that has lost so much ground on the leader will not make it up. */
+#define OUTRUN_RATIO 3
 
 /* Returns how many there are. */
 static size_t add_new_points(const struct hwpick__session *session, unsigned variant,
@@ -50,6 +53,30 @@ static unsigned unfinished_marks(const struct hwpick__session *session, unsigned
     if (session->open_gain > WORTHWHILE_GAIN && hwpick__has_rivals(session))
         marks |= HWPICK__MARK_ROUGH;
     return marks;
+}
+
+static double gap_at(const struct hwpick__session *session, const struct hwpick__site *site,
+                     unsigned variant)
+{
+    unsigned leader = hwpick__site_leader(session, site);
+    return leader == HWPICK_NO_VARIANT ? 0 : site->cells[variant].log_ns - site->cells[leader].log_ns;
+}
+
+static bool was_outrun(const struct hwpick__session *session, unsigned variant)
+{
+    const struct hwpick__site *largest = NULL;
+    double least_gap = INFINITY, top = 0;
+    for (size_t i = 0; i < session->site_count; i++) {
+        const struct hwpick__site *site = session->sites[i];
+        top = site->counts ? fmax(top, site->volume) : top;
+        if (!site->cells[variant].count || !site->counts)
+            continue;
+        least_gap = fmin(least_gap, gap_at(session, site, variant));
+        if (!largest || site->volume > largest->volume)
+            largest = site;
+    }
+    return largest && largest->volume < top &&
+           gap_at(session, largest, variant) > fmax(least_gap, 0) + log(OUTRUN_RATIO);
 }
 
 static bool lies_beyond(const struct hwpick__session *session, const uint64_t *call)
@@ -150,6 +177,8 @@ static struct hwpick__series *timings_of(const struct hwpick__session *session, 
     size_t count = add_new_points(session, variant, series, points);
     series->setup_ps = hwpick__picoseconds(setup_cost_ns(contestant, count ? points : NULL));
     series->marks |= unfinished_marks(session, variant, count);
+    if (count && was_outrun(session, variant))
+        series->marks |= HWPICK__MARK_OUTRUN;
     if (old && session->resumes) {
         series->budget_ns = old->budget_ns > series->budget_ns ? old->budget_ns : series->budget_ns;
         series->setup_ps = old->setup_ps;

@@ -132,7 +132,7 @@ hwpick_status hwpick__resume_load(struct hwpick__session *session)
     return session->status;
 }
 
-static void start_afresh(struct hwpick__session *session)
+static void forget_inheritance(struct hwpick__session *session)
 {
     session->resumes = false;
     session->site_count = session->inherited_sites = 0;
@@ -157,7 +157,7 @@ void hwpick__resume_admit(struct hwpick__session *session)
     for (unsigned variant = 0; variant < session->variant_count; variant++)
         lacks_one = lacks_one || was_absent(session, variant);
     if (lacks_one)
-        start_afresh(session);
+        forget_inheritance(session);
     for (size_t i = 0; session->at_start && i < session->site_count; i++)
         hwpick__fault_pass_site(session, session->sites[i]);
 }
@@ -214,7 +214,7 @@ void hwpick__resume_probe(struct hwpick__session *session)
     }
     /* A start-up runs the same code on the same data, so there a drift is only the machine's. */
     if (is_stale && !session->at_start)
-        start_afresh(session);
+        forget_inheritance(session);
     for (unsigned variant = 0; session->resumes && variant < session->variant_count; variant++) {
         struct hwpick__contestant *contestant = &session->contestants[variant];
         hwpick__box_join(&contestant->checked, &contestant->inherited_checks,

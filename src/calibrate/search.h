@@ -7,6 +7,7 @@
 /* What is expected at a call, and which variants would run there. */
 struct hwpick__plan {
     uint64_t call[HWPICK_MAX_DIMS];
+    double volume;
     struct hwpick__site *nearest; /* NULL: there is no site yet. */
     double distance;              /* To it, in octaves. */
     unsigned leader;              /* HWPICK_NO_VARIANT: nothing is known. */

@@ -150,7 +150,7 @@ double hwpick__session_left_ns(const struct hwpick__session *session)
 {
     double budget_ns = (double)session->params.budget_ns;
     return budget_ns - hwpick__budget_spent_ns(session->budget) -
-           fmin(fmin(3 * (double)session->space.dim_count, FITS_FOR_THE_TREE) *
+           hwpick__tree_effort(session->starts + 1) * fmin(fmin(3 * (double)session->space.dim_count, FITS_FOR_THE_TREE) *
                     session->budget->thinking_ns,
                 MOST_SHARE_FOR_THE_TREE * budget_ns);
 }

@@ -31,6 +31,7 @@ struct hwpick__cell {
 struct hwpick__site {
     uint64_t call[HWPICK_MAX_DIMS];
     const float *places;
+    double volume;
     double prepare_ns;
     bool counts; /* Its timings are fit to route by. */
     struct hwpick__cell cells[];
@@ -47,8 +48,11 @@ struct hwpick__contestant {
     double setup_ns;
     double first_call_ns; /* 0: not called yet. */
     double expected_ns;   /* Of its next call, by which a pause is told. */
+    double largest_volume, largest_ns; /* Of the calls that it has answered. */
     struct hwpick__box checked, inherited_checks, survived;
     unsigned batches;
+    const struct hwpick__site *summit; /* Its largest call, or NULL, */
+    double power;                      /* and how its time may grow from there. */
 
     /* What has gone wrong in this session. */
     const char *rejection, *failure;
@@ -62,7 +66,7 @@ struct hwpick__contestant {
     const char *old_rejection;
     bool has_verdict, is_foreign;
     bool is_confined; /* To `old.safe`. */
-    bool was_retried;
+    bool was_retried, has_passed_again;
 };
 
 /* What one checked call answered. */
@@ -83,7 +87,7 @@ enum {
 };
 
 /* Which variants answered a call, and which failed on it. */
-struct hwpick__outcome {
+struct hwpick__attendance {
     uint64_t call[HWPICK_MAX_DIMS];
     uint64_t passed[HWPICK_MAX_VARIANTS / 64], failed[HWPICK_MAX_VARIANTS / 64];
 };
@@ -133,7 +137,7 @@ struct hwpick__session {
     unsigned char remembered_poison;
     bool agreed[HWPICK_MAX_VARIANTS];             /* With the current baseline. */
     bool has_answer, expects_output, has_written; /* Of the reference. */
-    struct hwpick__outcome *outcomes;
+    struct hwpick__attendance *outcomes;
     size_t outcome_count, outcome_capacity;
     uint64_t short_checks, round_checks; /* The next of each kind. */
     bool rechecks;                       /* Calls that were answered already, too. */

@@ -90,11 +90,12 @@ bool hwpick__site_point(const struct hwpick__site *site, unsigned variant,
 static void cell_open(struct hwpick__session *session, struct hwpick__site *site, unsigned variant)
 {
     struct hwpick__timed timed;
+    bool has_run = session->contestants[variant].has_run;
     if (!hwpick__check_variant(session, variant, &timed))
         return;
     site->cells[variant].inherited = false;
     /* A long call needs no warming up, so the check itself will do. */
-    bool is_sample = timed.call_ns >= session->warm_ns && !session->op->declaration.idle_ns &&
+    bool is_sample = has_run && timed.call_ns >= session->warm_ns && !session->op->declaration.idle_ns &&
                      session->prepares_each_check == session->prepares_each_sample;
     if (is_sample || hwpick__trial_sample(session, variant, &timed))
         cell_add(session, site, variant, timed);
@@ -153,6 +154,7 @@ struct hwpick__site *hwpick__site_create(struct hwpick__session *session, const 
     memcpy(site->call, call, dim_count * sizeof *call);
     hwpick__site_places(&session->space, call, places);
     site->places = places;
+    site->volume = hwpick__space_volume(&session->space, call);
     for (size_t dim = 0; dim < dim_count; dim++)
         session->reached[dim] =
             session->site_count ? fmax(session->reached[dim], places[2 * dim]) : places[2 * dim];

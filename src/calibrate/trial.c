@@ -164,7 +164,7 @@ static bool is_retried(struct hwpick__session *session, const struct hwpick_tria
         return false;
     }
     if (!*has_failed && contestant->retries < MOST_RETRIES &&
-        ns < RETRIED_SHARE * session->budget->total_ns) {
+        (!trial->variant || ns < RETRIED_SHARE * session->budget->total_ns)) {
         contestant->retries++;
         return *has_failed = true;
     }
@@ -252,13 +252,20 @@ static void note_what_is_answered(struct hwpick__session *session, const struct 
         session->has_written = ((const unsigned char *)trial->output)[i] != session->poison;
 }
 
-/* A first call that takes no longer than the others' steady ones is no set-up. */
+double hwpick__expect_at_worst(struct hwpick__session *session, unsigned variant, double volume)
+{
+    struct hwpick__contestant *contestant = &session->contestants[variant];
+    if (!contestant->running)
+        return 0;
+    return contestant->expected_ns =
+               contestant->largest_ns * exp2(2 * fmax(volume - contestant->largest_volume, 0));
+}
+
+/* A first call that takes about as long as the reference's steady one is no set-up. */
 static double expected_call_ns(const struct hwpick__session *session, unsigned variant)
 {
-    double ns = session->contestants[variant].expected_ns;
-    for (unsigned i = 0; !(session->contestants[variant].first_call_ns > 0) && i < variant; i++)
-        ns = fmax(ns, session->contestants[i].expected_ns);
-    return ns;
+    const struct hwpick__contestant *contestant = &session->contestants[variant];
+    return session->contestants[contestant->first_call_ns > 0 ? variant : 0].expected_ns;
 }
 
 bool hwpick__trial_answer(struct hwpick__session *session, unsigned variant,
@@ -290,6 +297,11 @@ bool hwpick__trial_answer(struct hwpick__session *session, unsigned variant,
             contestant->first_call_ns = fmax(timed->ns, 1e-3);
         contestant->expected_ns = ns;
         again = hwpick__budget_doubts(session->budget, &attempt, ns);
+    }
+    double volume = hwpick__space_volume(&session->space, session->prepared.sizes);
+    if (volume >= contestant->largest_volume) {
+        contestant->largest_volume = volume;
+        contestant->largest_ns = contestant->expected_ns;
     }
     hwpick__fault_pass(session, variant);
     if (overran(session, answer))

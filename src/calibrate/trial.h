@@ -11,6 +11,10 @@ bool hwpick__trial_prepare(struct hwpick__session *session, const uint64_t *dims
 bool hwpick__trial_prepare_anew(struct hwpick__session *session, const uint64_t *dims,
                                 uint64_t input);
 
+/* Before there is a model: what a call of that volume takes if the variant is quadratic. That is
+ * then expected of its next call. */
+double hwpick__expect_at_worst(struct hwpick__session *session, unsigned variant, double volume);
+
 struct hwpick__timed {
     double ns;      /* One call's cost. */
     double call_ns; /* What it took on the clock, with its reset. */

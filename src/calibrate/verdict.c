@@ -70,14 +70,9 @@ static bool passes_again(struct hwpick__session *session, unsigned variant, cons
                          uint64_t input)
 {
     struct hwpick__timed timed;
-    /* Nothing is known of what the call costs, so it is not taken for a pause. */
-    session->contestants[0].expected_ns = session->contestants[variant].expected_ns =
-        session->budget->total_ns;
-    bool passes = hwpick__trial_prepare_anew(session, call, input) &&
-                  hwpick__check_variant(session, 0, &timed) &&
-                  hwpick__check_variant(session, variant, &timed);
-    session->contestants[0].expected_ns = session->contestants[variant].expected_ns = 0;
-    return passes;
+    return hwpick__trial_prepare_anew(session, call, input) &&
+           hwpick__check_variant(session, 0, &timed) &&
+           hwpick__check_variant(session, variant, &timed);
 }
 
 /* Keeps the boxes in which it has failed again. */
@@ -129,6 +124,7 @@ static void retry_variant(struct hwpick__session *session, unsigned variant)
         return;
     }
     contestant->was_retried = true;
+    contestant->has_passed_again = has_passed;
     if (contestant->old_rejection && has_failed && !has_passed)
         contestant->running = false;
     else if (contestant->old_rejection || !before.aside)
@@ -196,6 +192,7 @@ static void write_failures(const struct hwpick__session *session, unsigned varia
     const struct hwpick__contestant *contestant = &session->contestants[variant];
     struct hwpick__fault *fault = &verdict->fault;
     *fault = hwpick__fault_copy(&verdict->arena, contestant->old);
+    fault->input = 0;
     fault->deaths *= fault->confined || session->status != HWPICK_OK;
     if (!fault->confined && (contestant->unstartable || (variant && contestant->failures)))
         fault->failure = hwpick__arena_strdup(&verdict->arena, contestant->failure);
@@ -217,9 +214,10 @@ bool hwpick__verdict_write(const struct hwpick__session *session, unsigned varia
     bool is_untried = (contestant->old_rejection || contestant->old.failure) && !contestant->was_retried;
     if (!has_fault && (!contestant->has_verdict || is_untried || session->follows))
         return true;
-    /* Only a calibration that ran its course has met the calls at which it may once have erred. */
-    bool is_cleared = contestant->first_call_ns > 0 && session->status == HWPICK_OK;
-    if (!has_fault && contestant->old_rejection && session->status != HWPICK_OK)
+    /* Where the call is not known, only a calibration that ran its course has met its like. */
+    bool is_cleared = contestant->has_passed_again ||
+                      (contestant->first_call_ns > 0 && session->status == HWPICK_OK);
+    if (!has_fault && contestant->old_rejection && !is_cleared && session->status != HWPICK_OK)
         return true;
     /* One that had no call keeps its rejection, or every start would try it again. */
     const char *rejection = contestant->rejection ? contestant->rejection

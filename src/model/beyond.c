@@ -13,6 +13,8 @@ enum { RUNGS = 10, TREND_RUNGS = 4 };
 #define LEAST_POWER_DOUBT 0.02
 #define MOST_POWER 4
 #define SURE_LEAD 0.97
+/* With several sizes, timings are too sparse to tell more than a steeper curve. */
+#define CLEAR_POWER_GAP 0.4
 #define SEARCH_STEP 0.25
 #define FURTHEST_OCTAVES 48
 enum { MOST_CHANGES_A_SIDE = 3, WATCHED_RANKS = 2 };
@@ -123,7 +125,9 @@ static bool rerank(const struct extender *extender, uint8_t *ranking, size_t cou
         size_t best = place;
         for (size_t i = place + 1; i < count; i++) {
             const struct trend *trend = &extender->trends[ranking[i]];
-            double ns = trend->known ? trend_ns(trend, octaves, upwards, 1) : INFINITY;
+            bool is_credible = trend->known && (extender->model->axis_count == 1 ||
+                                                holder->power > trend->power + CLEAR_POWER_GAP);
+            double ns = is_credible ? trend_ns(trend, octaves, upwards, 1) : INFINITY;
             best = ns < bar ? i : best;
             bar = fmin(bar, ns);
         }
@@ -158,7 +162,7 @@ static void find_changes(struct extender *extender, size_t leaf, size_t dim, boo
 {
     const struct hwpick__fork *fork = &extender->from->forks[leaf];
     const struct hwpick__model_dim *range = &extender->model->dims[dim];
-    const uint64_t *edge = upwards || range->least > 1 ? find_edge(extender, leaf, dim, upwards) : NULL;
+    const uint64_t *edge = upwards || (range->least > 1 && extender->model->axis_count == 1) ? find_edge(extender, leaf, dim, upwards) : NULL;
     if (!edge || !edge[dim])
         return;
     find_trends(extender, edge, dim, upwards);

@@ -32,6 +32,8 @@ struct hwpick__model_params {
     /* Whether a variant may serve a call. NULL: each may serve all. */
     bool (*valid)(void *user, size_t variant, const uint64_t *call);
     void *user;
+    /* The variant that the author's rules give a call. NULL: they are not known. */
+    unsigned (*rule)(void *user, const uint64_t *call);
 };
 
 /* Create, add every point, fit, then ask. NULL: out of memory. */
@@ -42,8 +44,9 @@ bool hwpick__model_add(struct hwpick__model *model, size_t variant,
                        const struct hwpick__point *point);
 /* What each call of a variant costs beyond its timings: its share of a set-up. */
 void hwpick__model_set_overhead(struct hwpick__model *model, size_t variant, double ns);
-/* Of the calibration that took the points, which must pay for growing a tree too. */
-void hwpick__model_set_budget(struct hwpick__model *model, double ns);
+/* Of the calibration that took the points, which must pay for growing a tree too. If it left them
+ * `rough`, the tree departs from the rules only for a large gain. */
+void hwpick__model_set_budget(struct hwpick__model *model, double ns, bool rough);
 hwpick_status hwpick__model_fit(struct hwpick__model *model);
 /* Several times quicker: it takes the usual settings, rather than try which suit the points. */
 hwpick_status hwpick__model_fit_quickly(struct hwpick__model *model, bool by_alignment);
@@ -126,7 +129,8 @@ static inline bool hwpick__fork_holds(const struct hwpick__fork *fork, const uin
 enum { HWPICK__MAX_LEAVES = 4096, HWPICK__MAX_RANKS = 65536, HWPICK__MAX_TREE_DEPTH = 64 };
 
 /* A leaf ranks variants, best first, whether or not they are valid there. The first `order_count`
- * of `ranks` order every variant that has points, and serve for those that a leaf leaves out. */
+ * of `ranks` order every variant that has points, and serve for those that a leaf leaves out. In a
+ * leaf that ranks none, the timings know no better than the rules. */
 struct hwpick__tree {
     struct hwpick__fork *forks; /* The root first. */
     size_t fork_count;          /* 0: nothing was timed. */

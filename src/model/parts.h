@@ -4,6 +4,8 @@
 
 #include "model/model.h"
 
+#include <stdlib.h>
+static inline double knob(const char *n, double d){const char*e=0; static __thread const char *nn; static __thread double v; if (nn!=n){e=getenv(n); nn=n; v=e?atof(e):d;} return v;}
 /* Sets of variants are arrays of bits. */
 static inline bool hwpick__has_variant(const uint64_t *set, size_t variant)
 {
@@ -76,6 +78,7 @@ struct hwpick__model {
     size_t axis_count;
     double *overhead_ns;
     double budget_ns; /* 0: none. */
+    bool is_rough;
 
     uint64_t *calls;
     size_t call_count, call_capacity;
@@ -109,6 +112,12 @@ struct hwpick__model {
 static inline bool hwpick__model_interpolates(const struct hwpick__model *model)
 {
     return model->axis_count <= HWPICK__FEW_AXES;
+}
+
+/* Its calls were chosen within a budget, and may leave wide gaps. */
+static inline bool hwpick__model_is_calibrated(const struct hwpick__model *model)
+{
+    return model->budget_ns > 0 && model->budget_ns < (double)UINT64_MAX;
 }
 
 static inline const float *hwpick__places_of(const struct hwpick__model *model, size_t call)
@@ -182,6 +191,7 @@ struct hwpick__question {
     float weight;
     float toll; /* What each test on the way to its leaf costs it. */
     float miss; /* What a variant loses that is not on offer, and not barred. */
+    float rule_loss; /* What the rules' variant surely loses. */
     float losses[HWPICK__MAX_OFFERS];
     uint8_t variants[HWPICK__MAX_OFFERS];
     uint8_t offer_count;
@@ -190,6 +200,8 @@ struct hwpick__question {
 struct hwpick__quiz {
     struct hwpick__model *model;
     double leaf_price; /* What a leaf must save. */
+    bool weighs_rules;
+    float drawn_weight; /* Of one drawn call. */
     struct hwpick__question *questions;
     uint64_t *barred; /* By question: the variants that a pick would pass over. */
     size_t count, capacity, barred_capacity;

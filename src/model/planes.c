@@ -17,6 +17,9 @@ enum { FETCHED_CALLS = 6, FETCHED_AMONG = 256 };
 #define DOUBT_BY_SPREAD 0.6
 /* A gap may lie beyond those of its points by this share of their range. */
 #define GAP_SLACK 0.3
+#define FLOOR_SLACK knob("J",0.1)
+/* In octaves above its points. */
+#define FURTHEST_UNTIMED 1
 
 struct plane_call {
     uint32_t call;
@@ -256,10 +259,12 @@ static bool surrounds(const struct plane_job *job, size_t variant,
             least = offset < least ? offset : least;
             most = offset > most ? offset : most;
         }
+        /* Calls that it is not valid for say nothing for it either. */
+        bool stops_far_short = hwpick__model_is_calibrated(job->model) && most < -FURTHEST_UNTIMED;
         for (size_t i = 0; (least > 0 || most < 0) && i < job->count; i++) {
             double offset = job->near[i].offsets[axis];
             if (((least > 0 && offset < least) || (most < 0 && offset > most)) &&
-                was_passed_over(job->model, job->near[i].call, variant))
+                (stops_far_short || was_passed_over(job->model, job->near[i].call, variant)))
                 return false;
         }
     }
@@ -328,6 +333,22 @@ static double within_values(const struct plane_points *points, double value)
     return clamp_to(value, least - slack, most + slack);
 }
 
+/* The least time of its points, if one of them is nowhere larger than the call. Gaps to an anchor
+ * that is itself climbing may promise far less. */
+static double least_likely(const struct plane_job *job, const struct plane_points *points)
+{
+    double least = INFINITY;
+    bool is_above_one = false;
+    for (size_t i = 0; hwpick__model_is_calibrated(job->model) && i < points->count; i++) {
+        size_t axis = 0;
+        while (axis < job->model->axis_count && points->calls[i]->offsets[axis] <= 0)
+            axis++;
+        is_above_one |= axis == job->model->axis_count;
+        least = points->timings[i]->log_ns < least ? points->timings[i]->log_ns : least;
+    }
+    return is_above_one ? least - FLOOR_SLACK : -INFINITY;
+}
+
 static double rise_beyond(const struct plane_job *job, const struct plane *plane)
 {
     double rise = 0;
@@ -374,6 +395,7 @@ static void estimate_variant(struct plane_job *job, size_t variant, struct hwpic
     double base = are_gaps ? job->base.value : 0;
     for (size_t axis = 0; are_gaps && axis < AXES; axis++)
         plane.slopes[axis] += job->base.slopes[axis];
+    held = fmax(held, least_likely(job, &points) - base);
     out->steady = base + held;
     out->onward = base + (held > plane.value ? held : plane.value) + rise_beyond(job, &plane);
 }

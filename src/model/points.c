@@ -32,8 +32,9 @@ void hwpick__model_destroy(struct hwpick__model *model)
     free(model);
 }
 
-void hwpick__model_set_budget(struct hwpick__model *model, double ns)
+void hwpick__model_set_budget(struct hwpick__model *model, double ns, bool rough)
 {
+    model->is_rough = rough;
     model->budget_ns = ns;
 }
 

@@ -18,13 +18,15 @@ enum { BISECTIONS = 12, SOLID_SAMPLES = 3, SOLID_ERRORS = 5, MOST_DRAWS_A_CALL =
 /* A variant that only some calls have is on offer this much more often than it was timed. */
 #define OFFER_BOOST 1.5
 /* What a test adds to a pick, and the most that it is taken to add to a call. */
-#define TEST_NS 3
+#define TEST_NS knob("G",1.5)
 #define GREATEST_TOLL 0.02
 /* What a drawn call takes, with its part in growing the tree. It is not measured, so that the same
  * timings give the same tree on every machine. */
 #define DRAW_NS 4000
 #define DRAW_NS_A_VARIANT 250
-#define DRAWS_SHARE_OF_BUDGET 0.25
+#define DRAWS_SHARE_OF_BUDGET knob("F",0.25)
+/* The rules have the benefit of so much of the model's doubt. */
+#define RULE_DOUBTS knob("A", 0.5)
 
 /* In few dimensions the timed calls map the space. In many they are a sample of the calls to come,
  * and a variant that one lacks may well serve the next. */
@@ -139,6 +141,17 @@ static void add_question(struct quiz_writer *writer, float weight, float miss)
             --writer->offer_count - preferred);
 }
 
+static float rule_loss(const struct quiz_writer *writer, const uint64_t *call)
+{
+    const struct hwpick__model_params *params = &writer->model->params;
+    const struct hwpick__estimate *own = &writer->estimates[params->rule(params->user, call)];
+    const struct hwpick__estimate *best = &writer->estimates[writer->offers[0]];
+    if (own == best || !own->known)
+        return 0;
+    double gap = fmax(own->total, own->timed ? 0 : own->onward) - best->total;
+    return (float)fmin(fmax(gap - RULE_DOUBTS * hypot(own->doubt, best->doubt), 0), GREATEST_LOSS);
+}
+
 /* About the call whose offers are listed. */
 static void ask(struct quiz_writer *writer, const uint64_t *call, float weight, float miss)
 {
@@ -157,7 +170,10 @@ static void ask(struct quiz_writer *writer, const uint64_t *call, float weight, 
     memcpy(quiz->calls + quiz->call_count * model->dim_count, call,
            model->dim_count * sizeof *call);
     hwpick__places_fill(model, call, quiz->places + quiz->call_count++ * model->place_count);
+    float ruled = quiz->weighs_rules ? rule_loss(writer, call) : 0;
     add_question(writer, weight, miss);
+    if (!writer->failed)
+        quiz->questions[quiz->count - 1].rule_loss = ruled;
     /* In many dimensions a share of the calls is enough, and halves the work. */
     bool few = hwpick__model_interpolates(model);
     for (unsigned place = 0;
@@ -334,6 +350,9 @@ bool hwpick__quiz_write(struct hwpick__quiz *quiz, struct hwpick__model *model, 
     for (size_t variant = 0; variant < model->params.variant_count; variant++)
         writer->known_count += model->usual_gap[variant] >= 0;
     unsigned draws = count_draws(writer);
+    quiz->drawn_weight = writer->style->drawn_weight / (float)(draws + !draws);
+    quiz->weighs_rules =
+        model->params.rule && hwpick__model_is_calibrated(model) && model->dim_count > 1;
     for (size_t call = 0; call < model->call_count && !writer->failed; call++)
         ask_around(writer, call, draws);
     bool ok = !writer->failed;

@@ -14,15 +14,22 @@ enum { UNEVEN_DEPTH = 24 };
 /* In log cost times octaves. On real noisy sweeps any limit from 0.04 to 0.15 scores about the
  * same, and a low one spares narrow ranges. */
 #define MOST_ZIGZAG_PRICE 0.045
+/* Asking the rules takes as long as so many tests. */
+#define RULE_TESTS knob("B", 1)
+/* A leaf loses more on calls to come than on its questions, by about so many drawn calls. */
+#define LEAF_OPTIMISM knob("C", 0.7)
+#define ROUGH_OPTIMISM knob("L",3)
 
 struct grown_node {
     struct hwpick__fork fork; /* Its `otherwise` is among these nodes. */
     double loss;              /* As a leaf. */
     double toll;              /* As a fork. */
+    double rule_loss;         /* Left to the rules. */
+    uint64_t asked[HWPICK_MAX_VARIANTS / 64]; /* The variants that some question does not bar. */
     uint32_t first_rank;
     uint16_t rank_count;
     uint32_t call; /* Of one of its questions. */
-    bool pruned;
+    bool pruned, yields;
 };
 
 struct tree_grower {
@@ -75,9 +82,13 @@ static bool grow_node(struct tree_grower *grower, uint32_t *questions, size_t co
     node->rank_count = (uint16_t)hwpick__rank(&answers, grower->scratch,
                                               grower->ranks + grower->rank_count, &node->loss);
     grower->rank_count += node->rank_count;
-    for (size_t i = 0; i < count; i++)
-        node->toll +=
-            grower->quiz.questions[questions[i]].weight * grower->quiz.questions[questions[i]].toll;
+    for (size_t i = 0, words = grower->model->set_words; i < count; i++) {
+        const struct hwpick__question *question = &grower->quiz.questions[questions[i]];
+        node->toll += question->weight * question->toll;
+        node->rule_loss += question->weight * (question->rule_loss + RULE_TESTS * question->toll);
+        for (size_t word = 0; word < words; word++)
+            node->asked[word] |= ~grower->quiz.barred[questions[i] * words + word];
+    }
 
     struct hwpick__fork fork = {0};
     if (node->loss <= grower->leaf_price + node->toll || depth + 1 == HWPICK__MAX_TREE_DEPTH ||
@@ -109,6 +120,25 @@ static double prune_node(struct tree_grower *grower, size_t at, size_t *leaves)
     return fmin(as_leaf, as_fork);
 }
 
+/* Leaves to the rules each subtree that is not surely better. Returns what it is expected to lose,
+ * and adds its leaves to `leaves`. */
+static double yield_to_rules(struct tree_grower *grower, size_t at, size_t *leaves)
+{
+    struct grown_node *node = &grower->nodes[at];
+    size_t below = node->pruned;
+    double optimism = LEAF_OPTIMISM * grower->quiz.drawn_weight *
+                      (grower->model->is_rough ? ROUGH_OPTIMISM : 1);
+    double loss = node->pruned ? node->loss + optimism
+                               : node->toll + yield_to_rules(grower, at + 1, &below);
+    if (!node->pruned)
+        loss += yield_to_rules(grower, node->fork.otherwise, &below);
+    double ruled = node->rule_loss + optimism * knob("K",0.5);
+    node->yields = ruled < loss - 1e-9;
+    node->pruned |= node->yields;
+    *leaves += node->yields ? 1 : below;
+    return fmin(loss, ruled);
+}
+
 /* Appends the variants that a ranking lacks, by `costs`, until it has `most`. */
 static size_t extend_ranking(const struct hwpick__model *model, uint8_t *ranking, size_t count,
                              size_t most, double *costs)
@@ -132,14 +162,14 @@ static size_t extend_ranking(const struct hwpick__model *model, uint8_t *ranking
 
 /* A variant that is valid for none of a leaf's questions may yet be for other calls there. It goes
  * before those that the model finds slower. */
-static void promote_unasked(const struct tree_grower *grower, uint8_t *ranking, size_t asked,
-                            size_t count, const uint64_t *call)
+static void promote_unasked(const struct tree_grower *grower, const struct grown_node *node,
+                            uint8_t *ranking, size_t asked, size_t count)
 {
     const struct hwpick__model_params *params = &grower->model->params;
     const struct hwpick__estimate *estimates = grower->estimates;
     for (size_t i = asked; params->valid && i < count; i++) {
         uint8_t variant = ranking[i];
-        if (!estimates[variant].timed || params->valid(params->user, variant, call))
+        if (!estimates[variant].timed || hwpick__has_variant(node->asked, variant))
             continue;
         size_t at = i;
         for (; at && estimates[ranking[at - 1]].total > estimates[variant].total; at--)
@@ -166,8 +196,7 @@ static void write_leaf(struct tree_grower *grower, const struct grown_node *node
                     : INFINITY;
         size_t asked = count;
         count = extend_ranking(model, ranking, count, most_ranks, costs);
-        promote_unasked(grower, ranking, asked, count,
-                        grower->quiz.calls + node->call * model->dim_count);
+        promote_unasked(grower, node, ranking, asked, count);
     }
     out->forks[out->fork_count++] = (struct hwpick__fork){.otherwise = (uint32_t)out->rank_count,
                                                           .rank_count = (uint16_t)count};
@@ -179,7 +208,7 @@ static void write_node(struct tree_grower *grower, size_t at, size_t most_ranks,
 {
     const struct grown_node *node = &grower->nodes[at];
     if (node->pruned) {
-        write_leaf(grower, node, most_ranks, out);
+        write_leaf(grower, node, node->yields ? 0 : most_ranks, out);
         return;
     }
     struct hwpick__fork *fork = &out->forks[out->fork_count++];
@@ -199,6 +228,10 @@ static bool write_tree(struct tree_grower *grower, struct hwpick__tree *out)
         if (leaves <= HWPICK__MAX_LEAVES)
             break;
         grower->leaf_price *= 1.1;
+    }
+    if (grower->node_count && grower->quiz.weighs_rules) {
+        leaves = 0;
+        yield_to_rules(grower, 0, &leaves);
     }
     size_t most_ranks = (HWPICK__MAX_RANKS - variant_count) / leaves;
     most_ranks = most_ranks < variant_count ? most_ranks : variant_count;

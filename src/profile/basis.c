@@ -29,18 +29,21 @@ uint64_t hwpick__basis_digest(const struct hwpick__basis *basis)
 static hwpick_status fill_model(struct hwpick__model *model, const struct hwpick__basis *basis)
 {
     double budget_ns = 0;
+    bool rough = false;
     for (size_t i = 0; i < basis->op->variant_count; i++) {
         const struct hwpick__series *series = basis->timings[i];
         if (!series)
             continue;
-        budget_ns = fmax(budget_ns, series->budget_ns ? (double)series->budget_ns : INFINITY);
+        double paid_ns = (double)series->budget_ns * hwpick__tree_effort(series->coverage.starts);
+        budget_ns = fmax(budget_ns, series->budget_ns ? paid_ns : INFINITY);
+        rough |= series->marks & HWPICK__MARK_ROUGH && series->coverage.starts <= 2;
         struct hwpick__point point = {0};
         for (struct hwpick__packed rest = series->points; hwpick__packed_take(&rest, &point);)
             if (!hwpick__model_add(model, i, &point))
                 return HWPICK_ERR_NO_MEMORY;
         hwpick__model_set_overhead(model, i, overhead_ns(basis, series));
     }
-    hwpick__model_set_budget(model, budget_ns);
+    hwpick__model_set_budget(model, budget_ns, rough);
     return hwpick__model_fit(model);
 }
 

@@ -17,7 +17,8 @@ enum hwpick__mark {
     HWPICK__MARK_INTERRUPTED = 1 << 1, /* The user stopped it. */
     HWPICK__MARK_DISTURBED = 1 << 2,   /* Many samples stalled. */
     HWPICK__MARK_ROUGH = 1 << 3,       /* The budget ended while the borders were in doubt. */
-    HWPICK__MARK_UNCHECKED = 1 << 4    /* No answer was compared. */
+    HWPICK__MARK_UNCHECKED = 1 << 4,   /* No answer was compared. */
+    HWPICK__MARK_OUTRUN = 1 << 5       /* It fell so far behind that larger calls left it out. */
 };
 
 /* How far the calibration of a series has come. Texts are boxes: see box.h. */
@@ -28,6 +29,12 @@ struct hwpick__coverage {
     uint64_t short_checks, round_checks; /* The first of each kind that is still to do. */
     uint64_t starts;     /* How many calibrations have worked on it. */
 };
+
+/* Each further calibration has less to measure, and gives the tree more of its budget. */
+static inline double hwpick__tree_effort(uint64_t starts)
+{
+    return starts < 1 ? 1 : starts > 3 ? 3 : (double)starts;
+}
 
 /* What the points say of the rules, kept for a start that passes over them: see evidence.h. */
 struct hwpick__summary {

@@ -33,7 +33,7 @@ static bool is_ruled_to(const struct weigher *weigher, size_t variant, const uin
 {
     const struct hwpick__entrant *entrants = weigher->lane->entrants;
     unsigned hint = weigher->hint;
-    if (hint != HWPICK_NO_VARIANT && entrants[hint].timed &&
+    if (hint != HWPICK_NO_VARIANT && entrants[hint].timed && entrants[hint].eligible &&
         hwpick__guard_holds(entrants[hint].valid, call))
         return variant == hint;
     if (variant && !hwpick__guard_holds(entrants[variant].when, call))
@@ -224,8 +224,11 @@ static void find_contested(struct weigher *weigher, size_t variant)
     size_t rank = weigher->dims->count;
     /* The reference is often too slow to be timed to the end, and that is its answer there. */
     struct hwpick__box box = weigher->all_timed;
-    if (variant)
+    bool was_outrun = series->marks & HWPICK__MARK_OUTRUN;
+    if (variant && !was_outrun)
         read_timed(series, rank, &box);
+    if (was_outrun && rank == 1 && weigher->dims->dims[0].kind == HWPICK_DIM_SIZE)
+        open_side(&box, 0, true);
     for (size_t side = 0; side < 2 * rank; side++)
         if (series->summary.tested_sides >> side & 1)
             open_side(&box, side / 2, side % 2);

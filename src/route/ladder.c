@@ -268,16 +268,6 @@ static SPECIALISED uint64_t descend(struct climb *climb)
     }
 }
 
-static SPECIALISED unsigned by_measurement(struct climb climb)
-{
-    uint64_t shape = descend(&climb);
-    if (is_answer(climb, shape))
-        return shape_variant(shape);
-    unsigned variant = first_ranked(climb, (size_t)(shape >> 32), (uint16_t)shape);
-    return variant != HWPICK_NO_VARIANT ? variant
-                                        : first_ranked(climb, 0, PEEK(climb.ladder->order_count));
-}
-
 /* The hint, then the rules of the variants from `least` on. */
 static SPECIALISED struct hwpick__decision by_guess(struct climb climb, unsigned least)
 {
@@ -292,6 +282,28 @@ static SPECIALISED struct hwpick__decision by_guess(struct climb climb, unsigned
             return (struct hwpick__decision){i, HWPICK_SOURCE_RULE};
     }
     return (struct hwpick__decision){HWPICK_NO_VARIANT, HWPICK_SOURCE_DEFAULT};
+}
+
+static SPECIALISED unsigned confirmed_guess(struct climb climb)
+{
+    if (!PEEK(climb.ladder->order_count))
+        return HWPICK_NO_VARIANT;
+    unsigned variant = by_guess(climb, 1).variant;
+    variant = variant == HWPICK_NO_VARIANT && may_serve(climb, 0) ? 0 : variant;
+    return variant != HWPICK_NO_VARIANT && PEEK(climb.ladder->entrants[variant].timed)
+               ? variant
+               : HWPICK_NO_VARIANT;
+}
+
+static SPECIALISED unsigned by_measurement(struct climb climb)
+{
+    uint64_t shape = descend(&climb);
+    if (is_answer(climb, shape))
+        return shape_variant(shape);
+    unsigned variant = (uint16_t)shape ? first_ranked(climb, (size_t)(shape >> 32), (uint16_t)shape)
+                                       : confirmed_guess(climb);
+    return variant != HWPICK_NO_VARIANT ? variant
+                                        : first_ranked(climb, 0, PEEK(climb.ladder->order_count));
 }
 
 /* Measurements say nothing against a variant that they leave out, nor against a rule that they
@@ -398,7 +410,7 @@ static uint64_t settle_leaf(const struct hwpick__ladder_params *params,
                             const struct hwpick__fork *leaf)
 {
     const struct hwpick__tree *tree = params->tree;
-    for (size_t i = 0; i < leaf->rank_count + tree->order_count; i++) {
+    for (size_t i = 0; leaf->rank_count && i < leaf->rank_count + tree->order_count; i++) {
         unsigned variant =
             tree->ranks[i < leaf->rank_count ? leaf->otherwise + i : i - leaf->rank_count];
         const struct hwpick__entrant *entrant = &params->entrants[variant];

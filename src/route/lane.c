@@ -10,6 +10,16 @@ static bool lane_allows(void *user, size_t variant, const uint64_t *call)
     return hwpick__guard_holds(((const struct hwpick__lane *)user)->entrants[variant].valid, call);
 }
 
+static unsigned lane_rule(void *user, const uint64_t *call)
+{
+    const struct hwpick__lane *lane = user;
+    unsigned variant = (unsigned)lane->basis.op->variant_count - 1;
+    while (variant && !(lane->entrants[variant].eligible && lane_allows(user, variant, call) &&
+                        hwpick__guard_holds(lane->entrants[variant].when, call)))
+        variant--;
+    return variant;
+}
+
 void hwpick__lane_init(struct hwpick__lane *lane, struct hwpick__arena *arena,
                        const struct hwpick_op_params *declaration, const struct hwpick__dims *dims,
                        struct hwpick__store *store)
@@ -47,9 +57,12 @@ void hwpick__lane_release(struct hwpick__lane *lane)
 hwpick_status hwpick__lane_update(struct hwpick__lane *lane)
 {
     size_t count = lane->basis.op->variant_count;
-    bool any_timings = false;
-    for (size_t i = 0; i < count; i++)
+    bool any_timings = false, any_rule = false;
+    for (size_t i = 0; i < count; i++) {
         any_timings |= lane->timings[i] != NULL;
+        any_rule |= lane->entrants[i].when != NULL;
+    }
+    lane->basis.model.rule = any_rule && !lane->basis.op->hint ? lane_rule : NULL;
     uint64_t digest = hwpick__basis_digest(&lane->basis);
     if (digest != lane->digest || !any_timings)
         hwpick__lane_release(lane);

@@ -22,6 +22,10 @@ bool serves(const struct life *life, unsigned index, const uint64_t *call)
     const struct variant *variant = &variants_of(life)[index];
     if (index == 0)
         return true;
+    /* With no reference to check it by, what an earlier build showed must stand. */
+    for (unsigned build = 0; events_of(life)->failing == 0 && build < events_of(life)->build; build++)
+        if (life->history->of[build][index].known_wrong)
+            return false;
     return among(script, variant->valid, call) && !among(script, variant->wrong, call) &&
            !among(script, variant->fails, call) && !among(script, variant->crashes, call) &&
            index != events_of(life)->failing &&

@@ -220,11 +220,7 @@ static struct answer weigh_evidence(struct query query)
  * test the rules beneath a hint that is timed but not eligible. */
 static bool is_left_open(struct query query)
 {
-    const struct random_op *model = &query.subject->model;
-    bool has_idle_hint = model->hint != HWPICK_NO_VARIANT && model->timed[model->hint] &&
-                         !is_eligible(query.subject, model->hint);
-    return has_measured_rule(query.subject) &&
-           (has_idle_hint || random_op_strays(model, query.dims));
+    return has_measured_rule(query.subject) && random_op_strays(&query.subject->model, query.dims);
 }
 
 /* Any variant that can serve will then do, as long as every view gives the same. */
