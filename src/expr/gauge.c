@@ -52,7 +52,7 @@ static const struct hwpick__expr *compared_quantity(const struct hwpick__expr *e
 }
 
 /* `side` is -1 if the constant is on the left. */
-static bool set_gauge(struct hwpick__gauge *gauge, enum hwpick__node_kind kind, int side,
+static bool set_gauge(struct hwpick__yardstick *gauge, enum hwpick__node_kind kind, int side,
                       double constant)
 {
     bool is_whole = gauge->factors || gauge->quantity->type == HWPICK__NUMBER;
@@ -63,7 +63,7 @@ static bool set_gauge(struct hwpick__gauge *gauge, enum hwpick__node_kind kind, 
     double low = is_whole ? before + 1 : constant, high = is_whole ? after - 1 : constant;
     bool under = hwpick__order_meets(kind, -side), at = hwpick__order_meets(kind, 0);
     bool is_point = under == hwpick__order_meets(kind, side), has_point = is_point || at == under;
-    gauge->within = (struct hwpick__extent){is_point ? low : -DBL_MAX, has_point ? high : before};
+    gauge->within = (struct hwpick__gamut){is_point ? low : -DBL_MAX, has_point ? high : before};
     gauge->is_outside = is_point ? !at : !under;
     gauge->below = is_point ? before : -INFINITY;
     gauge->above = has_point ? after : low;
@@ -71,9 +71,9 @@ static bool set_gauge(struct hwpick__gauge *gauge, enum hwpick__node_kind kind, 
 }
 
 bool hwpick__gauge_read(const struct hwpick__test *test, const struct hwpick__dims *dims,
-                        struct hwpick__gauge *out)
+                        struct hwpick__yardstick *out)
 {
-    *out = (struct hwpick__gauge){.factors = hwpick__test_dims(test)};
+    *out = (struct hwpick__yardstick){.factors = hwpick__test_dims(test)};
     if (test->kind == HWPICK__TEST_RANGE && dims->dims[test->dim].kind == HWPICK_DIM_SIZE)
         return set_gauge(out, HWPICK__NODE_LE, 1, (double)test->high);
     if (test->kind == HWPICK__TEST_PRODUCT && test->dim != test->other)
@@ -113,16 +113,16 @@ static double corner_product(double product, uint32_t factors, const uint64_t *c
     return product;
 }
 
-bool hwpick__gauge_extent(const struct hwpick__gauge *gauge, const uint64_t *min,
-                          const uint64_t *max, struct hwpick__extent *out)
+bool hwpick__gauge_extent(const struct hwpick__yardstick *gauge, const uint64_t *min,
+                          const uint64_t *max, struct hwpick__gamut *out)
 {
-    *out = (struct hwpick__extent){-DBL_MAX, DBL_MAX};
+    *out = (struct hwpick__gamut){-DBL_MAX, DBL_MAX};
     bool is_known = !gauge->quantity;
     if (gauge->quantity && only_grows(gauge->quantity)) {
         struct hwpick__operand least = hwpick__call_eval(gauge->quantity, min);
         struct hwpick__operand most = hwpick__call_eval(gauge->quantity, max);
         if (least.type == HWPICK__UNKNOWN) {
-            *out = (struct hwpick__extent){DBL_MAX, -DBL_MAX};
+            *out = (struct hwpick__gamut){DBL_MAX, -DBL_MAX};
             return false;
         }
         is_known = most.type != HWPICK__UNKNOWN;
@@ -131,24 +131,24 @@ bool hwpick__gauge_extent(const struct hwpick__gauge *gauge, const uint64_t *min
     }
     /* A product has a value even where working it out overflows. */
     if (gauge->factors)
-        *out = (struct hwpick__extent){corner_product(1, gauge->factors, min),
+        *out = (struct hwpick__gamut){corner_product(1, gauge->factors, min),
                                        corner_product(1, gauge->factors, max)};
     return is_known;
 }
 
-static void narrow_extent(struct hwpick__extent *extent, const struct hwpick__gauge *by, bool holds)
+static void narrow_extent(struct hwpick__gamut *extent, const struct hwpick__yardstick *by, bool holds)
 {
-    struct hwpick__extent limits = by->within;
+    struct hwpick__gamut limits = by->within;
     if (holds == by->is_outside)
-        limits = (struct hwpick__extent){extent->low > by->below ? by->above : extent->low,
+        limits = (struct hwpick__gamut){extent->low > by->below ? by->above : extent->low,
                                          extent->high < by->above ? by->below : extent->high};
     *extent =
-        (struct hwpick__extent){fmax(extent->low, limits.low), fmin(extent->high, limits.high)};
+        (struct hwpick__gamut){fmax(extent->low, limits.low), fmin(extent->high, limits.high)};
 }
 
-void hwpick__gauge_narrow(const struct hwpick__gauge *gauge, const struct hwpick__gauge *known,
+void hwpick__gauge_narrow(const struct hwpick__yardstick *gauge, const struct hwpick__yardstick *known,
                           bool holds, const uint64_t *min, const uint64_t *max,
-                          struct hwpick__extent *extent)
+                          struct hwpick__gamut *extent)
 {
     if (gauge->factors ? gauge->factors == known->factors
                        : hwpick__exprs_equal(gauge->quantity, known->quantity)) {
@@ -156,7 +156,7 @@ void hwpick__gauge_narrow(const struct hwpick__gauge *gauge, const struct hwpick
     } else if (gauge->factors & known->factors) {
         /* This product times the factors that it lacks is the other times those that it adds. */
         uint32_t lacks = known->factors & ~gauge->factors, adds = gauge->factors & ~known->factors;
-        struct hwpick__extent other = {0, EXACT_WHOLES};
+        struct hwpick__gamut other = {0, EXACT_WHOLES};
         narrow_extent(&other, known, holds);
         double least = corner_product(other.low, adds, min),
                by_most = corner_product(1, lacks, max);
@@ -169,12 +169,12 @@ void hwpick__gauge_narrow(const struct hwpick__gauge *gauge, const struct hwpick
     }
 }
 
-bool hwpick__gauge_narrow_box(const struct hwpick__gauge *known, bool holds, uint64_t *min,
+bool hwpick__gauge_narrow_box(const struct hwpick__yardstick *known, bool holds, uint64_t *min,
                               uint64_t *max, bool *moved)
 {
     for (size_t dim = 0; dim < HWPICK_MAX_DIMS && known->factors >> dim; dim++) {
-        const struct hwpick__gauge size = {.factors = UINT32_C(1) << dim};
-        struct hwpick__extent extent = {0, EXACT_WHOLES};
+        const struct hwpick__yardstick size = {.factors = UINT32_C(1) << dim};
+        struct hwpick__gamut extent = {0, EXACT_WHOLES};
         hwpick__gauge_narrow(&size, known, holds, min, max, &extent);
         if (extent.low > extent.high)
             return false;

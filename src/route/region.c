@@ -141,7 +141,7 @@ static bool is_live_gauge(const struct hwpick__premise *premise)
 }
 
 static bool cannot_overflow(const struct hwpick__region *region, const struct region_corners *box,
-                            const struct hwpick__gauge *gauge)
+                            const struct hwpick__yardstick *gauge)
 {
     if (region->rigour == HWPICK__IF_NONE_OVERFLOWS)
         return true;
@@ -149,7 +149,7 @@ static bool cannot_overflow(const struct hwpick__region *region, const struct re
         if (is_live_gauge(at) && (at->holds || region->rigour == HWPICK__AS_WRITTEN) &&
             hwpick__exprs_equal(at->gauge.quantity, gauge->quantity))
             return true;
-    return hwpick__gauge_extent(gauge, box->min, box->max, &(struct hwpick__extent){0});
+    return hwpick__gauge_extent(gauge, box->min, box->max, &(struct hwpick__gamut){0});
 }
 
 /* The box, narrowed by what the products say of their factors. False if nothing is left. */
@@ -171,18 +171,18 @@ static bool find_corners(const struct hwpick__region *region, struct region_corn
 }
 
 static enum hwpick__reply answer_gauge(const struct hwpick__region *region,
-                                       const struct hwpick__gauge *gauge)
+                                       const struct hwpick__yardstick *gauge)
 {
     struct region_corners box;
     if (!find_corners(region, &box))
         return HWPICK__ANSWER_NO;
     /* The values that are left below the test's own, within them and above. */
-    struct hwpick__extent all, parts[3];
+    struct hwpick__gamut all, parts[3];
     hwpick__gauge_extent(gauge, box.min, box.max, &all);
-    parts[0] = (struct hwpick__extent){all.low, fmin(all.high, gauge->below)};
-    parts[1] = (struct hwpick__extent){fmax(all.low, gauge->within.low),
+    parts[0] = (struct hwpick__gamut){all.low, fmin(all.high, gauge->below)};
+    parts[1] = (struct hwpick__gamut){fmax(all.low, gauge->within.low),
                                        fmin(all.high, gauge->within.high)};
-    parts[2] = (struct hwpick__extent){fmax(all.low, gauge->above), all.high};
+    parts[2] = (struct hwpick__gamut){fmax(all.low, gauge->above), all.high};
     for (const struct hwpick__premise *at = region->premises; at; at = at->earlier) {
         /* If a premise on this very quantity failed by overflowing, the test fails anyway. */
         if (!is_live_gauge(at) ||
@@ -210,7 +210,7 @@ static enum hwpick__reply answer_directly(const struct hwpick__region *region,
     for (const struct hwpick__premise *premise = is_side ? NULL : region->premises;
          premise && answer == HWPICK__ANSWER_OPEN; premise = premise->earlier)
         answer = premise->is_dropped ? answer : answer_by_premise(premise, test);
-    struct hwpick__gauge gauge;
+    struct hwpick__yardstick gauge;
     if (answer == HWPICK__ANSWER_OPEN && (region->premises || !is_side) &&
         hwpick__gauge_read(test, region->dims, &gauge))
         return answer_gauge(region, &gauge);

@@ -18,7 +18,7 @@ struct hwpick__premise {
     bool holds;
     bool is_dropped; /* It says nothing for now. */
     bool is_gauge;
-    struct hwpick__gauge gauge;
+    struct hwpick__yardstick gauge;
     struct hwpick__side side;
 };
 
