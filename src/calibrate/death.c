@@ -58,34 +58,29 @@ static void find_calls_beyond(size_t rank, const uint64_t *call, const struct hw
     }
 }
 
-/* Where the fatal call lay among others that it survived, none of them is safe. */
-static void confine_variant(const hwpick_op *op, const struct death_note *note,
-                            struct hwpick__series *verdict)
+/* Any call that it has not made may be fatal too, so no start-up runs it again. */
+static void bar_variant(const hwpick_op *op, const struct death_note *note,
+                        struct hwpick__series *verdict)
 {
     size_t rank = op->dims.count;
     struct hwpick__fault *fault = &verdict->fault;
-    struct hwpick__box survived = {0}, fatal = {0}, like = {0};
-    if (note->has_survived) {
-        hwpick__box_add(&survived, note->values + rank, rank);
-        hwpick__box_add(&survived, note->values + 2 * rank, rank);
-    }
-    bool is_beyond = !hwpick__box_holds(&survived, note->values, rank);
-    fault->safe = is_beyond && !fault->confined && note->doing != HWPICK__DOING_SETUP
-                      ? hwpick__boxes_add(&verdict->arena, NULL, &survived, rank)
-                      : NULL;
-    fault->confined = 1;
+    fault->barred = 1;
     fault->failure = hwpick__arena_printf(
         &verdict->arena, "crashed, hung or was killed%s",
         note->doing == HWPICK__DOING_SETUP ? " in its set-up"
                                            : hwpick__place_text(&op->dims, note->values).text);
     if (note->doing != HWPICK__DOING_NEW_CALL)
         return;
-    hwpick__box_add(&fatal, note->values, rank);
+    struct hwpick__box survived = {0}, like = {0};
+    if (note->has_survived) {
+        hwpick__box_add(&survived, note->values + rank, rank);
+        hwpick__box_add(&survived, note->values + 2 * rank, rank);
+    }
     /* After what may well have been a kill, its rule keeps all the other calls. */
-    like = fatal;
-    if (note->is_brief && survived.filled && is_beyond)
+    if (note->is_brief && survived.filled && !hwpick__box_holds(&survived, note->values, rank))
         find_calls_beyond(rank, note->values, &survived, &like);
-    fault->calls = hwpick__boxes_add(&verdict->arena, NULL, &fatal, rank);
+    else
+        hwpick__box_add(&like, note->values, rank);
     const char *aside = hwpick__boxes_add(&verdict->arena, fault->aside, &like, rank);
     fault->aside = hwpick__boxes_are_sound(aside, rank) ? aside : fault->aside;
 }
@@ -97,12 +92,12 @@ static hwpick_status record_death(hwpick_op *op, size_t variant, const struct de
         return HWPICK_ERR_NO_MEMORY;
     /* On a call that it had answered before, a kill is much the likelier, the first time. */
     if (verdict->fault.deaths++ || note->doing != HWPICK__DOING_OLD_CALL)
-        confine_variant(op, note, verdict);
+        bar_variant(op, note, verdict);
     if (verdict->arena.failed) {
         hwpick__series_destroy(verdict);
         return HWPICK_ERR_NO_MEMORY;
     }
-    if (verdict->fault.confined)
+    if (verdict->fault.barred)
         hwpick__log(op->router->log, HWPICK_LOG_WARNING,
                     "%s: in an earlier start-up's calibration, %s %s", op->declaration.name,
                     op->declaration.variants[variant].name, verdict->fault.failure);

@@ -155,7 +155,7 @@ bool hwpick__may_call(const struct hwpick__session *session, unsigned variant, c
     const struct hwpick__fault *old = &contestant->old;
     size_t rank = session->space.dim_count;
     if (!contestant->running || !hwpick__guard_holds(contestant->valid, call) ||
-        (contestant->is_confined && !hwpick__boxes_hold(old->safe, call, rank)))
+        contestant->is_barred)
         return false;
     if (!variant)
         return true;
@@ -232,16 +232,38 @@ static void add_failed_call(struct hwpick__arena *arena, struct hwpick__fault *f
 {
     struct hwpick__box box = {0};
     hwpick__box_add(&box, call, rank);
-    if (count_boxes(fault->calls) < HWPICK__MAX_BOXES)
+    if (count_boxes(fault->calls) < HWPICK__MAX_BOXES && !hwpick__boxes_hold(fault->calls, call, rank))
         fault->calls = hwpick__boxes_add(arena, fault->calls, &box, rank);
+}
+
+static size_t count_passes(const struct hwpick__box *box, const struct pass_list *passes)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < passes->count; i++)
+        count += hwpick__box_holds(box, passes->calls[i], passes->rank);
+    return count;
+}
+
+/* When the boxes have run out: grows the one that then takes in the fewest passes. */
+static void join_at_least_cost(struct hwpick__box *boxes, const struct hwpick__box *box,
+                               const struct pass_list *passes)
+{
+    size_t best = 0, least = SIZE_MAX;
+    for (size_t i = 0; i < HWPICK__MAX_BOXES; i++) {
+        struct hwpick__box both = boxes[i];
+        hwpick__box_join(&both, box, passes->rank);
+        size_t cost = count_passes(&both, passes) - count_passes(&boxes[i], passes);
+        best = cost < least ? i : best;
+        least = cost < least ? cost : least;
+    }
+    hwpick__box_join(&boxes[best], box, passes->rank);
 }
 
 static void map_failures(const struct hwpick__session *session, unsigned variant,
                          const struct pass_list *passes, struct hwpick__arena *arena,
                          struct hwpick__fault *fault)
 {
-    size_t rank = passes->rank, seen = 0;
-    size_t stride = session->contestants[variant].failures / HWPICK__MAX_BOXES + 1;
+    size_t rank = passes->rank;
     struct hwpick__box boxes[HWPICK__MAX_BOXES];
     struct hwpick__span rest = hwpick__span_of(fault->aside);
     size_t count = 0;
@@ -254,20 +276,16 @@ static void map_failures(const struct hwpick__session *session, unsigned variant
         size_t holder = 0;
         while (holder < count && !hwpick__box_holds(&boxes[holder], call, rank))
             holder++;
-        /* Where it passed nowhere, a spread of the failures is tried again. */
-        if (passes->count ? holder == count : seen++ % stride == 0)
-            add_failed_call(arena, fault, call, rank);
         if (holder < count)
             continue;
+        add_failed_call(arena, fault, call, rank);
         struct hwpick__box box = {0};
         hwpick__box_add(&box, call, rank);
         grow_around_failure(&session->space, &box, passes);
-        /* So many failures among passes follow some pattern that boxes cannot draw. */
-        if (count == HWPICK__MAX_BOXES) {
-            while (count)
-                hwpick__box_join(&box, &boxes[--count], rank);
-        }
-        boxes[count++] = box;
+        if (count < HWPICK__MAX_BOXES)
+            boxes[count++] = box;
+        else
+            join_at_least_cost(boxes, &box, passes);
     }
     fault->aside = NULL;
     for (size_t i = 0; i < count; i++)
@@ -287,6 +305,11 @@ bool hwpick__fault_map(const struct hwpick__session *session, unsigned variant,
             passes.calls[passes.count++] = outcome->call;
     }
     map_failures(session, variant, &passes, arena, fault);
+    /* One box may hold failures of several causes, so a spread of them is tried again too. */
+    size_t stride = session->contestants[variant].failures / (HWPICK__MAX_BOXES / 2) + 1;
+    for (size_t i = 0, seen = 0; i < session->outcome_count; i++)
+        if (hwpick__is_variant_set(session->outcomes[i].failed, variant) && ++seen % stride == 0)
+            add_failed_call(arena, fault, session->outcomes[i].call, passes.rank);
     free(passes.calls);
     return !passes.count;
 }

@@ -44,7 +44,7 @@ static unsigned unfinished_marks(const struct hwpick__session *session, unsigned
     const struct hwpick__contestant *contestant = &session->contestants[variant];
     unsigned marks = session->status == HWPICK_ERR_CANCELLED ? HWPICK__MARK_INTERRUPTED : 0;
     /* Its verdict says when to try it again. */
-    if (!count && (!contestant->running || contestant->is_confined ||
+    if (!count && (!contestant->running || contestant->is_barred ||
                    !hwpick__space_reaches(&session->space, contestant->valid)))
         return marks;
     if (!count || session->climbed < 1 || session->short_checks < HWPICK__CHECKS_DONE ||

@@ -76,7 +76,6 @@ struct hwpick__fault hwpick__fault_copy(struct hwpick__arena *arena, struct hwpi
     fault.calls = hwpick__arena_strdup(arena, fault.calls);
     fault.failure = hwpick__arena_strdup(arena, fault.failure);
     fault.aside = hwpick__arena_strdup(arena, fault.aside);
-    fault.safe = hwpick__arena_strdup(arena, fault.safe);
     return fault;
 }
 

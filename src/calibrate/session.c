@@ -141,7 +141,7 @@ hwpick_status hwpick__session_enter(struct hwpick__session *session)
 bool hwpick__has_rivals(const struct hwpick__session *session)
 {
     for (unsigned variant = 1; variant < session->variant_count; variant++)
-        if (session->contestants[variant].running)
+        if (session->contestants[variant].running && !session->contestants[variant].is_barred)
             return true;
     return false;
 }

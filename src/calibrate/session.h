@@ -65,7 +65,7 @@ struct hwpick__contestant {
     struct hwpick__fault old;
     const char *old_rejection;
     bool has_verdict, is_foreign;
-    bool is_confined; /* To `old.safe`. */
+    bool is_barred; /* It has killed a start-up, and this is one. */
     bool was_retried, has_passed_again;
 };
 

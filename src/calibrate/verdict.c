@@ -33,7 +33,7 @@ bool hwpick__retry_is_due(const hwpick_op *op, size_t variant)
     if (!verdict || !could_run(op, variant))
         return false;
     return match->may_be_mended ||
-           (failure_of(verdict) && !verdict->fault.confined &&
+           (failure_of(verdict) && !verdict->fault.barred &&
             (verdict->fault.tries < HWPICK__MOST_STARTS ||
              hwpick__unix_us() - verdict->updated_us > RETRY_FAILURES_AFTER_US));
 }
@@ -53,13 +53,12 @@ void hwpick__verdict_recall(struct hwpick__session *session, unsigned variant)
     }
     struct hwpick__fault *old = &contestant->old;
     contestant->has_verdict = match->rejection || old->failure || old->deaths;
-    contestant->is_confined = old->confined && session->at_start && !is_foreign;
-    bool is_rejected = match->rejection && !is_doubted && (!old->failure || old->confined);
+    contestant->is_barred = old->barred && session->at_start && !is_foreign;
+    bool is_rejected = match->rejection && !is_doubted && (!old->failure || old->barred);
     contestant->running = contestant->entered = could_run(op, variant) && !is_rejected;
     contestant->is_foreign = is_foreign;
     old->tries *= !is_foreign;
-    /* Were the fatal call made first, a second death would leave no calls known to be safe. */
-    if (old->confined && !contestant->is_confined) {
+    if (old->barred && !contestant->is_barred) {
         *old = (struct hwpick__fault){0};
         session->has_recovered |= contestant->entered;
     }
@@ -75,19 +74,24 @@ static bool passes_again(struct hwpick__session *session, unsigned variant, cons
            hwpick__check_variant(session, variant, &timed);
 }
 
-/* Keeps the boxes in which it has failed again. */
+static bool holds_one_of(const struct hwpick__box *box, const char *calls, size_t rank)
+{
+    struct hwpick__span rest = hwpick__span_of(calls);
+    for (struct hwpick__box call; hwpick__box_take(&rest, rank, &call);)
+        if (hwpick__box_holds(box, call.low, rank))
+            return true;
+    return false;
+}
+
+/* Keeps the boxes in which it has only failed again. The calibration draws the others anew. */
 static void narrow_aside(struct hwpick__session *session, unsigned variant, const char *aside,
-                         const char *failed)
+                         const char *failed, const char *passed)
 {
     struct hwpick__fault *old = &session->contestants[variant].old;
     size_t rank = session->space.dim_count;
     struct hwpick__span rest = hwpick__span_of(aside);
-    for (struct hwpick__box box, call; hwpick__box_take(&rest, rank, &box);) {
-        bool holds_one = false;
-        for (struct hwpick__span calls = hwpick__span_of(failed);
-             hwpick__box_take(&calls, rank, &call);)
-            holds_one |= hwpick__box_holds(&box, call.low, rank);
-        if (holds_one)
+    for (struct hwpick__box box; hwpick__box_take(&rest, rank, &box);) {
+        if (holds_one_of(&box, failed, rank) && !holds_one_of(&box, passed, rank))
             old->aside = hwpick__boxes_add(&session->arena, old->aside, &box, rank);
         else
             session->has_recovered = true;
@@ -99,38 +103,39 @@ static void retry_variant(struct hwpick__session *session, unsigned variant)
     struct hwpick__contestant *contestant = &session->contestants[variant];
     struct hwpick__fault *old = &contestant->old, before = *old;
     size_t rank = session->space.dim_count;
-    const char *standing = NULL;
-    bool has_passed = false, has_failed = false;
+    const char *standing = NULL, *passed = NULL;
+    bool has_failed = false;
     old->aside = NULL;
     struct hwpick__span rest = hwpick__span_of(before.calls);
     for (struct hwpick__box box = {0}; contestant->running && hwpick__box_take(&rest, rank, &box);) {
         uint64_t call[HWPICK_MAX_DIMS] = {0};
         memcpy(call, box.low, rank * sizeof *call);
-        if (!hwpick__guard_holds(contestant->valid, call))
+        if (!hwpick__guard_holds(contestant->valid, call) || (passed && contestant->old_rejection))
             continue;
         /* What cannot be tried is not disproved, but another build's failure needs no disproof. */
         bool can_try = hwpick__space_allows(&session->space, call) &&
                        hwpick__may_call(session, 0, call);
         bool passes = can_try && passes_again(session, variant, call, before.input);
-        has_passed |= passes;
+        if (passes)
+            passed = hwpick__boxes_add(&session->arena, passed, &box, rank);
         has_failed |= can_try && !passes;
         if (!passes && (can_try || !contestant->is_foreign))
             standing = hwpick__boxes_add(&session->arena, standing, &box, rank);
     }
-    if (has_failed && !contestant->failure && !contestant->rejection) {
+    if (has_failed && !passed && !contestant->failure && !contestant->rejection) {
         /* The session was stopped before the variant had its say. */
         *old = before;
         contestant->running = contestant->entered = !contestant->old_rejection;
         return;
     }
     contestant->was_retried = true;
-    contestant->has_passed_again = has_passed;
-    if (contestant->old_rejection && has_failed && !has_passed)
+    contestant->has_passed_again = passed != NULL;
+    if (contestant->old_rejection && has_failed && !passed)
         contestant->running = false;
     else if (contestant->old_rejection || !before.aside)
         session->has_recovered |= contestant->running;
     else
-        narrow_aside(session, variant, before.aside, standing);
+        narrow_aside(session, variant, before.aside, standing, passed);
     old->calls = old->aside ? standing : NULL;
     old->failure = old->aside ? old->failure : NULL;
 }
@@ -139,7 +144,7 @@ void hwpick__retry_stored(struct hwpick__session *session)
 {
     for (unsigned variant = 1; variant < session->variant_count; variant++) {
         const struct hwpick__contestant *contestant = &session->contestants[variant];
-        if (contestant->running && !contestant->is_confined &&
+        if (contestant->running && !contestant->is_barred &&
             (contestant->old_rejection || contestant->old.failure))
             retry_variant(session, variant);
     }
@@ -193,14 +198,14 @@ static void write_failures(const struct hwpick__session *session, unsigned varia
     struct hwpick__fault *fault = &verdict->fault;
     *fault = hwpick__fault_copy(&verdict->arena, contestant->old);
     fault->input = 0;
-    fault->deaths *= fault->confined || session->status != HWPICK_OK;
-    if (!fault->confined && (contestant->unstartable || (variant && contestant->failures)))
+    fault->deaths *= fault->barred || session->status != HWPICK_OK;
+    if (!fault->barred && (contestant->unstartable || (variant && contestant->failures)))
         fault->failure = hwpick__arena_strdup(&verdict->arena, contestant->failure);
     if (contestant->unstartable && !fault->calls)
         write_wrong_call(session, variant, verdict);
     /* One that fails on every call is of no use until it recovers. */
     if (variant && contestant->failures && hwpick__fault_map(session, variant, &verdict->arena, fault) &&
-        !fault->confined && !contestant->old.aside)
+        !fault->barred && !contestant->old.aside)
         verdict->rejection = fault->failure;
     fault->tries = fault->failure ? fault->tries + 1 : 0;
 }

@@ -52,6 +52,28 @@ struct quiz_writer {
 
 enum { KEPT_OFFERS = HWPICK__MAX_OFFERS + 4 };
 
+static void insert_offer(struct quiz_writer *writer, size_t variant)
+{
+    const struct hwpick__estimate *estimates = writer->estimates;
+    size_t at = writer->offer_count < KEPT_OFFERS ? writer->offer_count++ : KEPT_OFFERS;
+    for (; at && estimates[writer->offers[at - 1]].total > estimates[variant].total; at--)
+        writer->offers[at] = writer->offers[at - 1];
+    writer->offers[at] = (uint8_t)variant;
+}
+
+/* A calibration leaves a variant out for being slow, and its trend says how slow. */
+static void offer_laggards(struct quiz_writer *writer)
+{
+    double least = writer->estimates[writer->offers[0]].total + writer->style->drawn_miss;
+    for (size_t variant = 0; variant < writer->model->params.variant_count; variant++) {
+        struct hwpick__estimate *estimate = &writer->estimates[variant];
+        if (!estimate->known || estimate->timed)
+            continue;
+        estimate->total = fmax(fmax(estimate->total, estimate->onward), least);
+        insert_offer(writer, variant);
+    }
+}
+
 /* Asks the model, and lists the variants that are valid and were timed on such calls. Those timed
  * on only some are on offer as often. */
 static void list_offers(struct quiz_writer *writer, const uint64_t *call)
@@ -67,12 +89,12 @@ static void list_offers(struct quiz_writer *writer, const uint64_t *call)
             hwpick__add_variant(writer->barred, variant);
         } else if (estimate->timed && (estimate->share >= 1 || hwpick__random_unit(&writer->seed) <
                                                                    OFFER_BOOST * estimate->share)) {
-            size_t at = writer->offer_count < KEPT_OFFERS ? writer->offer_count++ : KEPT_OFFERS;
-            for (; at && estimates[writer->offers[at - 1]].total > estimate->total; at--)
-                writer->offers[at] = writer->offers[at - 1];
-            writer->offers[at] = (uint8_t)variant;
+            insert_offer(writer, variant);
         }
     }
+    if (writer->offer_count && writer->style == &few_axes_style &&
+        hwpick__model_is_calibrated(writer->model))
+        offer_laggards(writer);
 }
 
 /* The earliest variant that ties with the best. */

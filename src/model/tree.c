@@ -18,7 +18,7 @@ enum { UNEVEN_DEPTH = 24 };
 #define RULE_TESTS knob("B", 1)
 /* A leaf loses more on calls to come than on its questions, by about so many drawn calls. */
 #define LEAF_OPTIMISM knob("C", 0.7)
-#define ROUGH_OPTIMISM knob("L",3)
+#define ROUGH_OPTIMISM knob("L",4)
 
 struct grown_node {
     struct hwpick__fork fork; /* Its `otherwise` is among these nodes. */

@@ -51,8 +51,7 @@ struct hwpick__fault {
     const char *aside;   /* The calls that it is not given meanwhile. */
     uint64_t tries;      /* How many calibrations in a row it has failed in. */
     uint64_t deaths;     /* How many start-ups have died while it ran. */
-    uint64_t confined;   /* 1: start-ups call it only within `safe`, if that is not NULL. */
-    const char *safe;
+    uint64_t barred;     /* 1: no start-up of this build runs it again. */
 };
 
 /* One variant's timings under one set of conditions, or the verdict on its correctness. */

@@ -67,8 +67,7 @@ static const struct hwpick__field verdict_fields[] = {
     TEXT_FIELD("aside", hwpick__series_line, series.fault.aside),
     NUMBER_FIELD("tries", hwpick__series_line, series.fault.tries),
     NUMBER_FIELD("deaths", hwpick__series_line, series.fault.deaths),
-    NUMBER_FIELD("confined", hwpick__series_line, series.fault.confined),
-    TEXT_FIELD("safe", hwpick__series_line, series.fault.safe),
+    NUMBER_FIELD("barred", hwpick__series_line, series.fault.barred),
     NUMBER_FIELD("updated_us", hwpick__series_line, series.updated_us),
 };
 static const struct hwpick__field fact_fields[] = {

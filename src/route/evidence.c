@@ -41,17 +41,22 @@ static bool is_ruled_to(const struct weigher *weigher, size_t variant, const uin
     for (size_t i = variant + 1; i < weigher->count; i++)
         if (entrants[i].timed && entrants[i].eligible &&
             hwpick__guard_holds(entrants[i].when, call) &&
-            hwpick__guard_holds(entrants[i].valid, call))
+            hwpick__guard_holds(entrants[i].valid, call) &&
+            !hwpick__zone_holds(weigher->lane, entrants[i].aside, call))
             return false;
     return true;
+}
+
+static bool has_died(const struct hwpick__lane *lane, size_t variant)
+{
+    return lane->verdicts[variant] && lane->verdicts[variant]->fault.barred;
 }
 
 /* One that has died is not known to be safe wherever it is valid. */
 static bool is_guarded(const struct hwpick__lane *lane, size_t variant)
 {
-    const struct hwpick__series *verdict = lane->verdicts[variant];
     return variant && lane->entrants[variant].when &&
-           (!lane->basis.op->variants[variant].valid || (verdict && verdict->fault.confined));
+           (!lane->basis.op->variants[variant].valid || has_died(lane, variant));
 }
 
 /* Bit 2 * dim is a dimension's low side, and the next its high one. */
@@ -229,7 +234,7 @@ static void find_contested(struct weigher *weigher, size_t variant)
         read_timed(series, rank, &box);
     if (was_outrun && rank == 1 && weigher->dims->dims[0].kind == HWPICK_DIM_SIZE)
         open_side(&box, 0, true);
-    for (size_t side = 0; side < 2 * rank; side++)
+    for (size_t side = 0; side < 2 * rank && !has_died(weigher->lane, variant); side++)
         if (series->summary.tested_sides >> side & 1)
             open_side(&box, side / 2, side % 2);
     add_to_zone(weigher, &weigher->lane->entrants[variant].contested, &box, false);
@@ -258,6 +263,8 @@ static uint64_t digest_rules(const struct weigher *weigher)
         varies |= variants[i].when || (variants[i].valid && lane->timings[i]->budget_ns);
         digest = hwpick__mix_string(hwpick__mix_string(digest, variants[i].name), variants[i].when);
         digest = hwpick__mix_string(digest, variants[i].valid);
+        if (lane->entrants[i].aside.count)
+            digest = hwpick__mix_string(digest, lane->verdicts[i]->fault.aside);
     }
     return varies ? digest | 1 : 0;
 }

@@ -16,21 +16,36 @@ void blame(struct life *life, enum offence offence)
     tell(life, "  BLAMED: %s", offence_texts[offence]);
 }
 
+/* In a start whose reference fails, nothing can clear it. */
+static bool was_faulty_before(const struct life *life, unsigned index)
+{
+    for (const struct events *events = life->script.starts; events < events_of(life); events++)
+        if (events->failing == index || life->history->of[events->build][index].known_wrong)
+            return true;
+    return false;
+}
+
+/* The rules alone would then crash too, so their cost is no measure. */
+static bool has_crashed(const struct life *life)
+{
+    for (unsigned i = 0; i < MOST_VARIANTS; i++)
+        if (life->history->of[events_of(life)->build][i].crashed)
+            return true;
+    return false;
+}
+
 bool serves(const struct life *life, unsigned index, const uint64_t *call)
 {
     const struct script *script = &life->script;
     const struct variant *variant = &variants_of(life)[index];
     if (index == 0)
         return true;
-    /* With no reference to check it by, what an earlier build showed must stand. */
-    for (unsigned build = 0; events_of(life)->failing == 0 && build < events_of(life)->build; build++)
-        if (life->history->of[build][index].known_wrong)
-            return false;
+    if (events_of(life)->failing == 0 && was_faulty_before(life, index))
+        return false;
     return among(script, variant->valid, call) && !among(script, variant->wrong, call) &&
            !among(script, variant->fails, call) && !among(script, variant->crashes, call) &&
            index != events_of(life)->failing &&
-           !life->history->of[events_of(life)->build][index].answered_wrong &&
-           !life->history->of[events_of(life)->build][index].crashed;
+           !life->history->of[events_of(life)->build][index].answered_wrong;
 }
 
 /* A fault at one size can hide among checked calls like it. One over a whole region cannot. */
@@ -130,6 +145,8 @@ void judge_routes(struct life *life, const hwpick_op *op)
     tell(life, "  over the best: routes %.3f, rules %.3f; beyond the range %.3f and %.3f",
          history->within.routes, history->within.rules, history->beyond.routes,
          history->beyond.rules);
+    if (has_crashed(life))
+        return;
     double over_rules = history->within.routes / history->within.rules;
     history->worst_over_rules = fmax(history->worst_over_rules, over_rules);
     if (over_rules > OVER_RULES_AT_MOST)
@@ -157,7 +174,7 @@ static bool could_be_caught(const struct life *life, const struct variant *varia
 static void judge_tenth(struct life *life)
 {
     struct history *history = life->history;
-    history->tenth_over_best = history->within.routes;
+    history->tenth_over_best = has_crashed(life) ? 1 : history->within.routes;
     if (history->tenth_over_best > OVER_BEST_AT_MOST)
         blame(life, FAR_FROM_BEST);
     if (history->runs)

@@ -117,7 +117,8 @@ struct history {
     struct score within, beyond;
 
     unsigned first_start[OFFENCES]; /* Counted from 1. 0: never. */
-    bool mistakable_kill;           /* One fell in a variant's first run of a call. */
+    bool was_killed;                /* Since a start last lived. */
+    bool mistaken_kill;             /* One was taken for a crash. */
     bool finished;
     double worst_over_rules, tenth_over_best;
     unsigned starts, measuring_starts, deaths;
@@ -182,7 +183,7 @@ void play_start(struct life *life);
 
 /* judge.c */
 void blame(struct life *life, enum offence offence);
-/* Whether the rules and the best may use it. One wrong answer or crash bars it from every call. */
+/* Whether the rules and the best may use it. One wrong answer bars a variant from every call. */
 bool serves(const struct life *life, unsigned index, const uint64_t *call);
 void judge_routes(struct life *life, const hwpick_op *op);
 void live(struct life *life);

@@ -161,7 +161,7 @@ static bool report_offence(const struct options *options, const struct history *
 {
     uint64_t all = 0, clear = 0, judged = 0, guilty = 0, seeds[SEEDS_SHOWN];
     for (uint64_t i = 0; i < options->lives; i++) {
-        bool blamed = histories[i].first_start[offence], killed = histories[i].mistakable_kill;
+        bool blamed = histories[i].first_start[offence], killed = histories[i].mistaken_kill;
         all += blamed;
         clear += blamed && !killed;
         if (killed && targets[offence].excused_by_kill)
@@ -188,7 +188,7 @@ static void report_ratios(const struct options *options, const struct history *h
     double worst = 0, sum = 0;
     for (uint64_t i = 0; i < options->lives; i++) {
         const struct history *history = &histories[i];
-        if (history->mistakable_kill && !with_killed)
+        if (history->mistaken_kill && !with_killed)
             continue;
         count++;
         near_best += history->tenth_over_best > 0 && !history->first_start[FAR_FROM_BEST];
@@ -212,7 +212,7 @@ static bool report(const struct options *options, const struct history *historie
         starts += histories[i].starts;
         measuring += histories[i].measuring_starts;
         deaths += histories[i].deaths;
-        killed += histories[i].mistakable_kill;
+        killed += histories[i].mistaken_kill;
     }
     printf("%" PRIu64 " lives, %" PRIu64 " starts: %" PRIu64 " made calls and %" PRIu64 " died.\n",
            options->lives, starts, measuring, deaths);

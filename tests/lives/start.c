@@ -6,10 +6,11 @@
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { CLOCK_READING_NS = 20, PREPARE_NS = 100, SEEN_SLOTS = 1 << 16 };
+enum { CLOCK_READING_NS = 20, PREPARE_NS = 100 };
 
 /* The truth about the latest call, since most runs repeat it. */
 struct latest {
@@ -27,8 +28,6 @@ struct process {
     double now_ns, slowdown;
     bool warm[MOST_VARIANTS], answered_wrong[MOST_VARIANTS];
     struct latest latest;
-    bool in_first_run;
-    uint64_t *seen; /* The calls made so far, if a kill is due. */
 };
 
 static void die(void)
@@ -51,9 +50,9 @@ static void spend(struct process *process, double ns, const char *place)
     }
     if (due->kill_at_ns > 0 && process->now_ns >= due->kill_at_ns) {
         tell(process->life, "  killed at %.3f ms, in %s; the latest run was v%u's at n = %" PRIu64,
-             due->kill_at_ns / 1e6, process->in_first_run ? "a call's first run" : place,
+             due->kill_at_ns / 1e6, place,
              process->latest.variant, process->latest.call[0]);
-        process->life->history->mistakable_kill |= process->in_first_run;
+        process->life->history->was_killed = true;
         die();
     }
 }
@@ -72,21 +71,6 @@ static void sleep_ns(void *user, uint64_t duration_ns)
     spend(user, (double)duration_ns, "a sleep");
 }
 
-static bool first_seen(uint64_t *seen, const struct latest *latest)
-{
-    uint64_t key = (latest->call[0] << 16 | latest->call[1] << 4 | latest->variant) + 1;
-    for (uint64_t state = key, tries = 0; tries < SEEN_SLOTS; tries++) {
-        uint64_t *slot = &seen[hwpick__random(&state) % SEEN_SLOTS];
-        if (*slot == key)
-            return false;
-        if (!*slot) {
-            *slot = key;
-            return true;
-        }
-    }
-    return false;
-}
-
 static void look_up(struct process *process, const struct hwpick_trial *trial)
 {
     struct life *life = process->life;
@@ -101,7 +85,6 @@ static void look_up(struct process *process, const struct hwpick_trial *trial)
         .fails = among(script, variant->fails, call) || process->due.failing == trial->variant,
         .crashes = among(script, variant->crashes, call),
     };
-    process->in_first_run = process->seen && first_seen(process->seen, &process->latest);
     if (!among(script, variant->valid, call))
         blame(life, OUTSIDE_VALID);
     if (life->verbosity > 1)
@@ -138,7 +121,6 @@ static int run(struct hwpick_trial *trial)
         ns += variants_of(life)[variant].first_call_ns;
     process->warm[variant] = true;
     spend(process, ns, "a run");
-    process->in_first_run = false;
 
     if (latest->crashes) {
         if (note(process, &history->of[build][variant].crashed, "crashed"))
@@ -175,6 +157,8 @@ static int setup(struct hwpick_trial *trial)
 
 static void log_line(void *user, hwpick_log_level level, const char *message)
 {
+    struct history *history = ((struct life *)user)->history;
+    history->mistaken_kill |= history->was_killed && strstr(message, "or was killed");
     tell(user, "  %s: %s", level == HWPICK_LOG_WARNING ? "warning" : "log", message);
 }
 
@@ -250,20 +234,19 @@ static void play_here(struct life *life)
         .random = life->script.seed * MOST_STARTS + life->start,
         .slowdown = 1,
     };
-    static uint64_t seen[SEEN_SLOTS]; /* Only children write to it. */
-    process.seen = process.due.kill_at_ns > 0 ? seen : NULL;
     hwpick_context *context;
     hwpick_status status = hwpick_open(
         &context,
         HWPICK_PARAMS(.app = "lives", .flags = HWPICK_OPEN_NO_ENVIRONMENT,
                       .profile_path = "profile", .lock_path = "lock", .now_ns = now_ns,
                       .sleep_ns = sleep_ns, .clock_user = &process,
-                      .log = life->verbosity ? log_line : NULL, .log_user = life,
-                      .log_level = life->verbosity > 1 ? HWPICK_LOG_DEBUG : HWPICK_LOG_INFO));
+                      .log = log_line, .log_user = life,
+                      .log_level = life->verbosity > 1 ? HWPICK_LOG_DEBUG : HWPICK_LOG_WARNING));
     require(status == HWPICK_OK, hwpick_last_error);
     hwpick_op *op = create_op(life, context, module);
     calibrate(&process, op, module);
     life->history->lived = true;
+    life->history->was_killed = false;
     for (unsigned i = 0; i < MOST_VARIANTS; i++)
         life->history->of[process.due.build][i].known_wrong |= process.answered_wrong[i];
     if (life->verbosity && life->history->runs)

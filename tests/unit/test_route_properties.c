@@ -216,8 +216,7 @@ static struct answer weigh_evidence(struct query query)
     return (struct answer){first_serving(query), HWPICK_SOURCE_DEFAULT};
 }
 
-/* Nothing says whether a NaN or no category is like the calls that were timed, nor whether timings
- * test the rules beneath a hint that is timed but not eligible. */
+/* Nothing says whether a NaN or no category is like the calls that were timed. */
 static bool is_left_open(struct query query)
 {
     return has_measured_rule(query.subject) && random_op_strays(&query.subject->model, query.dims);
