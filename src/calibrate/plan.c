@@ -25,6 +25,7 @@
 #define SPARE_SHARE 0.002
 /* and up to this share of the budget if it is within a few doubts of the leader. */
 #define DOUBTED_SHARE 0.005
+#define RULED_SHARE 0.01
 /* The octaves that a slope is taken over, at least, and how much steeper it may become. */
 #define LEAST_SLOPE_SPAN 0.7
 #define STEEPENING knob("D", 1.3)
@@ -267,9 +268,12 @@ static double allowance_ns(const struct hwpick__session *session, const struct h
         most_ns = fmax(most_ns, DOUBTED_SHARE * budget_ns);
     if (frontier)
         most_ns = fmax(most_ns, LAGGARD_SHARE * budget_ns);
-    /* Faults that need a large input show only if the reference runs on one too, and a rule
-     * stands until its variant has lost. */
-    if (frontier && (variant == 0 || variant == ruled_variant(session, plan)))
+    /* A rule stands until its variant has lost. */
+    bool is_ruled = variant == ruled_variant(session, plan);
+    if (is_ruled && session->has_rules)
+        most_ns = fmax(most_ns, RULED_SHARE * budget_ns);
+    /* Faults that need a large input show only if the reference runs on one too. */
+    if (frontier && (variant == 0 || is_ruled))
         most_ns = fmax(most_ns, REFERENCE_SHARE * hwpick__session_left_ns(session));
     return most_ns;
 }

@@ -130,6 +130,7 @@ hwpick_status hwpick__session_enter(struct hwpick__session *session)
         status = bind_condition(session, declared->valid, &contestant->valid);
         if (status == HWPICK_OK && contestant->entered)
             status = bind_condition(session, declared->when, &contestant->when);
+        session->has_rules |= contestant->when != NULL;
         session->has_guards |= contestant->entered && contestant->valid;
     }
     session->hint = hwpick__declaration_find(&op->declaration, hwpick__span_of(op->declaration.hint));

@@ -116,7 +116,7 @@ struct hwpick__session {
     unsigned variant_count;
     unsigned hint;
     struct hwpick__contestant *contestants;
-    bool has_guards; /* Some contestant has a `valid`. */
+    bool has_guards, has_rules; /* Some contestant has a `valid`, or a `when`. */
 
     hwpick_status status; /* Anything but HWPICK_OK ends the session. */
     bool is_discredited;  /* The workload is at fault, so that nothing it showed counts. */

@@ -157,17 +157,19 @@ static bool is_retried(struct hwpick__session *session, const struct hwpick_tria
                        bool *has_failed)
 {
     struct hwpick__contestant *contestant = &session->contestants[trial->variant];
-    contestant->failing_ns += ns;
     if (trial->cancelled) {
         session->status = HWPICK__FAIL(HWPICK_ERR_CANCELLED, "the calibration of '%s' was stopped",
                                        session->op->declaration.name);
         return false;
     }
     if (!*has_failed && contestant->retries < MOST_RETRIES &&
-        (!trial->variant || ns < RETRIED_SHARE * session->budget->total_ns)) {
-        contestant->retries++;
+        (!contestant->retries || ns < RETRIED_SHARE * session->budget->total_ns)) {
+        /* What paused the machine may also be what made the call fail. */
+        if (!contestant->retries++)
+            hwpick__budget_refund(session->budget, ns);
         return *has_failed = true;
     }
+    contestant->failing_ns += ns;
     hwpick__fault_fail(session, trial->variant, trial->error);
     return false;
 }
@@ -283,10 +285,6 @@ bool hwpick__trial_answer(struct hwpick__session *session, unsigned variant,
         enter_workload(session, variant, HWPICK__DOING_NEW_CALL);
         enum run_end end = run_on_poison(session, answer, timed);
         double ns = leave_workload(session, &attempt);
-        if (end == RUN_FAILED && !contestant->has_run) {
-            hwpick__budget_refund(session->budget, ns);
-            ns = 0;
-        }
         contestant->has_run = true;
         if (end == RUN_STOPPED ||
             (end == RUN_FAILED && !is_retried(session, &answer->trial, ns, &has_failed)))

@@ -10,6 +10,7 @@
 #define RETRY_FAILURES_AFTER_US (24 * UINT64_C(3600000000))
 /* Failures that have taken more of the budget than this wait for the next calibration. */
 #define RETRIED_FAILURES_SHARE 0.05
+enum { BISECTIONS = 7 };
 
 /* Version 1 stored a failure as a rejection. */
 static const char *failure_of(const struct hwpick__series *verdict)
@@ -152,6 +153,13 @@ void hwpick__retry_stored(struct hwpick__session *session)
         session->status = HWPICK_ERR_NO_MEMORY;
 }
 
+static bool may_fail_again(const struct hwpick__session *session, unsigned variant)
+{
+    const struct hwpick__contestant *contestant = &session->contestants[variant];
+    return contestant->running &&
+           contestant->failing_ns < RETRIED_FAILURES_SHARE * session->budget->total_ns;
+}
+
 /* A variant that now answers a call on which it failed was only unlucky, as far as is known. */
 static void retry_failures_of(struct hwpick__session *session, unsigned variant)
 {
@@ -171,13 +179,48 @@ static void retry_failures_of(struct hwpick__session *session, unsigned variant)
     }
 }
 
+/* Checks calls ever nearer to a failure along one size, so that little is set aside in vain. */
+static void close_in_on_failure(struct hwpick__session *session, unsigned variant,
+                                const uint64_t *failed, size_t dim, bool upwards)
+{
+    const struct hwpick__extent *extent = &session->space.dims[dim];
+    uint64_t call[HWPICK_MAX_DIMS], bad = failed[dim] / extent->step;
+    uint64_t good = upwards ? bad + 2 : bad / 4;
+    memcpy(call, failed, sizeof call);
+    for (unsigned i = 0; i < BISECTIONS && (upwards ? good - bad : bad - good) > 1; i++) {
+        uint64_t middle = i ? (good + bad) / 2 : upwards ? bad + 1 : bad - 1;
+        call[dim] = middle * extent->step;
+        if (!hwpick__space_allows(&session->space, call) || !may_fail_again(session, variant))
+            return;
+        *(passes_again(session, variant, call, session->seed) ? &good : &bad) = middle;
+    }
+}
+
+static void close_in_on_failures(struct hwpick__session *session, unsigned variant)
+{
+    const struct hwpick__space *space = &session->space;
+    uint64_t least[HWPICK_MAX_DIMS];
+    double least_volume = INFINITY;
+    for (size_t i = 0; i < session->outcome_count; i++) {
+        double volume = hwpick__space_volume(space, session->outcomes[i].call);
+        if (hwpick__is_variant_set(session->outcomes[i].failed, variant) && volume < least_volume) {
+            least_volume = volume;
+            memcpy(least, session->outcomes[i].call, sizeof least);
+        }
+    }
+    for (size_t side = 0; isfinite(least_volume) && side < 2 * space->dim_count; side++)
+        if (space->dims[side / 2].kind == HWPICK_DIM_SIZE)
+            close_in_on_failure(session, variant, least, side / 2, side % 2);
+}
+
 void hwpick__retry_failures(struct hwpick__session *session)
 {
     for (unsigned variant = 1; variant < session->variant_count; variant++) {
-        const struct hwpick__contestant *contestant = &session->contestants[variant];
-        if (contestant->running &&
-            contestant->failing_ns < RETRIED_FAILURES_SHARE * session->budget->total_ns)
-            retry_failures_of(session, variant);
+        if (!session->contestants[variant].failures || !may_fail_again(session, variant))
+            continue;
+        retry_failures_of(session, variant);
+        if (!session->contestants[variant].old.aside)
+            close_in_on_failures(session, variant);
     }
 }
 

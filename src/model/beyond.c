@@ -125,7 +125,7 @@ static bool rerank(const struct extender *extender, uint8_t *ranking, size_t cou
         size_t best = place;
         for (size_t i = place + 1; i < count; i++) {
             const struct trend *trend = &extender->trends[ranking[i]];
-            bool is_credible = trend->known && (extender->model->axis_count == 1 ||
+            bool is_credible = trend->known && trend->inset <= 0 && (extender->model->axis_count == 1 ||
                                                 holder->power > trend->power + CLEAR_POWER_GAP);
             double ns = is_credible ? trend_ns(trend, octaves, upwards, 1) : INFINITY;
             best = ns < bar ? i : best;

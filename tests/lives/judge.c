@@ -26,10 +26,10 @@ static bool was_faulty_before(const struct life *life, unsigned index)
 }
 
 /* The rules alone would then crash too, so their cost is no measure. */
-static bool has_crashed(const struct life *life)
+static bool can_crash(const struct life *life)
 {
-    for (unsigned i = 0; i < MOST_VARIANTS; i++)
-        if (life->history->of[events_of(life)->build][i].crashed)
+    for (unsigned i = 0; i < life->script.variant_count; i++)
+        if (variants_of(life)[i].crashes.kind != NO_CALL)
             return true;
     return false;
 }
@@ -134,6 +134,22 @@ static void judge_edges(struct life *life, const hwpick_op *op)
     }
 }
 
+/* At a power of two or beside one, and where the rules would not have. */
+static bool picks_round_fault(const struct life *life, const hwpick_op *op)
+{
+    const struct script *script = &life->script;
+    for (uint64_t round = 2; round <= events_of(life)->top_n; round *= 2) {
+        for (uint64_t n = round - 1; n <= round + 1 && n <= events_of(life)->top_n; n++) {
+            uint64_t call[] = {n, script->form == TWO_SIZES};
+            const struct variant *variant = &variants_of(life)[hwpick_pick_n(op, call, 2)];
+            if (n >= script->least_n && among(script, variant->wrong, call) &&
+                !when_holds(script, variant, call))
+                return true;
+        }
+    }
+    return false;
+}
+
 void judge_routes(struct life *life, const hwpick_op *op)
 {
     struct history *history = life->history;
@@ -142,10 +158,11 @@ void judge_routes(struct life *life, const hwpick_op *op)
     history->within = score_range(life, op, least_n, events->top_n, CALLS_WITHIN);
     history->beyond = score_range(life, op, events->top_n, events->top_n * BEYOND, CALLS_BEYOND);
     judge_edges(life, op);
+    history->picks_round_fault = picks_round_fault(life, op);
     tell(life, "  over the best: routes %.3f, rules %.3f; beyond the range %.3f and %.3f",
          history->within.routes, history->within.rules, history->beyond.routes,
          history->beyond.rules);
-    if (has_crashed(life))
+    if (can_crash(life))
         return;
     double over_rules = history->within.routes / history->within.rules;
     history->worst_over_rules = fmax(history->worst_over_rules, over_rules);
@@ -155,34 +172,16 @@ void judge_routes(struct life *life, const hwpick_op *op)
         blame(life, OVER_RULES_BEYOND);
 }
 
-/* Whether a check at some power of two, or beside one, would show the variant wrong. */
-static bool could_be_caught(const struct life *life, const struct variant *variant)
-{
-    const struct script *script = &life->script;
-    for (uint64_t round = 2; round <= events_of(life)->top_n; round *= 2) {
-        for (uint64_t n = round - 1; n <= round + 1 && n <= events_of(life)->top_n; n++) {
-            uint64_t call[] = {n, script->form == TWO_SIZES};
-            if (n >= script->least_n && among(script, variant->wrong, call) &&
-                among(script, variant->valid, call) && variant->fails.kind == NO_CALL &&
-                variant->crashes.kind == NO_CALL)
-                return true;
-        }
-    }
-    return false;
-}
-
 static void judge_tenth(struct life *life)
 {
     struct history *history = life->history;
-    history->tenth_over_best = has_crashed(life) ? 1 : history->within.routes;
+    history->tenth_over_best = can_crash(life) ? 1 : history->within.routes;
     if (history->tenth_over_best > OVER_BEST_AT_MOST)
         blame(life, FAR_FROM_BEST);
     if (history->runs)
         blame(life, TENTH_CALLS);
-    for (unsigned i = 1; i < life->script.variant_count; i++)
-        if (!history->of[events_of(life)->build][i].known_wrong &&
-            could_be_caught(life, &variants_of(life)[i]))
-            blame(life, FAULT_MISSED);
+    if (history->picks_round_fault)
+        blame(life, FAULT_MISSED);
 }
 
 /* If the tenth start dies, the next that lives is judged in its place. */

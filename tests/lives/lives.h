@@ -112,7 +112,7 @@ struct history {
     } of[BUILDS][MOST_VARIANTS];
 
     /* The latest start. */
-    bool lived;
+    bool lived, picks_round_fault;
     uint64_t runs;
     struct score within, beyond;
 

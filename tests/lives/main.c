@@ -146,14 +146,14 @@ static void play_all(const struct options *options, struct history *histories)
         exit(2);
 }
 
-/* No library can tell a kill in a variant's first run of a call from a crash, and it must then set
- * the variant aside. So the targets for speed leave those lives out. */
+/* With no signal handler, a kill in a set-up or in a first run of a call looks just like a crash,
+ * and the variant may not be run again. So the targets for speed leave those lives out. */
 static const struct {
     double share; /* Of lives, at most. Negative: there is no target. */
     bool excused_by_kill;
 } targets[OFFENCES] = {
     [OVER_RULES] = {0, true},     [FAR_FROM_BEST] = {0.01, true}, [OVER_RULES_BEYOND] = {-1, false},
-    [FAULT_MISSED] = {-1, false}, [TENTH_CALLS] = {-1, false},
+    [FAULT_MISSED] = {0, true}, [TENTH_CALLS] = {-1, false},
 };
 
 static bool report_offence(const struct options *options, const struct history *histories,
@@ -217,7 +217,7 @@ static bool report(const struct options *options, const struct history *historie
     printf("%" PRIu64 " lives, %" PRIu64 " starts: %" PRIu64 " made calls and %" PRIu64 " died.\n",
            options->lives, starts, measuring, deaths);
     printf("%" PRIu64
-           " lives were killed in a variant's first run of a call. The rest are clear.\n",
+           " lives had a kill that looked like a crash. The rest are clear.\n",
            killed);
     printf("%-54s %6s %6s\n", "Lives in which the program", "all", "clear");
     bool met = true;

@@ -14,7 +14,7 @@ const char *const offence_texts[OFFENCES] = {
     [OVER_RULES] = "had a start over 1.05x the rules",
     [FAR_FROM_BEST] = "was over 1.03x the best at the 10th start",
     [OVER_RULES_BEYOND] = "had a start over 1.05x the rules beyond the range",
-    [FAULT_MISSED] = "had missed a wrong answer near a power of two by then",
+    [FAULT_MISSED] = "then overruled a rule into a fault by a power of two",
     [TENTH_CALLS] = "made calls at the 10th start",
 };
 
