@@ -2,7 +2,6 @@
 
 #include "common/folder.h"
 #include "common/message.h"
-#include "common/standing.h"
 
 #include <string.h>
 
@@ -158,9 +157,11 @@ bool checker_agree(struct checker *checker, const struct hwpick_trial *reference
 
 hwpick_status checker_explain_rejections(struct checker *checker, hwpick_op *op)
 {
-    hwpick_status status = HWPICK_OK;
+    const struct hwpick_explanation *explanation = NULL;
+    hwpick_status status = hwpick_explain(op, &explanation, NULL, 0);
     for (unsigned i = 1; status == HWPICK_OK && hwpick_op_variant_name(op, i); i++) {
-        const char *where = standing_of(op, i).wrong_answer, *how = checker->differences[i].text;
+        const char *where = explanation->candidates[i]->wrong_answer,
+                   *how = checker->differences[i].text;
         if (!where || !*how)
             continue;
         /* A remark on the reference may follow the place. */
@@ -169,6 +170,7 @@ hwpick_status checker_explain_rejections(struct checker *checker, hwpick_op *op)
         snprintf(reason, sizeof reason, "%.*s: %s%s", (int)(remark - where), where, how, remark);
         status = hwpick_op_reject(op, i, reason);
     }
+    hwpick_explanation_destroy(explanation);
     return status;
 }
 

@@ -2,7 +2,6 @@
 
 #include "common/call.h"
 #include "common/message.h"
-#include "common/standing.h"
 
 enum { MOST_BRIEF_ROUTES = 40, MOST_BRIEF_VARIANTS = 12 };
 
@@ -69,10 +68,9 @@ static hwpick_status print_json(const struct route_table *table, const struct hw
         const struct hwpick_candidate *candidate = explanation->candidates[i];
         if (candidate->rejected)
             jsonl_append(&rejected, fault_json(candidate->name, candidate->reason));
-        struct standing standing = standing_of(table->op, i);
-        if (standing.failure)
-            jsonl_append(&set_aside, fault_json(candidate->name, standing.failure));
-        if (standing.is_unchecked)
+        if (candidate->failure && !candidate->rejected)
+            jsonl_append(&set_aside, fault_json(candidate->name, candidate->failure));
+        if (candidate->unchecked)
             jsonl_append(&unchecked, jsonl_text(candidate->name));
     }
     return jsonl_print(json_pack(
@@ -118,14 +116,15 @@ static void print_summary(const hwpick_op *op, const struct hwpick_routes *route
         printf("        and %zu more\n", chosen - MOST_BRIEF_VARIANTS);
 }
 
-static void print_unchecked(const struct route_table *table, size_t variant_count)
+static void print_unchecked(const struct route_table *table,
+                            const struct hwpick_explanation *explanation)
 {
     if (table->unchecked_count == table->timed_count) {
         puts("unchecked: no calibration compared the variants' answers");
         return;
     }
-    for (unsigned i = 0; i < variant_count; i++)
-        if (standing_of(table->op, i).is_unchecked)
+    for (unsigned i = 0; i < explanation->candidate_count; i++)
+        if (explanation->candidates[i]->unchecked)
             print_line(stdout, "unchecked: no calibration compared the answers of %s",
                        hwpick_op_variant_name(table->op, i));
 }
@@ -142,12 +141,12 @@ static void print_text(const struct route_table *table, const struct hwpick_rout
         const struct hwpick_candidate *candidate = explanation->candidates[i];
         if (!candidate->eligible)
             print_line(stdout, "excluded: %s %s", candidate->name, candidate->reason);
-        else if (standing_of(table->op, i).failure)
+        else if (candidate->failure)
             print_line(stdout, "set aside for some calls: %s %s", candidate->name,
-                       standing_of(table->op, i).failure);
+                       candidate->failure);
     }
     if (table->unchecked_count)
-        print_unchecked(table, explanation->candidate_count);
+        print_unchecked(table, explanation);
     for (size_t i = 0; i < explanation->note_count; i++)
         print_line(stdout, "note: %s", explanation->notes[i]);
     for (size_t i = 0; i < explanation->unmatched_count; i++)
@@ -168,8 +167,9 @@ hwpick_status route_table_print(struct route_table *table)
     for (size_t i = 0; status == HWPICK_OK && i < explanation->candidate_count; i++) {
         table->timed_count += explanation->candidates[i]->setup_ns >= 0;
         table->rejected_count += explanation->candidates[i]->rejected;
-        table->set_aside_count += standing_of(table->op, i).failure != NULL;
-        table->unchecked_count += standing_of(table->op, i).is_unchecked;
+        table->set_aside_count +=
+            explanation->candidates[i]->failure && !explanation->candidates[i]->rejected;
+        table->unchecked_count += explanation->candidates[i]->unchecked;
     }
     if (status == HWPICK_OK && routes && table->format == ROUTE_TABLE_JSON)
         status = print_json(table, routes, explanation);

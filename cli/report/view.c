@@ -1,7 +1,5 @@
 #include "report/view.h"
 
-#include "common/standing.h"
-
 #include <math.h>
 #include <string.h>
 
@@ -87,9 +85,8 @@ static void judge_here(struct view *view, const struct stored *stored, size_t i)
     const struct hwpick_profile_series *in_use = find_in_use(view, stored->index, i);
     struct view_variant *variant = &view->variants[i];
     variant->series = in_use ? in_use : find_newest(view, i, false);
-    struct standing standing = standing_of(stored->op, i);
-    variant->is_unchecked = standing.is_unchecked;
-    variant->failure = standing.failure ? page_phrase(view->page, "%s", standing.failure) : NULL;
+    variant->is_unchecked = candidate->unchecked;
+    variant->failure = candidate->rejected ? NULL : candidate->failure;
     if (!candidate->eligible) {
         variant->flaw = candidate->rejected ? "rejected" : "excluded";
         variant->reason = candidate->reason;

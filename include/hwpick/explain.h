@@ -54,6 +54,13 @@ struct hwpick_candidate {
     bool set_aside;
     /* A calibration compared its answers on calls like this one. False for an import. */
     bool checked;
+
+    /* These hold for the variant, whatever the call. */
+    bool unchecked; /* It has timings in use, and no calibration compared its answers. */
+    /* How it went wrong, to read on from "it ", or NULL. The first is why it is rejected. The
+     * second is why it is set aside for some calls, or rejected if it never worked. */
+    const char *wrong_answer;
+    const char *failure;
 };
 
 struct hwpick_explanation {

@@ -53,7 +53,7 @@ static double call_on_climb(struct hwpick__session *session, double share, unsig
         return listed_call_at(space, share, call);
     size_t turn = session->climb_steps;
     for (size_t dim = 0; dim < space->dim_count; dim++) {
-        const struct hwpick__extent *extent = &space->dims[dim];
+        const struct hwpick__axis_extent *extent = &space->dims[dim];
         bool is_category = extent->kind == HWPICK_DIM_CATEGORY;
         call[dim] = is_category ? extent->least + turn % extent->code_count
                                 : hwpick__space_along(space, dim, share);
@@ -243,7 +243,7 @@ bool hwpick__draw_call(struct hwpick__session *session, uint64_t *call)
 {
     const struct hwpick__space *space = &session->space;
     for (size_t dim = 0; dim < space->dim_count; dim++) {
-        const struct hwpick__extent *extent = &space->dims[dim];
+        const struct hwpick__axis_extent *extent = &space->dims[dim];
         /* The ends stand for all that lies beyond them, so they come up more often. */
         double share = fmin(fmax(1.1 * session_chance(session) - 0.05, 0), 1);
         call[dim] =
@@ -306,7 +306,7 @@ static void spread_codes(struct hwpick__session *session, struct hwpick__plan *p
 {
     const struct hwpick__space *space = &session->space;
     for (size_t dim = 0; dim < space->dim_count; dim++) {
-        const struct hwpick__extent *extent = &space->dims[dim];
+        const struct hwpick__axis_extent *extent = &space->dims[dim];
         for (uint64_t code = 0; code < extent->code_count; code++) {
             uint64_t value = extent->least + code * extent->step;
             if (sites_with(session, dim, value) < wanted &&

@@ -74,7 +74,7 @@ static bool edge_call(struct hwpick__session *session, unsigned index, uint64_t 
     size_t others = 0;
     bool has_lead = false;
     for (size_t dim = 0; dim < space->dim_count; dim++) {
-        const struct hwpick__extent *extent = &space->dims[dim];
+        const struct hwpick__axis_extent *extent = &space->dims[dim];
         uint64_t room = (extent->most - extent->least) / extent->step;
         uint64_t cycle = cycles[others % HWPICK__COUNT(cycles)];
         bool leads = !has_lead && extent->kind == HWPICK_DIM_SIZE;
@@ -143,8 +143,8 @@ struct round_walk {
 };
 
 /* The multiple below a power of two, the power, or the multiple above. False if there is none. */
-static bool round_value(const struct hwpick__extent *extent, unsigned power, unsigned neighbour,
-                        uint64_t *out)
+static bool round_value(const struct hwpick__axis_extent *extent, unsigned power,
+                        unsigned neighbour, uint64_t *out)
 {
     if (power == TOP_POWER) {
         *out = extent->most;
@@ -164,7 +164,7 @@ static bool round_call(struct round_walk *walk, size_t line, unsigned power, uns
     uint32_t rising = walk->lines[line];
     size_t risen = 0;
     for (size_t dim = 0; dim < space->dim_count; dim++) {
-        const struct hwpick__extent *extent = &space->dims[dim];
+        const struct hwpick__axis_extent *extent = &space->dims[dim];
         /* Never 0, on which most calls do nothing. */
         uint64_t small = hwpick__space_along(space, dim, 0);
         small += small || !extent->most ? 0 : extent->step;

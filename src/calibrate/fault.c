@@ -188,7 +188,7 @@ static bool push_side(struct hwpick__box *box, size_t dim, bool high, uint64_t g
 static uint64_t goal_of_side(const struct hwpick__space *space, size_t dim, uint64_t from, bool high,
                              unsigned octaves)
 {
-    const struct hwpick__extent *extent = &space->dims[dim];
+    const struct hwpick__axis_extent *extent = &space->dims[dim];
     uint64_t end = high ? UINT64_MAX : 0, goal;
     if (high ? from >= extent->most : from <= extent->least)
         return end;

@@ -56,7 +56,7 @@ static void change_value(const struct mender *mender, size_t dim, size_t way, do
                          uint64_t *call)
 {
     const struct hwpick__space *space = mender->space;
-    const struct hwpick__extent *extent = &space->dims[dim];
+    const struct hwpick__axis_extent *extent = &space->dims[dim];
     double share = hwpick__random_unit(mender->seed);
     uint64_t value;
     if (extent->kind == HWPICK_DIM_CATEGORY || way == 7)

@@ -35,7 +35,7 @@ uint64_t hwpick__workload_digest(const struct hwpick__session *session)
     return digest;
 }
 
-static bool is_wider(const struct hwpick__extent *extent, uint64_t low, uint64_t high)
+static bool is_wider(const struct hwpick__axis_extent *extent, uint64_t low, uint64_t high)
 {
     if (extent->kind == HWPICK_DIM_REAL) {
         double from = hwpick_real_value(low), to = hwpick_real_value(high);

@@ -121,7 +121,7 @@ void hwpick__site_places(const struct hwpick__space *space, const uint64_t *call
 {
     enum { ROUND_BITS = 6 };
     for (size_t dim = 0; dim < space->dim_count; dim++) {
-        const struct hwpick__extent *extent = &space->dims[dim];
+        const struct hwpick__axis_extent *extent = &space->dims[dim];
         unsigned bits = 0;
         while (extent->kind == HWPICK_DIM_SIZE && bits < ROUND_BITS && !(call[dim] >> bits & 1))
             bits++;

@@ -15,7 +15,7 @@ enum { MOST_KEPT_CALLS = 1 << 14 };
 /* A range of reals that starts at 0 is tried down to this share of its end. */
 #define SMALLEST_REAL_SHARE (1 / 256.0)
 
-static hwpick_status init_size(struct hwpick__extent *extent, const struct hwpick_dim *dim)
+static hwpick_status init_size(struct hwpick__axis_extent *extent, const struct hwpick_dim *dim)
 {
     uint64_t top = extent->most - extent->most % extent->step;
     if (!top || top < extent->least)
@@ -30,7 +30,7 @@ static hwpick_status init_size(struct hwpick__extent *extent, const struct hwpic
     return HWPICK_OK;
 }
 
-static hwpick_status init_category(struct hwpick__extent *extent, const struct hwpick_dim *dim)
+static hwpick_status init_category(struct hwpick__axis_extent *extent, const struct hwpick_dim *dim)
 {
     extent->most = extent->most ? extent->most : dim->category_count - 1;
     if (extent->least > extent->most || extent->most >= dim->category_count || extent->step > 1)
@@ -43,7 +43,7 @@ static hwpick_status init_category(struct hwpick__extent *extent, const struct h
     return HWPICK_OK;
 }
 
-static hwpick_status init_real(struct hwpick__extent *extent, const struct hwpick_dim *dim)
+static hwpick_status init_real(struct hwpick__axis_extent *extent, const struct hwpick_dim *dim)
 {
     extent->least = extent->least ? extent->least : hwpick_real(0);
     double least = hwpick_real_value(extent->least), most = hwpick_real_value(extent->most);
@@ -65,7 +65,7 @@ static hwpick_status init_real(struct hwpick__extent *extent, const struct hwpic
     return HWPICK_OK;
 }
 
-static hwpick_status init_extent(struct hwpick__extent *extent, const struct hwpick_dim *dim)
+static hwpick_status init_extent(struct hwpick__axis_extent *extent, const struct hwpick_dim *dim)
 {
     extent->kind = dim->kind;
     extent->step = extent->step ? extent->step : 1;
@@ -78,9 +78,9 @@ static hwpick_status span_ranges(struct hwpick__space *space, const struct hwpic
                                  const struct hwpick_workload *workload)
 {
     for (size_t dim = 0; dim < dims->count; dim++) {
-        space->dims[dim] = (struct hwpick__extent){.least = workload->min[dim],
-                                                   .most = workload->max[dim],
-                                                   .step = workload->multiple[dim]};
+        space->dims[dim] = (struct hwpick__axis_extent){.least = workload->min[dim],
+                                                        .most = workload->max[dim],
+                                                        .step = workload->multiple[dim]};
         hwpick_status status = init_extent(&space->dims[dim], &dims->dims[dim]);
         if (status != HWPICK_OK)
             return status;
@@ -101,9 +101,9 @@ static hwpick_status span_calls(struct hwpick__space *space, const struct hwpick
             return hwpick__within(status, "the workload's call %zu", i);
     }
     for (size_t dim = 0; dim < dims->count; dim++) {
-        struct hwpick__extent *extent = &space->dims[dim];
-        *extent =
-            (struct hwpick__extent){.kind = dims->dims[dim].kind, .least = UINT64_MAX, .step = 1};
+        struct hwpick__axis_extent *extent = &space->dims[dim];
+        *extent = (struct hwpick__axis_extent){
+            .kind = dims->dims[dim].kind, .least = UINT64_MAX, .step = 1};
         for (size_t i = 0; i < workload->call_count; i++) {
             uint64_t value = workload->calls[i * dims->count + dim];
             extent->least = value < extent->least ? value : extent->least;
@@ -117,7 +117,7 @@ static hwpick_status span_calls(struct hwpick__space *space, const struct hwpick
     return HWPICK_OK;
 }
 
-static uint64_t least_timed(const struct hwpick__extent *extent)
+static uint64_t least_timed(const struct hwpick__axis_extent *extent)
 {
     return extent->least || !hwpick__is_wide(extent) ? extent->least : extent->step;
 }
@@ -138,7 +138,7 @@ hwpick_status hwpick__space_init(struct hwpick__space *space, const struct hwpic
     }
     hwpick_status status = (lists ? span_calls : span_ranges)(space, dims, workload);
     for (size_t dim = 0; status == HWPICK_OK && dim < dims->count; dim++) {
-        struct hwpick__extent *extent = &space->dims[dim];
+        struct hwpick__axis_extent *extent = &space->dims[dim];
         extent->from = hwpick__space_place(space, dim, least_timed(extent));
         extent->width = hwpick__space_place(space, dim, extent->most) - extent->from;
         space->wide_count += hwpick__is_wide(extent);
@@ -210,7 +210,7 @@ bool hwpick__space_allows(const struct hwpick__space *space, const uint64_t *cal
         return false;
     }
     for (size_t dim = 0; dim < space->dim_count; dim++) {
-        const struct hwpick__extent *extent = &space->dims[dim];
+        const struct hwpick__axis_extent *extent = &space->dims[dim];
         if (call[dim] < extent->least || call[dim] > extent->most || call[dim] % extent->step)
             return false;
     }
@@ -251,13 +251,13 @@ hwpick_status hwpick__space_constrain(struct hwpick__space *space,
 /* A real's axis is logarithmic above its unit, and linear below. */
 double hwpick__space_place(const struct hwpick__space *space, size_t dim, uint64_t value)
 {
-    const struct hwpick__extent *extent = &space->dims[dim];
+    const struct hwpick__axis_extent *extent = &space->dims[dim];
     if (extent->kind == HWPICK_DIM_REAL)
         return asinh(hwpick_real_value(value) / extent->unit) / log(2);
     return extent->kind == HWPICK_DIM_SIZE ? hwpick__octaves(value) : 0;
 }
 
-static uint64_t snap_value(const struct hwpick__extent *extent, uint64_t value)
+static uint64_t snap_value(const struct hwpick__axis_extent *extent, uint64_t value)
 {
     uint64_t least = least_timed(extent);
     if (value <= least || value >= extent->most)
@@ -268,7 +268,7 @@ static uint64_t snap_value(const struct hwpick__extent *extent, uint64_t value)
 
 uint64_t hwpick__space_value(const struct hwpick__space *space, size_t dim, double place)
 {
-    const struct hwpick__extent *extent = &space->dims[dim];
+    const struct hwpick__axis_extent *extent = &space->dims[dim];
     if (place <= extent->from || place >= extent->from + extent->width)
         return place <= extent->from ? least_timed(extent) : extent->most;
     return snap_value(extent, extent->kind == HWPICK_DIM_REAL
@@ -278,7 +278,7 @@ uint64_t hwpick__space_value(const struct hwpick__space *space, size_t dim, doub
 
 uint64_t hwpick__space_along(const struct hwpick__space *space, size_t dim, double share)
 {
-    const struct hwpick__extent *extent = &space->dims[dim];
+    const struct hwpick__axis_extent *extent = &space->dims[dim];
     if (!extent->code_count)
         return hwpick__space_value(space, dim, extent->from + share * extent->width);
     return extent->least +
@@ -296,7 +296,7 @@ double hwpick__space_volume(const struct hwpick__space *space, const uint64_t *c
 void hwpick__space_align(const struct hwpick__space *space, size_t dim, unsigned bits,
                          uint64_t *call)
 {
-    const struct hwpick__extent *extent = &space->dims[dim];
+    const struct hwpick__axis_extent *extent = &space->dims[dim];
     if (extent->kind != HWPICK_DIM_SIZE || !hwpick__is_wide(extent))
         return;
     uint64_t steps = call[dim] / extent->step, unit = 1;

@@ -6,7 +6,7 @@
 
 #include <hwpick/calibrate.h>
 
-struct hwpick__extent {
+struct hwpick__axis_extent {
     hwpick_dim_kind kind;
     uint64_t least, most, step; /* Of a size, both ends are multiples of the step. */
     unsigned code_count;        /* Of a category or a small size, whose values are all timed. */
@@ -16,7 +16,7 @@ struct hwpick__extent {
 
 struct hwpick__space {
     size_t dim_count;
-    struct hwpick__extent dims[HWPICK_MAX_DIMS];
+    struct hwpick__axis_extent dims[HWPICK_MAX_DIMS];
     size_t wide_count; /* How many vary and are no codes. */
     double width;      /* The sum of their widths. */
     const struct hwpick__guard *where;
@@ -40,7 +40,7 @@ bool hwpick__space_allows(const struct hwpick__space *space, const uint64_t *cal
 /* Whether a call can be found for which `valid` holds. The answer is the same each time. */
 bool hwpick__space_reaches(const struct hwpick__space *space, const struct hwpick__guard *valid);
 
-static inline bool hwpick__is_wide(const struct hwpick__extent *span)
+static inline bool hwpick__is_wide(const struct hwpick__axis_extent *span)
 {
     return !span->code_count && span->least < span->most;
 }

@@ -276,6 +276,8 @@ static void list_explained_variants(struct explainer *explainer)
         hwpick__arena_alloc(explainer->arena, count, sizeof(void *));
     for (size_t i = 0; all && list && i < count; i++) {
         const struct hwpick__series *series = hwpick__op_timings(op, i);
+        const struct hwpick__match *match = &op->variants[i].match;
+        const char *failure = match->verdict ? match->verdict->fault.failure : NULL;
         all[i] = (struct hwpick_candidate){
             .name = hwpick__arena_strdup(explainer->arena, variant_name(explainer, i)),
             .reason = loss_reason(explainer, i),
@@ -288,6 +290,10 @@ static void list_explained_variants(struct explainer *explainer)
             .allowed = is_allowed_here(explainer, i),
             .set_aside = is_aside_here(explainer, i),
             .checked = was_checked_here(explainer, i),
+            .unchecked = series && (!series->budget_ns || series->marks & HWPICK__MARK_UNCHECKED),
+            .wrong_answer =
+                hwpick__arena_strdup(explainer->arena, failure ? NULL : match->rejection),
+            .failure = hwpick__arena_strdup(explainer->arena, failure),
         };
         list[i] = &all[i];
     }

@@ -176,6 +176,9 @@ c_structs! {
         allowed: bool,
         set_aside: bool,
         checked: bool,
+        unchecked: bool,
+        wrong_answer: Text,
+        failure: Text,
     }
 
     hwpick_explanation {
