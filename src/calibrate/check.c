@@ -118,6 +118,7 @@ bool hwpick__check_variant(struct hwpick__session *session, unsigned variant,
     struct hwpick__answer *latest = &session->answers[HWPICK__LATEST];
     if (!hwpick__trial_answer(session, variant, session->has_baseline ? latest : baseline, timed))
         return false;
+    hwpick__fault_pass(session, variant, true);
     if (!variant)
         note_agreement(session, 0, 0);
     if (!session->has_baseline) {

@@ -23,7 +23,7 @@ static bool check_call(struct hwpick__session *session, const uint64_t *call, co
     bool is_new = false;
     for (unsigned variant = 0; !is_new && variant < session->variant_count; variant++)
         is_new = (!wanted || wanted[variant]) && hwpick__may_call(session, variant, call) &&
-                 (session->rechecks || !hwpick__has_answered(session, variant, call));
+                 (session->rechecks || !hwpick__was_checked_at(session, variant, call));
     if (!is_new)
         return true;
     if (!hwpick__trial_prepare(session, call))

@@ -48,32 +48,33 @@ static struct hwpick__attendance *outcome_at(struct hwpick__session *session, co
     return outcome;
 }
 
-static void note_pass(struct hwpick__session *session, unsigned variant, const uint64_t *call)
+static void note_pass(struct hwpick__session *session, unsigned variant, const uint64_t *call,
+                      bool checked)
 {
     struct hwpick__attendance *outcome = outcome_at(session, call);
     if (outcome)
-        hwpick__set_variant(outcome->passed, variant, true);
+        hwpick__set_variant(checked ? outcome->checked : outcome->passed, variant, true);
     hwpick__box_add(&session->contestants[variant].survived, call, session->space.dim_count);
 }
 
-void hwpick__fault_pass(struct hwpick__session *session, unsigned variant)
+void hwpick__fault_pass(struct hwpick__session *session, unsigned variant, bool checked)
 {
-    note_pass(session, variant, session->prepared.sizes);
+    note_pass(session, variant, session->prepared.sizes, checked);
 }
 
 void hwpick__fault_pass_site(struct hwpick__session *session, const struct hwpick__site *site)
 {
     for (unsigned variant = 0; variant < session->variant_count; variant++)
-        if (site->cells[variant].count)
-            note_pass(session, variant, site->call);
+        for (int checked = 0; site->cells[variant].count && checked < 2; checked++)
+            note_pass(session, variant, site->call, checked);
 }
 
-bool hwpick__has_answered(const struct hwpick__session *session, unsigned variant,
+bool hwpick__was_checked_at(const struct hwpick__session *session, unsigned variant,
                           const uint64_t *call)
 {
     for (size_t i = session->outcome_count; i-- > 0;)
         if (same_call(session, session->outcomes[i].call, call) &&
-            hwpick__is_variant_set(session->outcomes[i].passed, variant))
+            hwpick__is_variant_set(session->outcomes[i].checked, variant))
             return true;
     return false;
 }

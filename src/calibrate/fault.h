@@ -16,12 +16,11 @@ struct hwpick__place_text hwpick__place_text(const struct hwpick__dims *dims, co
 void hwpick__fault_reject(struct hwpick__session *session, unsigned variant, const char *fault,
                           const char *detail);
 void hwpick__fault_fail(struct hwpick__session *session, unsigned variant, const char *detail);
-/* Notes that it gave an answer. */
-void hwpick__fault_pass(struct hwpick__session *session, unsigned variant);
+/* Notes that it gave an answer, or after that, that the answer was `checked`. */
+void hwpick__fault_pass(struct hwpick__session *session, unsigned variant, bool checked);
 /* The same for a call that an earlier calibration timed. */
 void hwpick__fault_pass_site(struct hwpick__session *session, const struct hwpick__site *site);
-/* Whether the variant has answered the call in this session. */
-bool hwpick__has_answered(const struct hwpick__session *session, unsigned variant,
+bool hwpick__was_checked_at(const struct hwpick__session *session, unsigned variant,
                           const uint64_t *call);
 
 /* Whether the variant is running, is valid there, and no fault keeps it from the call. */

@@ -127,7 +127,7 @@ static bool probe_twice(struct hwpick__session *session, unsigned variant, const
 }
 
 /* Checks can share an input that is made afresh only if it comes out the same. */
-static bool cope_with_change(struct hwpick__session *session, unsigned variant, bool answers_differ)
+static void cope_with_change(struct hwpick__session *session, unsigned variant, bool answers_differ)
 {
     const struct hwpick__answer *first = &session->answers[HWPICK__REMEMBERED];
     struct hwpick__answer *again = &session->answers[HWPICK__LATEST];
@@ -135,17 +135,22 @@ static bool cope_with_change(struct hwpick__session *session, unsigned variant, 
     session->prepares_each_sample = true;
     if (!prepare_again(session, first, session->poison) ||
         !hwpick__trial_answer(session, variant, again, &timed))
-        return false;
+        return;
     session->prepares_each_check = hwpick__trial_agree(session, first, again);
-    /* One that is simply wrong is the checks' business. */
-    if (!session->prepares_each_check && answers_differ &&
-        hwpick__trial_prepare_anew(session, first->trial.sizes, first->input) &&
-        hwpick__check_variant(session, 0, &timed) && hwpick__check_variant(session, variant, &timed))
+    bool agrees = !answers_differ ||
+                  (hwpick__trial_prepare_anew(session, first->trial.sizes, first->input) &&
+                   hwpick__check_variant(session, 0, &timed) &&
+                   hwpick__check_variant(session, variant, &timed));
+    if (!session->contestants[variant].running) {
+        /* It was simply wrong. */
+        session->prepares_each_sample = session->prepares_each_check = false;
+        return;
+    }
+    if (answers_differ && agrees && !session->prepares_each_check)
         refuse_changed_input(session);
     hwpick__log(session->log, HWPICK_LOG_INFO,
                 "%s: `run` seems to change its input, so `prepare` comes before each call",
                 session->op->declaration.name);
-    return session->prepares_each_check;
 }
 
 static bool probe_prepared_inputs(struct hwpick__session *session)
@@ -169,7 +174,9 @@ static bool probe_prepared_inputs(struct hwpick__session *session)
                 continue;
             if (probe.answers_differ || probe.gap_ns > SUSPECT_GAP_NS ||
                 (gaps_ns[variant] > 0 && probe.gap_ns > SUSPECT_GROWTH * gaps_ns[variant]))
-                return cope_with_change(session, variant, probe.answers_differ);
+                cope_with_change(session, variant, probe.answers_differ);
+            if (session->prepares_each_sample)
+                return session->prepares_each_check;
             gaps_ns[variant] = probe.gap_ns;
         }
     }

@@ -65,10 +65,14 @@ static double gap_at(const struct hwpick__session *session, const struct hwpick_
 static bool was_outrun(const struct hwpick__session *session, unsigned variant)
 {
     const struct hwpick__site *largest = NULL;
-    double least_gap = INFINITY, top = 0;
+    double least_gap = INFINITY, top = 0, slowest_leader = -INFINITY;
     for (size_t i = 0; i < session->site_count; i++) {
         const struct hwpick__site *site = session->sites[i];
-        top = site->counts ? fmax(top, site->volume) : top;
+        unsigned leader = site->counts ? hwpick__site_leader(session, site) : HWPICK_NO_VARIANT;
+        if (leader != HWPICK_NO_VARIANT) {
+            top = fmax(top, site->volume);
+            slowest_leader = fmax(slowest_leader, site->cells[leader].log_ns);
+        }
         if (!site->cells[variant].count || !site->counts)
             continue;
         least_gap = fmin(least_gap, gap_at(session, site, variant));
@@ -76,7 +80,9 @@ static bool was_outrun(const struct hwpick__session *session, unsigned variant)
             largest = site;
     }
     return largest && largest->volume < top &&
-           gap_at(session, largest, variant) > fmax(least_gap, 0) + log(OUTRUN_RATIO);
+           (gap_at(session, largest, variant) > fmax(least_gap, 0) + log(OUTRUN_RATIO) ||
+            (session->contestants[variant].valid &&
+             largest->cells[variant].log_ns > slowest_leader + 4 * log(OUTRUN_RATIO)));
 }
 
 static bool lies_beyond(const struct hwpick__session *session, const uint64_t *call)
@@ -97,9 +103,10 @@ static bool lies_beyond(const struct hwpick__session *session, const uint64_t *c
 static size_t add_old_points(const struct hwpick__session *session, struct hwpick__packed old,
                              struct hwpick__point *points, size_t count)
 {
+    bool takes_all = !count;
     for (struct hwpick__point point; hwpick__packed_next(&old, &point);)
-        if (session->resumes ? !hwpick__space_allows(&session->space, point.dims)
-                             : lies_beyond(session, point.dims))
+        if (takes_all || (session->resumes ? !hwpick__space_allows(&session->space, point.dims)
+                                           : lies_beyond(session, point.dims)))
             points[count++] = point;
     return count;
 }
@@ -149,12 +156,24 @@ static double setup_cost_ns(const struct hwpick__contestant *contestant,
     return contestant->setup_ns + (extra_ns > steady_ns / 2 ? extra_ns : 0);
 }
 
+/* Its series would yield to the old one, and then the start would not be counted. */
+static bool is_empty_start(const struct hwpick__session *session, unsigned variant)
+{
+    const struct hwpick__series *old = hwpick__op_timings(session->op, variant);
+    struct hwpick__point point;
+    size_t i = 0;
+    while (i < session->site_count && !hwpick__site_point(session->sites[i], variant, &point))
+        i++;
+    return session->at_start && old && old->budget_ns &&
+           (i == session->site_count || !session->contestants[variant].checked.filled);
+}
+
 static struct hwpick__series *timings_of(const struct hwpick__session *session, unsigned variant)
 {
     const struct hwpick__contestant *contestant = &session->contestants[variant];
     const struct hwpick__series *old =
-        (session->resumes || session->status == HWPICK_ERR_CANCELLED) && !session->op->lender &&
-                !session->op->variants[variant].match.other_build
+        (session->resumes || session->status == HWPICK_ERR_CANCELLED || is_empty_start(session, variant)) &&
+                !session->op->lender && !session->op->variants[variant].match.other_build
             ? hwpick__op_timings(session->op, variant)
             : NULL;
     /* Those that their file has lost add nothing. */
@@ -184,7 +203,7 @@ static struct hwpick__series *timings_of(const struct hwpick__session *session, 
         series->setup_ps = old->setup_ps;
     }
     /* With no points of its own, the series yields to the old one as it is. */
-    if (old && (count || session->resumes))
+    if (old && (count || session->at_start))
         count = add_old_points(session, old->points, points, count);
     hwpick__points_sort(points, count);
     return hwpick__series_fill(series, points, count);

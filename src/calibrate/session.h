@@ -86,10 +86,11 @@ enum {
     HWPICK__ANSWERS
 };
 
-/* Which variants answered a call, and which failed on it. */
+/* Which variants answered a call, failed on it, or were checked there. */
 struct hwpick__attendance {
     uint64_t call[HWPICK_MAX_DIMS];
     uint64_t passed[HWPICK_MAX_VARIANTS / 64], failed[HWPICK_MAX_VARIANTS / 64];
+    uint64_t checked[HWPICK_MAX_VARIANTS / 64];
 };
 
 static inline bool hwpick__is_variant_set(const uint64_t *bits, unsigned variant)

@@ -301,7 +301,7 @@ bool hwpick__trial_answer(struct hwpick__session *session, unsigned variant,
         contestant->largest_volume = volume;
         contestant->largest_ns = contestant->expected_ns;
     }
-    hwpick__fault_pass(session, variant);
+    hwpick__fault_pass(session, variant, false);
     if (overran(session, answer))
         hwpick__fault_reject(session, variant, "wrote past the end of its output",
                              session->prepared.output_bytes ? NULL

@@ -168,10 +168,12 @@ static float rule_loss(const struct quiz_writer *writer, const uint64_t *call)
     const struct hwpick__model_params *params = &writer->model->params;
     const struct hwpick__estimate *own = &writer->estimates[params->rule(params->user, call)];
     const struct hwpick__estimate *best = &writer->estimates[writer->offers[0]];
-    if (own == best || !own->known)
+    if (!own->known || writer->offer_count < 2)
         return 0;
+    if (own == best)
+        return (float)-fmin(knob("N",0) * own->doubt, 0.3);
     double gap = fmax(own->total, own->timed ? 0 : own->onward) - best->total;
-    return (float)fmin(fmax(gap - RULE_DOUBTS * hypot(own->doubt, best->doubt), 0), GREATEST_LOSS);
+    return (float)fmin(fmax(gap - RULE_DOUBTS * hypot(own->doubt, best->doubt), -knob("M",0.3)), GREATEST_LOSS);
 }
 
 /* About the call whose offers are listed. */

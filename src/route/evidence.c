@@ -52,11 +52,22 @@ static bool has_died(const struct hwpick__lane *lane, size_t variant)
     return lane->verdicts[variant] && lane->verdicts[variant]->fault.barred;
 }
 
+/* Its failures take many boxes, so they follow some border that boxes cannot draw. */
+static bool fails_unpredictably(const struct hwpick__lane *lane, size_t variant)
+{
+    struct hwpick__zone aside = lane->entrants[variant].aside;
+    size_t boxes = 0;
+    for (size_t i = 0; i < aside.count; i++)
+        boxes += lane->bounds[aside.first + i].ends;
+    return boxes > HWPICK__MAX_BOXES / 2;
+}
+
 /* One that has died is not known to be safe wherever it is valid. */
 static bool is_guarded(const struct hwpick__lane *lane, size_t variant)
 {
     return variant && lane->entrants[variant].when &&
-           (!lane->basis.op->variants[variant].valid || has_died(lane, variant));
+           (!lane->basis.op->variants[variant].valid || has_died(lane, variant) ||
+            fails_unpredictably(lane, variant));
 }
 
 /* Bit 2 * dim is a dimension's low side, and the next its high one. */
@@ -218,7 +229,9 @@ static void find_proven(struct weigher *weigher, size_t variant)
     for (size_t dim = 0; rank > MOST_DIMS_ALL_PROVEN && dim < rank; dim++)
         for (int side = 0; side < 2 && !(hwpick__guard_dims(entrant->when) >> dim & 1); side++)
             open_side(&box, dim, side);
-    entrant->binding = remnant_of(weigher, entrant->when, series->summary.tried_terms);
+    entrant->binding = fails_unpredictably(weigher->lane, variant) || has_died(weigher->lane, variant)
+                           ? entrant->when
+                           : remnant_of(weigher, entrant->when, series->summary.tried_terms);
     add_to_zone(weigher, &entrant->proven, &box, entrant->binding != NULL);
     narrow_box(&weigher->fence, &box, rank);
 }

@@ -7,21 +7,20 @@
 
 static bool lane_allows(void *user, size_t variant, const uint64_t *call)
 {
-    return hwpick__guard_holds(((const struct hwpick__lane *)user)->entrants[variant].valid, call);
+    const struct hwpick__lane *lane = user;
+    const struct hwpick__series *verdict = variant ? lane->verdicts[variant] : NULL;
+    return hwpick__guard_holds(lane->entrants[variant].valid, call) &&
+           !(verdict && hwpick__boxes_hold(verdict->fault.aside, call, lane->basis.model.dims->count));
 }
 
 static unsigned lane_rule(void *user, const uint64_t *call)
 {
     const struct hwpick__lane *lane = user;
-    for (unsigned variant = (unsigned)lane->basis.op->variant_count - 1; variant; variant--) {
-        const struct hwpick__series *verdict = lane->verdicts[variant];
-        if (lane->entrants[variant].eligible && lane_allows(user, variant, call) &&
-            hwpick__guard_holds(lane->entrants[variant].when, call) &&
-            !(verdict &&
-              hwpick__boxes_hold(verdict->fault.aside, call, lane->basis.model.dims->count)))
-            return variant;
-    }
-    return 0;
+    unsigned variant = (unsigned)lane->basis.op->variant_count - 1;
+    while (variant && !(lane->entrants[variant].eligible && lane_allows(user, variant, call) &&
+                        hwpick__guard_holds(lane->entrants[variant].when, call)))
+        variant--;
+    return variant;
 }
 
 void hwpick__lane_init(struct hwpick__lane *lane, struct hwpick__arena *arena,

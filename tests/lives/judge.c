@@ -44,7 +44,7 @@ bool serves(const struct life *life, unsigned index, const uint64_t *call)
         return false;
     return among(script, variant->valid, call) && !among(script, variant->wrong, call) &&
            !among(script, variant->fails, call) && !among(script, variant->crashes, call) &&
-           index != events_of(life)->failing &&
+           !(index == events_of(life)->failing && life->history->saw_failing) &&
            !life->history->of[events_of(life)->build][index].answered_wrong;
 }
 

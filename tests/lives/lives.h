@@ -113,6 +113,7 @@ struct history {
 
     /* The latest start. */
     bool lived, picks_round_fault;
+    bool saw_failing; /* It called the variant that fails throughout. */
     uint64_t runs;
     struct score within, beyond;
 

@@ -28,6 +28,8 @@ struct process {
     double now_ns, slowdown;
     bool warm[MOST_VARIANTS], answered_wrong[MOST_VARIANTS];
     struct latest latest;
+    uint64_t input;             /* Of the latest check, */
+    unsigned answering, erring; /* and the variants that have had it. */
 };
 
 static void die(void)
@@ -105,6 +107,23 @@ static bool note(struct process *process, bool *noted, const char *what)
     return before;
 }
 
+/* A wrong answer can be known once another variant has answered on the same input. */
+static void compare_answers(struct process *process, const struct hwpick_trial *trial)
+{
+    if (trial->input != process->input)
+        process->answering = process->erring = 0;
+    process->input = trial->input;
+    process->answering |= 1u << trial->variant;
+    process->erring |= (unsigned)process->latest.wrong << trial->variant;
+    for (unsigned i = 0; process->answering & (process->answering - 1) && i < MOST_VARIANTS; i++) {
+        if (process->erring >> i & 1 && !process->answered_wrong[i])
+            tell(process->life, "  v%u gave a wrong answer at %" PRIu64 ", %" PRIu64, i,
+                 trial->sizes[0], trial->sizes[1]);
+        process->answered_wrong[i] |= process->erring >> i & 1;
+        process->life->history->of[process->due.build][i].answered_wrong |= process->answered_wrong[i];
+    }
+}
+
 static int run(struct hwpick_trial *trial)
 {
     struct process *process = trial->user;
@@ -132,13 +151,12 @@ static int run(struct hwpick_trial *trial)
         note(process, &(bool){false}, "failed once");
         return 1;
     }
+    history->saw_failing |= variant == process->due.failing;
     if (latest->fails)
         return 1;
     trial->result = trial->input + trial->sizes[0] + (latest->wrong ? variant : 0);
-    if (latest->wrong && trial->checking) {
-        note(process, &process->answered_wrong[variant], "gave a wrong answer");
-        history->of[build][variant].answered_wrong = true;
-    }
+    if (trial->checking)
+        compare_answers(process, trial);
     return 0;
 }
 
@@ -268,6 +286,7 @@ void play_start(struct life *life)
 {
     life->history->lived = false;
     life->history->runs = 0;
+    life->history->saw_failing = false;
     if (!may_die(life)) {
         play_here(life);
         return;
