@@ -117,7 +117,7 @@ static json_t *explanation_json(const struct stored *stored, const uint64_t *cal
 {
     json_t *sizes = call_json(&stored->dims, call);
     /* clang-format off */
-    return json_pack("{sO so ss so so so so so so so sb sb sb sb so so so so so}",
+    return json_pack("{sO so ss so so so so so so so sb sb sb sb so so so so so so}",
         "size", json_array_get(sizes, 0),
         "variant", jsonl_text(hwpick_op_variant_name(stored->op, explanation->variant)),
         "source", hwpick_source_name(explanation->source),
@@ -132,6 +132,7 @@ static json_t *explanation_json(const struct stored *stored, const uint64_t *cal
         "partial", explanation->partial,
         "extrapolated", explanation->extrapolated,
         "disturbed", explanation->disturbed,
+        "checks", jsonl_text(explanation->checks),
         "borrowed_from", jsonl_text(explanation->borrowed_from),
         "core", core_json(explanation->core),
         "offload", offload_json(explanation),

@@ -99,6 +99,9 @@ struct hwpick_explanation {
 
     /* Bit i: dimension i was consulted on the way to this answer. */
     uint64_t deciding_dims;
+
+    /* How far a calibration compared answers with the reference's, for a person. NULL: none did. */
+    const char *checks;
 };
 
 /* Takes `sizes` as hwpick_pick_n() does, but refuses a real that is not finite and an index that is

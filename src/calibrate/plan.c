@@ -268,6 +268,10 @@ static double allowance_ns(const struct hwpick__session *session, const struct h
         most_ns = fmax(most_ns, DOUBTED_SHARE * budget_ns);
     if (frontier)
         most_ns = fmax(most_ns, LAGGARD_SHARE * budget_ns);
+    /* In a program that makes few calls, it may win for want of the leader's set-up. */
+    double setup_ns =
+        session->contestants[plan->leader].setup_ns - session->contestants[variant].setup_ns;
+    most_ns = fmax(most_ns, fmin(4 * setup_ns, RULED_SHARE * budget_ns));
     /* A rule stands until its variant has lost. */
     bool is_ruled = variant == ruled_variant(session, plan);
     if (is_ruled && session->has_rules)

@@ -203,8 +203,11 @@ static struct hwpick__series *timings_of(const struct hwpick__session *session, 
         series->setup_ps = old->setup_ps;
     }
     /* With no points of its own, the series yields to the old one as it is. */
+    size_t own_count = count;
     if (old && (count || session->at_start))
         count = add_old_points(session, old->points, points, count);
+    if (count > own_count && session->status == HWPICK_ERR_CANCELLED && !session->resumes)
+        series->coverage.asked = NULL;
     hwpick__points_sort(points, count);
     return hwpick__series_fill(series, points, count);
 }

@@ -31,6 +31,9 @@ static bool is_fit_to_resume(const struct hwpick__session *session,
     bool is_unchecked = session->params.flags & HWPICK_CALIBRATE_NO_CHECK;
     if (!series->points.count || is_unchecked != !!(series->marks & HWPICK__MARK_UNCHECKED))
         return false;
+    /* It holds older points too, which it was to replace. */
+    if (series->marks & HWPICK__MARK_INTERRUPTED && !series->coverage.asked)
+        return false;
     bool is_cut_short = series->marks & (HWPICK__MARK_SHORT | HWPICK__MARK_INTERRUPTED);
     if (session->at_start)
         return is_cut_short || !(series->marks & HWPICK__MARK_DISTURBED);

@@ -34,7 +34,7 @@ bool hwpick__retry_is_due(const hwpick_op *op, size_t variant)
     if (!verdict || !could_run(op, variant))
         return false;
     return match->may_be_mended ||
-           (failure_of(verdict) && !verdict->fault.barred &&
+           (failure_of(verdict) && !verdict->fault.barred && !op->has_had_start_up &&
             (verdict->fault.tries < HWPICK__MOST_STARTS ||
              hwpick__unix_us() - verdict->updated_us > RETRY_FAILURES_AFTER_US));
 }
@@ -183,7 +183,7 @@ static void retry_failures_of(struct hwpick__session *session, unsigned variant)
 static void close_in_on_failure(struct hwpick__session *session, unsigned variant,
                                 const uint64_t *failed, size_t dim, bool upwards)
 {
-    const struct hwpick__extent *extent = &session->space.dims[dim];
+    const struct hwpick__axis_extent *extent = &session->space.dims[dim];
     uint64_t call[HWPICK_MAX_DIMS], bad = failed[dim] / extent->step;
     uint64_t good = upwards ? bad + 2 : bad / 4;
     memcpy(call, failed, sizeof call);

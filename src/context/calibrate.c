@@ -245,7 +245,12 @@ static hwpick_status calibrate_at_start(struct start_up *start)
     if (!needed)
         return save_grown_tree(start);
     status = await_turn(start, &needed);
-    return status == HWPICK_OK && needed ? measure_and_save(start) : status;
+    if (status == HWPICK_OK && needed)
+        status = measure_and_save(start);
+    hwpick__mutex_lock(&start->context->mutex);
+    start->op->has_had_start_up |= status == HWPICK_OK || status == HWPICK_ERR_WORKLOAD;
+    hwpick__mutex_unlock(&start->context->mutex);
+    return status;
 }
 
 hwpick_status hwpick_calibrate_if_needed(hwpick_op *op, const struct hwpick_workload *workload,

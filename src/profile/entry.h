@@ -23,7 +23,7 @@ enum hwpick__mark {
 
 /* How far the calibration of a series has come. Texts are boxes: see box.h. */
 struct hwpick__coverage {
-    const char *asked;   /* The workload's range. */
+    const char *asked;   /* The workload's range. NULL: not all points are of it. */
     const char *checked; /* The calls at which its answers were compared. NULL: its points. */
     uint64_t workload;   /* A digest of what else chooses the calls. */
     uint64_t short_checks, round_checks; /* The first of each kind that is still to do. */

@@ -332,32 +332,31 @@ static void write_timings_note(struct explainer *explainer, size_t variant)
     }
 }
 
-static void write_checks_note(struct explainer *explainer)
+static const char *describe_checks(struct explainer *explainer)
 {
     const hwpick_op *op = explainer->op;
     const struct hwpick__series *series = explainer->lane->timings[0];
-    struct hwpick__box checked, asked;
-    if (!series || !series->budget_ns)
-        return;
-    if (series->marks & HWPICK__MARK_UNCHECKED)
-        hwpick__buffer_puts(&explainer->phrase, "no answers were checked");
-    hwpick__series_checked(series, op->dims.count, &checked);
-    if (!checked.filled || !op->dims.count)
-        return;
-    hwpick__buffer_puts(&explainer->phrase, "answers were checked against the reference up to");
+    struct hwpick__box checked = {0}, asked;
+    if (series)
+        hwpick__series_checked(series, op->dims.count, &checked);
+    if (!checked.filled)
+        return NULL;
+    hwpick__buffer_puts(&explainer->phrase, "against the reference");
+    hwpick__buffer_puts(&explainer->phrase, op->dims.count ? " up to" : "");
     hwpick__call_write(&op->dims, checked.high, &explainer->phrase);
     if (hwpick__box_read(series->coverage.asked, op->dims.count, &asked) &&
-        !hwpick__box_holds(&checked, asked.high, op->dims.count) &&
-        series->marks & HWPICK__MARK_SHORT)
-        hwpick__buffer_puts(&explainer->phrase, ", where the budget ended");
+        !hwpick__box_holds(&checked, asked.high, op->dims.count)) {
+        hwpick__buffer_puts(&explainer->phrase, ", of a range that ends at");
+        hwpick__call_write(&op->dims, asked.high, &explainer->phrase);
+    }
+    return finish_phrase(explainer);
 }
 
 static void add_calibration_notes(struct explainer *explainer, const char **notes)
 {
     const hwpick_op *op = explainer->op;
-    write_checks_note(explainer);
-    if (explainer->phrase.len)
-        notes[explainer->out->note_count++] = finish_phrase(explainer);
+    if (explainer->lane->timings[0] && explainer->lane->timings[0]->marks & HWPICK__MARK_UNCHECKED)
+        notes[explainer->out->note_count++] = "no answers were checked";
     /* It makes a new calibration seem to have done nothing. */
     bool rejected = false;
     for (size_t i = 0; i < op->declaration.variant_count; i++)
@@ -501,6 +500,8 @@ static void write_text(const struct explainer *explainer, struct hwpick__buffer 
                 candidate->time_ns < 0 ? "-" : hwpick__duration_text(candidate->time_ns).text);
         hwpick__buffer_printf(text, "%s\n", candidate->reason);
     }
+    if (out->checks)
+        hwpick__buffer_printf(text, "  checked: %s\n", out->checks);
     for (size_t i = 0; i < out->note_count; i++)
         hwpick__buffer_printf(text, "  note: %s\n", out->notes[i]);
     for (size_t i = 0; i < out->unmatched_count; i++)
@@ -530,6 +531,7 @@ static hwpick_status explain(struct explainer *explainer)
         return status;
     out->offload_text = out->offload ? finish_phrase(explainer) : NULL;
     list_explained_variants(explainer);
+    out->checks = describe_checks(explainer);
     list_notes(explainer);
     list_unmatched(explainer);
     if (explainer->arena->failed)

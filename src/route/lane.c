@@ -139,6 +139,7 @@ struct hwpick__standing hwpick__lane_weigh(struct hwpick__lane *lane, const uint
     for (unsigned i = 0; own->known && i < lane->basis.op->variant_count; i++) {
         if (i == chosen || !lane->entrants[i].eligible || (allowed && !allowed[i]) ||
             !hwpick__lane_has_figure(lane, i, chosen) || !lane_allows(lane, i, call) ||
+            hwpick__is_held_back(lane, i, call) ||
             (best && lane->estimates[i].total >= best->total))
             continue;
         best = &lane->estimates[i];

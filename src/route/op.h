@@ -63,6 +63,7 @@ struct hwpick_op {
     struct hwpick__pins pins;
     struct hwpick__controls controls;
     struct hwpick__lane lanes[2]; /* What each shelf's ladder was made from. */
+    bool has_had_start_up;        /* What that left undone waits for the next process. */
     bool has_lost_timings;        /* And the log has been told. */
 };
 

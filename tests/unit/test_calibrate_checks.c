@@ -264,8 +264,13 @@ static void a_faulty_workload_is_blamed_and_changes_nothing(void **state)
     assert_int_equal(rig_explain(&rig, 100)->source, HWPICK_SOURCE_RULE);
     assert_true(hwpick_op_eligible(rig.op, 1));
 
-    assert_ok(hwpick_calibrate(rig.op, WORKLOAD(&rig, .run = answer_nothing), NULL));
-    assert_contains(rig.log.text, "no variant was checked");
+    assert_fails(hwpick_calibrate(rig.op, WORKLOAD(&rig, .run = answer_nothing), NULL),
+                 HWPICK_ERR_WORKLOAD, "the workload gives no answer");
+    assert_int_equal(rig_explain(&rig, 100)->source, HWPICK_SOURCE_RULE);
+    assert_ok(hwpick_calibrate(rig.op, WORKLOAD(&rig, .run = answer_nothing),
+                               HWPICK_CALIBRATE(.flags = HWPICK_CALIBRATE_NO_CHECK)));
+    assert_contains(rig_explain(&rig, 100)->text, "note: no answers were checked");
+    assert_null(rig_explain(&rig, 100)->checks);
     rig_close(&rig);
 }
 
@@ -295,7 +300,7 @@ static bool stop_at_large_sizes(void *user, const struct hwpick_progress *progre
 {
     (void)user;
     assert_true(progress->spent_ns < progress->budget_ns);
-    return progress->sizes[0] < 20000;
+    return progress->stage == HWPICK_STAGE_CHECKING || progress->sizes[0] < 20000;
 }
 
 static double reversed_cost(struct rig *rig, unsigned variant, const uint64_t *dims)
@@ -343,7 +348,8 @@ static void start_up_calibrates_once_and_again_only_with_cause(void **state)
     (void)state;
     uint64_t brief_ns = 50 * HWPICK_MS;
     assert_true(start_program(WORK_OP, 1024 * MIB, brief_ns) > 0);
-    assert_true(start_program(WORK_OP, 1024 * MIB, brief_ns) == 0);
+    for (int start = 1; start_program(WORK_OP, 1024 * MIB, brief_ns) > 0; start++)
+        assert_at_most(start, 7);
     /* The range was not covered, and now there is time to. */
     assert_true(start_program(WORK_OP, 64 * MIB, 0) > 0);
     assert_true(start_program(WORK_OP, 64 * MIB, 100000 * HWPICK_MS) == 0);
@@ -354,7 +360,8 @@ static void start_up_calibrates_once_and_again_only_with_cause(void **state)
     const struct hwpick_op_params *next =
         HWPICK_OP(.name = "work", .dims = "n", HWPICK_VARIANTS(rewritten));
     assert_true(start_program(next, 64 * MIB, brief_ns) > 0);
-    assert_true(start_program(next, 64 * MIB, brief_ns) == 0);
+    for (int start = 1; start_program(next, 64 * MIB, brief_ns) > 0; start++)
+        assert_at_most(start, 7);
     assert_contains(read_file("rig.profile"), "series good budget_ns=2000000000");
     assert_contains(read_file("rig.profile"), "series fast version=1 budget_ns=50000000");
 }

@@ -282,12 +282,13 @@ static void unseen_sizes_cost_no_measurement_and_extrapolation_is_said(void **st
     assert_false(rig_explain(&rig, 300)->extrapolated);
     assert_true(rig_explain(&rig, 0)->extrapolated);
     assert_string_equal(
-        rig_explain(&rig, 1 << 30)->text,
-        "count bytes=1Gi: threads (measured, extrapolated)\n"
-        "  why: 1.51 us a call at the edge of the measured range, 1.32x as fast as scalar\n"
-        "  scalar   2.00 us  takes 1.32x as long\n"
-        "  vector   3.00 us  takes 1.98x as long\n"
-        "  threads  1.51 us  chosen\n"
+        rig_explain(&rig, 600)->text,
+        "count bytes=600: scalar (measured, extrapolated)\n"
+        "  why: 2.00 us a call at the edge of the measured range, 1.50x as fast as vector\n"
+        "  scalar   2.00 us  chosen\n"
+        "  vector   3.00 us  takes 1.50x as long\n"
+        "  threads  1.51 us  was not checked and timed on calls like this one, and its rule does "
+        "not hold: bytes >= 1Mi && bytes != 2Mi\n"
         "  missing        -  needs cpu.threads < 1, which does not hold here\n");
     assert_int_equal(rig.calls, 0);
     rig_close(&rig);

@@ -303,7 +303,7 @@ static void a_gpu_that_never_wins_has_no_threshold(void **state)
     (void)state;
     struct rig rig = {.cost_ns = slow_link_cost_ns};
     open_scan(&rig, RTX_4090, NULL, &by_bytes);
-    rig_import(&rig, 64 * MI, 3);
+    rig_import(&rig, 512 * MI, 3);
     check_reason(rig.op, 1024 * MI, 0, HWPICK_OFFLOAD_UNDER_THRESHOLD,
                  "is not measured faster at this size or above");
     assert_true(rig_explain(&rig, 1)->offload_from == 0);

@@ -74,7 +74,7 @@ static PyObject *from_offload(const struct hwpick_explanation *why)
 static PyObject *from_explanation(const struct operation *op, const uint64_t *sizes,
                                   const struct hwpick_explanation *why)
 {
-    return record("Explanation", "{sN sN ss sN sN sN sN sN sN sN sN sN sN sN sN sN sN sN}",
+    return record("Explanation", "{sN sN ss sN sN sN sN sN sN sN sN sN sN sN sN sN sN sN sN}",
                   "sizes", from_call(op, sizes),
                   "variant", from_text(hwpick_op_variant_name(op->handle, why->variant)),
                   "source", hwpick_source_name(why->source),
@@ -92,6 +92,7 @@ static PyObject *from_explanation(const struct operation *op, const uint64_t *si
                   "notes", from_texts(why->notes, why->note_count),
                   "unmatched", from_texts(why->unmatched, why->unmatched_count),
                   "text", from_text(why->text),
+                  "checks", from_text(why->checks),
                   "deciding_dims", from_dim_bits(op->handle, why->deciding_dims));
 }
 

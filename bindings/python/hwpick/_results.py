@@ -58,6 +58,7 @@ class Explanation:
     unmatched: tuple[str, ...]
     text: str = field(repr=False)
     deciding_dims: tuple[str, ...] = ()
+    checks: str | None = None
 
     def __str__(self) -> str:
         return self.text.rstrip("\n")

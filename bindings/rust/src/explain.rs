@@ -42,6 +42,8 @@ pub struct Explanation {
     pub borrowed_from: Option<String>,
     /// The indexes of the dimensions that were consulted on the way to this answer.
     pub deciding_dims: Vec<usize>,
+    /// How far a calibration compared answers with the reference's, if one did.
+    pub checks: Option<String>,
     text: String,
 }
 
@@ -217,6 +219,7 @@ impl Explanation {
                     from: (raw.offload_from > 0).then(|| convert::size(raw.offload_from)),
                 }),
                 borrowed_from: optional_text(raw.borrowed_from),
+                checks: optional_text(raw.checks),
                 deciding_dims: indexes(raw.deciding_dims),
                 text: text(raw.text),
             }

@@ -204,6 +204,7 @@ c_structs! {
         offload_from: u64,
         borrowed_from: Text,
         deciding_dims: u64,
+        checks: Text,
     }
 
     hwpick_route {
