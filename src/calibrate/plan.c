@@ -2,7 +2,6 @@
 #include "calibrate/search.h"
 
 #include "calibrate/fault.h"
-#include "model/parts.h"
 
 #include <math.h>
 #include <string.h>
@@ -28,7 +27,7 @@
 #define RULED_SHARE 0.01
 /* The octaves that a slope is taken over, at least, and how much steeper it may become. */
 #define LEAST_SLOPE_SPAN 0.7
-#define STEEPENING knob("D", 1.3)
+#define STEEPENING 1.3
 
 static bool session_valid(void *user, size_t variant, const uint64_t *call)
 {

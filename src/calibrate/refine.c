@@ -3,7 +3,6 @@
 #include "calibrate/search.h"
 
 #include "calibrate/fault.h"
-#include "model/parts.h"
 #include "stats/random.h"
 
 #include <math.h>
@@ -12,8 +11,8 @@
 /* Calibration ends when as much time again would prevent less than this mean slowdown. A budget
  * above the usual one for each dimension lowers the bar, and so little time is never worth saving.
  */
-#define WORTH_OF_DOUBLING knob("H",0.004)
-#define WORTH_BY_NOISE knob("I",0.3) /* Most of what noise makes doubtful is ties. */
+#define WORTH_OF_DOUBLING 0.004
+#define WORTH_BY_NOISE 0.3 /* Most of what noise makes doubtful is ties. */
 #define USUAL_BUDGET_NS 2e9
 #define TRIFLE_NS 2e7
 /* A step must prevent this much slowdown on average, or this much over a site's share of the calls.

@@ -4,7 +4,6 @@
 #include "calibrate/fault.h"
 #include "calibrate/need.h"
 #include "calibrate/series.h"
-#include "model/parts.h"
 #include "profile/fetch.h"
 #include "route/evidence.h"
 
@@ -13,7 +12,7 @@
 
 #define DISTURBED_SHARE 0.2
 /* A mean slowdown that is worth another start's budget. */
-#define WORTHWHILE_GAIN knob("E", 0.005)
+#define WORTHWHILE_GAIN 0.005
 /* A variant that has lost so much ground on the leader will not make it up. */
 #define OUTRUN_RATIO 3
 

@@ -292,7 +292,7 @@ bool hwpick__trial_answer(struct hwpick__session *session, unsigned variant,
         if (end == RUN_FAILED)
             continue;
         if (!(contestant->first_call_ns > 0))
-            contestant->first_call_ns = fmax(timed->ns, 1e-3);
+            contestant->first_call_ns = attempt.was_joined ? 1e-3 : fmax(timed->ns, 1e-3);
         contestant->expected_ns = ns;
         again = hwpick__budget_doubts(session->budget, &attempt, ns);
     }

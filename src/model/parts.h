@@ -4,8 +4,6 @@
 
 #include "model/model.h"
 
-#include <stdlib.h>
-static inline double knob(const char *n, double d){const char*e=0; static __thread const char *nn; static __thread double v; if (nn!=n){e=getenv(n); nn=n; v=e?atof(e):d;} return v;}
 /* Sets of variants are arrays of bits. */
 static inline bool hwpick__has_variant(const uint64_t *set, size_t variant)
 {

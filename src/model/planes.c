@@ -17,7 +17,8 @@ enum { FETCHED_CALLS = 6, FETCHED_AMONG = 256 };
 #define DOUBT_BY_SPREAD 0.6
 /* A gap may lie beyond those of its points by this share of their range. */
 #define GAP_SLACK 0.3
-#define FLOOR_SLACK knob("J",0.1)
+/* A time may lie below the least of its points by this, as a logarithm. */
+#define FLOOR_SLACK 0.1
 /* In octaves above its points. */
 #define FURTHEST_UNTIMED 1
 

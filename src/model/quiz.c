@@ -18,15 +18,16 @@ enum { BISECTIONS = 12, SOLID_SAMPLES = 3, SOLID_ERRORS = 5, MOST_DRAWS_A_CALL =
 /* A variant that only some calls have is on offer this much more often than it was timed. */
 #define OFFER_BOOST 1.5
 /* What a test adds to a pick, and the most that it is taken to add to a call. */
-#define TEST_NS knob("G",1.5)
+#define TEST_NS 1.5
 #define GREATEST_TOLL 0.02
 /* What a drawn call takes, with its part in growing the tree. It is not measured, so that the same
  * timings give the same tree on every machine. */
 #define DRAW_NS 4000
 #define DRAW_NS_A_VARIANT 250
-#define DRAWS_SHARE_OF_BUDGET knob("F",0.25)
-/* The rules have the benefit of so much of the model's doubt. */
-#define RULE_DOUBTS knob("A", 0.5)
+#define DRAWS_SHARE_OF_BUDGET 0.25
+/* The rules have the benefit of so much of the model's doubt, and less where it agrees. */
+#define RULE_DOUBTS 0.5
+#define AGREEING_RULE_DOUBTS 0.1
 
 /* In few dimensions the timed calls map the space. In many they are a sample of the calls to come,
  * and a variant that one lacks may well serve the next. */
@@ -163,6 +164,7 @@ static void add_question(struct quiz_writer *writer, float weight, float miss)
             --writer->offer_count - preferred);
 }
 
+/* Where the model is in doubt, following it has a risk of its own, so this may be negative. */
 static float rule_loss(const struct quiz_writer *writer, const uint64_t *call)
 {
     const struct hwpick__model_params *params = &writer->model->params;
@@ -170,10 +172,9 @@ static float rule_loss(const struct quiz_writer *writer, const uint64_t *call)
     const struct hwpick__estimate *best = &writer->estimates[writer->offers[0]];
     if (!own->known || writer->offer_count < 2)
         return 0;
-    if (own == best)
-        return (float)-fmin(knob("N",0) * own->doubt, 0.3);
-    double gap = fmax(own->total, own->timed ? 0 : own->onward) - best->total;
-    return (float)fmin(fmax(gap - RULE_DOUBTS * hypot(own->doubt, best->doubt), -knob("M",0.3)), GREATEST_LOSS);
+    double loss = own == best ? -AGREEING_RULE_DOUBTS * own->doubt
+                              : own->total - best->total - RULE_DOUBTS * hypot(own->doubt, best->doubt);
+    return (float)fmin(fmax(loss, -writer->style->drawn_miss), GREATEST_LOSS);
 }
 
 /* About the call whose offers are listed. */

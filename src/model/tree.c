@@ -14,11 +14,10 @@ enum { UNEVEN_DEPTH = 24 };
 /* In log cost times octaves. On real noisy sweeps any limit from 0.04 to 0.15 scores about the
  * same, and a low one spares narrow ranges. */
 #define MOST_ZIGZAG_PRICE 0.045
-/* Asking the rules takes as long as so many tests. */
-#define RULE_TESTS knob("B", 1)
 /* A leaf loses more on calls to come than on its questions, by about so many drawn calls. */
-#define LEAF_OPTIMISM knob("C", 0.7)
-#define ROUGH_OPTIMISM knob("L",4)
+#define LEAF_OPTIMISM 0.7
+/* And so many times that while the calibration is rough. */
+#define ROUGH_OPTIMISM 4
 
 struct grown_node {
     struct hwpick__fork fork; /* Its `otherwise` is among these nodes. */
@@ -85,7 +84,7 @@ static bool grow_node(struct tree_grower *grower, uint32_t *questions, size_t co
     for (size_t i = 0, words = grower->model->set_words; i < count; i++) {
         const struct hwpick__question *question = &grower->quiz.questions[questions[i]];
         node->toll += question->weight * question->toll;
-        node->rule_loss += question->weight * (question->rule_loss + RULE_TESTS * question->toll);
+        node->rule_loss += question->weight * question->rule_loss;
         for (size_t word = 0; word < words; word++)
             node->asked[word] |= ~grower->quiz.barred[questions[i] * words + word];
     }
@@ -132,7 +131,8 @@ static double yield_to_rules(struct tree_grower *grower, size_t at, size_t *leav
                                : node->toll + yield_to_rules(grower, at + 1, &below);
     if (!node->pruned)
         loss += yield_to_rules(grower, node->fork.otherwise, &below);
-    double ruled = node->rule_loss + optimism * knob("K",0.5);
+    /* Asking the rules takes a pick longer, which matters once the timings can be relied on. */
+    double ruled = node->rule_loss + optimism / 2 + (grower->model->is_rough ? 0 : node->toll);
     node->yields = ruled < loss - 1e-9;
     node->pruned |= node->yields;
     *leaves += node->yields ? 1 : below;

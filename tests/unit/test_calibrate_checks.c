@@ -300,7 +300,8 @@ static bool stop_at_large_sizes(void *user, const struct hwpick_progress *progre
 {
     (void)user;
     assert_true(progress->spent_ns < progress->budget_ns);
-    return progress->stage == HWPICK_STAGE_CHECKING || progress->sizes[0] < 20000;
+    return progress->stage == HWPICK_STAGE_CHECKING || progress->variant == HWPICK_NO_VARIANT ||
+           progress->sizes[0] < 20000;
 }
 
 static double reversed_cost(struct rig *rig, unsigned variant, const uint64_t *dims)
