@@ -25,9 +25,6 @@
 /* and up to this share of the budget if it is within a few doubts of the leader. */
 #define DOUBTED_SHARE 0.005
 #define RULED_SHARE 0.01
-/* The octaves that a slope is taken over, at least, and how much steeper it may become. */
-#define LEAST_SLOPE_SPAN 0.7
-#define STEEPENING 1.3
 
 static bool session_valid(void *user, size_t variant, const uint64_t *call)
 {
@@ -47,41 +44,6 @@ static bool add_site_points(const struct hwpick__session *session, struct hwpick
     return true;
 }
 
-static bool is_nowhere_smaller(const struct hwpick__space *space, const uint64_t *call,
-                               const uint64_t *other)
-{
-    for (size_t dim = 0; dim < space->dim_count; dim++)
-        if (space->dims[dim].kind == HWPICK_DIM_SIZE && call[dim] < other[dim])
-            return false;
-    return true;
-}
-
-static void find_summit(struct hwpick__session *session, unsigned variant)
-{
-    const struct hwpick__site *top = NULL, *below = NULL;
-    for (size_t i = 0; i < session->site_count; i++) {
-        const struct hwpick__site *site = session->sites[i];
-        if (site->cells[variant].count && (!top || site->volume > top->volume))
-            top = site;
-    }
-    for (size_t i = 0; top && i < session->site_count; i++) {
-        const struct hwpick__site *site = session->sites[i];
-        if (site->cells[variant].count && site->volume < top->volume - LEAST_SLOPE_SPAN &&
-            is_nowhere_smaller(&session->space, top->call, site->call) &&
-            (!below || site->volume > below->volume))
-            below = site;
-    }
-    struct hwpick__contestant *contestant = &session->contestants[variant];
-    contestant->summit = below ? top : NULL;
-    if (!below)
-        return;
-    /* A fixed overhead hides part of the slope, and counts for ever less. */
-    double slope = (top->cells[variant].log_ns - below->cells[variant].log_ns) / log(2) /
-                   (top->volume - below->volume);
-    contestant->power = fmin(fmax(slope, 0) * STEEPENING, slope > 1.15 ? fmax(slope, 2) : 1.15);
-    contestant->power = fmin(contestant->power, 3);
-}
-
 bool hwpick__refit(struct hwpick__session *session)
 {
     if (!hwpick__session_proceed(session, HWPICK_NO_VARIANT))
@@ -96,8 +58,7 @@ bool hwpick__refit(struct hwpick__session *session)
                                        session->has_guards ? session_valid : NULL, session, NULL});
     if (session->model)
         hwpick__model_set_budget(session->model, session->budget->total_ns, true);
-    for (unsigned variant = 0; variant < session->variant_count; variant++)
-        find_summit(session, variant);
+    hwpick__summits_find(session);
     bool afresh = session->stage == HWPICK_STAGE_REFINING &&
                   session->site_count >= 2 * session->settled_sites;
     session->settled_sites = afresh ? session->site_count : session->settled_sites;
@@ -182,18 +143,6 @@ static void find_nearest_site(const struct hwpick__session *session, struct hwpi
     plan->distance = sqrt(plan->distance);
 }
 
-/* Past a variant's largest call, planes through its neighbours miss a curve that is turning up. */
-static double past_summit(const struct hwpick__session *session, const struct hwpick__plan *plan,
-                          unsigned variant)
-{
-    const struct hwpick__contestant *contestant = &session->contestants[variant];
-    const struct hwpick__site *summit = contestant->summit;
-    return summit && plan->volume >= summit->volume
-               ? summit->cells[variant].log_ns +
-                     contestant->power * (plan->volume - summit->volume) * log(2)
-               : -INFINITY;
-}
-
 /* The model knows what a call costs. What it takes from the budget also has its reset and, where
  * the workload reports its own times, whatever those leave out. */
 static double forecast_call_ns(const struct hwpick__session *session,
@@ -203,18 +152,8 @@ static double forecast_call_ns(const struct hwpick__session *session,
     near = near->count ? near : &session->contestants[variant].latest;
     double timed_ns = fmin(exp(near->log_ns), near->call_ns);
     double rest_ns = fmax(near->call_ns - timed_ns, 0) * (session->workload.reset ? growth : 1);
-    double log_ns = fmax(plan->estimates[variant].onward, past_summit(session, plan, variant));
+    double log_ns = fmax(plan->estimates[variant].onward, hwpick__past_summit(session, plan, variant, false));
     return timed_ns * exp(fmin(log_ns - near->log_ns, 600)) + rest_ns;
-}
-
-static void follow_summits(const struct hwpick__session *session, struct hwpick__plan *plan)
-{
-    for (unsigned variant = 0; variant < session->variant_count; variant++) {
-        const struct hwpick__site *summit = session->contestants[variant].summit;
-        if (summit && is_nowhere_smaller(&session->space, plan->call, summit->call))
-            plan->estimates[variant].onward =
-                fmax(plan->estimates[variant].onward, past_summit(session, plan, variant));
-    }
 }
 
 static void find_leader(const struct hwpick__session *session, struct hwpick__plan *plan)
@@ -312,7 +251,9 @@ void hwpick__plan_site(struct hwpick__session *session, struct hwpick__plan *pla
     plan->volume = hwpick__space_volume(&session->space, plan->call);
     find_nearest_site(session, plan);
     hwpick__model_estimate_valid(session->model, plan->call, plan->estimates);
-    follow_summits(session, plan);
+    for (unsigned variant = 0; variant < session->variant_count; variant++)
+        plan->estimates[variant].onward =
+            fmax(plan->estimates[variant].onward, hwpick__past_summit(session, plan, variant, true));
     find_leader(session, plan);
     plan->cost_ns = plan->prepare_ns = plan->loss = 0;
     if (plan->leader == HWPICK_NO_VARIANT || !plan->nearest) {

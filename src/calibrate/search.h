@@ -32,6 +32,13 @@ double hwpick__sample_cost_ns(const struct hwpick__session *session, double call
 /* Of a rival `gap` behind, give or take `doubt`. */
 double hwpick__expected_loss(double gap, double doubt);
 
+/* summit.c */
+void hwpick__summits_find(struct hwpick__session *session);
+/* The logarithm of what the plan's call is feared to take, or -INFINITY if it is not past the
+ * variant's summit: in volume, or `in_each_size`. */
+double hwpick__past_summit(const struct hwpick__session *session, const struct hwpick__plan *plan,
+                           unsigned variant, bool in_each_size);
+
 /* site.c */
 /* An empty one. NULL ends the session. */
 struct hwpick__site *hwpick__site_create(struct hwpick__session *session, const uint64_t *call);

@@ -37,6 +37,12 @@ struct hwpick__site {
     struct hwpick__cell cells[];
 };
 
+/* A variant's dearest call, and the power by which its time may grow from there. */
+struct hwpick__summit {
+    const struct hwpick__site *site; /* NULL: it has too few. */
+    double power;
+};
+
 struct hwpick__contestant {
     bool entered;
     bool running; /* Entered, and neither rejected nor unable to start. */
@@ -51,8 +57,7 @@ struct hwpick__contestant {
     double largest_volume, largest_ns; /* Of the calls that it has answered. */
     struct hwpick__box checked, inherited_checks, survived;
     unsigned batches;
-    const struct hwpick__site *summit; /* Its largest call, or NULL, */
-    double power;                      /* and how its time may grow from there. */
+    struct hwpick__summit summits[2]; /* Among all its calls, and among the round ones. */
 
     /* What has gone wrong in this session. */
     const char *rejection, *failure;

@@ -16,7 +16,7 @@ enum { BISECTIONS = 7 };
 static const char *failure_of(const struct hwpick__series *verdict)
 {
     const char *text = verdict->rejection;
-    return text && !verdict->reference && strncmp(text, "failed", 6) == 0 &&
+    return text && !verdict->entry->build && strncmp(text, "failed", 6) == 0 &&
                    (!text[6] || text[6] == ':' || strncmp(text + 6, " at ", 4) == 0)
                ? text
                : verdict->fault.failure;

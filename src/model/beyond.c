@@ -93,7 +93,7 @@ static void find_trends(struct extender *extender, const uint64_t *edge, size_t 
         size_t first = 0, count = 0;
         while (first < rung_count && !extender->rungs[first][variant].timed)
             first++;
-        double ns[TREND_RUNGS], noise = fmax(LEAST_NOISE, fmax(model->noise, model->roughness));
+        double ns[TREND_RUNGS], noise = fmax(LEAST_NOISE, fmax(model->noise, model->roughness / 4));
         for (; count < TREND_RUNGS && first + count < rung_count; count++)
             ns[count] = exp(extender->rungs[first + count][variant].steady);
         struct trend *trend = &extender->trends[variant];

@@ -81,12 +81,12 @@ static void small_budgets_add_up_and_then_stop(void **state)
     (void)state;
     script = (struct script){.wrong_at = 0};
     struct rig rig = {0};
-    start(&rig, OP(unruled), 64 << 10, HWPICK_MS / 2);
+    start(&rig, OP(unruled), MIB, 300000);
     char first[100];
     snprintf(first, sizeof first, "%s", rig_explain(&rig, 1)->checks);
     assert_contains(read_file("rig.profile"), "mark short");
     rig_close(&rig);
-    assert_true(settle(&rig, OP(unruled), 64 << 10, HWPICK_MS / 2) > 0);
+    assert_true(settle(&rig, OP(unruled), MIB, 300000) > 0);
     assert_contains(read_file("rig.profile"), "short_checks=65536 round_checks=65536");
     assert_contains(first, "against the reference up to n=");
     rig_close(&rig);
