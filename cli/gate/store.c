@@ -1,8 +1,8 @@
 #include "gate/store.h"
 
 #include "base/clock.h"
-#include "base/update.h"
 #include "base/hash.h"
+#include "base/update.h"
 #include "common/message.h"
 #include "common/text_file.h"
 #include "gate/formats/recorded.h"

@@ -32,7 +32,7 @@ void hwpick__budget_refund(struct hwpick__budget *budget, double ns);
  * `expected_ns` and `is_first` set. */
 struct hwpick__attempt {
     double expected_ns;
-    bool is_first; /* A variant's first call, which is set-up if it is long. */
+    bool is_first;   /* A variant's first call, which is set-up if it is long. */
     bool was_joined; /* Another calibration ran inside it. */
     double doubted_ns;
 };

@@ -17,7 +17,8 @@ static void blame_reference(struct hwpick__session *session, unsigned first, uns
 {
     const struct hwpick_op_params *op = &session->op->declaration;
     const char *remark = hwpick__arena_printf(
-        &session->arena, "%s and %s agree with each other there, so the reference, %s, is the suspect",
+        &session->arena,
+        "%s and %s agree with each other there, so the reference, %s, is the suspect",
         op->variants[first].name, op->variants[second].name, op->variants[0].name);
     for (int i = session->contestants[first].suspects_reference; remark && i < 2; i++) {
         struct hwpick__contestant *contestant = &session->contestants[i ? second : first];

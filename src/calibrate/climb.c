@@ -69,7 +69,8 @@ static bool add_if_within(struct hwpick__session *session, struct hwpick__plan *
                           double most_ns)
 {
     hwpick__plan_site(session, plan, frontier);
-    if (plan->distance <= 0 || !plan->able[0] || plan->cost_ns > fmin(most_ns, hwpick__session_left_ns(session)))
+    if (plan->distance <= 0 || !plan->able[0] ||
+        plan->cost_ns > fmin(most_ns, hwpick__session_left_ns(session)))
         return false;
     return hwpick__site_add(session, plan);
 }
@@ -159,8 +160,9 @@ static double height_of(const struct hwpick__space *space, const uint64_t *call)
     }
     for (size_t dim = 0; dim < space->dim_count; dim++)
         if (space->dims[dim].width > 0 && call[dim] < space->dims[dim].most)
-            share = fmin(share, (hwpick__space_place(space, dim, call[dim]) - space->dims[dim].from) /
-                                    space->dims[dim].width);
+            share =
+                fmin(share, (hwpick__space_place(space, dim, call[dim]) - space->dims[dim].from) /
+                                space->dims[dim].width);
     return share;
 }
 

@@ -65,10 +65,10 @@ static void bar_variant(const hwpick_op *op, const struct death_note *note,
     size_t rank = op->dims.count;
     struct hwpick__fault *fault = &verdict->fault;
     fault->barred = 1;
-    fault->failure = hwpick__arena_printf(
-        &verdict->arena, "crashed, hung or was killed%s",
-        note->doing == HWPICK__DOING_SETUP ? " in its set-up"
-                                           : hwpick__place_text(&op->dims, note->values).text);
+    fault->failure = hwpick__arena_printf(&verdict->arena, "crashed, hung or was killed%s",
+                                          note->doing == HWPICK__DOING_SETUP
+                                              ? " in its set-up"
+                                              : hwpick__place_text(&op->dims, note->values).text);
     if (note->doing != HWPICK__DOING_NEW_CALL)
         return;
     struct hwpick__box survived = {0}, like = {0};

@@ -61,8 +61,9 @@ static uint64_t short_offset(unsigned index)
                                : (index - FIRST_SIZES + 1) * SHORT_STRIDE % SHORT_SIZES;
 }
 
-/* The first size runs through its short values, and small, coprime cycles mix in the tails and codes of
- * the other dimensions. False if that check lies outside the workload's range or repeats another.
+/* The first size runs through its short values, and small, coprime cycles mix in the tails and
+ * codes of the other dimensions. False if that check lies outside the workload's range or repeats
+ * another.
  */
 static bool edge_call(struct hwpick__session *session, unsigned index, uint64_t *call)
 {
@@ -130,7 +131,8 @@ void hwpick__check_short_calls(struct hwpick__session *session, double share)
 
 /* Round calls */
 
-/* Each size has a line of checks, on which the others stay small. On the last, all rise together. */
+/* Each size has a line of checks, on which the others stay small. On the last, all rise together.
+ */
 struct round_walk {
     struct hwpick__session *session;
     struct hwpick__plan *plan;
@@ -203,14 +205,15 @@ static double forecast_check(struct round_walk *walk, size_t line, const uint64_
     hwpick__plan_site(session, plan, false);
     double ns = plan->prepare_ns;
     for (unsigned variant = 0; variant < session->variant_count; variant++) {
-        wanted[variant] = plan->call_ns[variant] <= fmax(DEAREST_CALL_SHARE * total_ns,
-                                                         2 * plan->call_ns[0]);
+        wanted[variant] =
+            plan->call_ns[variant] <= fmax(DEAREST_CALL_SHARE * total_ns, 2 * plan->call_ns[0]);
         ns += wanted[variant] && plan->able[variant] ? plan->call_ns[variant] : 0;
         session->contestants[variant].expected_ns = plan->call_ns[variant];
     }
     ns = fmax(ns, walk->last_ns[line]);
     bool is_dear = plan->call_ns[0] > DEAREST_CALL_SHARE * total_ns;
-    return ns > DEAREST_CHECK_SHARE * total_ns || (is_dear && volume > walk->reference_volume + 0.01)
+    return ns > DEAREST_CHECK_SHARE * total_ns ||
+                   (is_dear && volume > walk->reference_volume + 0.01)
                ? INFINITY
                : ns;
 }
@@ -238,8 +241,9 @@ static bool take_round_step(struct round_walk *walk, uint64_t index)
     struct hwpick__session *session = walk->session;
     size_t line = index / NEIGHBOURS % walk->line_count;
     uint64_t call[HWPICK_MAX_DIMS] = {0}, near[HWPICK_MAX_DIMS];
-    if (walk->ended[line] || !round_call(walk, line, (unsigned)(index / NEIGHBOURS / walk->line_count),
-                                         (unsigned)(index % NEIGHBOURS), call))
+    if (walk->ended[line] ||
+        !round_call(walk, line, (unsigned)(index / NEIGHBOURS / walk->line_count),
+                    (unsigned)(index % NEIGHBOURS), call))
         return true;
     if (!check_on_line(walk, line, call))
         return false;
@@ -263,9 +267,12 @@ void hwpick__check_round_calls(struct hwpick__session *session, struct hwpick__p
                               .keep_ns = hwpick__session_left_ns(session) - allowance_ns};
     uint32_t wide = 0;
     for (size_t dim = 0; !space->listed && dim < space->dim_count; dim++) {
-        if (space->dims[dim].kind == HWPICK_DIM_SIZE && space->dims[dim].least < space->dims[dim].most)
+        if (space->dims[dim].kind == HWPICK_DIM_SIZE &&
+            space->dims[dim].least < space->dims[dim].most)
             walk.lines[walk.line_count++] = UINT32_C(1) << dim;
-        wide |= (uint32_t)(space->dims[dim].kind == HWPICK_DIM_SIZE && hwpick__is_wide(&space->dims[dim])) << dim;
+        wide |= (uint32_t)(space->dims[dim].kind == HWPICK_DIM_SIZE &&
+                           hwpick__is_wide(&space->dims[dim]))
+                << dim;
     }
     if (wide & (wide - 1))
         walk.lines[walk.line_count++] = wide;
@@ -276,8 +283,7 @@ void hwpick__check_round_calls(struct hwpick__session *session, struct hwpick__p
         return;
     for (size_t i = 0; i < session->site_count; i++)
         if (session->sites[i]->cells[0].count)
-            walk.reference_volume =
-                fmax(walk.reference_volume, session->sites[i]->volume);
+            walk.reference_volume = fmax(walk.reference_volume, session->sites[i]->volume);
     for (; session->round_checks < end; session->round_checks++)
         if (!take_round_step(&walk, session->round_checks))
             return;

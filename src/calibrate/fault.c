@@ -70,7 +70,7 @@ void hwpick__fault_pass_site(struct hwpick__session *session, const struct hwpic
 }
 
 bool hwpick__was_checked_at(const struct hwpick__session *session, unsigned variant,
-                          const uint64_t *call)
+                            const uint64_t *call)
 {
     for (size_t i = session->outcome_count; i-- > 0;)
         if (same_call(session, session->outcomes[i].call, call) &&
@@ -91,9 +91,9 @@ static const char *describe_fault(struct hwpick__session *session, unsigned vari
     if (!text)
         session->status = HWPICK_ERR_NO_MEMORY;
     else if (variant == 0)
-        session->status =
-            HWPICK__FAIL(HWPICK_ERR_WORKLOAD, "%s: the reference variant, %s, cannot be used: it %s",
-                         declaration->name, declaration->variants[0].name, text);
+        session->status = HWPICK__FAIL(HWPICK_ERR_WORKLOAD,
+                                       "%s: the reference variant, %s, cannot be used: it %s",
+                                       declaration->name, declaration->variants[0].name, text);
     return variant ? text : NULL;
 }
 
@@ -186,8 +186,8 @@ static bool push_side(struct hwpick__box *box, size_t dim, bool high, uint64_t g
 }
 
 /* So many octaves on, or for a code so many values, or else all the way. */
-static uint64_t goal_of_side(const struct hwpick__space *space, size_t dim, uint64_t from, bool high,
-                             unsigned octaves)
+static uint64_t goal_of_side(const struct hwpick__space *space, size_t dim, uint64_t from,
+                             bool high, unsigned octaves)
 {
     const struct hwpick__axis_extent *extent = &space->dims[dim];
     uint64_t end = high ? UINT64_MAX : 0, goal;
@@ -212,8 +212,8 @@ static void grow_around_failure(const struct hwpick__space *space, struct hwpick
             bool high = side % 2;
             if (settled >> side & 1)
                 continue;
-            uint64_t goal =
-                goal_of_side(space, dim, high ? box->high[dim] : box->low[dim], high, 1 + round / 4);
+            uint64_t goal = goal_of_side(space, dim, high ? box->high[dim] : box->low[dim], high,
+                                         1 + round / 4);
             if (!push_side(box, dim, high, goal, passes) || goal == (high ? UINT64_MAX : 0))
                 settled |= UINT64_C(1) << side;
         }
@@ -233,7 +233,8 @@ static void add_failed_call(struct hwpick__arena *arena, struct hwpick__fault *f
 {
     struct hwpick__box box = {0};
     hwpick__box_add(&box, call, rank);
-    if (count_boxes(fault->calls) < HWPICK__MAX_BOXES && !hwpick__boxes_hold(fault->calls, call, rank))
+    if (count_boxes(fault->calls) < HWPICK__MAX_BOXES &&
+        !hwpick__boxes_hold(fault->calls, call, rank))
         fault->calls = hwpick__boxes_add(arena, fault->calls, &box, rank);
 }
 

@@ -1,5 +1,5 @@
-/* What goes wrong with a variant, and for how long that counts. A wrong answer rejects it. A failure
- * or a death only sets it aside for calls like that one. */
+/* What goes wrong with a variant, and for how long that counts. A wrong answer rejects it. A
+ * failure or a death only sets it aside for calls like that one. */
 #ifndef HWPICK_CALIBRATE_FAULT_H
 #define HWPICK_CALIBRATE_FAULT_H
 
@@ -21,7 +21,7 @@ void hwpick__fault_pass(struct hwpick__session *session, unsigned variant, bool 
 /* The same for a call that an earlier calibration timed. */
 void hwpick__fault_pass_site(struct hwpick__session *session, const struct hwpick__site *site);
 bool hwpick__was_checked_at(const struct hwpick__session *session, unsigned variant,
-                          const uint64_t *call);
+                            const uint64_t *call);
 
 /* Whether the variant is running, is valid there, and no fault keeps it from the call. */
 bool hwpick__may_call(const struct hwpick__session *session, unsigned variant,

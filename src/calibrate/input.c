@@ -23,8 +23,9 @@ static bool call_of_size(struct hwpick__session *session, uint64_t size, uint64_
     /* The sizes share it, since work goes with their product. */
     double place = hwpick__octaves(size) / sqrt(fmax((double)space->wide_count, 1));
     for (size_t dim = 0; !space->listed && dim < space->dim_count; dim++)
-        call[dim] = space->dims[dim].kind == HWPICK_DIM_SIZE ? hwpick__space_value(space, dim, place)
-                                                             : hwpick__space_along(space, dim, 0.5);
+        call[dim] = space->dims[dim].kind == HWPICK_DIM_SIZE
+                        ? hwpick__space_value(space, dim, place)
+                        : hwpick__space_along(space, dim, 0.5);
     if (!space->listed)
         return hwpick__space_mend(space, NULL, call, &session->seed);
     size_t at = hwpick__space_listed_from(space, hwpick__octaves(size));
@@ -101,10 +102,9 @@ static bool probe_once(struct hwpick__session *session, unsigned variant, const 
         !hwpick__trial_answer(session, variant, later, &again))
         return false;
     double least_ns = fmin(fresh.ns, again.ns), most_ns = fmax(fresh.ns, again.ns);
-    *out = (struct input_probe){most_ns > SUSPECT_RATIO * (least_ns + session->clock_ns)
-                                    ? most_ns - least_ns
-                                    : 0,
-                                !hwpick__trial_agree(session, first, later)};
+    *out = (struct input_probe){
+        most_ns > SUSPECT_RATIO * (least_ns + session->clock_ns) ? most_ns - least_ns : 0,
+        !hwpick__trial_agree(session, first, later)};
     if (variant && hwpick__trial_answer(session, 0, later, &again))
         out->answers_differ |= !hwpick__trial_agree(session, later, first);
     return session->status == HWPICK_OK;
@@ -137,10 +137,10 @@ static void cope_with_change(struct hwpick__session *session, unsigned variant, 
         !hwpick__trial_answer(session, variant, again, &timed))
         return;
     session->prepares_each_check = hwpick__trial_agree(session, first, again);
-    bool agrees = !answers_differ ||
-                  (hwpick__trial_prepare_anew(session, first->trial.sizes, first->input) &&
-                   hwpick__check_variant(session, 0, &timed) &&
-                   hwpick__check_variant(session, variant, &timed));
+    bool agrees =
+        !answers_differ || (hwpick__trial_prepare_anew(session, first->trial.sizes, first->input) &&
+                            hwpick__check_variant(session, 0, &timed) &&
+                            hwpick__check_variant(session, variant, &timed));
     if (!session->contestants[variant].running) {
         /* It was simply wrong. */
         session->prepares_each_sample = session->prepares_each_check = false;
@@ -157,7 +157,8 @@ static bool probe_prepared_inputs(struct hwpick__session *session)
 {
     double gaps_ns[HWPICK_MAX_VARIANTS] = {0}, volume = -INFINITY;
     double keep_ns = hwpick__session_left_ns(session) - PROBE_SHARE * session->budget->total_ns;
-    for (uint64_t i = 0, size = FIRST_PROBED_SIZE; i < PROBED_SIZES; i++, size *= PROBED_SIZE_STEP) {
+    for (uint64_t i = 0, size = FIRST_PROBED_SIZE; i < PROBED_SIZES;
+         i++, size *= PROBED_SIZE_STEP) {
         uint64_t call[HWPICK_MAX_DIMS];
         if (!call_of_size(session, size, call) ||
             hwpick__space_volume(&session->space, call) < volume + 1)

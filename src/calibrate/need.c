@@ -105,7 +105,8 @@ bool hwpick__lacks_timings(const struct hwpick__session *session, size_t variant
         (is_unfinished && hwpick__affords_more(series, budget_ns)))
         return true;
     return coverage->starts < HWPICK__MOST_STARTS &&
-           ((is_unfinished && could_go_on && !session->op->has_had_start_up) || series->marks & HWPICK__MARK_INTERRUPTED ||
+           ((is_unfinished && could_go_on && !session->op->has_had_start_up) ||
+            series->marks & HWPICK__MARK_INTERRUPTED ||
             (coverage->workload && coverage->workload != hwpick__workload_digest(session)) ||
             (series->marks & HWPICK__MARK_DISTURBED &&
              hwpick__unix_us() - series->updated_us > RETRY_DISTURBED_AFTER_US));

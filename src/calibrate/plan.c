@@ -152,7 +152,8 @@ static double forecast_call_ns(const struct hwpick__session *session,
     near = near->count ? near : &session->contestants[variant].latest;
     double timed_ns = fmin(exp(near->log_ns), near->call_ns);
     double rest_ns = fmax(near->call_ns - timed_ns, 0) * (session->workload.reset ? growth : 1);
-    double log_ns = fmax(plan->estimates[variant].onward, hwpick__past_summit(session, plan, variant, false));
+    double log_ns =
+        fmax(plan->estimates[variant].onward, hwpick__past_summit(session, plan, variant, false));
     return timed_ns * exp(fmin(log_ns - near->log_ns, 600)) + rest_ns;
 }
 
@@ -182,7 +183,8 @@ static double rival_loss(const struct hwpick__plan *plan, unsigned variant)
     return hwpick__expected_loss(gap, doubt) + 0.006 * reach * reach * (gap < FAR_BEHIND);
 }
 
-static unsigned ruled_variant(const struct hwpick__session *session, const struct hwpick__plan *plan)
+static unsigned ruled_variant(const struct hwpick__session *session,
+                              const struct hwpick__plan *plan)
 {
     if (session->hint != HWPICK_NO_VARIANT && plan->able[session->hint])
         return session->hint;
@@ -252,8 +254,8 @@ void hwpick__plan_site(struct hwpick__session *session, struct hwpick__plan *pla
     find_nearest_site(session, plan);
     hwpick__model_estimate_valid(session->model, plan->call, plan->estimates);
     for (unsigned variant = 0; variant < session->variant_count; variant++)
-        plan->estimates[variant].onward =
-            fmax(plan->estimates[variant].onward, hwpick__past_summit(session, plan, variant, true));
+        plan->estimates[variant].onward = fmax(plan->estimates[variant].onward,
+                                               hwpick__past_summit(session, plan, variant, true));
     find_leader(session, plan);
     plan->cost_ns = plan->prepare_ns = plan->loss = 0;
     if (plan->leader == HWPICK_NO_VARIANT || !plan->nearest) {

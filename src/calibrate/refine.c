@@ -339,7 +339,9 @@ bool hwpick__refine(struct hwpick__session *session, struct hwpick__plan *plan)
             THOUGHT_SHARE * budget_ns &&
         !session->space.listed)
         return false;
-    double spent_ns = fmax(hwpick__budget_spent_ns(session->budget) + (double)session->starts * budget_ns, thoughts_ns);
+    double spent_ns =
+        fmax(hwpick__budget_spent_ns(session->budget) + (double)session->starts * budget_ns,
+             thoughts_ns);
     double usual_ns = USUAL_BUDGET_NS * fmax((double)session->space.dim_count, 1);
     /* In more dimensions, the same gain comes more slowly and keeps coming for longer. */
     double patience = fmax((double)session->space.dim_count / 2, 1);

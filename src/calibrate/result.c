@@ -38,7 +38,8 @@ static size_t add_new_points(const struct hwpick__session *session, unsigned var
     return is_vouched_for ? count : 0;
 }
 
-static unsigned unfinished_marks(const struct hwpick__session *session, unsigned variant, size_t count)
+static unsigned unfinished_marks(const struct hwpick__session *session, unsigned variant,
+                                 size_t count)
 {
     const struct hwpick__contestant *contestant = &session->contestants[variant];
     unsigned marks = session->status == HWPICK_ERR_CANCELLED ? HWPICK__MARK_INTERRUPTED : 0;
@@ -58,7 +59,8 @@ static double gap_at(const struct hwpick__session *session, const struct hwpick_
                      unsigned variant)
 {
     unsigned leader = hwpick__site_leader(session, site);
-    return leader == HWPICK_NO_VARIANT ? 0 : site->cells[variant].log_ns - site->cells[leader].log_ns;
+    return leader == HWPICK_NO_VARIANT ? 0
+                                       : site->cells[variant].log_ns - site->cells[leader].log_ns;
 }
 
 static bool was_outrun(const struct hwpick__session *session, unsigned variant)
@@ -171,7 +173,8 @@ static struct hwpick__series *timings_of(const struct hwpick__session *session, 
 {
     const struct hwpick__contestant *contestant = &session->contestants[variant];
     const struct hwpick__series *old =
-        (session->resumes || session->status == HWPICK_ERR_CANCELLED || is_empty_start(session, variant)) &&
+        (session->resumes || session->status == HWPICK_ERR_CANCELLED ||
+         is_empty_start(session, variant)) &&
                 !session->op->lender && !session->op->variants[variant].match.other_build
             ? hwpick__op_timings(session->op, variant)
             : NULL;

@@ -93,7 +93,8 @@ static void inherit_progress(struct hwpick__session *session, const struct hwpic
     const struct hwpick__coverage *coverage = &series->coverage;
     bool is_new_work = hwpick__asks_for_more(session, series) ||
                        hwpick__affords_more(series, session->params.budget_ns);
-    session->starts = is_new_work || !(session->at_start || session->resumes) ? 0 : coverage->starts;
+    session->starts =
+        is_new_work || !(session->at_start || session->resumes) ? 0 : coverage->starts;
     if (!session->resumes || is_new_work || coverage->workload != hwpick__workload_digest(session))
         return;
     session->short_checks = coverage->short_checks;

@@ -133,7 +133,8 @@ hwpick_status hwpick__session_enter(struct hwpick__session *session)
         session->has_rules |= contestant->when != NULL;
         session->has_guards |= contestant->entered && contestant->valid;
     }
-    session->hint = hwpick__declaration_find(&op->declaration, hwpick__span_of(op->declaration.hint));
+    session->hint =
+        hwpick__declaration_find(&op->declaration, hwpick__span_of(op->declaration.hint));
     if (status == HWPICK_OK)
         status = session->arena.failed ? HWPICK_ERR_NO_MEMORY : hwpick__resume_load(session);
     return hwpick__within(status, "%s", op->declaration.name);
@@ -151,9 +152,10 @@ double hwpick__session_left_ns(const struct hwpick__session *session)
 {
     double budget_ns = (double)session->params.budget_ns;
     return budget_ns - hwpick__budget_spent_ns(session->budget) -
-           hwpick__tree_effort(session->starts + 1) * fmin(fmin(3 * (double)session->space.dim_count, FITS_FOR_THE_TREE) *
-                    session->budget->thinking_ns,
-                MOST_SHARE_FOR_THE_TREE * budget_ns);
+           hwpick__tree_effort(session->starts + 1) *
+               fmin(fmin(3 * (double)session->space.dim_count, FITS_FOR_THE_TREE) *
+                        session->budget->thinking_ns,
+                    MOST_SHARE_FOR_THE_TREE * budget_ns);
 }
 
 bool hwpick__session_proceed(struct hwpick__session *session, unsigned variant)
@@ -161,7 +163,8 @@ bool hwpick__session_proceed(struct hwpick__session *session, unsigned variant)
     if (session->status != HWPICK_OK)
         return false;
     struct hwpick_progress progress = {.stage = session->stage,
-                                       .spent_ns = (uint64_t)hwpick__budget_spent_ns(session->budget),
+                                       .spent_ns =
+                                           (uint64_t)hwpick__budget_spent_ns(session->budget),
                                        .budget_ns = session->params.budget_ns,
                                        .variant = variant};
     if (progress.spent_ns >= progress.budget_ns && !session->is_judging)

@@ -52,8 +52,8 @@ struct hwpick__contestant {
     const struct hwpick__guard *valid, *when;
     struct hwpick__cell latest;
     double setup_ns;
-    double first_call_ns; /* 0: not called yet. */
-    double expected_ns;   /* Of its next call, by which a pause is told. */
+    double first_call_ns;              /* 0: not called yet. */
+    double expected_ns;                /* Of its next call, by which a pause is told. */
     double largest_volume, largest_ns; /* Of the calls that it has answered. */
     struct hwpick__box checked, inherited_checks, survived;
     unsigned batches;
@@ -129,9 +129,9 @@ struct hwpick__session {
     hwpick_stage stage;
     struct hwpick__budget *budget; /* Reading its clock changes it. */
     bool is_judging;               /* A dispute is settled even when the budget is spent. */
-    double sample_ns; /* How long a batch of calls should last. */
-    double warm_ns;   /* Calls shorter than this are warmed up before each sample. */
-    double clock_ns;  /* What reading the clock adds to a timing. */
+    double sample_ns;              /* How long a batch of calls should last. */
+    double warm_ns;                /* Calls shorter than this are warmed up before each sample. */
+    double clock_ns;               /* What reading the clock adds to a timing. */
 
     struct hwpick_trial prepared; /* The input that the workload now holds. */
     bool is_prepared;

@@ -95,7 +95,8 @@ static void cell_open(struct hwpick__session *session, struct hwpick__site *site
         return;
     site->cells[variant].inherited = false;
     /* A long call needs no warming up, so the check itself will do. */
-    bool is_sample = has_run && timed.call_ns >= session->warm_ns && !session->op->declaration.idle_ns &&
+    bool is_sample = has_run && timed.call_ns >= session->warm_ns &&
+                     !session->op->declaration.idle_ns &&
                      session->prepares_each_check == session->prepares_each_sample;
     if (is_sample || hwpick__trial_sample(session, variant, &timed))
         cell_add(session, site, variant, timed);

@@ -204,7 +204,8 @@ bool hwpick__space_allows(const struct hwpick__space *space, const uint64_t *cal
     if (space->listed) {
         double volume = hwpick__space_volume(space, call);
         for (size_t i = hwpick__space_listed_from(space, volume);
-             i < space->listed_count && hwpick__space_volume(space, space->listed[i]) <= volume; i++)
+             i < space->listed_count && hwpick__space_volume(space, space->listed[i]) <= volume;
+             i++)
             if (memcmp(space->listed[i], call, space->dim_count * sizeof *call) == 0)
                 return true;
         return false;

@@ -27,8 +27,8 @@ static bool has_few_factors(const struct hwpick__space *space, const uint64_t *c
     enum { LARGEST_ODD_PART = 15 };
     for (size_t dim = 0; dim < space->dim_count; dim++) {
         uint64_t size = call[dim] / space->dims[dim].step;
-        if (space->dims[dim].kind == HWPICK_DIM_SIZE && hwpick__is_wide(&space->dims[dim]) && size &&
-            size / (size & (0 - size)) > LARGEST_ODD_PART)
+        if (space->dims[dim].kind == HWPICK_DIM_SIZE && hwpick__is_wide(&space->dims[dim]) &&
+            size && size / (size & (0 - size)) > LARGEST_ODD_PART)
             return false;
     }
     return true;
@@ -42,7 +42,8 @@ static const struct hwpick__site *dearest_site(const struct hwpick__session *ses
     const struct hwpick__site *dearest = NULL;
     for (size_t i = 0; i < session->site_count; i++) {
         const struct hwpick__site *site = session->sites[i];
-        if (site->cells[variant].count && (!dearest || site->cells[variant].log_ns > dearest->cells[variant].log_ns) &&
+        if (site->cells[variant].count &&
+            (!dearest || site->cells[variant].log_ns > dearest->cells[variant].log_ns) &&
             (!round || has_few_factors(&session->space, site->call)) &&
             (!top || (site->volume < top->volume - LEAST_SLOPE_SPAN &&
                       is_nowhere_smaller(&session->space, top->call, site->call))))

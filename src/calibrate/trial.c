@@ -59,14 +59,15 @@ static bool call_prepare(struct hwpick__session *session, const uint64_t *dims)
 {
     struct hwpick_trial *trial = &session->prepared;
     double volume = hwpick__space_volume(&session->space, dims);
-    struct hwpick__attempt attempt = {.expected_ns = session->prepare_ns *
-                                                     exp2(fmax(volume - session->prepare_volume, 0))};
+    struct hwpick__attempt attempt = {
+        .expected_ns = session->prepare_ns * exp2(fmax(volume - session->prepare_volume, 0))};
     do {
         trial->output_bytes = session->workload.output_bytes;
-        enter_workload(session, 0,
-                       hwpick__box_holds(&session->contestants[0].survived, dims, session->space.dim_count)
-                           ? HWPICK__DOING_OLD_CALL
-                           : HWPICK__DOING_NEW_CALL);
+        enter_workload(
+            session, 0,
+            hwpick__box_holds(&session->contestants[0].survived, dims, session->space.dim_count)
+                ? HWPICK__DOING_OLD_CALL
+                : HWPICK__DOING_NEW_CALL);
         int failed = session->workload.prepare(trial);
         session->prepare_ns = leave_workload(session, &attempt);
         memcpy(trial->sizes, dims, sizeof trial->sizes);
@@ -141,8 +142,9 @@ static bool start_variant(struct hwpick__session *session, struct hwpick_trial t
     contestant->running = false;
     contestant->unstartable = true;
     memcpy(contestant->wrong_call, trial.sizes, sizeof contestant->wrong_call);
-    contestant->failure = hwpick__arena_printf(&session->arena, "would not start%s%.500s",
-                                               trial.error ? ": " : "", trial.error ? trial.error : "");
+    contestant->failure =
+        hwpick__arena_printf(&session->arena, "would not start%s%.500s", trial.error ? ": " : "",
+                             trial.error ? trial.error : "");
     const struct hwpick_op_params *declaration = &session->op->declaration;
     if (contestant->failure)
         hwpick__log(session->log, HWPICK_LOG_WARNING, "%s: variant %s %s", declaration->name,
@@ -177,7 +179,8 @@ static bool is_retried(struct hwpick__session *session, const struct hwpick_tria
 static bool restore_input(struct hwpick__session *session, struct hwpick_trial *trial)
 {
     if (session->workload.reset)
-        return session->workload.reset(trial) == 0 || workload_failed(session, "reset", trial->error);
+        return session->workload.reset(trial) == 0 ||
+               workload_failed(session, "reset", trial->error);
     if (!(trial->checking ? session->prepares_each_check : session->prepares_each_sample))
         return true;
     struct hwpick_trial again = session->prepared;

@@ -108,14 +108,15 @@ static void retry_variant(struct hwpick__session *session, unsigned variant)
     bool has_failed = false;
     old->aside = NULL;
     struct hwpick__span rest = hwpick__span_of(before.calls);
-    for (struct hwpick__box box = {0}; contestant->running && hwpick__box_take(&rest, rank, &box);) {
+    for (struct hwpick__box box = {0};
+         contestant->running && hwpick__box_take(&rest, rank, &box);) {
         uint64_t call[HWPICK_MAX_DIMS] = {0};
         memcpy(call, box.low, rank * sizeof *call);
         if (!hwpick__guard_holds(contestant->valid, call) || (passed && contestant->old_rejection))
             continue;
         /* What cannot be tried is not disproved, but another build's failure needs no disproof. */
-        bool can_try = hwpick__space_allows(&session->space, call) &&
-                       hwpick__may_call(session, 0, call);
+        bool can_try =
+            hwpick__space_allows(&session->space, call) && hwpick__may_call(session, 0, call);
         bool passes = can_try && passes_again(session, variant, call, before.input);
         if (passes)
             passed = hwpick__boxes_add(&session->arena, passed, &box, rank);
@@ -247,8 +248,9 @@ static void write_failures(const struct hwpick__session *session, unsigned varia
     if (contestant->unstartable && !fault->calls)
         write_wrong_call(session, variant, verdict);
     /* One that fails on every call is of no use until it recovers. */
-    if (variant && contestant->failures && hwpick__fault_map(session, variant, &verdict->arena, fault) &&
-        !fault->barred && !contestant->old.aside)
+    if (variant && contestant->failures &&
+        hwpick__fault_map(session, variant, &verdict->arena, fault) && !fault->barred &&
+        !contestant->old.aside)
         verdict->rejection = fault->failure;
     fault->tries = fault->failure ? fault->tries + 1 : 0;
 }
@@ -257,9 +259,10 @@ bool hwpick__verdict_write(const struct hwpick__session *session, unsigned varia
                            struct hwpick__series **out)
 {
     const struct hwpick__contestant *contestant = &session->contestants[variant];
-    bool has_fault = contestant->rejection || contestant->unstartable ||
-                     (variant && contestant->failures);
-    bool is_untried = (contestant->old_rejection || contestant->old.failure) && !contestant->was_retried;
+    bool has_fault =
+        contestant->rejection || contestant->unstartable || (variant && contestant->failures);
+    bool is_untried =
+        (contestant->old_rejection || contestant->old.failure) && !contestant->was_retried;
     if (!has_fault && (!contestant->has_verdict || is_untried || session->follows))
         return true;
     /* Where the call is not known, only a calibration that ran its course has met its like. */
@@ -268,7 +271,7 @@ bool hwpick__verdict_write(const struct hwpick__session *session, unsigned varia
     if (!has_fault && contestant->old_rejection && !is_cleared && session->status != HWPICK_OK)
         return true;
     /* One that had no call keeps its rejection, or every start would try it again. */
-    const char *rejection = contestant->rejection ? contestant->rejection
+    const char *rejection = contestant->rejection     ? contestant->rejection
                             : is_cleared || has_fault ? NULL
                                                       : contestant->old_rejection;
     struct hwpick__series *verdict = hwpick__op_new_verdict(session->op, variant, rejection);

@@ -132,23 +132,24 @@ bool hwpick__gauge_extent(const struct hwpick__yardstick *gauge, const uint64_t 
     /* A product has a value even where working it out overflows. */
     if (gauge->factors)
         *out = (struct hwpick__gamut){corner_product(1, gauge->factors, min),
-                                       corner_product(1, gauge->factors, max)};
+                                      corner_product(1, gauge->factors, max)};
     return is_known;
 }
 
-static void narrow_extent(struct hwpick__gamut *extent, const struct hwpick__yardstick *by, bool holds)
+static void narrow_extent(struct hwpick__gamut *extent, const struct hwpick__yardstick *by,
+                          bool holds)
 {
     struct hwpick__gamut limits = by->within;
     if (holds == by->is_outside)
         limits = (struct hwpick__gamut){extent->low > by->below ? by->above : extent->low,
-                                         extent->high < by->above ? by->below : extent->high};
+                                        extent->high < by->above ? by->below : extent->high};
     *extent =
         (struct hwpick__gamut){fmax(extent->low, limits.low), fmin(extent->high, limits.high)};
 }
 
-void hwpick__gauge_narrow(const struct hwpick__yardstick *gauge, const struct hwpick__yardstick *known,
-                          bool holds, const uint64_t *min, const uint64_t *max,
-                          struct hwpick__gamut *extent)
+void hwpick__gauge_narrow(const struct hwpick__yardstick *gauge,
+                          const struct hwpick__yardstick *known, bool holds, const uint64_t *min,
+                          const uint64_t *max, struct hwpick__gamut *extent)
 {
     if (gauge->factors ? gauge->factors == known->factors
                        : hwpick__exprs_equal(gauge->quantity, known->quantity)) {

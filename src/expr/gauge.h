@@ -32,9 +32,9 @@ bool hwpick__gauge_extent(const struct hwpick__yardstick *gauge, const uint64_t 
                           const uint64_t *max, struct hwpick__gamut *out);
 
 /* Narrows an extent of `gauge`'s quantity by the answer to `known`, whose own is not unknown. */
-void hwpick__gauge_narrow(const struct hwpick__yardstick *gauge, const struct hwpick__yardstick *known,
-                          bool holds, const uint64_t *min, const uint64_t *max,
-                          struct hwpick__gamut *extent);
+void hwpick__gauge_narrow(const struct hwpick__yardstick *gauge,
+                          const struct hwpick__yardstick *known, bool holds, const uint64_t *min,
+                          const uint64_t *max, struct hwpick__gamut *extent);
 
 /* Moves the corners in by what an answer says of its factors, and sets `*moved` if it does. False
  * if no call is left. */

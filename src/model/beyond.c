@@ -51,8 +51,9 @@ struct extender {
 /* Of three times that rise by rungs. NaN if noise may explain the lower step. */
 static double power_of_steps(double low, double middle, double high, double noise)
 {
-    return middle - low > 3 * noise * middle ? log2(fmax(high - middle, 1e-9) / (middle - low)) / RUNG
-                                             : NAN;
+    return middle - low > 3 * noise * middle
+               ? log2(fmax(high - middle, 1e-9) / (middle - low)) / RUNG
+               : NAN;
 }
 
 /* `ns` runs inwards from the outermost timing. */
@@ -82,9 +83,10 @@ static void find_trends(struct extender *extender, const uint64_t *edge, size_t 
     memcpy(call, edge, model->dim_count * sizeof *call);
     size_t rung_count = 0;
     for (; rung_count < RUNGS; rung_count++) {
-        double size = round((double)edge[dim] * exp2((upwards ? -RUNG : RUNG) * (double)rung_count));
-        if (size < fmax((double)model->dims[dim].least, 1) || size > (double)model->dims[dim].most ||
-            size >= 0x1p64)
+        double size =
+            round((double)edge[dim] * exp2((upwards ? -RUNG : RUNG) * (double)rung_count));
+        if (size < fmax((double)model->dims[dim].least, 1) ||
+            size > (double)model->dims[dim].most || size >= 0x1p64)
             break;
         call[dim] = (uint64_t)size;
         hwpick__model_estimate(model, call, extender->rungs[rung_count]);
@@ -125,8 +127,9 @@ static bool rerank(const struct extender *extender, uint8_t *ranking, size_t cou
         size_t best = place;
         for (size_t i = place + 1; i < count; i++) {
             const struct trend *trend = &extender->trends[ranking[i]];
-            bool is_credible = trend->known && trend->inset <= 0 && (extender->model->axis_count == 1 ||
-                                                holder->power > trend->power + CLEAR_POWER_GAP);
+            bool is_credible = trend->known && trend->inset <= 0 &&
+                               (extender->model->axis_count == 1 ||
+                                holder->power > trend->power + CLEAR_POWER_GAP);
             double ns = is_credible ? trend_ns(trend, octaves, upwards, 1) : INFINITY;
             best = ns < bar ? i : best;
             bar = fmin(bar, ns);
@@ -139,7 +142,8 @@ static bool rerank(const struct extender *extender, uint8_t *ranking, size_t cou
     return changed;
 }
 
-/* The leaf's timed call that lies furthest that way, and of those the dearest. NULL: it has none. */
+/* The leaf's timed call that lies furthest that way, and of those the dearest. NULL: it has none.
+ */
 static const uint64_t *find_edge(const struct extender *extender, size_t leaf, size_t dim,
                                  bool upwards)
 {
@@ -149,8 +153,8 @@ static const uint64_t *find_edge(const struct extender *extender, size_t leaf, s
     for (size_t i = 0; i < model->call_count; i++) {
         const uint64_t *call = hwpick__model_call(model, i);
         if (extender->leaves[i] != leaf ||
-            (edge && (call[dim] == edge[dim] ? model->best[i] < cost
-                                             : (call[dim] > edge[dim]) != upwards)))
+            (edge &&
+             (call[dim] == edge[dim] ? model->best[i] < cost : (call[dim] > edge[dim]) != upwards)))
             continue;
         edge = call;
         cost = model->best[i];
@@ -162,7 +166,9 @@ static void find_changes(struct extender *extender, size_t leaf, size_t dim, boo
 {
     const struct hwpick__fork *fork = &extender->from->forks[leaf];
     const struct hwpick__model_dim *range = &extender->model->dims[dim];
-    const uint64_t *edge = upwards || (range->least > 1 && extender->model->axis_count == 1) ? find_edge(extender, leaf, dim, upwards) : NULL;
+    const uint64_t *edge = upwards || (range->least > 1 && extender->model->axis_count == 1)
+                               ? find_edge(extender, leaf, dim, upwards)
+                               : NULL;
     if (!edge || !edge[dim])
         return;
     find_trends(extender, edge, dim, upwards);

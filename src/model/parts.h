@@ -187,8 +187,8 @@ enum { HWPICK__MAX_OFFERS = 8 };
 struct hwpick__question {
     uint32_t call; /* Among the questions' own. */
     float weight;
-    float toll; /* What each test on the way to its leaf costs it. */
-    float miss; /* What a variant loses that is not on offer, and not barred. */
+    float toll;      /* What each test on the way to its leaf costs it. */
+    float miss;      /* What a variant loses that is not on offer, and not barred. */
     float rule_loss; /* What the rules' variant surely loses. */
     float losses[HWPICK__MAX_OFFERS];
     uint8_t variants[HWPICK__MAX_OFFERS];

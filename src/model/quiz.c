@@ -172,8 +172,9 @@ static float rule_loss(const struct quiz_writer *writer, const uint64_t *call)
     const struct hwpick__estimate *best = &writer->estimates[writer->offers[0]];
     if (!own->known || writer->offer_count < 2)
         return 0;
-    double loss = own == best ? -AGREEING_RULE_DOUBTS * own->doubt
-                              : own->total - best->total - RULE_DOUBTS * hypot(own->doubt, best->doubt);
+    double loss = own == best
+                      ? -AGREEING_RULE_DOUBTS * own->doubt
+                      : own->total - best->total - RULE_DOUBTS * hypot(own->doubt, best->doubt);
     return (float)fmin(fmax(loss, -writer->style->drawn_miss), GREATEST_LOSS);
 }
 

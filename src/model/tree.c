@@ -20,10 +20,10 @@ enum { UNEVEN_DEPTH = 24 };
 #define ROUGH_OPTIMISM 4
 
 struct grown_node {
-    struct hwpick__fork fork; /* Its `otherwise` is among these nodes. */
-    double loss;              /* As a leaf. */
-    double toll;              /* As a fork. */
-    double rule_loss;         /* Left to the rules. */
+    struct hwpick__fork fork;                 /* Its `otherwise` is among these nodes. */
+    double loss;                              /* As a leaf. */
+    double toll;                              /* As a fork. */
+    double rule_loss;                         /* Left to the rules. */
     uint64_t asked[HWPICK_MAX_VARIANTS / 64]; /* The variants that some question does not bar. */
     uint32_t first_rank;
     uint16_t rank_count;
@@ -125,10 +125,10 @@ static double yield_to_rules(struct tree_grower *grower, size_t at, size_t *leav
 {
     struct grown_node *node = &grower->nodes[at];
     size_t below = node->pruned;
-    double optimism = LEAF_OPTIMISM * grower->quiz.drawn_weight *
-                      (grower->model->is_rough ? ROUGH_OPTIMISM : 1);
-    double loss = node->pruned ? node->loss + optimism
-                               : node->toll + yield_to_rules(grower, at + 1, &below);
+    double optimism =
+        LEAF_OPTIMISM * grower->quiz.drawn_weight * (grower->model->is_rough ? ROUGH_OPTIMISM : 1);
+    double loss =
+        node->pruned ? node->loss + optimism : node->toll + yield_to_rules(grower, at + 1, &below);
     if (!node->pruned)
         loss += yield_to_rules(grower, node->fork.otherwise, &below);
     /* Asking the rules takes a pick longer, which matters once the timings can be relied on. */

@@ -87,10 +87,10 @@ const char *hwpick__boxes_add(struct hwpick__arena *arena, const char *text,
         hwpick__write_number(&sides, '-', box->high[dim]);
     }
     arena->failed |= sides.failed;
-    const char *joined = sides.failed ? NULL
-                                      : hwpick__arena_printf(arena, "%s%s%s", text ? text : "",
-                                                             text ? ";" : "",
-                                                             rank ? sides.text + 1 : "*");
+    const char *joined = sides.failed
+                             ? NULL
+                             : hwpick__arena_printf(arena, "%s%s%s", text ? text : "",
+                                                    text ? ";" : "", rank ? sides.text + 1 : "*");
     hwpick__buffer_release(&sides);
     return joined;
 }

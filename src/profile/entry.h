@@ -27,7 +27,7 @@ struct hwpick__coverage {
     const char *checked; /* The calls at which its answers were compared. NULL: its points. */
     uint64_t workload;   /* A digest of what else chooses the calls. */
     uint64_t short_checks, round_checks; /* The first of each kind that is still to do. */
-    uint64_t starts;     /* How many calibrations have worked on it. */
+    uint64_t starts;                     /* How many calibrations have worked on it. */
 };
 
 /* Each further calibration has less to measure, and gives the tree more of its budget. */

@@ -98,7 +98,8 @@ const struct hwpick__record hwpick__root_record = RECORD("from", root_fields);
 
 const char *hwpick__mark_name(unsigned bit)
 {
-    static const char names[][12] = {"short", "interrupted", "disturbed", "rough", "unchecked", "outrun"};
+    static const char names[][12] = {"short", "interrupted", "disturbed",
+                                     "rough", "unchecked",   "outrun"};
     return bit < HWPICK__COUNT(names) ? names[bit] : NULL;
 }
 

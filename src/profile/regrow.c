@@ -123,8 +123,10 @@ static hwpick_status grow_from_seed(struct regrowth *work, struct seed *seed)
     add_seed_if_free(seed, timings, op->variant_count);
     for (size_t i = 0; i < work->seed_count; i++)
         add_seed_if_free(&work->seeds[i], timings, op->variant_count);
-    struct hwpick__basis basis = {
-        op, timings, op->expected_calls, {&work->dims, op->variant_count, regrowth_valid, work, NULL}};
+    struct hwpick__basis basis = {op,
+                                  timings,
+                                  op->expected_calls,
+                                  {&work->dims, op->variant_count, regrowth_valid, work, NULL}};
     if (hwpick__basis_find(&basis, entry->trees))
         return HWPICK_OK;
     struct hwpick__stored_tree *stored = take_undated(work, &basis);

@@ -229,9 +229,10 @@ static void find_proven(struct weigher *weigher, size_t variant)
     for (size_t dim = 0; rank > MOST_DIMS_ALL_PROVEN && dim < rank; dim++)
         for (int side = 0; side < 2 && !(hwpick__guard_dims(entrant->when) >> dim & 1); side++)
             open_side(&box, dim, side);
-    entrant->binding = fails_unpredictably(weigher->lane, variant) || has_died(weigher->lane, variant)
-                           ? entrant->when
-                           : remnant_of(weigher, entrant->when, series->summary.tried_terms);
+    entrant->binding =
+        fails_unpredictably(weigher->lane, variant) || has_died(weigher->lane, variant)
+            ? entrant->when
+            : remnant_of(weigher, entrant->when, series->summary.tried_terms);
     add_to_zone(weigher, &entrant->proven, &box, entrant->binding != NULL);
     narrow_box(&weigher->fence, &box, rank);
 }

@@ -374,7 +374,8 @@ unsigned hwpick__shelf_pick(const struct hwpick__shelf *shelf, const uint64_t *c
     size_t version = PEEK(ladder->version) & ~(size_t)1;
     struct climb climb = {ladder, call, NULL, NULL, ladder->forks};
     uint64_t fence = PEEK(ladder->fence);
-    if (PEEK(ladder->tree_decides) && (!fence || in_zone((struct climb){ladder, call, NULL, NULL, NULL}, fence))) {
+    if (PEEK(ladder->tree_decides) &&
+        (!fence || in_zone((struct climb){ladder, call, NULL, NULL, NULL}, fence))) {
         uint64_t shape = skim_forks(&climb);
         if (shape & FORK_SETTLED && (!allowed || allowed[shape_variant(shape)]) &&
             PEEK(ladder->version) == version)

@@ -10,7 +10,8 @@ static bool lane_allows(void *user, size_t variant, const uint64_t *call)
     const struct hwpick__lane *lane = user;
     const struct hwpick__series *verdict = variant ? lane->verdicts[variant] : NULL;
     return hwpick__guard_holds(lane->entrants[variant].valid, call) &&
-           !(verdict && hwpick__boxes_hold(verdict->fault.aside, call, lane->basis.model.dims->count));
+           !(verdict &&
+             hwpick__boxes_hold(verdict->fault.aside, call, lane->basis.model.dims->count));
 }
 
 static unsigned lane_rule(void *user, const uint64_t *call)

@@ -7,11 +7,11 @@
 #include "route/ladder.h"
 
 struct hwpick__lane {
-    struct hwpick__store *store;           /* As hwpick__basis_tree() takes it. */
-    struct hwpick__basis basis;            /* Its owner sets `expected_calls`, */
-    const struct hwpick__series **timings; /* these, */
+    struct hwpick__store *store;            /* As hwpick__basis_tree() takes it. */
+    struct hwpick__basis basis;             /* Its owner sets `expected_calls`, */
+    const struct hwpick__series **timings;  /* these, */
     const struct hwpick__series **verdicts; /* these, */
-    struct hwpick__entrant *entrants;      /* and the guards and eligibility of these. */
+    struct hwpick__entrant *entrants;       /* and the guards and eligibility of these. */
 
     struct hwpick__arena *arena;
     const struct hwpick__remnant *remnants;

@@ -181,7 +181,7 @@ static enum hwpick__reply answer_gauge(const struct hwpick__region *region,
     hwpick__gauge_extent(gauge, box.min, box.max, &all);
     parts[0] = (struct hwpick__gamut){all.low, fmin(all.high, gauge->below)};
     parts[1] = (struct hwpick__gamut){fmax(all.low, gauge->within.low),
-                                       fmin(all.high, gauge->within.high)};
+                                      fmin(all.high, gauge->within.high)};
     parts[2] = (struct hwpick__gamut){fmax(all.low, gauge->above), all.high};
     for (const struct hwpick__premise *at = region->premises; at; at = at->earlier) {
         /* If a premise on this very quantity failed by overflowing, the test fails anyway. */

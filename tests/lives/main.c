@@ -152,7 +152,7 @@ static const struct {
     double share; /* Of lives, at most. Negative: there is no target. */
     bool excused_by_kill;
 } targets[OFFENCES] = {
-    [OVER_RULES] = {0, true},     [FAR_FROM_BEST] = {0.01, true}, [OVER_RULES_BEYOND] = {-1, false},
+    [OVER_RULES] = {0, true},   [FAR_FROM_BEST] = {0.01, true}, [OVER_RULES_BEYOND] = {-1, false},
     [FAULT_MISSED] = {0, true}, [TENTH_CALLS] = {-1, false},
 };
 
@@ -216,9 +216,7 @@ static bool report(const struct options *options, const struct history *historie
     }
     printf("%" PRIu64 " lives, %" PRIu64 " starts: %" PRIu64 " made calls and %" PRIu64 " died.\n",
            options->lives, starts, measuring, deaths);
-    printf("%" PRIu64
-           " lives had a kill that looked like a crash. The rest are clear.\n",
-           killed);
+    printf("%" PRIu64 " lives had a kill that looked like a crash. The rest are clear.\n", killed);
     printf("%-54s %6s %6s\n", "Lives in which the program", "all", "clear");
     bool met = true;
     for (unsigned offence = 0; offence < OFFENCES; offence++)

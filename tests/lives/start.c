@@ -52,8 +52,7 @@ static void spend(struct process *process, double ns, const char *place)
     }
     if (due->kill_at_ns > 0 && process->now_ns >= due->kill_at_ns) {
         tell(process->life, "  killed at %.3f ms, in %s; the latest run was v%u's at n = %" PRIu64,
-             due->kill_at_ns / 1e6, place,
-             process->latest.variant, process->latest.call[0]);
+             due->kill_at_ns / 1e6, place, process->latest.variant, process->latest.call[0]);
         process->life->history->was_killed = true;
         die();
     }
@@ -120,7 +119,8 @@ static void compare_answers(struct process *process, const struct hwpick_trial *
             tell(process->life, "  v%u gave a wrong answer at %" PRIu64 ", %" PRIu64, i,
                  trial->sizes[0], trial->sizes[1]);
         process->answered_wrong[i] |= process->erring >> i & 1;
-        process->life->history->of[process->due.build][i].answered_wrong |= process->answered_wrong[i];
+        process->life->history->of[process->due.build][i].answered_wrong |=
+            process->answered_wrong[i];
     }
 }
 
@@ -257,8 +257,8 @@ static void play_here(struct life *life)
         &context,
         HWPICK_PARAMS(.app = "lives", .flags = HWPICK_OPEN_NO_ENVIRONMENT,
                       .profile_path = "profile", .lock_path = "lock", .now_ns = now_ns,
-                      .sleep_ns = sleep_ns, .clock_user = &process,
-                      .log = log_line, .log_user = life,
+                      .sleep_ns = sleep_ns, .clock_user = &process, .log = log_line,
+                      .log_user = life,
                       .log_level = life->verbosity > 1 ? HWPICK_LOG_DEBUG : HWPICK_LOG_WARNING));
     require(status == HWPICK_OK, hwpick_last_error);
     hwpick_op *op = create_op(life, context, module);

@@ -107,10 +107,11 @@ static void an_output_that_is_never_written_is_reported(void **state)
     (void)state;
     struct rig rig;
     open_with(&rig, NULL, false);
-    assert_fails(hwpick_calibrate(
-        rig.op,
-        HWPICK_WORKLOAD(.user = &rig, .min = {1}, .max = {100}, .output_bytes = 64, .run = rig_run),
-        NULL), HWPICK_ERR_WORKLOAD, "the reference never wrote to trial->output");
+    assert_fails(hwpick_calibrate(rig.op,
+                                  HWPICK_WORKLOAD(.user = &rig, .min = {1}, .max = {100},
+                                                  .output_bytes = 64, .run = rig_run),
+                                  NULL),
+                 HWPICK_ERR_WORKLOAD, "the reference never wrote to trial->output");
     rig_close(&rig);
 }
 

@@ -7,7 +7,8 @@
 #define BRIEF (20 * HWPICK_MS)
 
 static const struct hwpick_variant unruled[] = {{.name = "plain"}, {.name = "fast"}};
-static const struct hwpick_variant ruled[] = {{.name = "plain"}, {.name = "fast", .when = "n < 100"}};
+static const struct hwpick_variant ruled[] = {{.name = "plain"},
+                                              {.name = "fast", .when = "n < 100"}};
 #define OP(ways) HWPICK_OP(.name = "work", .dims = "n", HWPICK_VARIANTS(ways))
 
 static struct script {
@@ -211,8 +212,8 @@ static void variants_that_agree_against_the_reference_say_so(void **state)
     static const struct hwpick_variant three[] = {{.name = "plain"}, {.name = "a"}, {.name = "b"}};
     struct rig rig = {.cost_ns = linear_cost, .is_wrong = reference_errs};
     rig_open(&rig, OP(three));
-    assert_ok(
-        hwpick_calibrate(rig.op, HWPICK_WORKLOAD(.user = &rig, .max = {1000}, .run = rig_run), NULL));
+    assert_ok(hwpick_calibrate(rig.op, HWPICK_WORKLOAD(.user = &rig, .max = {1000}, .run = rig_run),
+                               NULL));
     for (size_t i = 1; i < 3; i++)
         assert_contains(rig_explain(&rig, 5)->candidates[i]->reason,
                         "so the reference, plain, is the suspect");
@@ -230,8 +231,9 @@ static int shuffle(struct hwpick_trial *trial)
 static int sort_in_place(struct hwpick_trial *trial)
 {
     double n = (double)trial->sizes[0];
-    ((struct rig *)trial->user)->now_ns +=
-        20 + (!trial->variant ? 20 * n : script.is_sorted ? n : n * n / 4);
+    ((struct rig *)trial->user)->now_ns += 20 + (!trial->variant    ? 20 * n
+                                                 : script.is_sorted ? n
+                                                                    : n * n / 4);
     script.is_sorted = true;
     trial->result = trial->sizes[0];
     return 0;
@@ -243,7 +245,8 @@ static void an_input_that_run_changes_is_prepared_for_each_call(void **state)
     struct rig rig = {0};
     rig_open(&rig, OP(unruled));
     assert_ok(hwpick_calibrate(
-        rig.op, HWPICK_WORKLOAD(.user = &rig, .max = {4096}, .prepare = shuffle, .run = sort_in_place),
+        rig.op,
+        HWPICK_WORKLOAD(.user = &rig, .max = {4096}, .prepare = shuffle, .run = sort_in_place),
         HWPICK_CALIBRATE(.budget_ns = 200 * HWPICK_MS)));
     assert_int_equal(hwpick_pick(rig.op, 20), 1);
     assert_int_equal(hwpick_pick(rig.op, 1000), 0);
@@ -266,9 +269,10 @@ static void an_input_that_nothing_restores_is_an_error(void **state)
     (void)state;
     struct rig rig = {0};
     rig_open(&rig, OP(unruled));
-    assert_fails(hwpick_calibrate_if_needed(
-                     rig.op, HWPICK_WORKLOAD(.user = &rig, .max = {256}, .run = increment_in_place), 0),
-                 HWPICK_ERR_WORKLOAD, "`reset`");
+    assert_fails(
+        hwpick_calibrate_if_needed(
+            rig.op, HWPICK_WORKLOAD(.user = &rig, .max = {256}, .run = increment_in_place), 0),
+        HWPICK_ERR_WORKLOAD, "`reset`");
     assert_true(hwpick_op_eligible(rig.op, 1));
     assert_int_equal(rig_explain(&rig, 5)->source, HWPICK_SOURCE_RULE);
     rig_close(&rig);
