@@ -1,4 +1,4 @@
-/* Replacing an operation's rules with measurements. */
+/* Checking an operation's variants, and measuring where its rules can be bettered. */
 #ifndef HWPICK_CALIBRATE_H
 #define HWPICK_CALIBRATE_H
 
@@ -59,16 +59,16 @@ struct hwpick_workload {
     uint64_t multiple[HWPICK_MAX_DIMS]; /* Try only multiples of this. 0: any size. */
     size_t output_bytes;                /* The size of trial->output, unless `prepare` sets it. */
 
-    /* Required: one call of trial->variant at trial->sizes. A failure rejects that variant, or ends
-     * the calibration if it is the reference. */
+    /* Required: one call of trial->variant at trial->sizes. A failure sets that variant aside
+     * for calls like this one, or ends the calibration if it is the reference. */
     hwpick_trial_fn *run;
     /* Makes the input for trial->sizes. Not timed. A failure ends the calibration. */
     hwpick_trial_fn *prepare;
     /* Restores an input that `run` changes, before every call. Not timed. */
     hwpick_trial_fn *reset;
     /* Starts trial->variant (a pool, a driver), once. Its time, and what the variant's first call
-     * takes beyond the later ones, is stored as set-up cost. A failure leaves the variant
-     * unmeasured and disables it in this process only. */
+     * takes beyond the later ones, is stored as set-up cost. A failure disables the variant
+     * in this process, and later start-ups try it again. */
     hwpick_trial_fn *setup;
     /* Whether `actual` is an acceptable answer, as for floating point or a compressor. NULL: the
      * results must be equal and the outputs identical. agree.h has the usual ones. */
@@ -103,7 +103,7 @@ struct hwpick_progress {
 };
 
 enum hwpick_calibrate_flags {
-    /* Give rejected variants another chance, as after a fix that left their version alone. */
+    /* Give rejected variants another chance, as after a fix to data or to code that is loaded. */
     HWPICK_CALIBRATE_RECHECK = 1 << 0,
     /* Compare no answers, so the workload need give none. Explanations say that nothing was
      * checked. */
@@ -112,8 +112,8 @@ enum hwpick_calibrate_flags {
 
 struct hwpick_calibrate_params {
     size_t struct_size; /* Filled in by HWPICK_CALIBRATE. */
-    /* No callback starts after it. 0: 2 s for each dimension, and five times that if calls are
-     * occasional. */
+    /* Set-ups, long first calls and pauses do not count. 0: 2 s for each dimension, and five times
+     * that if calls are occasional. */
     uint64_t budget_ns;
     uint64_t wait_ns; /* How long to wait for another calibration to end. 0: ten minutes. */
     uint64_t flags;   /* enum hwpick_calibrate_flags */
@@ -131,14 +131,14 @@ struct hwpick_calibrate_params {
  * picking. Saves nothing: see hwpick_profile_save(). `params` may be NULL.
  *
  * A variant that disagrees with the reference is rejected with a warning, and the status is still
- * HWPICK_OK. Later calibrations leave it out, unless they have HWPICK_CALIBRATE_RECHECK. After
+ * HWPICK_OK. Later calibrations of this build leave it out, but for HWPICK_CALIBRATE_RECHECK. After
  * HWPICK_ERR_CANCELLED what was finished is in use and can be saved. After any other failure the
  * measurements are as they were. */
 HWPICK_API hwpick_status hwpick_calibrate(hwpick_op *op, const struct hwpick_workload *workload,
                                           const struct hwpick_calibrate_params *params);
 
-/* The one call for start-up. Returns at once if every eligible variant has valid measurements.
- * Otherwise calibrates within `budget_ns` (0: the default) and saves the profile if it can; a
+/* The one call for start-up. Returns at once if this build has nothing left to measure.
+ * Otherwise calibrates, or goes on with an unfinished calibration, within `budget_ns` (0: the default) and saves the profile if it can; a
  * failure to save is only a warning. HWPICK_ERR_BUSY means that another process was calibrating.
  * Whatever it returns, picks work. */
 HWPICK_API hwpick_status hwpick_calibrate_if_needed(hwpick_op *op,
@@ -159,8 +159,8 @@ struct hwpick_timing {
 HWPICK_API hwpick_status hwpick_op_import(hwpick_op *op, const struct hwpick_timing *timings,
                                           size_t timing_count, size_t timing_size);
 
-/* Rejects a variant as a failed check does. Once saved, that holds on this CPU model until the
- * version of the variant or of the operation changes. The first variant cannot be rejected. */
+/* Rejects a variant as a failed check does. Once saved, that holds on this CPU model until a
+ * version changes, or a calibration of another build finds no fault. The first variant cannot be rejected. */
 HWPICK_API hwpick_status hwpick_op_reject(hwpick_op *op, unsigned variant, const char *reason);
 
 #ifdef __cplusplus

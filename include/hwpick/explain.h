@@ -45,7 +45,7 @@ struct hwpick_candidate {
     double time_ns;
     double setup_ns; /* Paid once per process. Negative: unknown. */
     bool eligible;
-    bool rejected; /* It gave a wrong result, failed or crashed in a calibration. */
+    bool rejected; /* It gave a wrong result in a calibration, or failed on every call. */
     /* The date of the series that `time_ns` and `setup_ns` come from. 0: there is none. */
     uint64_t measured_unix_us;
     bool valid;   /* Its `valid` holds for this call. */
@@ -139,8 +139,8 @@ struct hwpick_route_step {
     const char *test;
     const struct hwpick_route_step *yes; /* Where the test holds. */
     const struct hwpick_route_step *no;  /* Where it does not, or is unknown. */
-    /* Of a leaf. Several may share one. It is not among `routes` if only a NaN or an index out of
-     * range leads here. */
+    /* Of a leaf. Several may share one. It is not among `routes` if only a NaN, an overflow or an
+     * index out of range leads here. */
     const struct hwpick_route *route;
 };
 

@@ -17,8 +17,8 @@ struct hwpick_variant {
     /* What the machine must have: "cpu.avx2 && cpu.threads > 1". Nothing ever selects a variant
      * whose needs do not hold. Its measurements go stale when a fact named here changes. */
     const char *needs;
-    /* The author's guess at speed, used until there are measurements: "m * n >= 1Mi". The last
-     * eligible and valid variant whose `when` holds or is NULL wins. */
+    /* The author's guess at speed, used wherever no measurement says otherwise: "m * n >= 1Mi". The
+     * last eligible and valid variant whose `when` holds or is NULL wins. */
     const char *when;
     /* Change it to have this variant alone checked and measured again. A rebuild needs none, unless
      * a shipped, merged or imported profile has timings of the old code. */
