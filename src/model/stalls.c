@@ -12,8 +12,9 @@ enum { LONGEST_STALL = 3, TRUSTED_SAMPLES = 3 };
  * show its nature, as with an FFT that is fast only at powers of two. */
 enum { MOST_STALLS = 2 };
 #define MOST_STALLED_SHARE 0.3
-/* A size that is not a multiple of this may well be slower than a larger one that is. */
-enum { ROUND_SIZE = 8 };
+/* A size that is not a multiple of this, or of twice this, may well be slower than a larger one
+ * that is. */
+enum { ROUND_SIZE = 4 };
 
 /* One variant's timings, in the order of their calls. */
 struct stall_line {
@@ -56,7 +57,8 @@ static bool may_have_stalled(const struct stall_line *line, size_t i, size_t goo
 {
     uint64_t size = *line_call(line, i);
     bool lacks_fast_path =
-        size > 2 * ROUND_SIZE && size % ROUND_SIZE && *line_call(line, good) % ROUND_SIZE == 0;
+        size > 4 * ROUND_SIZE && *line_call(line, good) % ROUND_SIZE == 0 &&
+        size % (*line_call(line, good) % (2 * ROUND_SIZE) ? ROUND_SIZE : 2 * ROUND_SIZE);
     return good - i <= LONGEST_STALL && line->timings[i]->samples < TRUSTED_SAMPLES &&
            !lacks_fast_path;
 }

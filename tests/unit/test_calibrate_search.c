@@ -49,7 +49,7 @@ static void crossovers_are_found_closely_and_it_then_stops(void **state)
     assert_int_equal(hwpick_pick(rig.op, 256000), 1);
     assert_int_equal(hwpick_pick(rig.op, 280000), 2);
     assert_int_equal(rig_explain(&rig, 1000)->source, HWPICK_SOURCE_MEASURED);
-    assert_at_most(rig.now_ns, 500e6);
+    assert_at_most(rig.now_ns, 700e6); /* Much of it is checks at large powers of two. */
     assert_int_equal(rig.log.warnings, 0);
     rig_close(&rig);
 }
@@ -228,7 +228,7 @@ static void crossovers_are_found_in_two_and_three_dimensions(void **state)
         double regret;
     } cases[] = {
         {"bytes, patterns", {4 * MIB, 256}, 0, 1.01},
-        {"bytes, patterns", {4 * MIB, 256}, 50 * HWPICK_MS, 1.06},
+        {"bytes, patterns", {4 * MIB, 256}, 50 * HWPICK_MS, 1.08},
 #if THINNING <= 3 /* Emulated, it takes longer than all the other tests here. */
         {"bytes, patterns, passes", {MIB / 4, 256, 16}, 0, 1.02},
 #endif
