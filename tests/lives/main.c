@@ -11,7 +11,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { SEEDS_SHOWN = 8 };
+enum { SEEDS_SHOWN = 16 };
 
 static const char usage[] =
     "Usage: lives [--lives COUNT] [--from SEED] [--jobs COUNT] [--without KINDS] [--only KINDS]\n"
