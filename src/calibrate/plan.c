@@ -248,6 +248,17 @@ static void choose_runners(const struct hwpick__session *session, struct hwpick_
     plan->loss += isfinite(least_behind) ? fmin(least_behind, 1) : 0;
 }
 
+/* Calls along the climb do not show which size a cost grows with. Where the author says that a
+ * variant wins, it is taken to cost no more than on a larger call. */
+static void trust_the_rule(const struct hwpick__session *session, struct hwpick__plan *plan)
+{
+    unsigned variant = ruled_variant(session, plan);
+    const struct hwpick__contestant *contestant = &session->contestants[variant];
+    const struct hwpick__site *summit = contestant->summits[0].site;
+    if (contestant->when && summit && plan->volume <= summit->volume)
+        plan->call_ns[variant] = fmin(plan->call_ns[variant], summit->cells[variant].call_ns);
+}
+
 void hwpick__plan_site(struct hwpick__session *session, struct hwpick__plan *plan, bool frontier)
 {
     plan->volume = hwpick__space_volume(&session->space, plan->call);
@@ -274,5 +285,6 @@ void hwpick__plan_site(struct hwpick__session *session, struct hwpick__plan *pla
     for (unsigned variant = 0; variant < session->variant_count; variant++)
         if (!plan->estimates[variant].known)
             plan->call_ns[variant] = fmin(slowest_ns, 4 * plan->call_ns[plan->leader]);
+    trust_the_rule(session, plan);
     choose_runners(session, plan, frontier);
 }

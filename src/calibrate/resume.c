@@ -155,7 +155,12 @@ static bool was_absent(const struct hwpick__session *session, unsigned variant)
 
 void hwpick__resume_admit(struct hwpick__session *session)
 {
-    if (session->has_recovered && session->starts > HWPICK__MOST_STARTS / 2)
+    /* One that keeps failing and recovering earns no more starts. */
+    bool is_flaky = false;
+    for (unsigned variant = 0; variant < session->variant_count; variant++)
+        is_flaky |= session->contestants[variant].old.tries >= HWPICK__MOST_STARTS &&
+                    session->contestants[variant].failures;
+    if (session->has_recovered && !is_flaky && session->starts > HWPICK__MOST_STARTS / 2)
         session->starts = HWPICK__MOST_STARTS / 2;
     bool lacks_one = session->has_recovered;
     for (unsigned variant = 0; variant < session->variant_count; variant++)

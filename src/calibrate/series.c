@@ -82,11 +82,12 @@ struct hwpick__fault hwpick__fault_copy(struct hwpick__arena *arena, struct hwpi
 struct hwpick__series *hwpick__op_amend_verdict(const hwpick_op *op, size_t variant)
 {
     const struct hwpick__match *match = &op->variants[variant].match;
-    bool is_own = match->verdict && !match->may_be_mended && !match->borrowed;
-    /* Another build's rejection stands until this one has passed, which it now cannot. */
+    /* Another build's rejection stands until this one has passed. */
     struct hwpick__series *series = hwpick__op_new_verdict(op, variant, match->rejection);
-    if (series && is_own)
+    if (series && match->verdict && !match->borrowed)
         series->fault = hwpick__fault_copy(&series->arena, match->verdict->fault);
+    if (series && match->may_be_mended && series->fault.barred)
+        series->fault = (struct hwpick__fault){0};
     return series ? series_or_null(op, series) : NULL;
 }
 

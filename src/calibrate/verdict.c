@@ -84,7 +84,8 @@ static bool holds_one_of(const struct hwpick__box *box, const char *calls, size_
     return false;
 }
 
-/* Keeps the boxes in which it has only failed again. The calibration draws the others anew. */
+/* If it still fails, keeps the boxes in which it has not passed. The calibration draws the others
+ * anew. */
 static void narrow_aside(struct hwpick__session *session, unsigned variant, const char *aside,
                          const char *failed, const char *passed)
 {
@@ -92,7 +93,7 @@ static void narrow_aside(struct hwpick__session *session, unsigned variant, cons
     size_t rank = session->space.dim_count;
     struct hwpick__span rest = hwpick__span_of(aside);
     for (struct hwpick__box box; hwpick__box_take(&rest, rank, &box);) {
-        if (holds_one_of(&box, failed, rank) && !holds_one_of(&box, passed, rank))
+        if (failed && !holds_one_of(&box, passed, rank))
             old->aside = hwpick__boxes_add(&session->arena, old->aside, &box, rank);
         else
             session->has_recovered = true;

@@ -6,6 +6,8 @@
 
 /* Where a variant was not timed, it is taken to trail those that were by at least this. */
 #define UNTIMED_HANDICAP 0.1
+/* Unless its own trend has it ten times as fast. */
+#define FAR_AHEAD 2.3
 /* Costs within 1% always tie. Noise widens that, to at most 4%, of which roughness may claim 2%. */
 #define LEAST_TOLERANCE 0.01
 #define MOST_TOLERANCE_FOR_ROUGHNESS 0.02
@@ -126,9 +128,14 @@ static void add_overheads(const struct hwpick__model *model, const uint64_t *cal
             (!params->valid || params->valid(params->user, i, call)))
             best = out[i].total;
     }
-    for (size_t i = 0; isfinite(best) && i < params->variant_count; i++)
+    for (size_t i = 0; isfinite(best) && i < params->variant_count; i++) {
+        /* Two calibrations' calls may be mixed, and then an absence says nothing. */
+        out[i].timed |= hwpick__model_is_calibrated(model) && out[i].known &&
+                        fmax(out[i].total, out[i].onward) + 2 * out[i].doubt < best - FAR_AHEAD;
+        out[i].share = fmax(out[i].share, out[i].timed && hwpick__model_interpolates(model));
         if (!out[i].timed && out[i].total < best + UNTIMED_HANDICAP)
             out[i].total = best + UNTIMED_HANDICAP;
+    }
 }
 
 /* With a call, those that are not valid for it are left out. */

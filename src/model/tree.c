@@ -17,7 +17,7 @@ enum { UNEVEN_DEPTH = 24 };
 /* A leaf loses more on calls to come than on its questions, by about so many drawn calls. */
 #define LEAF_OPTIMISM 0.7
 /* And so many times that while the calibration is rough. */
-#define ROUGH_OPTIMISM 4
+#define ROUGH_OPTIMISM 8
 
 struct grown_node {
     struct hwpick__fork fork;                 /* Its `otherwise` is among these nodes. */

@@ -493,6 +493,12 @@ const struct hwpick__entry *hwpick__store_find_lender(const struct hwpick__store
 
 /* Both */
 
+/* A start-up runs a rejected variant only to try it again. */
+static bool was_killed_in_retrial(const struct hwpick__series *verdict)
+{
+    return verdict->rejection && verdict->fault.deaths && !verdict->fault.barred;
+}
+
 struct hwpick__match hwpick__store_match(const struct hwpick__store *store,
                                          const struct hwpick_op_params *op, size_t variant)
 {
@@ -509,7 +515,8 @@ struct hwpick__match hwpick__store_match(const struct hwpick__store *store,
     match.borrowed &= !match.rejection;
     match.may_be_mended =
         (match.rejection || verdict->fault.failure) &&
-        (doubtful || hwpick__compare_strings(verdict->valid, op->variants[variant].valid) != 0);
+        (doubtful || was_killed_in_retrial(verdict) ||
+         hwpick__compare_strings(verdict->valid, op->variants[variant].valid) != 0);
     return match;
 }
 
