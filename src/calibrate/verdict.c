@@ -100,6 +100,24 @@ static void narrow_aside(struct hwpick__session *session, unsigned variant, cons
     }
 }
 
+/* The calibration that drew the box may have ended before it tried anything larger. Returns
+ * `passed`, with the next call up if it passes there. */
+static const char *pass_above(struct hwpick__session *session, unsigned variant,
+                              const uint64_t *failed, const char *passed)
+{
+    const struct hwpick__space *space = &session->space;
+    struct hwpick__box box = {0};
+    uint64_t call[HWPICK_MAX_DIMS];
+    memcpy(call, failed, sizeof call);
+    for (size_t dim = 0; dim < space->dim_count; dim++)
+        call[dim] += space->dims[dim].kind == HWPICK_DIM_SIZE && call[dim] < space->dims[dim].most
+                         ? space->dims[dim].step
+                         : 0;
+    if (hwpick__space_allows(space, call) && passes_again(session, variant, call, session->seed))
+        hwpick__box_add(&box, call, space->dim_count);
+    return hwpick__boxes_add(&session->arena, passed, &box, space->dim_count);
+}
+
 static void retry_variant(struct hwpick__session *session, unsigned variant)
 {
     struct hwpick__contestant *contestant = &session->contestants[variant];
@@ -122,6 +140,8 @@ static void retry_variant(struct hwpick__session *session, unsigned variant)
         if (passes)
             passed = hwpick__boxes_add(&session->arena, passed, &box, rank);
         has_failed |= can_try && !passes;
+        if (can_try && !passes && !standing && !contestant->old_rejection)
+            passed = pass_above(session, variant, call, passed);
         if (!passes && (can_try || !contestant->is_foreign))
             standing = hwpick__boxes_add(&session->arena, standing, &box, rank);
     }

@@ -280,6 +280,21 @@ static const struct hwpick__timing *anchor_timing(const struct plane_job *job,
                           : hwpick__timing_of(job->model, points->calls[i]->call, job->anchor);
 }
 
+/* Whether the points that the anchor lacks are the only ones on some side of the call. */
+static bool loses_a_side(const struct plane_job *job, const struct plane_points *points,
+                         size_t near_count)
+{
+    unsigned all = 0, shared = 0;
+    for (size_t i = 0; i < points->count; i++) {
+        unsigned sides = 0;
+        for (size_t axis = 0; axis < job->model->axis_count; axis++)
+            sides |= 1u << (2 * axis + (points->calls[i]->offsets[axis] > 0));
+        all |= sides;
+        shared |= anchor_timing(job, points, i, near_count) ? sides : 0;
+    }
+    return shared != all;
+}
+
 /* Turns times into gaps to the anchor, if it was timed on nearly all of the same calls. Whatever
  * bends both curves then cancels. The first `near_count` points were not fetched. */
 static bool subtract_anchor(const struct plane_job *job, struct plane_points *points,
@@ -290,7 +305,7 @@ static bool subtract_anchor(const struct plane_job *job, struct plane_points *po
         weight += points->calls[i]->weight;
         shared += anchor_timing(job, points, i, near_count) ? points->calls[i]->weight : 0;
     }
-    if (shared < 0.8 * weight)
+    if (shared < 0.8 * weight || (shared < weight && loses_a_side(job, points, near_count)))
         return false;
     size_t count = points->count;
     points->count = 0;

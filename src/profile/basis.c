@@ -26,6 +26,13 @@ uint64_t hwpick__basis_digest(const struct hwpick__basis *basis)
     return digest;
 }
 
+static bool reference_is_sparse(const struct hwpick__basis *basis)
+{
+    enum { CALLS_A_DIMENSION = 30 };
+    return basis->timings[0] &&
+           basis->timings[0]->points.count < CALLS_A_DIMENSION * basis->model.dims->count;
+}
+
 static hwpick_status fill_model(struct hwpick__model *model, const struct hwpick__basis *basis)
 {
     double budget_ns = 0;
@@ -36,7 +43,8 @@ static hwpick_status fill_model(struct hwpick__model *model, const struct hwpick
             continue;
         double paid_ns = (double)series->budget_ns * hwpick__tree_effort(series->coverage.starts);
         budget_ns = fmax(budget_ns, series->budget_ns ? paid_ns : INFINITY);
-        rough |= series->marks & HWPICK__MARK_ROUGH && series->coverage.starts <= 2;
+        rough |= series->marks & HWPICK__MARK_ROUGH &&
+                 (series->coverage.starts <= 2 || reference_is_sparse(basis));
         struct hwpick__point point = {0};
         for (struct hwpick__packed rest = series->points; hwpick__packed_take(&rest, &point);)
             if (!hwpick__model_add(model, i, &point))
