@@ -72,8 +72,12 @@ static void note_agreement(struct hwpick__session *session, unsigned variant, un
 {
     const struct hwpick__contestant *other = &session->contestants[witness];
     const uint64_t *call = session->prepared.sizes;
-    if (!witness || other->valid || hwpick__guard_holds(other->when, call))
-        hwpick__box_add(&session->contestants[variant].checked, call, session->space.dim_count);
+    if (witness && !other->valid && !hwpick__guard_holds(other->when, call))
+        return;
+    struct hwpick__contestant *contestant = &session->contestants[variant];
+    uint64_t bulk = hwpick__call_bulk(&session->op->dims, call);
+    hwpick__box_add(&contestant->checked, call, session->space.dim_count);
+    contestant->checked_bulk = bulk > contestant->checked_bulk ? bulk : contestant->checked_bulk;
 }
 
 /* The baseline and the latest answer differ. A fresh run of the reference becomes the baseline and

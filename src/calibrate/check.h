@@ -24,6 +24,9 @@ void hwpick__check_short_calls(struct hwpick__session *session, double share);
 void hwpick__check_round_calls(struct hwpick__session *session, struct hwpick__plan *plan,
                                double allowance_ns);
 
+/* Narrows a box to where no such check is still to come. False if none is. */
+bool hwpick__leave_out_gaps(const struct hwpick__session *session, struct hwpick__box *box);
+
 /* input.c: a `run` that changes its input, in a workload with no `reset`. */
 /* Keeps an answer from before any variant has seen a larger input, */
 void hwpick__input_remember(struct hwpick__session *session);

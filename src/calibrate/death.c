@@ -99,8 +99,10 @@ static hwpick_status record_death(hwpick_op *op, size_t variant, const struct de
     }
     if (verdict->fault.barred)
         hwpick__log(op->router->log, HWPICK_LOG_WARNING,
-                    "%s: in an earlier start-up's calibration, %s %s", op->declaration.name,
-                    op->declaration.variants[variant].name, verdict->fault.failure);
+                    "%s: in an earlier start-up's calibration, %s %s; only hwpick_calibrate() "
+                    "or a rebuild runs it again",
+                    op->declaration.name, op->declaration.variants[variant].name,
+                    verdict->fault.failure);
     return hwpick__op_commit(op, verdict);
 }
 

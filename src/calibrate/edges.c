@@ -258,6 +258,23 @@ static bool take_round_step(struct round_walk *walk, uint64_t index)
     return true;
 }
 
+static size_t find_lines(const struct hwpick__space *space, uint32_t *lines)
+{
+    size_t count = 0;
+    uint32_t wide = 0;
+    for (size_t dim = 0; !space->listed && dim < space->dim_count; dim++) {
+        if (space->dims[dim].kind == HWPICK_DIM_SIZE &&
+            space->dims[dim].least < space->dims[dim].most)
+            lines[count++] = UINT32_C(1) << dim;
+        wide |= (uint32_t)(space->dims[dim].kind == HWPICK_DIM_SIZE &&
+                           hwpick__is_wide(&space->dims[dim]))
+                << dim;
+    }
+    if (wide & (wide - 1))
+        lines[count++] = wide;
+    return count;
+}
+
 void hwpick__check_round_calls(struct hwpick__session *session, struct hwpick__plan *plan,
                                double allowance_ns)
 {
@@ -265,17 +282,7 @@ void hwpick__check_round_calls(struct hwpick__session *session, struct hwpick__p
     struct round_walk walk = {.session = session,
                               .plan = plan,
                               .keep_ns = hwpick__session_left_ns(session) - allowance_ns};
-    uint32_t wide = 0;
-    for (size_t dim = 0; !space->listed && dim < space->dim_count; dim++) {
-        if (space->dims[dim].kind == HWPICK_DIM_SIZE &&
-            space->dims[dim].least < space->dims[dim].most)
-            walk.lines[walk.line_count++] = UINT32_C(1) << dim;
-        wide |= (uint32_t)(space->dims[dim].kind == HWPICK_DIM_SIZE &&
-                           hwpick__is_wide(&space->dims[dim]))
-                << dim;
-    }
-    if (wide & (wide - 1))
-        walk.lines[walk.line_count++] = wide;
+    walk.line_count = find_lines(space, walk.lines);
     uint64_t end = (uint64_t)(TOP_POWER + 1) * NEIGHBOURS * walk.line_count;
     if (session->params.flags & HWPICK_CALIBRATE_NO_CHECK || !hwpick__has_rivals(session))
         end = 0;
@@ -288,4 +295,37 @@ void hwpick__check_round_calls(struct hwpick__session *session, struct hwpick__p
         if (!take_round_step(&walk, session->round_checks))
             return;
     session->round_checks = HWPICK__CHECKS_DONE;
+}
+
+bool hwpick__leave_out_gaps(const struct hwpick__session *session, struct hwpick__box *box)
+{
+    const struct hwpick__space *space = &session->space;
+    uint32_t lines[HWPICK_MAX_DIMS + 1];
+    size_t line_count = find_lines(space, lines), lead = 0;
+    bool has_short_gaps = session->short_checks < HWPICK__CHECKS_DONE;
+    bool has_round_gaps = session->round_checks < HWPICK__CHECKS_DONE;
+    if (!line_count || !(has_short_gaps || has_round_gaps))
+        return false;
+    while (space->dims[lead].kind != HWPICK_DIM_SIZE)
+        lead++;
+    const struct hwpick__axis_extent *extent = &space->dims[lead];
+    uint64_t room = (extent->most - extent->least) / extent->step;
+    uint64_t past_short =
+        room < SHORT_SIZES ? extent->most : extent->least + SHORT_SIZES * extent->step;
+    if (has_short_gaps && box->low[lead] < past_short)
+        box->low[lead] = past_short;
+    uint64_t power = session->round_checks / NEIGHBOURS / line_count;
+    for (size_t dim = 0; has_round_gaps && power < TOP_POWER && dim < space->dim_count; dim++) {
+        uint64_t most = power ? (UINT64_C(1) << power) - 2 : 0;
+        most = dim == lead && !has_short_gaps && most < past_short ? past_short - 1 : most;
+        if (space->dims[dim].kind == HWPICK_DIM_SIZE && box->high[dim] > most)
+            box->high[dim] = most;
+    }
+    /* A box cannot be empty, so it keeps the one call that is always checked first. */
+    bool is_empty = false;
+    for (size_t dim = 0; dim < space->dim_count; dim++)
+        is_empty |= box->low[dim] > box->high[dim];
+    for (size_t dim = 0; is_empty && dim < space->dim_count; dim++)
+        box->low[dim] = box->high[dim] = space->dims[dim].least;
+    return true;
 }

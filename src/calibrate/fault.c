@@ -160,6 +160,9 @@ bool hwpick__may_call(const struct hwpick__session *session, unsigned variant, c
         return false;
     if (!variant)
         return true;
+    if (contestant->too_slow_from > 0 &&
+        hwpick__space_volume(&session->space, call) + 2 > contestant->too_slow_from)
+        return false;
     bool is_dear = contestant->failures > 1 &&
                    contestant->failing_ns > FAILING_SHARE * session->budget->total_ns;
     return !(old->aside && hwpick__boxes_hold(old->aside, call, rank)) &&

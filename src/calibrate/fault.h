@@ -34,8 +34,10 @@ bool hwpick__fault_map(const struct hwpick__session *session, unsigned variant,
 
 /* verdict.c */
 /* Whether it is worth calibrating just to try the variant again. The caller holds the mutex for
- * these three. */
+ * these four. */
 bool hwpick__retry_is_due(const hwpick_op *op, size_t variant);
+/* Disables those that would not start when they were last tried. Returns whether there is one. */
+bool hwpick__disable_unstartable(hwpick_op *op);
 /* Takes in the variant's stored verdict, and settles whether it enters. */
 void hwpick__verdict_recall(struct hwpick__session *session, unsigned variant);
 /* The verdict to store, if it has changed. False: out of memory. */

@@ -11,6 +11,8 @@
 #include <string.h>
 
 #define DISTURBED_SHARE 0.2
+/* In more, most sizes are modes and strides, and their product means nothing. */
+enum { MOST_DIMS_OF_A_BULK = 6 };
 /* A mean slowdown that is worth another start's budget. */
 #define WORTHWHILE_GAIN 0.005
 /* A variant that has lost so much ground on the leader will not make it up. */
@@ -34,6 +36,7 @@ static size_t add_new_points(const struct hwpick__session *session, unsigned var
         series->marks |= HWPICK__MARK_DISTURBED;
     /* Timings would route calls to a variant whose answers nobody has seen. */
     bool is_vouched_for = session->contestants[variant].checked.filled ||
+                          session->contestants[variant].was_checked_before ||
                           session->params.flags & HWPICK_CALIBRATE_NO_CHECK;
     return is_vouched_for ? count : 0;
 }
@@ -44,7 +47,7 @@ static unsigned unfinished_marks(const struct hwpick__session *session, unsigned
     const struct hwpick__contestant *contestant = &session->contestants[variant];
     unsigned marks = session->status == HWPICK_ERR_CANCELLED ? HWPICK__MARK_INTERRUPTED : 0;
     /* Its verdict says when to try it again. */
-    if (!count && (!contestant->running || contestant->is_barred ||
+    if (!count && (!contestant->running || contestant->is_barred || contestant->too_slow_from > 0 ||
                    !hwpick__space_reaches(&session->space, contestant->valid)))
         return marks;
     if (!count || session->climbed < 1 || session->short_checks < HWPICK__CHECKS_DONE ||
@@ -127,20 +130,37 @@ static void describe_coverage(const struct hwpick__session *session, unsigned va
 {
     size_t rank = session->space.dim_count;
     struct hwpick__box asked, checked = session->contestants[variant].checked, before;
+    uint64_t bulk = session->contestants[variant].checked_bulk;
     hwpick__asked_box(&session->space, &asked);
     if (old && session->resumes && hwpick__box_read(old->coverage.asked, rank, &before))
         hwpick__box_join(&asked, &before, rank);
     if (old) {
-        hwpick__series_checked(old, rank, &before);
+        if (!hwpick__box_read(old->coverage.seen, rank, &before))
+            hwpick__series_checked(old, rank, &before);
         hwpick__box_join(&checked, &before, rank);
+        bulk = before.filled && (!old->coverage.bulk || old->coverage.bulk > bulk)
+                   ? old->coverage.bulk
+                   : bulk;
     }
     if (session->params.flags & HWPICK_CALIBRATE_NO_CHECK) {
         series->marks |= HWPICK__MARK_UNCHECKED;
         checked.filled = false;
     }
+    struct hwpick__box gapless = checked;
+    bool has_gaps = checked.filled && hwpick__leave_out_gaps(session, &gapless);
+    /* What was gapless stays so. */
+    if (has_gaps && old && session->resumes &&
+        hwpick__box_read(old->coverage.checked, rank, &before) &&
+        hwpick__call_bulk(&session->op->dims, before.high) >
+            hwpick__call_bulk(&session->op->dims, gapless.high))
+        gapless = before;
     series->coverage = (struct hwpick__coverage){
+        .seen = has_gaps ? hwpick__boxes_add(&series->arena, NULL, &checked, rank) : NULL,
+        .bulk = session->space.wide_count > 1 && rank <= MOST_DIMS_OF_A_BULK && checked.filled
+                    ? bulk
+                    : 0,
         .asked = hwpick__boxes_add(&series->arena, NULL, &asked, rank),
-        .checked = hwpick__boxes_add(&series->arena, NULL, &checked, rank),
+        .checked = hwpick__boxes_add(&series->arena, NULL, &gapless, rank),
         .workload = hwpick__workload_digest(session),
         .short_checks = session->short_checks,
         .round_checks = session->round_checks,
@@ -166,7 +186,8 @@ static bool is_empty_start(const struct hwpick__session *session, unsigned varia
     while (i < session->site_count && !hwpick__site_point(session->sites[i], variant, &point))
         i++;
     return session->at_start && old && old->budget_ns &&
-           (i == session->site_count || !session->contestants[variant].checked.filled);
+           (i == session->site_count || !(session->contestants[variant].checked.filled ||
+                                          session->contestants[variant].was_checked_before));
 }
 
 static struct hwpick__series *timings_of(const struct hwpick__session *session, unsigned variant)

@@ -4,7 +4,6 @@
 #include "calibrate/fault.h"
 #include "calibrate/need.h"
 #include "profile/fetch.h"
-#include "route/evidence.h"
 
 #include <math.h>
 #include <string.h>
@@ -124,8 +123,6 @@ hwpick_status hwpick__resume_load(struct hwpick__session *session)
             return status;
         session->resumes = status == HWPICK_OK;
         rests[variant] = series->points;
-        hwpick__series_checked(series, session->space.dim_count,
-                               &session->contestants[variant].inherited_checks);
     }
     if (!rests)
         return HWPICK_ERR_NO_MEMORY;
@@ -224,9 +221,7 @@ void hwpick__resume_probe(struct hwpick__session *session)
     /* A start-up runs the same code on the same data, so there a drift is only the machine's. */
     if (is_stale && !session->at_start)
         forget_inheritance(session);
-    for (unsigned variant = 0; session->resumes && variant < session->variant_count; variant++) {
-        struct hwpick__contestant *contestant = &session->contestants[variant];
-        hwpick__box_join(&contestant->checked, &contestant->inherited_checks,
-                         session->space.dim_count);
-    }
+    for (unsigned variant = 0; session->resumes && variant < session->variant_count; variant++)
+        session->contestants[variant].was_checked_before =
+            session->contestants[variant].latest.count;
 }

@@ -55,7 +55,10 @@ struct hwpick__contestant {
     double first_call_ns;              /* 0: not called yet. */
     double expected_ns;                /* Of its next call, by which a pause is told. */
     double largest_volume, largest_ns; /* Of the calls that it has answered. */
-    struct hwpick__box checked, inherited_checks, survived;
+    struct hwpick__box checked, survived;
+    bool was_checked_before; /* By the calibration that this one resumes. */
+    uint64_t checked_bulk;
+    double too_slow_from; /* The volume of a call that outlasted the budget, plus 1. 0: none has. */
     unsigned batches;
     struct hwpick__summit summits[2]; /* Among all its calls, and among the round ones. */
 

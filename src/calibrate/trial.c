@@ -300,6 +300,12 @@ bool hwpick__trial_answer(struct hwpick__session *session, unsigned variant,
         again = hwpick__budget_doubts(session->budget, &attempt, ns);
     }
     double volume = hwpick__space_volume(&session->space, session->prepared.sizes);
+    /* The harm is done. This start goes on without such calls, or each would end on one. */
+    if (variant && session->at_start && !session->is_judging && attempt.doubted_ns > 0 &&
+        !attempt.is_first && contestant->expected_ns > session->budget->total_ns) {
+        hwpick__budget_refund(session->budget, contestant->expected_ns + attempt.doubted_ns);
+        contestant->too_slow_from = volume + 1;
+    }
     if (volume >= contestant->largest_volume) {
         contestant->largest_volume = volume;
         contestant->largest_ns = contestant->expected_ns;

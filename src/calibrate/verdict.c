@@ -39,6 +39,21 @@ bool hwpick__retry_is_due(const hwpick_op *op, size_t variant)
              hwpick__unix_us() - verdict->updated_us > RETRY_FAILURES_AFTER_US));
 }
 
+bool hwpick__disable_unstartable(hwpick_op *op)
+{
+    bool found = false;
+    for (size_t variant = 1; variant < op->declaration.variant_count; variant++) {
+        const struct hwpick__match *match = &op->variants[variant].match;
+        const struct hwpick__fault *fault = match->verdict ? &match->verdict->fault : NULL;
+        if (!fault || !fault->failure || fault->aside || fault->barred || match->may_be_mended ||
+            op->has_had_start_up || !hwpick__op_eligible(op, variant))
+            continue;
+        hwpick__op_set_disabled(op, variant, true);
+        found = true;
+    }
+    return found;
+}
+
 void hwpick__verdict_recall(struct hwpick__session *session, unsigned variant)
 {
     const hwpick_op *op = session->op;
@@ -73,6 +88,34 @@ static bool passes_again(struct hwpick__session *session, unsigned variant, cons
     return hwpick__trial_prepare_anew(session, call, input) &&
            hwpick__check_variant(session, 0, &timed) &&
            hwpick__check_variant(session, variant, &timed);
+}
+
+/* A failure needs no reference, which may be far dearer. With `regardless`, it needs no budget. */
+static bool answers_again(struct hwpick__session *session, unsigned variant, const uint64_t *call,
+                          bool regardless)
+{
+    struct hwpick__timed timed;
+    session->is_judging = regardless;
+    bool answers =
+        hwpick__trial_prepare_anew(session, call, session->seed) &&
+        hwpick__trial_answer(session, variant, &session->answers[HWPICK__LATEST], &timed);
+    session->is_judging = false;
+    return answers;
+}
+
+/* A larger budget may have found the fault. This start pays for the call, or each would try to. */
+static bool stands_retrial(struct hwpick__session *session, unsigned variant, const uint64_t *call,
+                           uint64_t input)
+{
+    hwpick__check_short_calls(session, 0);
+    double spent_ns = hwpick__budget_spent_ns(session->budget);
+    session->contestants[0].expected_ns = session->contestants[variant].expected_ns = INFINITY;
+    session->is_judging = true;
+    bool passes = passes_again(session, variant, call, input);
+    session->is_judging = false;
+    hwpick__budget_refund(session->budget,
+                          fmax(hwpick__budget_spent_ns(session->budget) - spent_ns, 0));
+    return passes;
 }
 
 static bool holds_one_of(const struct hwpick__box *box, const char *calls, size_t rank)
@@ -113,7 +156,7 @@ static const char *pass_above(struct hwpick__session *session, unsigned variant,
         call[dim] += space->dims[dim].kind == HWPICK_DIM_SIZE && call[dim] < space->dims[dim].most
                          ? space->dims[dim].step
                          : 0;
-    if (hwpick__space_allows(space, call) && passes_again(session, variant, call, session->seed))
+    if (hwpick__space_allows(space, call) && answers_again(session, variant, call, false))
         hwpick__box_add(&box, call, space->dim_count);
     return hwpick__boxes_add(&session->arena, passed, &box, space->dim_count);
 }
@@ -136,7 +179,9 @@ static void retry_variant(struct hwpick__session *session, unsigned variant)
         /* What cannot be tried is not disproved, but another build's failure needs no disproof. */
         bool can_try =
             hwpick__space_allows(&session->space, call) && hwpick__may_call(session, 0, call);
-        bool passes = can_try && passes_again(session, variant, call, before.input);
+        bool passes =
+            can_try && (before.failure ? answers_again(session, variant, call, !has_failed)
+                                       : stands_retrial(session, variant, call, before.input));
         if (passes)
             passed = hwpick__boxes_add(&session->arena, passed, &box, rank);
         has_failed |= can_try && !passes;

@@ -234,20 +234,16 @@ static hwpick_status save_grown_tree(const struct start_up *start)
 
 static hwpick_status calibrate_at_start(struct start_up *start)
 {
-    /* A replay measures nothing that could take the place of another build's timings. */
-    hwpick_status status = adopt_build(start->op, &start->session,
-                                       !hwpick__machine_is_replay(start->context->machine));
     bool needed = false;
-    if (status == HWPICK_OK)
-        status = hwpick__passes_needed(start->op, &start->session, &needed);
+    hwpick_status status = hwpick__passes_needed(start->op, &start->session, &needed);
     if (status != HWPICK_OK)
         return status;
-    if (!needed)
-        return save_grown_tree(start);
-    status = await_turn(start, &needed);
+    status = needed ? await_turn(start, &needed) : save_grown_tree(start);
     if (status == HWPICK_OK && needed)
         status = measure_and_save(start);
     hwpick__mutex_lock(&start->context->mutex);
+    if (status == HWPICK_OK && !needed && hwpick__disable_unstartable(start->op))
+        status = hwpick__op_publish(start->op);
     start->op->has_had_start_up |= status == HWPICK_OK || status == HWPICK_ERR_WORKLOAD;
     hwpick__mutex_unlock(&start->context->mutex);
     return status;
@@ -264,6 +260,9 @@ hwpick_status hwpick_calibrate_if_needed(hwpick_op *op, const struct hwpick_work
     status = hwpick__session_init(&start.session, op, workload,
                                   HWPICK_CALIBRATE(.budget_ns = budget_ns), &context->timer);
     start.session.at_start = true;
+    /* A replay measures nothing that could take the place of another build's timings. */
+    if (status == HWPICK_OK)
+        status = adopt_build(op, &start.session, !hwpick__machine_is_replay(context->machine));
     if (status == HWPICK_OK && context->calibrates_at_start && !is_commanded(op))
         status = calibrate_at_start(&start);
     hwpick__turn_end(start.session.turn);

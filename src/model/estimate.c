@@ -6,8 +6,8 @@
 
 /* Where a variant was not timed, it is taken to trail those that were by at least this. */
 #define UNTIMED_HANDICAP 0.1
-/* Unless its own trend has it ten times as fast. */
-#define FAR_AHEAD 2.3
+/* Unless its own trend has it three times as fast. */
+#define FAR_AHEAD 1.1
 /* Costs within 1% always tie. Noise widens that, to at most 4%, of which roughness may claim 2%. */
 #define LEAST_TOLERANCE 0.01
 #define MOST_TOLERANCE_FOR_ROUGHNESS 0.02

@@ -94,3 +94,12 @@ const char *hwpick__boxes_add(struct hwpick__arena *arena, const char *text,
     hwpick__buffer_release(&sides);
     return joined;
 }
+
+uint64_t hwpick__call_bulk(const struct hwpick__dims *dims, const uint64_t *call)
+{
+    uint64_t bulk = 1;
+    for (size_t dim = 0; dim < dims->count; dim++)
+        if (dims->dims[dim].kind == HWPICK_DIM_SIZE)
+            bulk = call[dim] && bulk > UINT64_MAX / call[dim] ? UINT64_MAX : bulk * call[dim];
+    return bulk;
+}

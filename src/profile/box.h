@@ -22,6 +22,9 @@ void hwpick__box_join(struct hwpick__box *box, const struct hwpick__box *other, 
 /* The points must be at hand. */
 void hwpick__box_add_points(struct hwpick__box *box, struct hwpick__packed points, size_t rank);
 
+/* The product of a call's sizes, up to UINT64_MAX. */
+uint64_t hwpick__call_bulk(const struct hwpick__dims *dims, const uint64_t *call);
+
 /* Takes the first box off a list. False, and an empty box, if there is none that can be read. */
 bool hwpick__box_take(struct hwpick__span *rest, size_t rank, struct hwpick__box *out);
 /* The first in `text`, which may be NULL. */

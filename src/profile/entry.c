@@ -150,11 +150,12 @@ static uint64_t digest_details(const struct hwpick__series *series)
 {
     const struct hwpick__coverage *coverage = &series->coverage;
     const struct hwpick__fault *fault = &series->fault;
-    const char *const texts[] = {coverage->asked, coverage->checked, fault->calls, fault->failure,
-                                 fault->aside};
-    const uint64_t numbers[] = {coverage->workload, coverage->short_checks, coverage->round_checks,
-                                coverage->starts,   fault->input,           fault->tries,
-                                fault->deaths,      fault->barred,          series->marks};
+    const char *const texts[] = {coverage->asked, coverage->checked, coverage->seen,
+                                 fault->calls,    fault->failure,    fault->aside};
+    const uint64_t numbers[] = {coverage->workload,     coverage->bulk,   coverage->short_checks,
+                                coverage->round_checks, coverage->starts, fault->input,
+                                fault->tries,           fault->deaths,    fault->barred,
+                                series->marks};
     uint64_t digest = 0;
     for (size_t i = 0; i < HWPICK__COUNT(texts); i++)
         digest = hwpick__mix_string(digest, texts[i]);

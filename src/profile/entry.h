@@ -25,7 +25,9 @@ enum hwpick__mark {
 struct hwpick__coverage {
     const char *asked;   /* The workload's range. NULL: not all points are of it. */
     const char *checked; /* The calls at which its answers were compared. NULL: its points. */
-    uint64_t workload;   /* A digest of what else chooses the calls. */
+    const char *seen;  /* While the checks have gaps: the wider box that they have reached into. */
+    uint64_t bulk;     /* The largest product of several sizes among those calls. 0: any. */
+    uint64_t workload; /* A digest of what else chooses the calls. */
     uint64_t short_checks, round_checks; /* The first of each kind that is still to do. */
     uint64_t starts;                     /* How many calibrations have worked on it. */
 };

@@ -41,6 +41,8 @@ static const struct hwpick__field series_fields[] = {
     NUMBER_FIELD("budget_ns", hwpick__series_line, series.budget_ns),
     TEXT_FIELD("asked", hwpick__series_line, series.coverage.asked),
     TEXT_FIELD("checked", hwpick__series_line, series.coverage.checked),
+    TEXT_FIELD("seen", hwpick__series_line, series.coverage.seen),
+    NUMBER_FIELD("bulk", hwpick__series_line, series.coverage.bulk),
     NUMBER_FIELD("workload", hwpick__series_line, series.coverage.workload),
     NUMBER_FIELD("short_checks", hwpick__series_line, series.coverage.short_checks),
     NUMBER_FIELD("round_checks", hwpick__series_line, series.coverage.round_checks),

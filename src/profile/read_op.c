@@ -159,7 +159,8 @@ hwpick_status hwpick__read_switch(struct hwpick__reader *reader, struct hwpick__
 static hwpick_status check_boxes(const struct hwpick__series *series, size_t rank)
 {
     const char *const texts[] = {series->coverage.asked, series->coverage.checked,
-                                 series->summary.timed, series->fault.calls, series->fault.aside};
+                                 series->coverage.seen,  series->summary.timed,
+                                 series->fault.calls,    series->fault.aside};
     for (size_t i = 0; i < HWPICK__COUNT(texts); i++)
         if (texts[i] && !hwpick__boxes_are_sound(texts[i], rank))
             return HWPICK__FAIL(HWPICK_ERR_DAMAGED,

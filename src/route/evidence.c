@@ -2,6 +2,7 @@
 
 #include "profile/declaration.h"
 
+#include <inttypes.h>
 #include <math.h>
 #include <string.h>
 
@@ -11,7 +12,8 @@ enum { MOST_DIMS_ALL_PROVEN = 6 };
 /* A rule was tested on a side if it chose its variant at a size within this factor of that side. */
 enum { NEAR_A_SIDE = 4 };
 
-/* What is left of a `when`. A pick on another thread may still be reading any. */
+/* What is left of a `when`, or with none the guard of a bulk. A pick on another thread may still be
+ * reading any. */
 struct hwpick__remnant {
     const struct hwpick__guard *when, *guard;
     uint64_t dropped;
@@ -198,6 +200,21 @@ static void narrow_box(struct hwpick__box *box, const struct hwpick__box *other,
     }
 }
 
+static const struct hwpick__guard *keep_remnant(struct weigher *weigher,
+                                                struct hwpick__remnant remnant)
+{
+    struct hwpick__lane *lane = weigher->lane;
+    struct hwpick__remnant *fresh =
+        weigher->failed ? NULL : hwpick__arena_alloc(lane->arena, 1, sizeof *fresh);
+    weigher->failed |= !fresh;
+    if (!fresh)
+        return NULL;
+    remnant.next = lane->remnants;
+    *fresh = remnant;
+    lane->remnants = fresh;
+    return remnant.guard;
+}
+
 static const struct hwpick__guard *remnant_of(struct weigher *weigher,
                                               const struct hwpick__guard *when, uint64_t dropped)
 {
@@ -206,15 +223,46 @@ static const struct hwpick__guard *remnant_of(struct weigher *weigher,
         if (old->when == when && old->dropped == dropped)
             return old->guard;
     lane->arena->failed = false;
-    struct hwpick__remnant *fresh = hwpick__arena_alloc(lane->arena, 1, sizeof *fresh);
     const struct hwpick__guard *guard = NULL;
-    if (!fresh || hwpick__guard_drop_terms(lane->arena, when, dropped, &guard) != HWPICK_OK) {
-        weigher->failed = true;
+    weigher->failed |= hwpick__guard_drop_terms(lane->arena, when, dropped, &guard) != HWPICK_OK;
+    return keep_remnant(weigher, (struct hwpick__remnant){when, guard, dropped, NULL});
+}
+
+/* Several sizes may each have been checked far, and never together. NULL: they have. */
+static const struct hwpick__guard *bulk_guard(struct weigher *weigher, uint64_t bulk,
+                                              const struct hwpick__box *box)
+{
+    const struct hwpick__dims *dims = weigher->dims;
+    struct hwpick__lane *lane = weigher->lane;
+    if (!bulk || hwpick__call_bulk(dims, box->high) <= bulk)
         return NULL;
+    for (const struct hwpick__remnant *old = lane->remnants; old; old = old->next)
+        if (!old->when && old->dropped == bulk)
+            return old->guard;
+    struct hwpick__buffer text = {0};
+    for (size_t dim = 0; dim < dims->count; dim++)
+        if (dims->dims[dim].kind == HWPICK_DIM_SIZE)
+            hwpick__buffer_printf(&text, "%s%s", text.len ? " * " : "", dims->dims[dim].name);
+    hwpick__buffer_printf(&text, " <= %" PRIu64, bulk);
+    lane->arena->failed = false;
+    const struct hwpick__guard *guard = NULL;
+    weigher->failed |= text.failed || hwpick__guard_create(lane->arena, text.text, dims, NULL,
+                                                           &guard) != HWPICK_OK;
+    hwpick__buffer_release(&text);
+    return keep_remnant(weigher, (struct hwpick__remnant){NULL, guard, bulk, NULL});
+}
+
+/* Halves its largest sides until no call in it is bulkier. */
+static void shrink_to_bulk(const struct hwpick__dims *dims, uint64_t bulk, struct hwpick__box *box)
+{
+    while (hwpick__call_bulk(dims, box->high) > bulk) {
+        size_t largest = dims->count;
+        for (size_t dim = 0; dim < dims->count; dim++)
+            if (dims->dims[dim].kind == HWPICK_DIM_SIZE &&
+                (largest == dims->count || box->high[dim] > box->high[largest]))
+                largest = dim;
+        box->high[largest] /= 2;
     }
-    *fresh = (struct hwpick__remnant){when, guard, dropped, lane->remnants};
-    lane->remnants = fresh;
-    return guard;
 }
 
 static void find_proven(struct weigher *weigher, size_t variant)
@@ -233,7 +281,10 @@ static void find_proven(struct weigher *weigher, size_t variant)
         fails_unpredictably(weigher->lane, variant) || has_died(weigher->lane, variant)
             ? entrant->when
             : remnant_of(weigher, entrant->when, series->summary.tried_terms);
-    add_to_zone(weigher, &entrant->proven, &box, entrant->binding != NULL);
+    entrant->bulk = bulk_guard(weigher, series->coverage.bulk, &box);
+    add_to_zone(weigher, &entrant->proven, &box, entrant->binding || entrant->bulk);
+    if (entrant->bulk)
+        shrink_to_bulk(weigher->dims, series->coverage.bulk, &box);
     narrow_box(&weigher->fence, &box, rank);
 }
 
@@ -248,9 +299,14 @@ static void find_contested(struct weigher *weigher, size_t variant)
         read_timed(series, rank, &box);
     if (was_outrun && rank == 1 && weigher->dims->dims[0].kind == HWPICK_DIM_SIZE)
         open_side(&box, 0, true);
-    for (size_t side = 0; side < 2 * rank && !has_died(weigher->lane, variant); side++)
-        if (series->summary.tested_sides >> side & 1)
+    for (size_t side = 0; side < 2 * rank && !has_died(weigher->lane, variant); side++) {
+        /* A stall can keep even the winner out of a calibration's larger calls. */
+        bool stops_short = series->budget_ns && side % 2 &&
+                           weigher->dims->dims[side / 2].kind == HWPICK_DIM_SIZE &&
+                           box.high[side / 2] < weigher->all_timed.high[side / 2] / NEAR_A_SIDE;
+        if (series->summary.tested_sides >> side & 1 && !stops_short)
             open_side(&box, side / 2, side % 2);
+    }
     add_to_zone(weigher, &weigher->lane->entrants[variant].contested, &box, false);
     narrow_box(&weigher->fence, &box, rank);
 }
@@ -321,7 +377,7 @@ hwpick_status hwpick__evidence_weigh(struct hwpick__lane *lane)
     for (size_t i = 0; i < weigher.count; i++) {
         struct hwpick__entrant *entrant = &lane->entrants[i];
         entrant->aside = entrant->contested = entrant->proven = lane->fence;
-        entrant->binding = NULL;
+        entrant->binding = entrant->bulk = NULL;
         find_aside(&weigher, i);
     }
     weigher.rules = digest_rules(&weigher);
@@ -348,5 +404,6 @@ bool hwpick__is_held_back(const struct hwpick__lane *lane, size_t variant, const
     const struct hwpick__entrant *entrant = &lane->entrants[variant];
     return entrant->proven.count && !hwpick__guard_holds(entrant->when, call) &&
            !(hwpick__zone_holds(lane, entrant->proven, call) &&
-             hwpick__guard_holds(entrant->binding, call));
+             hwpick__guard_holds(entrant->binding, call) &&
+             hwpick__guard_holds(entrant->bulk, call));
 }

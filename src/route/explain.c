@@ -8,6 +8,7 @@
 #include "route/probe.h"
 #include "route/table.h"
 
+#include <inttypes.h>
 #include <math.h>
 
 struct explanation_result {
@@ -72,7 +73,10 @@ static bool was_checked_here(const struct explainer *explainer, size_t variant)
     if (!series || !is_valid_here(explainer, variant) || is_aside_here(explainer, variant))
         return false;
     hwpick__series_checked(series, explainer->op->dims.count, &checked);
-    return hwpick__box_holds(&checked, explainer->call, explainer->op->dims.count);
+    uint64_t bulk = series->coverage.bulk;
+    return !explainer->op->variants[variant].match.other_build &&
+           hwpick__box_holds(&checked, explainer->call, explainer->op->dims.count) &&
+           (!bulk || hwpick__call_bulk(&explainer->op->dims, explainer->call) <= bulk);
 }
 
 static void write_why_barred(struct explainer *explainer, size_t variant)
@@ -313,6 +317,9 @@ static void write_timings_note(struct explainer *explainer, size_t variant)
         hwpick__buffer_printf(phrase, "are %s: it %s",
                               series && series->points.count ? "incomplete" : "missing",
                               verdict->fault.failure);
+        hwpick__buffer_puts(phrase, verdict->fault.barred
+                                        ? "; only hwpick_calibrate() or a rebuild runs it again"
+                                        : "; it is tried again at least daily");
     } else if (series && !series->points.count) {
         hwpick__buffer_puts(
             phrase, series->marks & HWPICK__MARK_DISTURBED ? "are missing: it would not start"
@@ -344,11 +351,18 @@ static const char *describe_checks(struct explainer *explainer)
     hwpick__buffer_puts(&explainer->phrase, "against the reference");
     hwpick__buffer_puts(&explainer->phrase, op->dims.count ? " up to" : "");
     hwpick__call_write(&op->dims, checked.high, &explainer->phrase);
+    if (series->coverage.bulk && hwpick__call_bulk(&op->dims, checked.high) > series->coverage.bulk)
+        hwpick__buffer_printf(&explainer->phrase, " and a product of %" PRIu64,
+                              series->coverage.bulk);
     if (hwpick__box_read(series->coverage.asked, op->dims.count, &asked) &&
         !hwpick__box_holds(&checked, asked.high, op->dims.count)) {
         hwpick__buffer_puts(&explainer->phrase, ", of a range that ends at");
         hwpick__call_write(&op->dims, asked.high, &explainer->phrase);
     }
+    if (series->coverage.seen)
+        hwpick__buffer_puts(&explainer->phrase, "; the budget ended before all checks were made");
+    if (op->variants[0].match.other_build)
+        hwpick__buffer_puts(&explainer->phrase, "; that was in another build");
     return finish_phrase(explainer);
 }
 

@@ -57,6 +57,7 @@ struct shared_entrant {
     HWPICK__ATOMIC(uint64_t) contested;
     HWPICK__ATOMIC(uint64_t) proven;
     HWPICK__ATOMIC(const struct hwpick__guard *) binding;
+    HWPICK__ATOMIC(const struct hwpick__guard *) bulk;
     HWPICK__ATOMIC(const struct hwpick__guard *) valid;
     HWPICK__ATOMIC(const struct hwpick__guard *) when;
     HWPICK__ATOMIC(bool) eligible;
@@ -191,7 +192,9 @@ static SPECIALISED bool is_trusted(struct climb climb, unsigned variant)
 {
     const struct shared_entrant *entrant = &climb.ladder->entrants[variant];
     uint64_t proven = PEEK(entrant->proven);
-    return !proven || (in_zone(climb, proven) && passes_guard(climb, PEEK(entrant->binding))) ||
+    return !proven ||
+           (in_zone(climb, proven) && passes_guard(climb, PEEK(entrant->binding)) &&
+            passes_guard(climb, PEEK(entrant->bulk))) ||
            passes_guard(climb, PEEK(entrant->when));
 }
 
@@ -485,6 +488,7 @@ static void share_rungs(struct hwpick__ladder *ladder, const struct hwpick__ladd
         POKE(shared->valid, entrant->valid);
         POKE(shared->when, entrant->when);
         POKE(shared->binding, entrant->binding);
+        POKE(shared->bulk, entrant->bulk);
         POKE(shared->eligible, entrant->eligible);
         POKE(shared->timed, entrant->timed);
         POKE(shared->aside, zone_word(entrant->aside));

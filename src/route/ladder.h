@@ -40,9 +40,9 @@ struct hwpick__entrant {
     struct hwpick__zone aside; /* Only a command gives it these calls. */
     /* If this has bounds, it keeps the calls outside them that the rules give it. */
     struct hwpick__zone contested;
-    /* If this has, timings overrule its `when` only within them, and where `binding` holds. */
+    /* If this has, timings overrule its `when` only within them, and where these two hold. */
     struct hwpick__zone proven;
-    const struct hwpick__guard *binding;
+    const struct hwpick__guard *binding, *bulk;
 };
 
 struct hwpick__ladder_params {
