@@ -371,14 +371,19 @@ static void add_calibration_notes(struct explainer *explainer, const char **note
     const hwpick_op *op = explainer->op;
     if (explainer->lane->timings[0] && explainer->lane->timings[0]->marks & HWPICK__MARK_UNCHECKED)
         notes[explainer->out->note_count++] = "no answers were checked";
-    /* It makes a new calibration seem to have done nothing. */
-    bool rejected = false;
-    for (size_t i = 0; i < op->declaration.variant_count; i++)
-        rejected |= op->variants[i].match.rejection && !op->variants[i].match.borrowed &&
-                    !op->variants[i].match.verdict->fault.failure;
-    if (rejected)
+    /* These make a new calibration seem to have done nothing. */
+    bool erred = false, failed = false;
+    for (size_t i = 0; i < op->declaration.variant_count; i++) {
+        const struct hwpick__match *match = &op->variants[i].match;
+        if (match->rejection && !match->borrowed)
+            *(match->verdict->fault.failure && !match->verdict->fault.barred ? &failed : &erred) =
+                true;
+    }
+    if (erred)
         notes[explainer->out->note_count++] =
             "a rejection lasts until the code or its version changes, or a calibration rechecks it";
+    if (failed)
+        notes[explainer->out->note_count++] = "a variant that failed is tried again at least daily";
 }
 
 static size_t count_overrides(const struct hwpick__settings *settings)
@@ -436,7 +441,7 @@ static void list_notes(struct explainer *explainer)
     const hwpick_op *op = explainer->op;
     struct hwpick_explanation *out = explainer->out;
     size_t room =
-        7 + op->pins.count + count_overrides(&op->router->settings) + op->declaration.variant_count;
+        8 + op->pins.count + count_overrides(&op->router->settings) + op->declaration.variant_count;
     const char **notes = hwpick__arena_alloc(explainer->arena, room, sizeof *notes);
     if (!notes)
         return;

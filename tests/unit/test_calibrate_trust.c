@@ -201,6 +201,113 @@ static void version_1_failures_are_tried_again_and_its_wrong_answers_are_not(voi
     }
 }
 
+static int prepare_slowly(struct hwpick_trial *trial)
+{
+    ((struct rig *)trial->user)->now_ns += 300000;
+    return 0;
+}
+
+static void a_rule_guards_the_short_sizes_until_all_are_checked(void **state)
+{
+    (void)state;
+    script = (struct script){.wrong_at = 113};
+    for (int starts = 0; starts < 10; starts++) {
+        struct rig rig = {.cost_ns = linear_cost};
+        rig_open(&rig, OP(ruled));
+        assert_ok(hwpick_calibrate_if_needed(
+            rig.op,
+            HWPICK_WORKLOAD(.user = &rig, .max = {1000}, .run = run, .prepare = prepare_slowly),
+            BRIEF));
+        assert_int_equal(hwpick_pick(rig.op, 113), 0);
+        if (!starts) {
+            assert_int_equal(hwpick_pick(rig.op, 200), 1);
+            assert_contains(rig_explain(&rig, 113)->checks, "before all checks were made");
+        }
+        rig_close(&rig);
+    }
+}
+
+static double cubic_cost(struct rig *rig, unsigned variant, const uint64_t *dims)
+{
+    (void)rig;
+    return 50 + (double)(dims[0] * dims[1] * dims[2]) / (variant ? 1000 : 1);
+}
+
+static void sizes_that_were_checked_only_apart_are_guarded_together(void **state)
+{
+    (void)state;
+    static const struct hwpick_variant ways[] = {{.name = "plain"},
+                                                 {.name = "fast", .when = "m * n * k < 1000"}};
+    struct rig rig = {.cost_ns = cubic_cost};
+    rig_open(&rig, HWPICK_OP(.name = "work", .dims = "m, n, k", HWPICK_VARIANTS(ways)));
+    assert_ok(hwpick_calibrate(
+        rig.op,
+        HWPICK_WORKLOAD(.user = &rig, .min = {1, 1, 1}, .max = {1024, 1024, 1024}, .run = rig_run),
+        HWPICK_CALIBRATE(.budget_ns = 200 * HWPICK_MS)));
+    assert_int_equal(hwpick_pick_n(rig.op, (const uint64_t[]){500, 30, 30}, 3), 1);
+    assert_int_equal(hwpick_pick_n(rig.op, (const uint64_t[]){30, 30, 500}, 3), 1);
+    assert_int_equal(hwpick_pick_n(rig.op, (const uint64_t[]){500, 500, 500}, 3), 0);
+    rig_close(&rig);
+}
+
+static void a_fault_that_a_larger_budget_found_is_tried_again_in_one_start(void **state)
+{
+    (void)state;
+    static const struct hwpick_variant mended[] = {{.name = "plain"},
+                                                   {.name = "fast", .valid = "n > 0"}};
+    script = (struct script){.wrong_at = 32 * MIB};
+    struct rig rig = {0};
+    settle(&rig, OP(unruled), 32 * MIB, 0);
+    assert_false(hwpick_op_eligible(rig.op, 1));
+    rig_close(&rig);
+    script.wrong_at = 0;
+    start(&rig, OP(mended), 32 * MIB, BRIEF);
+    assert_int_equal(rig_explain(&rig, 1000)->variant, 1);
+    assert_int_equal(rig_explain(&rig, 1000)->source, HWPICK_SOURCE_MEASURED);
+    rig_close(&rig);
+}
+
+static double cliff_cost(struct rig *rig, unsigned variant, const uint64_t *dims)
+{
+    return variant && dims[0] > 300 ? 10.0 * BRIEF : linear_cost(rig, variant, dims);
+}
+
+static void a_call_that_outlasts_the_budget_is_paid_for_in_one_start(void **state)
+{
+    (void)state;
+    script = (struct script){.wrong_at = 0};
+    struct rig rig = {.cost_ns = cliff_cost};
+    start(&rig, OP(ruled), 10000, BRIEF);
+    assert_at_most(rig.now_ns, 21.5 * BRIEF);
+    assert_int_equal(hwpick_pick(rig.op, 5000), 0);
+    rig_close(&rig);
+    start(&rig, OP(ruled), 10000, BRIEF);
+    assert_at_most(rig.now_ns, BRIEF);
+    rig_close(&rig);
+}
+
+static int refuse_to_start(struct hwpick_trial *trial)
+{
+    return trial->variant == 1;
+}
+
+static void one_that_will_not_start_stays_out_when_it_is_no_longer_tried(void **state)
+{
+    (void)state;
+    script = (struct script){.wrong_at = 0};
+    for (int starts = 0; starts < 10; starts++) {
+        struct rig rig = {.cost_ns = linear_cost};
+        rig_open(&rig, OP(unruled));
+        assert_ok(hwpick_calibrate_if_needed(
+            rig.op,
+            HWPICK_WORKLOAD(.user = &rig, .max = {1000}, .run = run, .setup = refuse_to_start),
+            BRIEF));
+        assert_int_equal(hwpick_pick(rig.op, 500), 0);
+        assert_int_equal(rig.log.warnings, starts < 8);
+        rig_close(&rig);
+    }
+}
+
 static bool reference_errs(unsigned variant, const uint64_t *dims)
 {
     return !variant && dims[0] == 64;
@@ -288,6 +395,11 @@ int main(void)
         scratch_test(a_failure_bans_only_its_own_calls_and_only_while_it_lasts),
         scratch_test(a_lasting_failure_is_tried_at_a_few_starts_and_then_daily),
         scratch_test(version_1_failures_are_tried_again_and_its_wrong_answers_are_not),
+        scratch_test(a_rule_guards_the_short_sizes_until_all_are_checked),
+        scratch_test(sizes_that_were_checked_only_apart_are_guarded_together),
+        scratch_test(a_fault_that_a_larger_budget_found_is_tried_again_in_one_start),
+        scratch_test(a_call_that_outlasts_the_budget_is_paid_for_in_one_start),
+        scratch_test(one_that_will_not_start_stays_out_when_it_is_no_longer_tried),
         scratch_test(variants_that_agree_against_the_reference_say_so),
         scratch_test(an_input_that_run_changes_is_prepared_for_each_call),
         scratch_test(an_input_that_nothing_restores_is_an_error),
