@@ -43,6 +43,8 @@ void hwpick__verdict_recall(struct hwpick__session *session, unsigned variant);
 /* The verdict to store, if it has changed. False: out of memory. */
 bool hwpick__verdict_write(const struct hwpick__session *session, unsigned variant,
                            struct hwpick__series **out);
+
+/* retry.c */
 /* Makes again the calls on which variants once went wrong, */
 void hwpick__retry_stored(struct hwpick__session *session);
 /* or have failed in this session. */
@@ -53,7 +55,7 @@ enum hwpick__doing { HWPICK__DOING_SETUP, HWPICK__DOING_NEW_CALL, HWPICK__DOING_
 /* Enters the turn, with a note of what is about to run at the prepared call. */
 void hwpick__death_foresee(const struct hwpick__session *session, unsigned variant,
                            enum hwpick__doing doing);
-/* Records that a start-up of this build died with that note. Takes the mutex itself. */
-hwpick_status hwpick__calibration_mourn(hwpick_op *op, struct hwpick__span note);
+/* Records that a start-up of this build died with the note in `text`. Takes the mutex itself. */
+hwpick_status hwpick__calibration_mourn(hwpick_op *op, struct hwpick__span text);
 
 #endif

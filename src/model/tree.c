@@ -239,7 +239,7 @@ static bool write_tree(struct tree_grower *grower, struct hwpick__tree *out)
     out->ranks = hwpick__alloc(variant_count + leaves * most_ranks, 1);
     if (!out->forks || !out->ranks)
         return false;
-    double costs[HWPICK_MAX_VARIANTS];
+    double costs[HWPICK_MAX_VARIANTS] = {0};
     for (size_t variant = 0; variant < variant_count; variant++)
         costs[variant] = model->usual_gap[variant];
     out->rank_count = out->order_count = extend_ranking(model, out->ranks, 0, variant_count, costs);

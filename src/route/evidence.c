@@ -281,6 +281,7 @@ static void find_proven(struct weigher *weigher, size_t variant)
         fails_unpredictably(weigher->lane, variant) || has_died(weigher->lane, variant)
             ? entrant->when
             : remnant_of(weigher, entrant->when, series->summary.tried_terms);
+    entrant->has_gaps = series->coverage.seen != NULL;
     entrant->bulk = bulk_guard(weigher, series->coverage.bulk, &box);
     add_to_zone(weigher, &entrant->proven, &box, entrant->binding || entrant->bulk);
     if (entrant->bulk)

@@ -3,12 +3,12 @@
 #include "base/width.h"
 #include "route/control.h"
 #include "route/evidence.h"
+#include "route/explainer.h"
 #include "route/kind.h"
 #include "route/offload.h"
 #include "route/probe.h"
 #include "route/table.h"
 
-#include <inttypes.h>
 #include <math.h>
 
 struct explanation_result {
@@ -16,20 +16,7 @@ struct explanation_result {
     struct hwpick__arena arena;
 };
 
-struct explainer {
-    const hwpick_op *op;
-    uint64_t call[HWPICK_MAX_DIMS];
-    const bool *allowed; /* NULL: all are. */
-    struct hwpick_explanation *out;
-    struct hwpick__arena *arena;
-    struct hwpick__lane *lane;
-    const struct hwpick__shelf *shelf;
-    bool is_weighed;              /* The lane's estimates are of this call. */
-    const char *lost_times;       /* Or why they could not be. */
-    struct hwpick__buffer phrase; /* The sentence being written. */
-};
-
-static const char *finish_phrase(struct explainer *explainer)
+const char *hwpick__phrase_finish(struct hwpick__explainer *explainer)
 {
     struct hwpick__buffer *phrase = &explainer->phrase;
     char *copy = hwpick__arena_strndup(explainer->arena, phrase->text, phrase->len);
@@ -39,34 +26,34 @@ static const char *finish_phrase(struct explainer *explainer)
     return copy ? copy : "";
 }
 
-static const char *variant_name(const struct explainer *explainer, size_t variant)
+const char *hwpick__explained_name(const struct hwpick__explainer *explainer, size_t variant)
 {
     return explainer->op->declaration.variants[variant].name;
 }
 
-static bool is_valid_here(const struct explainer *explainer, size_t variant)
+static bool is_valid_here(const struct hwpick__explainer *explainer, size_t variant)
 {
     return hwpick__guard_holds(explainer->lane->entrants[variant].valid, explainer->call);
 }
 
-static bool is_allowed_here(const struct explainer *explainer, size_t variant)
+static bool is_allowed_here(const struct hwpick__explainer *explainer, size_t variant)
 {
     return !explainer->allowed || explainer->allowed[variant];
 }
 
-static bool could_serve(const struct explainer *explainer, size_t variant)
+bool hwpick__could_serve(const struct hwpick__explainer *explainer, size_t variant)
 {
     return variant != HWPICK_NO_VARIANT && hwpick__op_eligible(explainer->op, variant) &&
            is_valid_here(explainer, variant) && is_allowed_here(explainer, variant);
 }
 
-static bool is_aside_here(const struct explainer *explainer, size_t variant)
+static bool is_aside_here(const struct hwpick__explainer *explainer, size_t variant)
 {
     return hwpick__zone_holds(explainer->lane, explainer->lane->entrants[variant].aside,
                               explainer->call);
 }
 
-static bool was_checked_here(const struct explainer *explainer, size_t variant)
+static bool was_checked_here(const struct hwpick__explainer *explainer, size_t variant)
 {
     const struct hwpick__series *series = explainer->lane->timings[variant];
     struct hwpick__box checked;
@@ -79,7 +66,7 @@ static bool was_checked_here(const struct explainer *explainer, size_t variant)
            (!bulk || hwpick__call_bulk(&explainer->op->dims, explainer->call) <= bulk);
 }
 
-static void write_why_barred(struct explainer *explainer, size_t variant)
+void hwpick__write_why_barred(struct hwpick__explainer *explainer, size_t variant)
 {
     if (!hwpick__op_eligible(explainer->op, variant))
         hwpick__op_why_ineligible(explainer->op, variant, &explainer->phrase);
@@ -90,13 +77,13 @@ static void write_why_barred(struct explainer *explainer, size_t variant)
         hwpick__buffer_puts(&explainer->phrase, "is not allowed by the caller");
 }
 
-static bool has_time(const struct explainer *explainer, size_t variant)
+static bool has_time(const struct hwpick__explainer *explainer, size_t variant)
 {
     return explainer->is_weighed && is_valid_here(explainer, variant) &&
            hwpick__lane_has_figure(explainer->lane, variant, explainer->out->variant);
 }
 
-static hwpick_status weigh_measurements(struct explainer *explainer)
+static hwpick_status weigh_measurements(struct hwpick__explainer *explainer)
 {
     struct hwpick_explanation *out = explainer->out;
     struct hwpick__lane *lane = explainer->lane;
@@ -109,7 +96,7 @@ static hwpick_status weigh_measurements(struct explainer *explainer)
     hwpick_status status = hwpick__lane_fit(lane);
     if (status == HWPICK_ERR_NOT_FOUND) {
         hwpick__buffer_printf(&explainer->phrase, "no times can be shown: %s", hwpick_last_error());
-        explainer->lost_times = finish_phrase(explainer);
+        explainer->lost_times = hwpick__phrase_finish(explainer);
         return HWPICK_OK;
     }
     if (status != HWPICK_OK)
@@ -124,7 +111,7 @@ static hwpick_status weigh_measurements(struct explainer *explainer)
     return HWPICK_OK;
 }
 
-static void write_measured_evidence(struct explainer *explainer)
+static void write_measured_evidence(struct hwpick__explainer *explainer)
 {
     const struct hwpick_explanation *out = explainer->out;
     struct hwpick__buffer *phrase = &explainer->phrase;
@@ -143,7 +130,7 @@ static void write_measured_evidence(struct explainer *explainer)
                                         : "; no other variant was measured here");
         return;
     }
-    const char *rival = variant_name(explainer, out->runner_up);
+    const char *rival = hwpick__explained_name(explainer, out->runner_up);
     if (out->tie)
         hwpick__buffer_printf(phrase, ", a tie with %s", rival);
     else if (out->margin < 1)
@@ -153,17 +140,16 @@ static void write_measured_evidence(struct explainer *explainer)
                               hwpick__decimal_text(out->margin, 2).text, rival);
 }
 
-/* The first that could serve the call, or their count. */
-static size_t deciding_pin(const struct explainer *explainer)
+size_t hwpick__deciding_pin(const struct hwpick__explainer *explainer)
 {
     const struct hwpick__pins *pins = &explainer->op->pins;
     size_t i = 0;
-    while (i < pins->count && !could_serve(explainer, pins->pins[i].variant))
+    while (i < pins->count && !hwpick__could_serve(explainer, pins->pins[i].variant))
         i++;
     return i;
 }
 
-static const char *evidence(struct explainer *explainer)
+static const char *evidence(struct hwpick__explainer *explainer)
 {
     const hwpick_op *op = explainer->op;
     struct hwpick__buffer *phrase = &explainer->phrase;
@@ -173,7 +159,7 @@ static const char *evidence(struct explainer *explainer)
         return "the program forced it";
     case HWPICK_SOURCE_OVERRIDE:
     case HWPICK_SOURCE_SWITCH:
-        hwpick__pin_describe(op, &op->pins.pins[deciding_pin(explainer)], phrase);
+        hwpick__pin_describe(op, &op->pins.pins[hwpick__deciding_pin(explainer)], phrase);
         break;
     case HWPICK_SOURCE_MEASURED:
         write_measured_evidence(explainer);
@@ -189,15 +175,15 @@ static const char *evidence(struct explainer *explainer)
             hwpick__buffer_puts(phrase, "; no timing of a call like this one says otherwise");
         break;
     case HWPICK_SOURCE_DEFAULT:
-        if (!could_serve(explainer, explainer->out->variant))
+        if (!hwpick__could_serve(explainer, explainer->out->variant))
             return "it is the first variant, and none that is allowed can serve the call";
         return explainer->out->variant ? "it is the first that is allowed, and no other applies"
                                        : "it is the first variant, and no other applies";
     }
-    return finish_phrase(explainer);
+    return hwpick__phrase_finish(explainer);
 }
 
-static void write_measured_loss(struct explainer *explainer, size_t variant)
+static void write_measured_loss(struct hwpick__explainer *explainer, size_t variant)
 {
     struct hwpick__buffer *phrase = &explainer->phrase;
     const struct hwpick__lane *lane = explainer->lane;
@@ -225,12 +211,12 @@ static void write_measured_loss(struct explainer *explainer, size_t variant)
     }
 }
 
-static void write_rule_loss(struct explainer *explainer, size_t variant)
+static void write_rule_loss(struct hwpick__explainer *explainer, size_t variant)
 {
     const struct hwpick__guard *when = explainer->lane->entrants[variant].when;
     if (hwpick__guard_holds(when, explainer->call))
         hwpick__buffer_printf(&explainer->phrase, "applies, but %s comes later and applies too",
-                              variant_name(explainer, explainer->out->variant));
+                              hwpick__explained_name(explainer, explainer->out->variant));
     else
         hwpick__buffer_printf(&explainer->phrase, "its rule %s: %s",
                               hwpick__guard_is_unknown(when, explainer->call)
@@ -244,13 +230,13 @@ static const char *failure_text(const struct hwpick__series *verdict)
     return verdict->fault.failure ? verdict->fault.failure : "failed";
 }
 
-static const char *loss_reason(struct explainer *explainer, size_t variant)
+static const char *loss_reason(struct hwpick__explainer *explainer, size_t variant)
 {
     hwpick_source source = explainer->out->source;
     if (variant == explainer->out->variant)
         return "chosen";
-    if (!could_serve(explainer, variant))
-        write_why_barred(explainer, variant);
+    if (!hwpick__could_serve(explainer, variant))
+        hwpick__write_why_barred(explainer, variant);
     else if (source >= HWPICK_SOURCE_MEASURED && is_aside_here(explainer, variant))
         hwpick__buffer_printf(&explainer->phrase, "is set aside for calls like this one: it %s",
                               failure_text(explainer->lane->verdicts[variant]));
@@ -268,10 +254,10 @@ static const char *loss_reason(struct explainer *explainer, size_t variant)
         hwpick__buffer_printf(&explainer->phrase, "is passed over for the %s%s",
                               hwpick_source_name(source),
                               source == HWPICK_SOURCE_FORCED ? " variant" : "");
-    return finish_phrase(explainer);
+    return hwpick__phrase_finish(explainer);
 }
 
-static void list_explained_variants(struct explainer *explainer)
+static void list_explained_variants(struct hwpick__explainer *explainer)
 {
     const hwpick_op *op = explainer->op;
     size_t count = op->declaration.variant_count;
@@ -283,7 +269,7 @@ static void list_explained_variants(struct explainer *explainer)
         const struct hwpick__match *match = &op->variants[i].match;
         const char *failure = match->verdict ? match->verdict->fault.failure : NULL;
         all[i] = (struct hwpick_candidate){
-            .name = hwpick__arena_strdup(explainer->arena, variant_name(explainer, i)),
+            .name = hwpick__arena_strdup(explainer->arena, hwpick__explained_name(explainer, i)),
             .reason = loss_reason(explainer, i),
             .time_ns = has_time(explainer, i) ? exp(explainer->lane->estimates[i].steady) : -1,
             .setup_ns = series ? (double)series->setup_ps / 1000 : -1,
@@ -305,188 +291,7 @@ static void list_explained_variants(struct explainer *explainer)
     explainer->out->candidate_count = count;
 }
 
-/* Leaves the phrase empty if there is nothing to say. */
-static void write_timings_note(struct explainer *explainer, size_t variant)
-{
-    const hwpick_op *op = explainer->op;
-    struct hwpick__buffer *phrase = &explainer->phrase;
-    const struct hwpick__series *series = op->variants[variant].match.timings;
-    hwpick__buffer_printf(phrase, "the measurements of %s ", variant_name(explainer, variant));
-    const struct hwpick__series *verdict = op->variants[variant].match.verdict;
-    if (verdict && verdict->fault.failure) {
-        hwpick__buffer_printf(phrase, "are %s: it %s",
-                              series && series->points.count ? "incomplete" : "missing",
-                              verdict->fault.failure);
-        hwpick__buffer_puts(phrase, verdict->fault.barred
-                                        ? "; only hwpick_calibrate() or a rebuild runs it again"
-                                        : "; it is tried again at least daily");
-    } else if (series && !series->points.count) {
-        hwpick__buffer_puts(
-            phrase, series->marks & HWPICK__MARK_DISTURBED ? "are missing: it would not start"
-                    : series->marks ? "are missing: the calibration ended before its turn"
-                                    : "are missing: it was valid for no call of the workload");
-    } else if (series && series->marks & HWPICK__MARK_INTERRUPTED) {
-        hwpick__buffer_puts(phrase, "come from an interrupted calibration");
-    } else if (series && series->marks & HWPICK__MARK_DISTURBED) {
-        hwpick__buffer_puts(phrase, "were disturbed: many samples stalled");
-    } else {
-        hwpick__buffer_puts(phrase, "are stale: ");
-        size_t len = phrase->len;
-        struct hwpick__store store = hwpick__op_store(op);
-        if (!series)
-            hwpick__store_why_stale(&store, &op->declaration, variant, phrase);
-        phrase->len = phrase->len == len ? 0 : phrase->len;
-    }
-}
-
-static const char *describe_checks(struct explainer *explainer)
-{
-    const hwpick_op *op = explainer->op;
-    const struct hwpick__series *series = explainer->lane->timings[0];
-    struct hwpick__box checked = {0}, asked;
-    if (series)
-        hwpick__series_checked(series, op->dims.count, &checked);
-    if (!checked.filled)
-        return NULL;
-    hwpick__buffer_puts(&explainer->phrase, "against the reference");
-    hwpick__buffer_puts(&explainer->phrase, op->dims.count ? " up to" : "");
-    hwpick__call_write(&op->dims, checked.high, &explainer->phrase);
-    if (series->coverage.bulk && hwpick__call_bulk(&op->dims, checked.high) > series->coverage.bulk)
-        hwpick__buffer_printf(&explainer->phrase, " and a product of %" PRIu64,
-                              series->coverage.bulk);
-    if (hwpick__box_read(series->coverage.asked, op->dims.count, &asked) &&
-        !hwpick__box_holds(&checked, asked.high, op->dims.count)) {
-        hwpick__buffer_puts(&explainer->phrase, ", of a range that ends at");
-        hwpick__call_write(&op->dims, asked.high, &explainer->phrase);
-    }
-    if (series->coverage.seen)
-        hwpick__buffer_puts(&explainer->phrase, "; the budget ended before all checks were made");
-    if (op->variants[0].match.other_build)
-        hwpick__buffer_puts(&explainer->phrase, "; that was in another build");
-    return finish_phrase(explainer);
-}
-
-static void add_calibration_notes(struct explainer *explainer, const char **notes)
-{
-    const hwpick_op *op = explainer->op;
-    if (explainer->lane->timings[0] && explainer->lane->timings[0]->marks & HWPICK__MARK_UNCHECKED)
-        notes[explainer->out->note_count++] = "no answers were checked";
-    /* These make a new calibration seem to have done nothing. */
-    bool erred = false, failed = false;
-    for (size_t i = 0; i < op->declaration.variant_count; i++) {
-        const struct hwpick__match *match = &op->variants[i].match;
-        if (match->rejection && !match->borrowed)
-            *(match->verdict->fault.failure && !match->verdict->fault.barred ? &failed : &erred) =
-                true;
-    }
-    if (erred)
-        notes[explainer->out->note_count++] =
-            "a rejection lasts until the code or its version changes, or a calibration rechecks it";
-    if (failed)
-        notes[explainer->out->note_count++] = "a variant that failed is tried again at least daily";
-}
-
-static size_t count_overrides(const struct hwpick__settings *settings)
-{
-    size_t count = 0;
-    for (const struct hwpick__setting *setting = settings->list; setting; setting = setting->next)
-        count += setting->override_count;
-    return count;
-}
-
-/* With no log callback, this is the only sign of them. */
-static void add_malformed_overrides(struct explainer *explainer, const char **notes)
-{
-    const struct hwpick__settings *settings = &explainer->op->router->settings;
-    for (const struct hwpick__setting *setting = settings->list; setting; setting = setting->next) {
-        for (size_t i = 0; i < setting->override_count; i++) {
-            if (setting->overrides[i].op)
-                continue;
-            hwpick__buffer_printf(&explainer->phrase, HWPICK__MALFORMED_OVERRIDE, setting->name,
-                                  setting->overrides[i].text);
-            notes[explainer->out->note_count++] = finish_phrase(explainer);
-        }
-    }
-}
-
-/* Ends the phrase that names a command, if this call alone is why it does not decide. */
-static void write_passing_over(struct explainer *explainer, unsigned variant)
-{
-    if (variant == HWPICK_NO_VARIANT || !hwpick__op_eligible(explainer->op, variant))
-        return;
-    hwpick__buffer_printf(&explainer->phrase, " is passed over: %s ",
-                          variant_name(explainer, variant));
-    write_why_barred(explainer, variant);
-}
-
-static void add_command_notes(struct explainer *explainer, const char **notes)
-{
-    const hwpick_op *op = explainer->op;
-    unsigned forced = op->controls.forced;
-    if (forced != HWPICK_NO_VARIANT && hwpick__op_eligible(op, forced) &&
-        !could_serve(explainer, forced)) {
-        hwpick__buffer_puts(&explainer->phrase, "the force");
-        write_passing_over(explainer, forced);
-        notes[explainer->out->note_count++] = finish_phrase(explainer);
-    }
-    for (size_t i = 0, count = deciding_pin(explainer); i < count; i++) {
-        hwpick__pin_describe(op, &op->pins.pins[i], &explainer->phrase);
-        write_passing_over(explainer, op->pins.pins[i].variant);
-        notes[explainer->out->note_count++] = finish_phrase(explainer);
-    }
-}
-
-static void list_notes(struct explainer *explainer)
-{
-    const hwpick_op *op = explainer->op;
-    struct hwpick_explanation *out = explainer->out;
-    size_t room =
-        8 + op->pins.count + count_overrides(&op->router->settings) + op->declaration.variant_count;
-    const char **notes = hwpick__arena_alloc(explainer->arena, room, sizeof *notes);
-    if (!notes)
-        return;
-    out->notes = notes;
-    if (op->lender) {
-        out->borrowed_from = hwpick__arena_strdup(explainer->arena, op->lender->machine);
-        hwpick__buffer_printf(&explainer->phrase,
-                              "the measurements are borrowed from %s, the nearest machine to %s",
-                              op->lender->machine, op->router->store.machine);
-        notes[out->note_count++] = finish_phrase(explainer);
-    }
-    if (op->router->store.trouble && out->source != HWPICK_SOURCE_MEASURED) {
-        hwpick__buffer_puts(&explainer->phrase, op->router->store.trouble);
-        notes[out->note_count++] = finish_phrase(explainer);
-    }
-    if (explainer->lost_times)
-        notes[out->note_count++] = explainer->lost_times;
-    add_command_notes(explainer, notes);
-    add_malformed_overrides(explainer, notes);
-    add_calibration_notes(explainer, notes);
-    for (size_t i = 0; i < op->declaration.variant_count; i++) {
-        if (hwpick__op_eligible(op, i))
-            write_timings_note(explainer, i);
-        if (explainer->phrase.len)
-            notes[out->note_count++] = finish_phrase(explainer);
-    }
-}
-
-static void list_unmatched(struct explainer *explainer)
-{
-    const struct hwpick__settings *settings = &explainer->op->router->settings;
-    const char **unmatched =
-        hwpick__arena_alloc(explainer->arena, count_overrides(settings), sizeof *unmatched);
-    explainer->out->unmatched = unmatched;
-    for (const struct hwpick__setting *setting = settings->list; setting; setting = setting->next) {
-        for (size_t i = 0; unmatched && i < setting->override_count; i++) {
-            if (setting->overrides[i].matched || !setting->overrides[i].op)
-                continue;
-            hwpick__buffer_puts(&explainer->phrase, setting->overrides[i].text);
-            unmatched[explainer->out->unmatched_count++] = finish_phrase(explainer);
-        }
-    }
-}
-
-static void write_text(const struct explainer *explainer, struct hwpick__buffer *text)
+static void write_text(const struct hwpick__explainer *explainer, struct hwpick__buffer *text)
 {
     const hwpick_op *op = explainer->op;
     const struct hwpick_explanation *out = explainer->out;
@@ -494,11 +299,11 @@ static void write_text(const struct explainer *explainer, struct hwpick__buffer 
     hwpick__call_write(&op->dims, explainer->call, text);
     if (out->core)
         hwpick__buffer_printf(text, " on an %s core", hwpick_core_order_name(out->core));
-    hwpick__buffer_printf(text, ": %s (%s%s%s%s%s)\n  why: %s\n",
-                          variant_name(explainer, out->variant), hwpick_source_name(out->source),
-                          out->tie ? ", tie" : "", out->partial ? ", partial" : "",
-                          out->extrapolated ? ", extrapolated" : "",
-                          out->disturbed ? ", disturbed" : "", out->evidence);
+    hwpick__buffer_printf(
+        text, ": %s (%s%s%s%s%s)\n  why: %s\n", hwpick__explained_name(explainer, out->variant),
+        hwpick_source_name(out->source), out->tie ? ", tie" : "", out->partial ? ", partial" : "",
+        out->extrapolated ? ", extrapolated" : "", out->disturbed ? ", disturbed" : "",
+        out->evidence);
     if (op->dims.count > 1 && out->deciding_dims) {
         hwpick__buffer_puts(text, "  ");
         hwpick__deciding_write(&op->dims, out->deciding_dims, text);
@@ -528,7 +333,7 @@ static void write_text(const struct explainer *explainer, struct hwpick__buffer 
                               out->unmatched[i]);
 }
 
-static hwpick_status explain(struct explainer *explainer)
+static hwpick_status explain(struct hwpick__explainer *explainer)
 {
     struct hwpick_explanation *out = explainer->out;
     struct hwpick__reach reach =
@@ -548,11 +353,9 @@ static hwpick_status explain(struct explainer *explainer)
                                      explainer->allowed, out, &explainer->phrase);
     if (status != HWPICK_OK)
         return status;
-    out->offload_text = out->offload ? finish_phrase(explainer) : NULL;
+    out->offload_text = out->offload ? hwpick__phrase_finish(explainer) : NULL;
     list_explained_variants(explainer);
-    out->checks = describe_checks(explainer);
-    list_notes(explainer);
-    list_unmatched(explainer);
+    hwpick__explain_notes(explainer);
     if (explainer->arena->failed)
         return HWPICK_ERR_NO_MEMORY;
     write_text(explainer, &explainer->phrase);
@@ -560,7 +363,7 @@ static hwpick_status explain(struct explainer *explainer)
     return explainer->arena->failed || explainer->phrase.failed ? HWPICK_ERR_NO_MEMORY : HWPICK_OK;
 }
 
-static hwpick_status explain_on_this_core(hwpick_op *op, struct explainer *explainer)
+static hwpick_status explain_on_this_core(hwpick_op *op, struct hwpick__explainer *explainer)
 {
     size_t index;
     hwpick_status status = hwpick__op_open_lane(op, hwpick__cores_peek(op->router->cores), &index);
@@ -584,7 +387,7 @@ hwpick_status hwpick_explain_among(hwpick_op *op, const struct hwpick_explanatio
     hwpick_status status = hwpick__op_check_variant(op, 0);
     if (status != HWPICK_OK)
         return status;
-    struct explainer explainer = {.op = op, .allowed = allowed};
+    struct hwpick__explainer explainer = {.op = op, .allowed = allowed};
     hwpick__call_fill(&op->dims, sizes, size_count, explainer.call);
     status = hwpick__dims_check(&op->dims, explainer.call);
     if (status != HWPICK_OK)

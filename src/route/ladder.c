@@ -62,6 +62,7 @@ struct shared_entrant {
     HWPICK__ATOMIC(const struct hwpick__guard *) when;
     HWPICK__ATOMIC(bool) eligible;
     HWPICK__ATOMIC(bool) timed;
+    HWPICK__ATOMIC(bool) has_gaps;
     /* The command at this index, which has nothing to do with this variant. */
     HWPICK__ATOMIC(uint8_t) command_variant;
     HWPICK__ATOMIC(uint8_t) command_source;
@@ -88,6 +89,8 @@ struct hwpick__ladder {
 };
 
 /* Climbing */
+
+enum { LEFT_TO_RULES = HWPICK_MAX_VARIANTS };
 
 /* Either `call` or `asker` is NULL, and each has its own copy of the code. */
 struct climb {
@@ -198,17 +201,6 @@ static SPECIALISED bool is_trusted(struct climb climb, unsigned variant)
            passes_guard(climb, PEEK(entrant->when));
 }
 
-static SPECIALISED unsigned first_ranked(struct climb climb, size_t start, size_t count)
-{
-    for (size_t i = start; i < start + count; i++) {
-        unsigned variant = PEEK(climb.ladder->ranks[i]);
-        if (PEEK(climb.ladder->entrants[variant].timed) && may_serve(climb, variant) &&
-            is_trusted(climb, variant))
-            return variant;
-    }
-    return HWPICK_NO_VARIANT;
-}
-
 static SPECIALISED bool is_answer(struct climb climb, uint64_t shape)
 {
     return shape & FORK_SETTLED && (!climb.allowed || climb.allowed[shape_variant(shape)]) &&
@@ -298,15 +290,32 @@ static SPECIALISED unsigned confirmed_guess(struct climb climb)
                : HWPICK_NO_VARIANT;
 }
 
+static SPECIALISED unsigned first_ranked(struct climb climb, size_t start, size_t count)
+{
+    for (size_t i = start; i < start + count; i++) {
+        unsigned variant = PEEK(climb.ladder->ranks[i]);
+        if (!PEEK(climb.ladder->entrants[variant].timed) || !may_serve(climb, variant))
+            continue;
+        if (is_trusted(climb, variant))
+            return variant;
+        if (PEEK(climb.ladder->entrants[variant].has_gaps))
+            return LEFT_TO_RULES;
+    }
+    return HWPICK_NO_VARIANT;
+}
+
 static SPECIALISED unsigned by_measurement(struct climb climb)
 {
     uint64_t shape = descend(&climb);
     if (is_answer(climb, shape))
         return shape_variant(shape);
     unsigned variant = (uint16_t)shape ? first_ranked(climb, (size_t)(shape >> 32), (uint16_t)shape)
-                                       : confirmed_guess(climb);
-    return variant != HWPICK_NO_VARIANT ? variant
-                                        : first_ranked(climb, 0, PEEK(climb.ladder->order_count));
+                                       : LEFT_TO_RULES;
+    if (variant == LEFT_TO_RULES)
+        variant = confirmed_guess(climb);
+    if (variant == HWPICK_NO_VARIANT)
+        variant = first_ranked(climb, 0, PEEK(climb.ladder->order_count));
+    return variant == LEFT_TO_RULES ? confirmed_guess(climb) : variant;
 }
 
 /* Measurements say nothing against a variant that they leave out, nor against a rule that they
@@ -491,6 +500,7 @@ static void share_rungs(struct hwpick__ladder *ladder, const struct hwpick__ladd
         POKE(shared->bulk, entrant->bulk);
         POKE(shared->eligible, entrant->eligible);
         POKE(shared->timed, entrant->timed);
+        POKE(shared->has_gaps, entrant->has_gaps);
         POKE(shared->aside, zone_word(entrant->aside));
         POKE(shared->contested, zone_word(entrant->contested));
         POKE(shared->proven, zone_word(entrant->proven));

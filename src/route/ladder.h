@@ -43,6 +43,8 @@ struct hwpick__entrant {
     /* If this has, timings overrule its `when` only within them, and where these two hold. */
     struct hwpick__zone proven;
     const struct hwpick__guard *binding, *bulk;
+    /* Its checks have gaps. The tree was grown without them, so the rules decide there. */
+    bool has_gaps;
 };
 
 struct hwpick__ladder_params {

@@ -1,0 +1,33 @@
+/* What the two files that write an explanation share. */
+#ifndef HWPICK_ROUTE_EXPLAINER_H
+#define HWPICK_ROUTE_EXPLAINER_H
+
+#include "base/text.h"
+#include "route/op.h"
+
+struct hwpick__explainer {
+    const hwpick_op *op;
+    uint64_t call[HWPICK_MAX_DIMS];
+    const bool *allowed; /* NULL: all are. */
+    struct hwpick_explanation *out;
+    struct hwpick__arena *arena;
+    struct hwpick__lane *lane;
+    const struct hwpick__shelf *shelf;
+    bool is_weighed;              /* The lane's estimates are of this call. */
+    const char *lost_times;       /* Or why they could not be. */
+    struct hwpick__buffer phrase; /* The sentence being written. */
+};
+
+/* explain.c */
+/* Gives the sentence a place in the result, and starts another. */
+const char *hwpick__phrase_finish(struct hwpick__explainer *explainer);
+const char *hwpick__explained_name(const struct hwpick__explainer *explainer, size_t variant);
+bool hwpick__could_serve(const struct hwpick__explainer *explainer, size_t variant);
+void hwpick__write_why_barred(struct hwpick__explainer *explainer, size_t variant);
+/* The first pin that could serve the call, or their count. */
+size_t hwpick__deciding_pin(const struct hwpick__explainer *explainer);
+
+/* explain_notes.c: fills in `checks`, `notes` and `unmatched`. */
+void hwpick__explain_notes(struct hwpick__explainer *explainer);
+
+#endif
