@@ -22,6 +22,7 @@ static double cost_ns(uint64_t variant, uint64_t bytes)
 static int report_cost(struct hwpick_trial *trial)
 {
     trial->time_ns = cost_ns(trial->variant, trial->sizes[0]);
+    trial->result = trial->sizes[0];
     return 0;
 }
 

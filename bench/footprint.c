@@ -64,6 +64,7 @@ static int report_cost(struct hwpick_trial *trial)
 {
     static const double start_ns[] = {2, 20, 200, 20000};
     trial->time_ns = start_ns[trial->variant] + (double)trial->sizes[0] / (1 << trial->variant);
+    trial->result = trial->sizes[0];
     return 0;
 }
 

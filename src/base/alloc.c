@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
-/* Blocks start small because most arenas hold a few names, and double up to the larger size. */
+/* Blocks start small because most arenas hold a few names, and grow slowly to the larger size. */
 enum { FIRST_BLOCK_BYTES = 64, LARGEST_BLOCK_BYTES = 16384, ARENA_ALIGN = 8 };
 
 struct hwpick__arena_block {
@@ -61,7 +61,7 @@ bool hwpick__reserve(void *array, size_t *capacity, size_t needed, size_t size)
 static struct hwpick__arena_block *arena_add_block(struct hwpick__arena *arena, size_t bytes)
 {
     struct hwpick__arena_block *head = arena->blocks;
-    size_t usual = head ? head->size * 2 : FIRST_BLOCK_BYTES;
+    size_t usual = head ? head->size / 4 * 5 : FIRST_BLOCK_BYTES;
     if (usual > LARGEST_BLOCK_BYTES)
         usual = LARGEST_BLOCK_BYTES;
     size_t size = bytes > usual ? bytes : usual;
