@@ -137,10 +137,10 @@ struct hwpick_calibrate_params {
 HWPICK_API hwpick_status hwpick_calibrate(hwpick_op *op, const struct hwpick_workload *workload,
                                           const struct hwpick_calibrate_params *params);
 
-/* The one call for start-up. Returns at once if this build has nothing left to measure.
- * Otherwise calibrates, or goes on with an unfinished calibration, within `budget_ns` (0: the default) and saves the profile if it can; a
- * failure to save is only a warning. HWPICK_ERR_BUSY means that another process was calibrating.
- * Whatever it returns, picks work. */
+/* The one call for start-up. Returns at once if this build has nothing left to measure. Otherwise
+ * calibrates, or goes on with an unfinished calibration, within `budget_ns` (0: the default), and
+ * saves the profile if it can; a failure to save is only a warning. HWPICK_ERR_BUSY means that
+ * another process was calibrating. Whatever it returns, picks work. */
 HWPICK_API hwpick_status hwpick_calibrate_if_needed(hwpick_op *op,
                                                     const struct hwpick_workload *workload,
                                                     uint64_t budget_ns);
@@ -160,7 +160,8 @@ HWPICK_API hwpick_status hwpick_op_import(hwpick_op *op, const struct hwpick_tim
                                           size_t timing_count, size_t timing_size);
 
 /* Rejects a variant as a failed check does. Once saved, that holds on this CPU model until a
- * version changes, or a calibration of another build finds no fault. The first variant cannot be rejected. */
+ * version changes, or a calibration of another build finds no fault. The first variant cannot be
+ * rejected. */
 HWPICK_API hwpick_status hwpick_op_reject(hwpick_op *op, unsigned variant, const char *reason);
 
 #ifdef __cplusplus

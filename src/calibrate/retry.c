@@ -7,7 +7,7 @@
 
 /* Failures that have taken more of the budget than this wait for the next calibration. */
 #define RETRIED_FAILURES_SHARE 0.05
-enum { BISECTIONS = 7 };
+enum { CLOSING_STEPS = 7 };
 
 /* Whether it answered rightly. The reference comes first, to be compared with. */
 static bool passes_again(struct hwpick__session *session, unsigned variant, const uint64_t *call,
@@ -183,7 +183,7 @@ static void close_in_on_failure(struct hwpick__session *session, unsigned varian
     uint64_t call[HWPICK_MAX_DIMS], bad = failed[dim] / extent->step;
     uint64_t good = upwards ? bad + 2 : bad / 4;
     memcpy(call, failed, sizeof call);
-    for (unsigned i = 0; i < BISECTIONS && (upwards ? good - bad : bad - good) > 1; i++) {
+    for (unsigned i = 0; i < CLOSING_STEPS && (upwards ? good - bad : bad - good) > 1; i++) {
         uint64_t middle = i ? (good + bad) / 2 : upwards ? bad + 1 : bad - 1;
         call[dim] = middle * extent->step;
         const struct hwpick__guard *valid = session->contestants[variant].valid;
