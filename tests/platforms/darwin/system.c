@@ -4,6 +4,7 @@
 #include <crt_externs.h>
 #include <errno.h>
 #include <mach-o/dyld.h>
+#include <mach-o/loader.h>
 #include <stdarg.h>
 #include <string.h>
 #include <sys/sysctl.h>
@@ -37,6 +38,37 @@ int _NSGetExecutablePath(char *path, uint32_t *bytes)
 {
     memset(path, 0, *bytes);
     return readlink("/proc/self/exe", path, *bytes - 1) > 0 ? 0 : -1;
+}
+
+uint8_t darwin_uuid_byte;
+
+uint32_t _dyld_image_count(void)
+{
+    return 1;
+}
+
+const struct mach_header *_dyld_get_image_header(uint32_t index)
+{
+    static struct {
+        struct mach_header_64 header;
+        struct load_command command;
+        uint8_t uuid[16];
+    } image = {{.magic = MH_MAGIC_64, .filetype = MH_EXECUTE, .ncmds = 1, .sizeofcmds = 24},
+               {LC_UUID, 24},
+               {0}};
+    image.uuid[15] = darwin_uuid_byte;
+    return index ? NULL : (const void *)&image;
+}
+
+const char *_dyld_get_image_name(uint32_t index)
+{
+    return index ? NULL : "/Applications/test_darwin";
+}
+
+intptr_t _dyld_get_image_vmaddr_slide(uint32_t index)
+{
+    (void)index;
+    return 0;
 }
 
 int issetugid(void)

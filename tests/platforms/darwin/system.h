@@ -24,3 +24,5 @@ struct darwin_value {
 extern const struct darwin_value *darwin_values;
 /* Not this process's id if it was forked and has not started a program since. */
 extern pid_t darwin_started_pid;
+/* The end of the UUID of the one image that is loaded. */
+extern unsigned char darwin_uuid_byte;

@@ -146,12 +146,38 @@ static void the_discrete_gpu_of_two_is_used(void **state)
     hwpick_close(mac);
 }
 
+static int count_call(struct hwpick_trial *trial)
+{
+    ++*(unsigned *)trial->user;
+    trial->result = 1;
+    trial->time_ns = trial->variant ? 100 : 900;
+    return 0;
+}
+
+static void another_uuid_is_another_build(void **state)
+{
+    (void)state;
+    static const struct hwpick_variant ways[] = {{.name = "a"}, {.name = "b"}};
+    for (unsigned start = 0; start < 4; start++) {
+        darwin_uuid_byte = (unsigned char)(start / 2);
+        hwpick_context *mac = open_on(intel, "intel");
+        hwpick_op *op;
+        unsigned calls = 0;
+        assert_ok(hwpick_op_create(mac, &op, HWPICK_OP(.name = "op", HWPICK_VARIANTS(ways))));
+        assert_ok(
+            hwpick_calibrate_if_needed(op, HWPICK_WORKLOAD(.user = &calls, .run = count_call), 0));
+        assert_int_equal(calls > 0, start % 2 == 0);
+        hwpick_close(mac);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         scratch_test(numbers_of_both_widths_and_text_are_read),
         scratch_test(an_array_is_read),
         scratch_test(the_default_profile_is_among_the_users_caches),
+        scratch_test(another_uuid_is_another_build),
         scratch_test(metal_is_asked_in_the_helper_beside_the_library),
         scratch_test(a_mac_whose_metal_lists_nothing_has_no_gpu),
         scratch_test(the_discrete_gpu_of_two_is_used), /* Last: Metal stays loaded. */
