@@ -183,10 +183,10 @@ class _Survey:
     def _look_at(self, value: Any) -> Iterable[object]:
         """Notes what is its own, and gives what else it leads to."""
         kind = type(value)
-        if kind is types.CodeType:
+        if issubclass(kind, types.CodeType):
             self._note(value.co_code, value.co_names, getattr(value, "co_exceptiontable", b""))
             return tuple(value.co_consts)
-        if kind is types.FunctionType:
+        if issubclass(kind, types.FunctionType):
             return self._look_at_function(value)
         if kind is tuple:
             return tuple(value[:_MOST_ITEMS])
