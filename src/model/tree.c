@@ -186,7 +186,7 @@ static void write_leaf(struct tree_grower *grower, const struct grown_node *node
     size_t count = node->rank_count < most_ranks ? node->rank_count : most_ranks;
     memcpy(ranking, grower->ranks + node->first_rank, count);
     if (count < most_ranks) {
-        double costs[HWPICK_MAX_VARIANTS];
+        double costs[HWPICK_MAX_VARIANTS] = {0};
         hwpick__model_estimate(model, grower->quiz.calls + node->call * model->dim_count,
                                grower->estimates);
         for (size_t variant = 0; variant < model->params.variant_count; variant++)
