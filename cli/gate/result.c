@@ -92,16 +92,18 @@ static struct benchmark *find_or_add(struct result *result, const char *scope,
     if (!result->index)
         result->index = json_object();
     struct benchmark *added = hwpick__arena_alloc(&result->arena, 1, sizeof *added);
-    if (!added ||
+    if (added) {
+        added->name = hwpick__arena_strndup(&result->arena, name.at, name.len);
+        added->scope = hwpick__arena_strdup(&result->arena, scope);
+    }
+    /* The index comes last, so that it never names a place that is not filled. */
+    if (!added || result->arena.failed ||
         !hwpick__reserve(&result->benchmarks, &result->capacity, result->count + 1,
                          sizeof(struct benchmark *)) ||
         json_object_setn_new_nocheck(result->index, name.at, name.len,
                                      json_integer((json_int_t)result->count)) != 0)
         return out_of_memory(result);
-    added->name = hwpick__arena_strndup(&result->arena, name.at, name.len);
-    added->scope = hwpick__arena_strdup(&result->arena, scope);
-    return result->arena.failed ? out_of_memory(result)
-                                : (result->benchmarks[result->count++] = added);
+    return result->benchmarks[result->count++] = added;
 }
 
 struct benchmark *result_benchmark(struct result *result, const char *scope,
