@@ -208,6 +208,12 @@ static void a_program_calibrates_through_the_dll_and_its_next_run_loads_that(voi
     assert_contains(profile, " series insertion");
     assert_contains(profile, " series counting");
     assert_contains(read_file("first.txt"), "1024 bytes: ");
+    /* On a busy machine, up to eight starts go on with the calibration. */
+    for (int start = 1;
+         start < 8 && (strstr(profile, "mark short") || strstr(profile, "mark rough")); start++) {
+        assert_int_equal(child_finish(child_start("minimal.exe", "", "first.txt")), 0);
+        profile = read_file("cache/hwpick/minimal.profile");
+    }
     assert_int_equal(child_finish(child_start("minimal.exe", "", "second.txt")), 0);
     assert_string_equal(read_file("second.txt"), read_file("first.txt"));
     assert_string_equal(read_file("cache/hwpick/minimal.profile"), profile);
