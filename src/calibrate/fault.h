@@ -27,8 +27,8 @@ bool hwpick__was_checked_at(const struct hwpick__session *session, unsigned vari
 bool hwpick__may_call(const struct hwpick__session *session, unsigned variant,
                       const uint64_t *call);
 
-/* Fills in `calls` and `aside` from this session's failures, after those that they hold. Returns
- * whether it failed on all calls. */
+/* Fills in `calls` and `aside` from this calibration's failures, after those that they hold.
+ * Returns whether it failed on all calls. */
 bool hwpick__fault_map(const struct hwpick__session *session, unsigned variant,
                        struct hwpick__arena *arena, struct hwpick__fault *fault);
 
@@ -47,7 +47,7 @@ bool hwpick__verdict_write(const struct hwpick__session *session, unsigned varia
 /* retry.c */
 /* Makes again the calls on which variants once went wrong, */
 void hwpick__retry_stored(struct hwpick__session *session);
-/* or have failed in this session. */
+/* or have failed in this calibration. */
 void hwpick__retry_failures(struct hwpick__session *session);
 
 /* death.c */

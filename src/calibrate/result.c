@@ -18,6 +18,11 @@ enum { MOST_DIMS_OF_A_BULK = 6 };
 /* A variant that has lost so much ground on the leader will not make it up. */
 #define OUTRUN_RATIO 3
 
+static bool was_compared(const struct hwpick__contestant *contestant)
+{
+    return contestant->checked.filled || contestant->was_checked_before;
+}
+
 /* Returns how many there are. */
 static size_t add_new_points(const struct hwpick__session *session, unsigned variant,
                              struct hwpick__series *series, struct hwpick__point *points)
@@ -35,8 +40,7 @@ static size_t add_new_points(const struct hwpick__session *session, unsigned var
     if (stalls > 2 && stalls > DISTURBED_SHARE * samples)
         series->marks |= HWPICK__MARK_DISTURBED;
     /* Timings would route calls to a variant whose answers nobody has seen. */
-    bool is_vouched_for = session->contestants[variant].checked.filled ||
-                          session->contestants[variant].was_checked_before ||
+    bool is_vouched_for = was_compared(&session->contestants[variant]) ||
                           session->params.flags & HWPICK_CALIBRATE_NO_CHECK;
     return is_vouched_for ? count : 0;
 }
@@ -186,8 +190,7 @@ static bool is_empty_start(const struct hwpick__session *session, unsigned varia
     while (i < session->site_count && !hwpick__site_point(session->sites[i], variant, &point))
         i++;
     return session->at_start && old && old->budget_ns &&
-           (i == session->site_count || !(session->contestants[variant].checked.filled ||
-                                          session->contestants[variant].was_checked_before));
+           (i == session->site_count || !was_compared(&session->contestants[variant]));
 }
 
 static struct hwpick__series *timings_of(const struct hwpick__session *session, unsigned variant)

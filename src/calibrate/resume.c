@@ -175,10 +175,11 @@ static struct hwpick__site *site_to_probe(const struct hwpick__session *session)
     double best_score = -INFINITY;
     for (size_t i = 0; i < session->site_count; i++) {
         struct hwpick__site *site = session->sites[i];
-        double ns = 0, volume = hwpick__space_volume(&session->space, site->call);
+        double ns = 0;
         for (unsigned variant = 0; variant < session->variant_count; variant++)
             ns += site->cells[variant].call_ns;
-        double score = ns < PROBED_SITE_SHARE * session->budget->total_ns ? volume : -1 - volume;
+        double score =
+            ns < PROBED_SITE_SHARE * session->budget->total_ns ? site->volume : -1 - site->volume;
         if (score > best_score && hwpick__may_call(session, 0, site->call)) {
             best_score = score;
             best = site;
@@ -191,10 +192,9 @@ static struct hwpick__site *site_to_probe(const struct hwpick__session *session)
 static void spread_costs(struct hwpick__session *session, const struct hwpick__site *probed,
                          unsigned variant, double rest_ns)
 {
-    double from = hwpick__space_volume(&session->space, probed->call);
     for (size_t i = 0; i < session->site_count; i++) {
         struct hwpick__site *site = session->sites[i];
-        double growth = exp2(hwpick__space_volume(&session->space, site->call) - from);
+        double growth = exp2(site->volume - probed->volume);
         site->prepare_ns = site == probed ? site->prepare_ns : probed->prepare_ns * growth;
         if (site->cells[variant].count)
             site->cells[variant].call_ns += rest_ns * (session->workload.reset ? growth : 1);

@@ -62,14 +62,14 @@ struct hwpick__contestant {
     unsigned batches;
     struct hwpick__summit summits[2]; /* Among all its calls, and among the round ones. */
 
-    /* What has gone wrong in this session. */
+    /* What has gone wrong in this calibration. */
     const char *rejection, *failure;
     uint64_t wrong_call[HWPICK_MAX_DIMS], wrong_input;
     bool suspects_reference;
     unsigned retries, failures;
     double failing_ns;
 
-    /* The stored verdict, less what this session has disproved. */
+    /* The stored verdict, less what this calibration has disproved. */
     struct hwpick__fault old;
     const char *old_rejection;
     bool has_verdict, is_foreign;
