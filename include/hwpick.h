@@ -26,6 +26,7 @@
 #include "hwpick/explain.h"
 #include "hwpick/gpu.h"
 #include "hwpick/identify.h"
+#include "hwpick/live.h"
 #include "hwpick/offload.h"
 #include "hwpick/pick.h"
 #include "hwpick/plugin.h"

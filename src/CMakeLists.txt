@@ -1,5 +1,5 @@
 # Lowest first: a layer uses only those before it. scripts/check-layers.sh reads this list.
-set(layers base stats expr catalog machine core model profile route policy calibrate tune context)
+set(layers base stats expr catalog machine core model learn profile route policy calibrate tune context)
 
 set(sources "")
 foreach(layer IN LISTS layers)

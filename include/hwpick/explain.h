@@ -61,6 +61,10 @@ struct hwpick_candidate {
      * second is why it is set aside for some calls, or rejected if it never worked. */
     const char *wrong_answer;
     const char *failure;
+
+    /* Live calls like this one may not try it, though it is eligible, valid and allowed: its `when`
+     * fails and may be a guard, or it has crashed. */
+    bool held_back;
 };
 
 struct hwpick_explanation {
@@ -102,6 +106,9 @@ struct hwpick_explanation {
 
     /* How far a calibration compared answers with the reference's, for a person. NULL: none did. */
     const char *checks;
+
+    /* If the route was learnt live, from how many timed calls. Its source is then "measured". */
+    uint64_t live_calls;
 };
 
 /* Takes `sizes` as hwpick_pick_n() does, but refuses a real that is not finite and an index that is
@@ -131,6 +138,7 @@ struct hwpick_route {
     const char *condition;
     /* The box and the condition, for a person: "n 4Ki and up, dtype f16". */
     const char *calls_text;
+    bool live; /* It was learnt from live calls. */
 };
 
 /* One step of the decision that leads a call to its route. */

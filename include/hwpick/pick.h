@@ -52,6 +52,7 @@ struct hwpick_private_op {
     uint16_t
         row_offset[64]; /* For each small second dimension: the bytes from `rows` to its row. */
     struct hwpick_private_row rows[8];
+    size_t look_at; /* hwpick_begin() looks at a call whose throw of the dice is at most this. */
 };
 
 #if defined(__GNUC__) || defined(__clang__)

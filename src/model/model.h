@@ -13,6 +13,14 @@ struct hwpick__point {
     uint64_t time_ps;
     uint32_t spread_permille; /* A robust standard deviation of the samples, over their median. */
     uint32_t samples;
+    /* These are 0 unless it was timed live. */
+    uint64_t calls; /* How many of the program's calls it served here, timed or not. */
+    unsigned marks; /* enum hwpick__point_mark */
+};
+
+enum hwpick__point_mark {
+    HWPICK__POINT_WIDE = 1 << 0,    /* It stands for the calls around it too. */
+    HWPICK__POINT_UNLEARNT = 1 << 1 /* Its variant gets the call if nothing is learnt. */
 };
 
 /* A size's place on the logarithmic axis, in octaves, and the largest size at or below a place. */

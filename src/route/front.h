@@ -22,6 +22,7 @@ struct hwpick__front {
         struct hwpick__slot slots[HWPICK__ROW_SLOTS];
         HWPICK__ATOMIC(size_t) last_y;
     } rows[HWPICK__ROWS];
+    HWPICK__ATOMIC(size_t) look_at;
 };
 
 /* Says what it can of a shelf's answers. With a second shelf, only if the two agree. `blank` is
