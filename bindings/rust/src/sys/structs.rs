@@ -63,6 +63,7 @@ c_structs! {
         line: [hwpick_private_slot; 8],
         row_offset: [AtomicU16; 64],
         rows: [hwpick_private_row; 8],
+        look_at: AtomicUsize,
     }
 
     hwpick_dim {
@@ -179,6 +180,7 @@ c_structs! {
         unchecked: bool,
         wrong_answer: Text,
         failure: Text,
+        held_back: bool,
     }
 
     hwpick_explanation {
@@ -205,6 +207,7 @@ c_structs! {
         borrowed_from: Text,
         deciding_dims: u64,
         checks: Text,
+        live_calls: u64,
     }
 
     hwpick_route {
@@ -218,6 +221,7 @@ c_structs! {
         core: u32,
         condition: Text,
         calls_text: Text,
+        live: bool,
     }
 
     hwpick_routes {
