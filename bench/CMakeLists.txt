@@ -28,8 +28,11 @@ add_dependencies(bench_life bench_release)
 target_link_libraries(bench_life PRIVATE ${CMAKE_DL_LIBS})
 target_compile_definitions(bench_life PRIVATE RELEASE_PATH="$<TARGET_FILE:bench_release>")
 
+add_library(bench_heap OBJECT heap.c)
+target_link_options(bench_heap INTERFACE "LINKER:--wrap=calloc,--wrap=realloc,--wrap=free")
+
 add_benchmark(footprint footprint.c)
-target_link_options(bench_footprint PRIVATE "LINKER:--wrap=calloc,--wrap=realloc,--wrap=free")
+target_link_libraries(bench_footprint PRIVATE bench_heap)
 set(stripped ${CMAKE_CURRENT_BINARY_DIR}/libhwpick-stripped.so)
 add_custom_command(OUTPUT ${stripped} DEPENDS hwpick_shared
                    COMMAND ${CMAKE_STRIP} -o ${stripped} $<TARGET_FILE:hwpick_shared>)
@@ -48,6 +51,7 @@ endif()
 
 configure_file(rust.sh.in bench_rust @ONLY)
 add_subdirectory(gate)
+add_subdirectory(live)
 add_subdirectory(python)
 add_subdirectory(startup)
 

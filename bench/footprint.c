@@ -1,56 +1,13 @@
 /* What the library weighs: its stripped file, and the heap of a context with ten operations. */
+#include "heap.h"
 #include "timing.h"
 
-#include <malloc.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 enum { OPS = 10, HEAP_TARGET_KB = 64, FILE_TARGET_KB = 300 };
-
-/* The linker sends the library's calls here. */
-void *__real_calloc(size_t count, size_t size);
-void *__real_realloc(void *block, size_t size);
-void __real_free(void *block);
-void *__wrap_calloc(size_t count, size_t size);
-void *__wrap_realloc(void *block, size_t size);
-void __wrap_free(void *block);
-
-static size_t held_bytes;
-static size_t peak_bytes;
-
-/* With the allocator's own word in front of it. */
-static size_t weight_of(void *block)
-{
-    return block ? malloc_usable_size(block) + sizeof(size_t) : 0;
-}
-
-static void *hold(void *block)
-{
-    if (!block)
-        abort();
-    held_bytes += weight_of(block);
-    peak_bytes = held_bytes > peak_bytes ? held_bytes : peak_bytes;
-    return block;
-}
-
-void *__wrap_calloc(size_t count, size_t size)
-{
-    return hold(__real_calloc(count, size));
-}
-
-void *__wrap_realloc(void *block, size_t size)
-{
-    held_bytes -= weight_of(block);
-    return hold(__real_realloc(block, size));
-}
-
-void __wrap_free(void *block)
-{
-    held_bytes -= weight_of(block);
-    __real_free(block);
-}
 
 static const struct hwpick_variant variants[] = {
     {.name = "scalar"},
@@ -88,11 +45,11 @@ static hwpick_context *open_with_ops(const char *profile, bool calibrate)
 
 static bool weigh_heap(const char *what, const char *profile, bool calibrate)
 {
-    size_t before = peak_bytes = held_bytes;
+    size_t before = bench_heap.peak_bytes = bench_heap.held_bytes;
     hwpick_context *context = open_with_ops(profile, calibrate);
-    double kb = (double)(held_bytes - before) / 1000;
+    double kb = (double)(bench_heap.held_bytes - before) / 1000;
     printf("ten operations %s: at most %.1f KB on the way\n", what,
-           (double)(peak_bytes - before) / 1000);
+           (double)(bench_heap.peak_bytes - before) / 1000);
     hwpick_close(context);
     return bench_verdict("  KB of heap held", kb, HEAP_TARGET_KB);
 }

@@ -14,6 +14,11 @@ sweeps        bench/bench_sweeps
 shapes        bench/bench_shapes
 fit           bench/bench_fit
 lives         tests/lives/lives
+live-streams  bench/live/bench_live_streams
+live-drift    bench/live/bench_live_drift
+live-overhead bench/live/bench_live_overhead
+live-longest  bench/live/bench_live_longest
+live-memory   bench/live/bench_live_memory
 tune          bench/bench_tune
 startup       bench/startup/bench_startup
 change        bench/bench_change
