@@ -52,6 +52,27 @@ class terms
     uint64_t version_ = 0;
 };
 
+namespace detail
+{
+
+template <class Signature, size_t Count> struct learning_function;
+
+template <class R, class... Args, size_t Count> struct learning_function<R(Args...), Count> {
+    hwpick_op *op;
+    const function<R(Args...)> *functions;
+    const bool *allowed;
+    std::array<uint64_t, Count + 1> dims;
+
+    HWPICK_PRIVATE_FORCE_INLINE R operator()(Args... args) const
+    {
+        const auto all = dims; /* Only the copy's address escapes, so the rest needs no stack. */
+        const live_call call(op, all.data(), live_count(Count), allowed);
+        return functions[call.variant()](std::forward<Args>(args)...);
+    }
+};
+
+} // namespace detail
+
 /* An operation whose variants are functions or lambdas: count.select(n)(text, n). */
 template <class Signature> class dispatcher : public operation
 {
@@ -94,6 +115,29 @@ template <class Signature> class dispatcher : public operation
     const function &select_among(const bool *allowed, Integers... dims) const noexcept
     {
         return functions_[pick_among(allowed, dims...)];
+    }
+
+    /* As select(), but it learns from each call of the result: count.learning(n)(text, n). Only the
+     * variant is timed, and not if it throws. Valid until the dispatcher is moved or destroyed. */
+    template <class... Integers>
+    [[nodiscard]] HWPICK_PRIVATE_FORCE_INLINE auto learning(Integers... dims) const noexcept
+    {
+        return learning_among(nullptr, dims...);
+    }
+
+    /* `allowed` is read at each call. */
+    template <class... Integers>
+    [[nodiscard]] HWPICK_PRIVATE_FORCE_INLINE auto learning_among(const bool *allowed,
+                                                                  Integers... dims) const noexcept
+    {
+        return detail::learning_function<Signature, sizeof...(dims)>{
+            get(), functions_.data(), allowed, detail::to_sizes(dims...)};
+    }
+
+    /* The code that a call from begin() is to run. */
+    const function &code_of(const live_call &call) const noexcept
+    {
+        return functions_[call.variant()];
     }
 
     /* `run(const function &, trial &)` calls the function once, on data of the size trial.sizes

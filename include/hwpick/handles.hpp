@@ -4,6 +4,7 @@
 
 #include "context.h"
 #include "explain.h"
+#include "live.hpp"
 #include "pick.h"
 #include "profile.h"
 
@@ -15,15 +16,6 @@
 #include <string_view>
 #include <type_traits>
 #include <utility>
-
-/* Clang would otherwise leave a pick out of line, which doubles its cost. */
-#if defined(__GNUC__)
-#define HWPICK_PRIVATE_FORCE_INLINE __attribute__((always_inline))
-#elif defined(_MSC_VER)
-#define HWPICK_PRIVATE_FORCE_INLINE __forceinline
-#else
-#define HWPICK_PRIVATE_FORCE_INLINE
-#endif
 
 namespace hwpick
 {
@@ -112,6 +104,14 @@ class context
     {
         check(hwpick_profile_save(get(), path));
     }
+    void set_learning(hwpick_learning learning)
+    {
+        check(hwpick_set_learning(get(), learning));
+    }
+    void learn()
+    {
+        check(hwpick_learn(get()));
+    }
 
   private:
     static void forward_log(void *user, hwpick_log_level level, const char *message) noexcept
@@ -140,6 +140,12 @@ constexpr std::array<uint64_t, sizeof...(Integers) + 1> to_sizes(Integers... dim
 {
     static_assert(sizeof...(dims) <= HWPICK_MAX_DIMS, "there are at most 32 dimensions");
     return {to_size(dims)...};
+}
+
+/* With that 0, a call with no sizes takes the quick way through hwpick_begin() too. */
+constexpr size_t live_count(size_t count) noexcept
+{
+    return count ? count : 1;
 }
 
 } // namespace detail
@@ -197,6 +203,17 @@ class operation
     {
         check(hwpick_op_expect_calls(get(), calls));
     }
+    void set_trial_share(double share)
+    {
+        check(hwpick_op_set_trial_share(get(), share));
+    }
+    hwpick_live_totals live_totals() const
+    {
+        hwpick_live_totals totals{};
+        totals.struct_size = sizeof totals;
+        check(hwpick_op_live_totals(get(), &totals));
+        return totals;
+    }
 
     /* These take one integer for each dimension. A negative one, or one left out, counts as 0. */
     template <class... Integers>
@@ -216,6 +233,21 @@ class operation
     unsigned pick_among(const bool *allowed, Integers... dims) const noexcept
     {
         return hwpick_pick_among(get(), detail::to_sizes(dims...).data(), sizeof...(dims), allowed);
+    }
+
+    /* A pick that may learn from the time until its guard ends. */
+    template <class... Integers>
+    [[nodiscard]] HWPICK_PRIVATE_FORCE_INLINE live_call begin(Integers... dims) const noexcept
+    {
+        return begin_among(nullptr, dims...);
+    }
+
+    template <class... Integers>
+    [[nodiscard]] HWPICK_PRIVATE_FORCE_INLINE live_call begin_among(const bool *allowed,
+                                                                    Integers... dims) const noexcept
+    {
+        const auto all = detail::to_sizes(dims...);
+        return {get(), all.data(), detail::live_count(sizeof...(dims)), allowed};
     }
 
     template <class... Integers> explanation explain(Integers... dims) const
