@@ -110,6 +110,16 @@ c_enums! {
         UnderThreshold = 5 HWPICK_OFFLOAD_UNDER_THRESHOLD,
     }
 
+    /// When a context's operations learn from their live calls.
+    Learning = hwpick_learning [] {
+        /// As a call ends, a small step at a time. This is the default.
+        InEnd = 0 HWPICK_LEARN_IN_END,
+        /// In [`Context::learn`](crate::Context::learn). A call's end only notes its time.
+        OnRequest = 1 HWPICK_LEARN_ON_REQUEST,
+        /// Never: nothing is timed or tried, and the routes stay as they are.
+        Frozen = 2 HWPICK_LEARN_FROZEN,
+    }
+
     /// What a calibration is doing.
     Stage = hwpick_stage [] {
         /// Waiting for another calibration on this machine to end.

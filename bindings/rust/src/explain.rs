@@ -44,6 +44,8 @@ pub struct Explanation {
     pub deciding_dims: Vec<usize>,
     /// How far a calibration compared answers with the reference's, if one did.
     pub checks: Option<String>,
+    /// If the route was learnt live, from how many timed calls. Otherwise 0.
+    pub live_calls: u64,
     text: String,
 }
 
@@ -73,6 +75,8 @@ pub struct Candidate {
     pub set_aside: bool,
     /// A calibration compared its answers on calls like this one.
     pub checked: bool,
+    /// Live calls like this one may not try it: its `when` fails and may be a guard, or it crashed.
+    pub held_back: bool,
 }
 
 /// Why a call is, or is not, sent to a GPU.
@@ -120,6 +124,8 @@ pub struct Route {
     pub tie: bool,
     /// The kind of core, if the operation is routed by core.
     pub core: Option<CoreOrder>,
+    /// It was learnt from live calls.
+    pub live: bool,
 }
 
 impl<F> Operation<F> {
@@ -198,6 +204,7 @@ impl Explanation {
                 allowed: each.allowed,
                 set_aside: each.set_aside,
                 checked: each.checked,
+                held_back: each.held_back,
             });
             Self {
                 variant: raw.variant as usize,
@@ -220,6 +227,7 @@ impl Explanation {
                 }),
                 borrowed_from: optional_text(raw.borrowed_from),
                 checks: optional_text(raw.checks),
+                live_calls: raw.live_calls,
                 deciding_dims: indexes(raw.deciding_dims),
                 text: text(raw.text),
             }
@@ -242,6 +250,7 @@ impl Route {
             margin: (raw.margin > 0.0).then_some(raw.margin),
             tie: raw.tie,
             core: CoreOrder::known(raw.core),
+            live: raw.live,
         }
     }
 }

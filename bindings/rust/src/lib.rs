@@ -30,6 +30,7 @@
 //! |---|---|
 //! | route calls, force or disable a variant | [`Operation`] |
 //! | measure | [`Operation::calibrate_if_needed`], [`Workload`] |
+//! | learn from the program's own calls | [`Operation::call`], [`Call`] |
 //! | load, ship and save profiles | [`ContextBuilder`], [`Context::save_profile`] |
 //! | ask about the machine | [`Context::cpu`], [`Context::gpus`], [`Context::identify`] |
 //! | search a kernel's parameters | [`Tuner`] |
@@ -52,6 +53,7 @@ mod error;
 mod explain;
 mod gpu;
 mod identify;
+mod live;
 mod operation;
 mod pick;
 mod sys;
@@ -64,13 +66,14 @@ pub use context::{merge_profiles, Context, ContextBuilder};
 pub use cpu::{Cache, CoreKind, Cpu, Fact, NumaNode};
 pub use declare::{OperationBuilder, Switch, Variant};
 pub use enums::{
-    Api, CacheType, CoreOrder, DriverStatus, ErrorKind, GpuKind, LogLevel, OffloadReason, Source,
-    Stage, Tier, Vendor,
+    Api, CacheType, CoreOrder, DriverStatus, ErrorKind, GpuKind, Learning, LogLevel, OffloadReason,
+    Source, Stage, Tier, Vendor,
 };
 pub use error::{Error, Result};
 pub use explain::{Candidate, Explanation, Offload, Route, Routes};
 pub use gpu::{AskOptions, Driver, Gpu, GpuLink};
 pub use identify::{Capability, Evidence, Identity};
+pub use live::{Call, LiveTotals};
 pub use operation::Operation;
 pub use pick::Sizes;
 pub use trial::{Answer, Element, Outcome, Output, Trial};

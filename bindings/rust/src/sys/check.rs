@@ -67,7 +67,7 @@ macro_rules! spell_functions {
         }
     )*};
 }
-spell_functions!(()(A)(A B)(A B C)(A B C D)(A B C D E));
+spell_functions!(()(A)(A B)(A B C)(A B C D)(A B C D E)(A B C D E G));
 
 pub struct Enum {
     pub name: &'static str,

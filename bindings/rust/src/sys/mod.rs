@@ -42,6 +42,7 @@ c_constants! {
     HWPICK_CALIBRATE_NO_CHECK: u64 = 1 << 1;
     HWPICK_EVIDENCE_SLICE: u32 = 1 << 0;
     HWPICK_ASK_IN_PROCESS: u32 = 1 << 0;
+    HWPICK_PRIVATE_ROLL: u32 = 0x9e37_79b9;
     HWPICK_TUNER_NO_FINALS: u64 = 1 << 0;
 }
 
@@ -62,6 +63,7 @@ macro_rules! c_functions {
     };
 }
 
+type Call = *mut hwpick_call;
 type Context = *mut hwpick_context;
 type Op = *mut hwpick_op;
 type Tuner = *mut hwpick_tuner;
@@ -103,6 +105,17 @@ c_functions! {
     ) -> u32;
     fn hwpick_private_pick1(op: *const hwpick_op, x: u64) -> u32;
     fn hwpick_private_pick2(op: *const hwpick_op, x: u64, y: u64) -> u32;
+
+    fn hwpick_private_look(
+        op: Op, dims: *const u64, count: usize, allowed: *const bool, call: Call, dice: *mut u32
+    ) -> u32;
+    fn hwpick_end(call: Call);
+    fn hwpick_end_with_time(call: Call, time_ns: f64);
+    fn hwpick_abandon(call: Call);
+    fn hwpick_set_learning(context: Context, learning: u32) -> Status;
+    fn hwpick_learn(context: Context) -> Status;
+    fn hwpick_op_set_trial_share(op: Op, share: f64) -> Status;
+    fn hwpick_op_live_totals(op: Op, totals: *mut hwpick_live_totals) -> Status;
 
     fn hwpick_calibrate(
         op: Op, workload: *const hwpick_workload, params: *const hwpick_calibrate_params

@@ -66,6 +66,24 @@ c_structs! {
         look_at: AtomicUsize,
     }
 
+    hwpick_call {
+        private_seal: u64,
+        private_op: u64,
+        private_ticket: u64,
+        private_start_ns: u64,
+    }
+
+    hwpick_live_totals {
+        struct_size: usize,
+        calls: u64,
+        timed_calls: u64,
+        trials: u64,
+        time_ns: f64,
+        rules_time_ns: f64,
+        trial_loss_ns: f64,
+        route_changes: u64,
+    }
+
     hwpick_dim {
         name: Text,
         kind: u32,
