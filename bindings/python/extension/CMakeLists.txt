@@ -1,6 +1,6 @@
 # hwpick._native, with the library linked in. The wheel and the benchmark both build it.
 Python_add_library(hwpick_python MODULE WITH_SOABI build.c calibrate.c call.c context.c convert.c
-                   explain.c function.c log.c machine.c module.c operation.c sleep.c tune.c)
+                   explain.c function.c live.c log.c machine.c module.c operation.c sleep.c tune.c)
 set_target_properties(hwpick_python PROPERTIES OUTPUT_NAME _native)
 target_link_libraries(hwpick_python PRIVATE hwpick_internal)
 

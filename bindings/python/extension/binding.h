@@ -4,8 +4,8 @@
  * mutex held:
  * - No Python code runs under the mutex. Log messages wait in a queue until the call has returned.
  * - A call into the library keeps the GIL. A calibration gives it up only in its callbacks and
- *   pauses, where the mutex is free, and the two calls that wait for other processes only under a
- *   lock that fork() takes. */
+ *   pauses, where the mutex is free. learn() and the two calls that wait for other processes do so
+ *   only under a lock that fork() takes. */
 #ifndef HWPICK_PYTHON_BINDING_H
 #define HWPICK_PYTHON_BINDING_H
 
@@ -31,7 +31,9 @@ struct operation {
     PyObject *size;      /* Gives a call's sizes. NULL: len() does. */
     size_t dim_count;
     bool has_only_sizes;
-    uint64_t code; /* Stands for the Python code behind it. */
+    bool learns;
+    PyObject *timer; /* Of live calls. NULL: the library's clock. */
+    uint64_t code;   /* Stands for the Python code behind it. */
     /* The arguments that `size` takes. */
     struct parameter {
         size_t position;    /* SIZE_MAX: it is keyword-only. */
@@ -54,6 +56,8 @@ PyObject *none_or_raise(hwpick_status status);
 int to_u64(PyObject *object, void *out);
 int to_path(PyObject *object, void *out);
 const char *path_text(PyObject *path);
+/* Calls a function that gives nanoseconds. */
+bool read_timer(PyObject *timer, uint64_t *now_ns);
 
 /* These return new references, and None for what is unknown. */
 PyObject *from_text(const char *text);
@@ -91,6 +95,8 @@ bool sleep_yields(bool on);
 
 hwpick_log_fn queue_message;
 PyObject *take_message(PyObject *module, PyObject *unused);
+/* For a call that no Python code of ours surrounds. False after an exception. */
+bool deliver_messages(void);
 
 /* machine.c */
 
@@ -112,6 +118,17 @@ PyObject *operation_routes(PyObject *self, PyObject *unused);
 
 PyObject *operation_calibrate(PyObject *operation, PyObject *args);
 
+/* live.c */
+
+/* `settings` is None, or (trial share or None, timer or None). */
+bool start_learning(struct operation *op, PyObject *settings);
+/* Calls the variant, and ends or abandons `call`. */
+PyObject *call_timed(const struct operation *op, struct hwpick_call *call, PyObject *variant,
+                     PyObject *const *args, size_t nargsf, PyObject *keywords);
+PyObject *operation_live_totals(PyObject *self, PyObject *unused);
+PyObject *context_set_learning(PyObject *self, PyObject *given);
+PyObject *context_learn(PyObject *self, PyObject *unused);
+
 /* function.c */
 
 PyObject *inherit_fast_calls(PyObject *module, PyObject *subclass);
@@ -119,6 +136,20 @@ PyObject *inherit_fast_calls(PyObject *module, PyObject *subclass);
 static inline hwpick_context *context_handle(PyObject *context)
 {
     return ((struct context *)context)->handle;
+}
+
+/* The interpreter limits the depth of its own functions. Other callables, such as a dispatcher that
+ * is its own variant, could overflow the C stack. */
+static inline PyObject *call_within_depth(PyObject *callable, PyObject *const *args, size_t nargsf,
+                                          PyObject *keywords)
+{
+    if (PyFunction_Check(callable))
+        return ((PyFunctionObject *)callable)->vectorcall(callable, args, nargsf, keywords);
+    if (Py_EnterRecursiveCall(" in a dispatched call"))
+        return NULL;
+    PyObject *result = PyObject_Vectorcall(callable, args, nargsf, keywords);
+    Py_LeaveRecursiveCall();
+    return result;
 }
 
 #endif

@@ -56,10 +56,7 @@ static bool read_clock(const struct calibration *self, uint64_t *now_ns)
         *now_ns = hwpick__now_ns();
         return true;
     }
-    PyObject *reading = PyObject_CallNoArgs(self->timer);
-    bool good = reading && to_u64(reading, now_ns);
-    Py_XDECREF(reading);
-    return good;
+    return read_timer(self->timer, now_ns);
 }
 
 static int cancel(struct hwpick_trial *trial)

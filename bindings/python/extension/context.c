@@ -120,6 +120,8 @@ static PyMethodDef context_methods[] = {
     {"profile_path", context_profile_path, METH_NOARGS, NULL},
     {"load_profile", context_load_profile, METH_O, NULL},
     {"save_profile", context_save_profile, METH_O, NULL},
+    {"set_learning", context_set_learning, METH_O, NULL},
+    {"learn", context_learn, METH_NOARGS, NULL},
     {"ask_drivers", context_ask_drivers, METH_VARARGS, NULL},
     {"identify", context_identify, METH_VARARGS, NULL},
     {"probe", context_probe, METH_NOARGS, NULL},

@@ -48,6 +48,14 @@ int to_u64(PyObject *object, void *out)
     return !PyErr_Occurred();
 }
 
+bool read_timer(PyObject *timer, uint64_t *now_ns)
+{
+    PyObject *reading = PyObject_CallNoArgs(timer);
+    bool good = reading && to_u64(reading, now_ns);
+    Py_XDECREF(reading);
+    return good;
+}
+
 int to_path(PyObject *object, void *out)
 {
     return object == Py_None ? 1 : PyUnicode_FSConverter(object, out);

@@ -48,7 +48,7 @@ static PyObject *candidate_at(const void *candidates, size_t index)
 {
     const struct hwpick_candidate *candidate =
         ((const struct hwpick_candidate *const *)candidates)[index];
-    return record("Candidate", "{sN sN sN sN sN sN sN sN sN sN}",
+    return record("Candidate", "{sN sN sN sN sN sN sN sN sN sN sN}",
                   "name", from_text(candidate->name),
                   "reason", from_text(candidate->reason),
                   "time_ns", from_real(candidate->time_ns, candidate->time_ns >= 0),
@@ -58,7 +58,8 @@ static PyObject *candidate_at(const void *candidates, size_t index)
                   "valid", PyBool_FromLong(candidate->valid),
                   "allowed", PyBool_FromLong(candidate->allowed),
                   "set_aside", PyBool_FromLong(candidate->set_aside),
-                  "checked", PyBool_FromLong(candidate->checked));
+                  "checked", PyBool_FromLong(candidate->checked),
+                  "held_back", PyBool_FromLong(candidate->held_back));
 }
 
 static PyObject *from_offload(const struct hwpick_explanation *why)
@@ -74,7 +75,7 @@ static PyObject *from_offload(const struct hwpick_explanation *why)
 static PyObject *from_explanation(const struct operation *op, const uint64_t *sizes,
                                   const struct hwpick_explanation *why)
 {
-    return record("Explanation", "{sN sN ss sN sN sN sN sN sN sN sN sN sN sN sN sN sN sN sN}",
+    return record("Explanation", "{sN sN ss sN sN sN sN sN sN sN sN sN sN sN sN sN sN sN sN sK}",
                   "sizes", from_call(op, sizes),
                   "variant", from_text(hwpick_op_variant_name(op->handle, why->variant)),
                   "source", hwpick_source_name(why->source),
@@ -93,7 +94,8 @@ static PyObject *from_explanation(const struct operation *op, const uint64_t *si
                   "unmatched", from_texts(why->unmatched, why->unmatched_count),
                   "text", from_text(why->text),
                   "checks", from_text(why->checks),
-                  "deciding_dims", from_dim_bits(op->handle, why->deciding_dims));
+                  "deciding_dims", from_dim_bits(op->handle, why->deciding_dims),
+                  "live_calls", (unsigned long long)why->live_calls);
 }
 
 struct route_list {
@@ -105,7 +107,7 @@ static PyObject *route_at(const void *from, size_t index)
 {
     const struct route_list *list = from;
     const struct hwpick_route *route = list->routes->routes[index];
-    return record("Route", "{sN sN sN ss sN sN sN sN sN}",
+    return record("Route", "{sN sN sN ss sN sN sN sN sN sN}",
                   "min", from_corner(list->routes, route->min),
                   "max", from_corner(list->routes, route->max),
                   "variant", from_text(hwpick_op_variant_name(list->op, route->variant)),
@@ -114,7 +116,8 @@ static PyObject *route_at(const void *from, size_t index)
                   "margin", from_real(route->margin, route->margin > 0),
                   "tie", PyBool_FromLong(route->tie),
                   "core", from_core(route->core),
-                  "condition", from_text(route->condition));
+                  "condition", from_text(route->condition),
+                  "live", PyBool_FromLong(route->live));
 }
 
 static PyObject *from_routes(const struct route_list *list)

@@ -9,20 +9,6 @@ struct function {
     struct operation *operation; /* NULL: the next call gets one from self._operation(). */
 };
 
-/* The interpreter limits the depth of its own functions. Other callables, such as a dispatcher that
- * is its own variant, could overflow the C stack. */
-static inline PyObject *call_within_depth(PyObject *callable, PyObject *const *args, size_t nargsf,
-                                          PyObject *keywords)
-{
-    if (PyFunction_Check(callable))
-        return ((PyFunctionObject *)callable)->vectorcall(callable, args, nargsf, keywords);
-    if (Py_EnterRecursiveCall(" in a dispatched call"))
-        return NULL;
-    PyObject *result = PyObject_Vectorcall(callable, args, nargsf, keywords);
-    Py_LeaveRecursiveCall();
-    return result;
-}
-
 /* Borrowed. NULL if the call lacks it. */
 static inline PyObject *find_argument(const struct parameter *parameter, PyObject *const *args,
                                       size_t count, PyObject *keywords)
@@ -38,10 +24,22 @@ static inline PyObject *find_argument(const struct parameter *parameter, PyObjec
     return parameter->fallback;
 }
 
-/* Both picks give -1 after an exception. A call that lacks an argument goes to the reference, whose
- * own TypeError says it best. */
-static inline Py_ssize_t pick_by_len(const struct operation *op, PyObject *const *args,
-                                     size_t count, PyObject *keywords)
+/* With a `call` it may learn. Inlined, a plain pick pays nothing for that. */
+static HWPICK_PRIVATE_INLINE Py_ssize_t pick(const struct operation *op, const uint64_t *sizes,
+                                             size_t count, struct hwpick_call *call)
+{
+    if (call)
+        return (Py_ssize_t)hwpick_begin(op->handle, sizes, count, NULL, call);
+    return (Py_ssize_t)(count == 1   ? hwpick_pick(op->handle, sizes[0])
+                        : count == 2 ? hwpick_pick2(op->handle, sizes[0], sizes[1])
+                                     : hwpick_pick_n(op->handle, sizes, count));
+}
+
+/* Both of these give -1 after an exception. A call that lacks an argument goes to the reference,
+ * whose own TypeError says it best. */
+static HWPICK_PRIVATE_INLINE Py_ssize_t pick_by_len(const struct operation *op,
+                                                    PyObject *const *args, size_t count,
+                                                    PyObject *keywords, struct hwpick_call *call)
 {
     PyObject *argument = find_argument(op->parameters, args, count, keywords);
     if (!argument)
@@ -49,11 +47,11 @@ static inline Py_ssize_t pick_by_len(const struct operation *op, PyObject *const
     const PySequenceMethods *sequence = Py_TYPE(argument)->tp_as_sequence;
     Py_ssize_t length =
         (sequence && sequence->sq_length ? sequence->sq_length : PyObject_Size)(argument);
-    return length < 0 ? -1 : (Py_ssize_t)hwpick_pick(op->handle, (uint64_t)length);
+    return length < 0 ? -1 : pick(op, &(uint64_t){(uint64_t)length}, 1, call);
 }
 
 static Py_ssize_t pick_by_function(const struct operation *op, PyObject *const *args, size_t count,
-                                   PyObject *keywords)
+                                   PyObject *keywords, struct hwpick_call *call)
 {
     PyObject *arguments[sizeof op->parameters / sizeof *op->parameters];
     for (size_t i = 0; i < op->parameter_count; i++) {
@@ -62,14 +60,26 @@ static Py_ssize_t pick_by_function(const struct operation *op, PyObject *const *
             return 0;
     }
     uint64_t sizes[HWPICK_MAX_DIMS];
-    sizes[0] = sizes[1] = 0; /* Clearing the rest would cost more than the pick. */
     PyObject *answer = call_within_depth(op->size, arguments, op->parameter_count, NULL);
     bool good = answer && read_call(op, answer, sizes);
     Py_XDECREF(answer);
-    if (!good)
-        return -1;
-    return (Py_ssize_t)(op->dim_count < 3 ? hwpick_pick2(op->handle, sizes[0], sizes[1])
-                                          : hwpick_pick_n(op->handle, sizes, op->dim_count));
+    return good ? pick(op, sizes, op->dim_count, call) : -1;
+}
+
+static HWPICK_PRIVATE_INLINE PyObject *pick_and_call(const struct operation *op,
+                                                     PyObject *const *args, size_t nargsf,
+                                                     PyObject *keywords, struct hwpick_call *call)
+{
+    size_t count = (size_t)PyVectorcall_NARGS(nargsf);
+    Py_ssize_t index = !op->dim_count ? pick(op, &(uint64_t){0}, 1, call)
+                       : op->size     ? pick_by_function(op, args, count, keywords, call)
+                                      : pick_by_len(op, args, count, keywords, call);
+    if (index < 0)
+        return NULL;
+    PyObject *variant = PyTuple_GET_ITEM(op->functions, index);
+    if (call && call->private_seal)
+        return call_timed(op, call, variant, args, nargsf, keywords);
+    return call_within_depth(variant, args, nargsf, keywords);
 }
 
 static struct operation *first_operation(PyObject *self)
@@ -92,13 +102,9 @@ static PyObject *function_call(PyObject *self, PyObject *const *args, size_t nar
         op = first_operation(self);
     if (!op)
         return NULL;
-    size_t count = (size_t)PyVectorcall_NARGS(nargsf);
-    Py_ssize_t variant = !op->dim_count ? (Py_ssize_t)hwpick_pick(op->handle, 0)
-                         : op->size     ? pick_by_function(op, args, count, keywords)
-                                        : pick_by_len(op, args, count, keywords);
-    PyObject *result = variant < 0 ? NULL
-                                   : call_within_depth(PyTuple_GET_ITEM(op->functions, variant),
-                                                       args, nargsf, keywords);
+    PyObject *result = op->learns
+                           ? pick_and_call(op, args, nargsf, keywords, &(struct hwpick_call){0})
+                           : pick_and_call(op, args, nargsf, keywords, NULL);
     Py_DECREF(op);
     return result;
 }

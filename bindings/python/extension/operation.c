@@ -76,12 +76,12 @@ static bool read_parameters(struct operation *self, PyObject *rows)
 static PyObject *operation_new(PyTypeObject *type, PyObject *args, PyObject *keywords)
 {
     (void)keywords;
-    PyObject *context, *declaration, *variants, *functions, *size, *parameters;
+    PyObject *context, *declaration, *variants, *functions, *size, *parameters, *learning;
     Py_ssize_t dim_count;
     uint64_t code;
-    if (!PyArg_ParseTuple(args, "O!O!O!O!OO!nO&:Operation", &context_type, &context, &PyTuple_Type,
+    if (!PyArg_ParseTuple(args, "O!O!O!O!OO!nO&O:Operation", &context_type, &context, &PyTuple_Type,
                           &declaration, &PyTuple_Type, &variants, &PyTuple_Type, &functions, &size,
-                          &PyTuple_Type, &parameters, &dim_count, to_u64, &code))
+                          &PyTuple_Type, &parameters, &dim_count, to_u64, &code, &learning))
         return NULL;
     if (PyTuple_GET_SIZE(functions) != PyTuple_GET_SIZE(variants))
         return PyErr_Format(PyExc_ValueError, "each variant needs one function");
@@ -102,7 +102,7 @@ static PyObject *operation_new(PyTypeObject *type, PyObject *args, PyObject *key
     Py_INCREF(self->functions);
     Py_XINCREF(self->size);
     if (!read_parameters(self, parameters) || !declare(self, declaration, variants) ||
-        !read_kinds(self))
+        !read_kinds(self) || !start_learning(self, learning))
         Py_CLEAR(self);
     return (PyObject *)self;
 }
@@ -113,6 +113,7 @@ static int operation_traverse(PyObject *object, visitproc visit, void *arg)
     struct operation *self = (struct operation *)object;
     Py_VISIT(self->functions);
     Py_VISIT(self->size);
+    Py_VISIT(self->timer);
     for (size_t i = 0; i < self->parameter_count; i++)
         Py_VISIT(self->parameters[i].fallback);
     return 0;
@@ -127,6 +128,7 @@ static void operation_dealloc(PyObject *object)
     Py_DECREF(self->context);
     Py_DECREF(self->functions);
     Py_XDECREF(self->size);
+    Py_XDECREF(self->timer);
     for (size_t i = 0; i < self->parameter_count; i++) {
         Py_XDECREF(self->parameters[i].keyword);
         Py_XDECREF(self->parameters[i].fallback);
@@ -177,6 +179,7 @@ static PyMethodDef operation_methods[] = {
     {"eligible", operation_eligible, METH_O, NULL},
     {"explain", operation_explain, METH_VARARGS, NULL},
     {"routes", operation_routes, METH_NOARGS, NULL},
+    {"live_totals", operation_live_totals, METH_NOARGS, NULL},
     {"calibrate", operation_calibrate, METH_VARARGS, NULL},
     {0},
 };

@@ -9,7 +9,8 @@ from hwpick._errors import (
 )
 from hwpick._results import (
     Cache, Candidate, Capability, CoreKind, Cpu, Device, Driver, Explanation, Figure, Identity,
-    Link, Machine, Memory, NumaNode, Offload, Progress, Route, Routes, Thresholds, Tuning,
+    Link, LiveTotals, Machine, Memory, NumaNode, Offload, Progress, Route, Routes, Thresholds,
+    Tuning,
 )
 from hwpick._workload import Arguments
 
@@ -18,7 +19,7 @@ __version__: str = _native.version
 __all__ = [
     "Arguments", "BusyError", "Cache", "Candidate", "Capability", "Context", "CoreKind", "Cpu",
     "DamagedError", "Device", "Dispatcher", "Driver", "Error", "Explanation", "Figure", "FileError",
-    "Identity", "InvalidError", "Link", "Machine", "Memory", "NotFoundError", "NumaNode", "Offload",
-    "Progress", "Route", "Routes", "Thresholds", "TooNewError", "Tuning", "UnavailableError",
-    "WorkloadError", "identify", "probe", "tune",
+    "Identity", "InvalidError", "Link", "LiveTotals", "Machine", "Memory", "NotFoundError",
+    "NumaNode", "Offload", "Progress", "Route", "Routes", "Thresholds", "TooNewError", "Tuning",
+    "UnavailableError", "WorkloadError", "identify", "probe", "tune",
 ]

@@ -2,21 +2,27 @@
 
 from __future__ import annotations
 
+import atexit
+import os
 import pathlib
 import sys
-from typing import Any, Callable, Mapping, Sequence
+from typing import Any, Callable, Literal, Mapping, Sequence
 
 from hwpick import _native
 from hwpick._code import module_of
-from hwpick._dispatcher import Declaration, Dispatcher, P, R, Sizing, Variant, name_of
+from hwpick._dispatcher import Declaration, Dispatcher, Learning, P, R, Sizing, Variant, name_of
+from hwpick._errors import Error, InvalidError
 from hwpick._results import Identity, Machine, Tuning
 from hwpick._sizing import dim_kinds, places_of
-from hwpick._support import Path, fork_safe_lock, logged, nanoseconds
+from hwpick._support import Path, fork_safe_lock, logged, logger, nanoseconds
 from hwpick._tune import Search, Space
 
 # Held by the calls that give up the GIL, and so may hold the library's mutex when another thread
 # wants to fork.
 _without_gil = fork_safe_lock()
+
+# In the order of hwpick_learning.
+_LEARNING = ("in_calls", "on_request", "frozen")
 
 
 def _names(names: str | Sequence[str]) -> list[str]:
@@ -71,7 +77,8 @@ class Context:
         size: Callable[..., Any] = len, of: str | Sequence[str] | None = None,
         dims: str | Sequence[str] = "n", version: int = 0, configuration: str | None = None,
         override_variable: str | None = None, expected_calls: int = 0, idle_s: float | None = None,
-        on_gpu: bool = False,
+        on_gpu: bool = False, learn: bool = False, trial_share: float | None = None,
+        timer: Callable[[], int] | None = None,
     ) -> Callable[[Callable[P, R]], Dispatcher[P, R]]:
         """A decorator that makes a function the reference variant of a new operation.
 
@@ -83,10 +90,20 @@ class Context:
             cls unless `size` starts with that too.
         dims: up to 32 names for the sizes, which `when` can test. `size` gives a category,
             "dtype:{f32,f64}", by its name or index, and a real, "density:real", as a float.
+        learn: times a few of the calls, tries other variants on a few of those, and moves the
+            routes by what it finds. A call that raises is no timing.
+        trial_share: the share of the calls' time that trials may lose, up to 0.5. By default 0.02.
+        timer: gives nanoseconds, as time.thread_time_ns does, before and after a call that is
+            timed. By default, wall time.
         The rest are the fields and flags of hwpick_op_create().
         """
         if callable(name):
             raise TypeError("write dispatch(), with parentheses")
+        if not learn and (trial_share is not None or timer is not None):
+            raise TypeError("trial_share and timer need learn=True")
+        if timer is not None and not callable(timer):
+            raise TypeError(f"the timer {timer!r} is not callable")
+        learning = Learning(trial_share, timer) if learn else None
         dim_text = ", ".join(_names(dims)) or None
         dim_count = len(dim_kinds(dim_text))
         home = module_of(sys._getframe(1).f_globals)
@@ -102,7 +119,8 @@ class Context:
             )
             places = places_of(function, size, parameters) if dim_count else ()
             sizing = Sizing(None if size is len else size, places, dim_count)
-            return Dispatcher(self._open, declaration, sizing, Variant(reference), function, home)
+            return Dispatcher(self._open, declaration, sizing, Variant(reference), function, home,
+                              learning)
 
         return declare
 
@@ -118,9 +136,35 @@ class Context:
             self._open.load_profile(path)
 
     def save_profile(self, path: Path | None = None) -> None:
-        """Merges what this context has measured into a file, atomically."""
+        """Merges what this context has measured and learnt into a file, atomically."""
+        _save(self._open, path)
+
+    def save_profile_at_exit(self, path: Path | None = None) -> None:
+        """Has this process, and no child that it forks, call save_profile() as it exits.
+
+        That holds even if the context is closed by then. A failure is logged as a warning.
+        """
+        target = self.profile_path if path is None else path
+        if target is None:
+            raise InvalidError("the context has no profile to save to: give it an app or a path")
+        atexit.register(_save_at_exit, self._open, os.path.abspath(os.fsdecode(target)),
+                        os.getpid())
+
+    def set_learning(self, learning: Literal["in_calls", "on_request", "frozen"]) -> None:
+        """When dispatchers with learn=True learn: as their calls end, in learn(), or never.
+
+        Frozen, nothing is timed or tried. HWPICK_LEARN=off freezes them, whatever is set here.
+        """
+        if learning not in _LEARNING:
+            raise InvalidError(f"learning is one of {', '.join(_LEARNING)}, not {learning!r}")
+        with logged():
+            self._open.set_learning(_LEARNING.index(learning))
+
+    def learn(self) -> None:
+        """Learns from the calls that have ended, without the GIL. Under "on_request", call it from
+        a thread every few milliseconds: an operation holds only so many, and then times no more."""
         with logged(), _without_gil:
-            self._open.save_profile(path)
+            self._open.learn()
 
     def ask_drivers(
         self, *, timeout_s: float | None = None, helper_path: Path | None = None
@@ -169,6 +213,20 @@ class Context:
         """
         with logged():
             return Search(measure, space, where, defaults).run(self._open, budget, seed, no_finals)
+
+
+def _save(handle: _native.Context, path: Path | None) -> None:
+    with logged(), _without_gil:
+        handle.save_profile(path)
+
+
+def _save_at_exit(handle: _native.Context, path: str, process: int) -> None:
+    if os.getpid() != process:
+        return
+    try:
+        _save(handle, path)
+    except Error as error:
+        logger.warning("the profile was not saved at exit: %s", error)
 
 
 def _operation_name(function: object) -> str:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import difflib
 import functools
+import inspect
 import sys
 import types
 from typing import (
@@ -14,7 +15,7 @@ from typing import (
 from hwpick import _native
 from hwpick._code import Module, code_id
 from hwpick._errors import BusyError, InvalidError, WorkloadError
-from hwpick._results import Explanation, Progress, Routes, Value
+from hwpick._results import Explanation, LiveTotals, Progress, Routes, Value
 from hwpick._sizing import Place, dim_kinds
 from hwpick._support import fork_safe_lock, logged, nanoseconds
 from hwpick._values import Tolerance
@@ -70,6 +71,11 @@ class Sizing(NamedTuple):
     dim_count: int
 
 
+class Learning(NamedTuple):
+    trial_share: float | None
+    timer: Callable[[], int] | None
+
+
 @functools.lru_cache(maxsize=None)
 def _scratch_context() -> _native.Context:
     """For checking a declaration while variants are still to come. The real context would warn of
@@ -85,13 +91,15 @@ class Dispatcher(_native.Function, Generic[P, R]):
     __wrapped__: Callable[P, R]
 
     def __init__(self, context: _native.Context, declaration: Declaration, sizing: Sizing,
-                 reference: Variant, function: Callable[P, R], home: Module | None) -> None:
+                 reference: Variant, function: Callable[P, R], home: Module | None,
+                 learning: Learning | None) -> None:
         self.__name__ = self.__qualname__ = declaration.name
         functools.update_wrapper(self, function, updated=())
         self._context = context
         self._declaration = declaration
         self._sizing = sizing
         self._home = home
+        self._learning = learning
         self._variants: tuple[tuple[Variant, Callable[P, R]], ...] = ()
         self._forced: int | None = None
         self._disabled: set[int] = set()
@@ -161,6 +169,11 @@ class Dispatcher(_native.Function, Generic[P, R]):
         """The variant for every range of sizes."""
         with logged():
             return self._operation().routes()
+
+    def live_totals(self) -> LiveTotals:
+        """What its calls have come to under learn=True, since its last variant was added."""
+        with logged():
+            return self._operation().live_totals()
 
     def eligible(self, variant: str) -> bool:
         """Whether its needs hold, and it is neither disabled nor rejected."""
@@ -297,11 +310,16 @@ class Dispatcher(_native.Function, Generic[P, R]):
     def _create(self, context: _native.Context, variants: Sequence[tuple[Variant, Callable[P, R]]],
                 code: int) -> _native.Operation:
         terms, functions = zip(*variants)
-        return _native.Operation(context, self._declaration, terms, functions, *self._sizing, code)
+        return _native.Operation(context, self._declaration, terms, functions, *self._sizing, code,
+                                 self._learning)
 
     def _add(self, variant: Variant, function: Callable[P, R]) -> None:
         if not callable(function):
             raise TypeError(f"{function!r} is not callable")
+        if self._learning is not None and _is_lazy(function):
+            raise TypeError(f"{self._declaration.name}: learn=True cannot time {variant.name!r}, "
+                            "since a generator or coroutine function returns before its work is "
+                            "done: dispatch the plain function that does the work")
         with _lock:
             variants = (*self._variants, (variant, function))
             self._create(_scratch_context(), variants, 0)
@@ -327,6 +345,11 @@ class Dispatcher(_native.Function, Generic[P, R]):
 
 
 _native.inherit_fast_calls(Dispatcher)
+
+
+def _is_lazy(function: object) -> bool:
+    return (inspect.isgeneratorfunction(function) or inspect.iscoroutinefunction(function)
+            or inspect.isasyncgenfunction(function))
 
 
 def name_of(function: object) -> str:

@@ -25,6 +25,7 @@ class Candidate:
     allowed: bool = True
     set_aside: bool = False
     checked: bool = False
+    held_back: bool = False
 
 
 @dataclass(frozen=True)
@@ -59,6 +60,7 @@ class Explanation:
     text: str = field(repr=False)
     deciding_dims: tuple[str, ...] = ()
     checks: str | None = None
+    live_calls: int = 0
 
     def __str__(self) -> str:
         return self.text.rstrip("\n")
@@ -78,6 +80,7 @@ class Route:
     tie: bool
     core: str | None
     condition: str | None = None
+    live: bool = False
 
 
 @dataclass(frozen=True)
@@ -94,6 +97,20 @@ class Routes:
 
     def __str__(self) -> str:
         return self.text.rstrip("\n")
+
+
+@dataclass(frozen=True)
+class LiveTotals:
+    """An operation's live calls. Most are not looked at, so `calls` and the times are estimates.
+    `rules_time_ns` is what they would have taken by the rules alone."""
+
+    calls: int
+    timed_calls: int
+    trials: int
+    time_ns: float
+    rules_time_ns: float
+    trial_loss_ns: float
+    route_changes: int
 
 
 @dataclass(frozen=True)
