@@ -25,7 +25,7 @@ list(APPEND seldom_run
      calibrate/claim.c calibrate/queue.c expr/parse.c
      profile/alike.c profile/device.c profile/index.c profile/kernel.c profile/merge.c
      profile/contents.c profile/fetch.c profile/prune.c profile/regrow.c profile/reload.c
-     profile/save.c
+     profile/save.c profile/tally.c profile/unite.c
      route/control.c route/explain.c route/offload_possible.c route/offload_reason.c
      expr/bind.c expr/gauge.c expr/write.c route/region.c route/steps.c route/weld.c
      route/elsewhere.c route/roster.c route/override.c route/routes.c route/table.c route/twin.c

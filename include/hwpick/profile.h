@@ -38,6 +38,7 @@ struct hwpick_profile_point {
     double time_ns; /* One steady call: the median of the samples. */
     double spread;  /* Their robust standard deviation, as a share of that. */
     uint64_t samples;
+    uint64_t calls; /* If it is live: how many of the program's calls it served, timed or not. */
 };
 
 /* One variant's timings under one set of conditions, or its rejection. It may well be stale: an
@@ -58,6 +59,14 @@ struct hwpick_profile_series {
     double setup_ns;
     uint64_t budget_ns; /* Of its calibration. 0: it was imported. */
     bool disturbed;     /* The machine was busy. */
+
+    /* Of one that was learnt from the program's own calls, over all runs. Only the two counts of
+     * timings are exact. */
+    bool live;
+    uint64_t summary; /* The same for those that were learnt together, and are used together. */
+    uint64_t calls, timed_calls, trials;
+    double time_ns;       /* Of the calls that it served. */
+    double rules_time_ns; /* What those would have taken by the hint and the rules alone. */
 };
 
 /* An operation as it was declared when last measured. */
@@ -68,6 +77,10 @@ struct hwpick_profile_entry {
     uint64_t updated_unix_us;
     const struct hwpick_profile_series *const *series;
     size_t series_count;
+    /* The live series, which are not among those. A summary's are adjacent, and the newest come
+     * first. One may have no points. */
+    const struct hwpick_profile_series *const *live;
+    size_t live_count;
 };
 
 /* One version of a kernel that has a policy table or tuned rows. */

@@ -90,12 +90,22 @@ static bool tree_serves(const struct hwpick__stored_tree *stored, const struct h
     return true;
 }
 
+/* A run may keep another tree for the same live points. */
+static bool is_better_tree(const struct hwpick__stored_tree *stored,
+                           const struct hwpick__stored_tree *best,
+                           const struct hwpick__basis *basis)
+{
+    if (basis->live && stored->root_count == best->root_count)
+        return stored->updated_us > best->updated_us;
+    return stored->root_count < best->root_count;
+}
+
 struct hwpick__stored_tree *hwpick__basis_find(const struct hwpick__basis *basis,
                                                struct hwpick__stored_tree *list)
 {
     struct hwpick__stored_tree *best = NULL;
     for (; list; list = list->next)
-        if ((!best || list->root_count < best->root_count) && tree_serves(list, basis))
+        if ((!best || is_better_tree(list, best, basis)) && tree_serves(list, basis))
             best = list;
     return best;
 }
@@ -155,30 +165,70 @@ static hwpick_status store_grown_tree(struct hwpick__stored_tree *stored,
             hwpick__stored_tree_root(stored, basis->op->variants[i].name);
         numbers[i] = root ? (unsigned)(root - stored->roots) : HWPICK_NO_VARIANT;
     }
-    return hwpick__tree_renumber(&stored->tree, grown, numbers, basis->op->variant_count);
+    if (!basis->live)
+        return hwpick__tree_renumber(&stored->tree, grown, numbers, basis->op->variant_count);
+    /* That nothing was learnt is worth storing too. */
+    struct hwpick__fork leaf = {.kind = HWPICK__FORK_LEAF};
+    struct hwpick__tree bare = {.forks = &leaf, .fork_count = 1, .ranks = &leaf.dim};
+    return hwpick__tree_compact(&stored->tree, grown->fork_count ? grown : &bare, numbers);
+}
+
+static hwpick_status make_stored_tree(const struct hwpick__store *store,
+                                      const struct hwpick__basis *basis,
+                                      const struct hwpick__entry *home,
+                                      const struct hwpick__tree *tree,
+                                      struct hwpick__stored_tree **out)
+{
+    struct hwpick__stored_tree *stored = hwpick__alloc(1, sizeof *stored);
+    hwpick_status status = stored && name_roots(stored, store, basis, home)
+                               ? store_grown_tree(stored, basis, tree)
+                               : HWPICK_ERR_NO_MEMORY;
+    *out = status == HWPICK_OK ? stored : NULL;
+    if (status != HWPICK_OK)
+        hwpick__trees_destroy(stored);
+    return status;
+}
+
+static hwpick_status grow_on_model(struct hwpick__store *store, const struct hwpick__basis *basis,
+                                   struct hwpick__tree *out)
+{
+    struct hwpick__model *model;
+    hwpick_status status = hwpick__basis_model(store, basis, &model);
+    if (status == HWPICK_OK)
+        status = hwpick__tree_grow(out, model);
+    hwpick__model_destroy(model);
+    return status;
+}
+
+static hwpick_status grow_on_live_points(const struct hwpick__basis *basis,
+                                         struct hwpick__tree *out)
+{
+    struct hwpick__learner *learner =
+        hwpick__learner_create(basis->model.dims, basis->op->variant_count);
+    if (!learner)
+        return HWPICK_ERR_NO_MEMORY;
+    bool seeded = true;
+    for (size_t i = 0; i < basis->op->variant_count; i++) {
+        struct hwpick__packed rest =
+            basis->timings[i] ? basis->timings[i]->points : (struct hwpick__packed){0};
+        for (struct hwpick__point point; seeded && hwpick__packed_next(&rest, &point);)
+            seeded = hwpick__learner_seed(learner, i, &point);
+    }
+    hwpick_status status = seeded ? hwpick__learner_settle(learner, out) : HWPICK_ERR_NO_MEMORY;
+    hwpick__learner_destroy(learner);
+    return status;
 }
 
 hwpick_status hwpick__basis_grow(struct hwpick__store *store, const struct hwpick__basis *basis,
                                  const struct hwpick__entry *home, struct hwpick__stored_tree **out)
 {
     *out = NULL;
-    struct hwpick__model *model;
     struct hwpick__tree grown = {0};
-    hwpick_status status = hwpick__basis_model(store, basis, &model);
-    if (status == HWPICK_OK)
-        status = hwpick__tree_grow(&grown, model);
-    hwpick__model_destroy(model);
-    if (status != HWPICK_OK || !grown.fork_count)
-        return status;
-    struct hwpick__stored_tree *stored = hwpick__alloc(1, sizeof *stored);
-    status = stored && name_roots(stored, store, basis, home)
-                 ? store_grown_tree(stored, basis, &grown)
-                 : HWPICK_ERR_NO_MEMORY;
+    hwpick_status status =
+        basis->live ? grow_on_live_points(basis, &grown) : grow_on_model(store, basis, &grown);
+    if (status == HWPICK_OK && (grown.fork_count || basis->live))
+        status = make_stored_tree(store, basis, home, &grown, out);
     hwpick__tree_release(&grown);
-    if (status == HWPICK_OK)
-        *out = stored;
-    else
-        hwpick__trees_destroy(stored);
     return status;
 }
 
@@ -212,6 +262,7 @@ static struct hwpick__entry *entry_for_trees(struct hwpick__store *store,
         return entry;
     entry->app = hwpick__arena_strdup(&entry->arena, home->app);
     entry->build = hwpick__arena_strdup(&entry->arena, home->build);
+    entry->live = home->live;
     if (hwpick__declaration_copy(&entry->arena, &entry->declaration, &home->declaration) !=
         HWPICK_OK) {
         hwpick__entries_destroy(entry);
@@ -272,6 +323,17 @@ static hwpick_status keep_tree(struct hwpick__store *store, struct hwpick__entry
     return HWPICK_OK;
 }
 
+hwpick_status hwpick__basis_keep(struct hwpick__store *store, const struct hwpick__basis *basis,
+                                 const struct hwpick__tree *tree)
+{
+    struct hwpick__entry *home = home_of_basis(store, basis);
+    if (!home)
+        return HWPICK_OK;
+    struct hwpick__stored_tree *stored;
+    hwpick_status status = make_stored_tree(store, basis, home, tree, &stored);
+    return status == HWPICK_OK ? keep_tree(store, home, basis->op, stored) : status;
+}
+
 /* Finding */
 
 struct tree_find {
@@ -286,7 +348,7 @@ static void look_for_tree(struct tree_find *best, struct hwpick__entry *entry,
         !hwpick__entry_has_dims(entry, basis->op))
         return;
     struct hwpick__stored_tree *stored = hwpick__basis_find(basis, entry->trees);
-    if (stored && (!best->stored || stored->root_count < best->stored->root_count))
+    if (stored && (!best->stored || is_better_tree(stored, best->stored, basis)))
         *best = (struct tree_find){entry, stored};
 }
 
@@ -324,7 +386,12 @@ static hwpick_status copy_for_basis(const struct hwpick__stored_tree *stored,
         if (basis->timings[i])
             numbers[hwpick__stored_tree_root(stored, basis->op->variants[i].name) - stored->roots] =
                 i;
-    return hwpick__tree_renumber(out, &stored->tree, numbers, stored->root_count);
+    hwpick_status status = hwpick__tree_renumber(out, &stored->tree, numbers, stored->root_count);
+    if (status == HWPICK_OK && basis->live && !out->rank_count) {
+        hwpick__tree_release(out);
+        *out = (struct hwpick__tree){0};
+    }
+    return status;
 }
 
 static bool has_any_timings(const struct hwpick__basis *basis)

@@ -58,6 +58,7 @@ void hwpick__series_destroy(struct hwpick__series *list)
         hwpick__arena_release(&list->arena);
         hwpick__extras_destroy(list->extras);
         free(list->conditions);
+        free(list->runs);
         free(list->points.bytes);
         free(list);
         list = next;
@@ -116,23 +117,48 @@ bool hwpick__entry_is_op(const struct hwpick__entry *entry)
 bool hwpick__entry_has_timings(const struct hwpick__entry *entry)
 {
     const struct hwpick__series *series = entry->series;
-    while (series && (!series->points.count || series->lost))
+    while (series && (!series->points.count || series->lost || series->is_live))
         series = series->next;
     return series != NULL;
 }
 
 uint64_t hwpick__series_digest(const struct hwpick__series *series)
 {
+    /* A union that adds only to the tallies keeps its tree. */
+    if (series->is_live)
+        return hwpick__mix_string(series->points.digest, "live");
     uint64_t digest = hwpick__mix(series->points.digest, series->updated_us);
     return hwpick__mix(digest, series->setup_ps);
 }
 
-static int compare_series_keys(const void *left, const void *right)
+uint64_t hwpick__series_runs_digest(const struct hwpick__series *series)
 {
-    const struct hwpick__series *a = left;
-    const struct hwpick__series *b = right;
-    int order = strcmp(a->variant, b->variant);
-    order = hwpick__then(order, hwpick__order_of(a->version, b->version));
+    uint64_t digest = 0;
+    for (size_t i = 0; i < series->run_count; i++) {
+        const struct hwpick__live_tally *tally = &series->runs[i].tally;
+        digest = hwpick__mix(hwpick__mix(digest, series->runs[i].id), tally->calls);
+        digest = hwpick__mix(hwpick__mix(digest, tally->timed_calls), tally->trials);
+        digest = hwpick__mix(hwpick__mix(digest, tally->time_ns), tally->rules_time_ns);
+    }
+    return digest;
+}
+
+bool hwpick__series_facts_clash(const struct hwpick__series *a, const struct hwpick__series *b)
+{
+    for (size_t i = 0, j = 0; i < a->condition_count && j < b->condition_count;) {
+        int order = strcmp(a->conditions[i].name, b->conditions[j].name);
+        if (!order && strcmp(a->conditions[i].value, b->conditions[j].value) != 0)
+            return true;
+        i += order <= 0;
+        j += order >= 0;
+    }
+    return false;
+}
+
+int hwpick__series_compare_conditions(const struct hwpick__series *a,
+                                      const struct hwpick__series *b)
+{
+    int order = hwpick__order_of(a->version, b->version);
     order = hwpick__then(order, hwpick__order_of(a->is_verdict, b->is_verdict));
     order = hwpick__then(order, hwpick__order_of(a->idle_ns, b->idle_ns));
     if (!order && !a->is_verdict)
@@ -146,6 +172,18 @@ static int compare_series_keys(const void *left, const void *right)
     return order;
 }
 
+static int compare_series_keys(const void *left, const void *right)
+{
+    const struct hwpick__series *a = left;
+    const struct hwpick__series *b = right;
+    int order = hwpick__order_of(a->is_live, b->is_live);
+    if (!order && a->is_live)
+        order = hwpick__then(hwpick__order_of(b->updated_us, a->updated_us),
+                             hwpick__order_of(a->live_id, b->live_id));
+    order = order ? order : strcmp(a->variant, b->variant);
+    return order ? order : hwpick__series_compare_conditions(a, b);
+}
+
 static uint64_t digest_details(const struct hwpick__series *series)
 {
     const struct hwpick__coverage *coverage = &series->coverage;
@@ -156,7 +194,7 @@ static uint64_t digest_details(const struct hwpick__series *series)
                                 coverage->round_checks, coverage->starts, fault->input,
                                 fault->tries,           fault->deaths,    fault->barred,
                                 series->marks};
-    uint64_t digest = 0;
+    uint64_t digest = hwpick__series_runs_digest(series);
     for (size_t i = 0; i < HWPICK__COUNT(texts); i++)
         digest = hwpick__mix_string(digest, texts[i]);
     for (size_t i = 0; i < HWPICK__COUNT(numbers); i++)
@@ -219,7 +257,8 @@ int hwpick__entry_compare_ops(const struct hwpick__entry *a, const struct hwpick
     order = hwpick__then(order, hwpick__kernel_compare_keys(a->kernel, b->kernel));
     order = hwpick__then(order, hwpick__device_compare_keys(a->device, b->device));
     order = hwpick__then(order, hwpick__compare_strings(x->dims, y->dims));
-    return hwpick__then(order, hwpick__compare_strings(x->configuration, y->configuration));
+    order = hwpick__then(order, hwpick__compare_strings(x->configuration, y->configuration));
+    return hwpick__then(order, hwpick__order_of(a->live, b->live));
 }
 
 int hwpick__entry_compare_keys(const struct hwpick__entry *a, const struct hwpick__entry *b)
@@ -284,10 +323,14 @@ struct hwpick__entry *hwpick__entries_seek(struct hwpick__entry **rest,
     return order ? NULL : *rest;
 }
 
-/* Moves `rest` on to the root's variant, since roots are sorted as series are. */
+/* Moves `rest` on to the root's variant, since roots are sorted as all but live series are. */
 static bool has_root_series(const struct hwpick__series **rest, const struct hwpick__root *root)
 {
-    while (*rest && strcmp((*rest)->variant, root->variant) < 0)
+    for (const struct hwpick__series *live = *rest; live && live->is_live; live = live->next)
+        if (hwpick__series_digest(live) == root->series &&
+            strcmp(live->variant, root->variant) == 0)
+            return true;
+    while (*rest && !(*rest)->is_live && strcmp((*rest)->variant, root->variant) < 0)
         *rest = (*rest)->next;
     for (const struct hwpick__series *series = *rest;
          series && strcmp(series->variant, root->variant) == 0; series = series->next)

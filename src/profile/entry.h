@@ -3,6 +3,7 @@
 #ifndef HWPICK_PROFILE_ENTRY_H
 #define HWPICK_PROFILE_ENTRY_H
 
+#include "learn/learn.h"
 #include "profile/points.h"
 #include "profile/tree.h"
 
@@ -56,13 +57,22 @@ struct hwpick__fault {
     uint64_t barred;     /* 1: no start-up of this build runs it again. */
 };
 
-/* One variant's timings under one set of conditions, or the verdict on its correctness. */
+/* What one context of one process has added to a tally. */
+struct hwpick__run {
+    uint64_t id;
+    struct hwpick__live_tally tally;
+};
+
+/* One variant's timings under one set of conditions, or the verdict on its correctness, or what
+ * live calls have shown of it: see live.h. */
 struct hwpick__series {
     struct hwpick__series *next;
     struct hwpick__arena arena;
     struct hwpick__entry *entry; /* NULL until it is in one. */
 
     /* The key. */
+    bool is_live;
+    uint64_t live_id; /* With `updated_us`, which is then part of the key, it names a summary. */
     const char *variant;
     uint64_t version;
     bool is_verdict;
@@ -83,6 +93,9 @@ struct hwpick__series {
     struct hwpick__coverage coverage;
     struct hwpick__summary summary;
     struct hwpick__fault fault;
+    struct hwpick__live_tally tally; /* Over all runs. */
+    struct hwpick__run *runs;        /* Its parts, sorted by id. */
+    size_t run_count;
     struct hwpick__extra *extras;
 };
 
@@ -94,6 +107,7 @@ struct hwpick__entry {
     const char *machine;
     const char *app;
     const char *build; /* Of the program that measured. NULL: it serves any. */
+    uint64_t live;     /* 1: its series are live, so that it never stands for a calibration. */
     /* Its name, version, dims and configuration complete the key. */
     struct hwpick_op_params declaration;
     uint64_t updated_us;
@@ -117,6 +131,12 @@ struct hwpick__series *hwpick__series_create(const char *variant, uint64_t versi
  * destroys the series too and gives NULL. */
 struct hwpick__series *hwpick__series_fill(struct hwpick__series *series,
                                            struct hwpick__point *points, size_t count);
+/* Compares the keys of two series of one variant. */
+int hwpick__series_compare_conditions(const struct hwpick__series *a,
+                                      const struct hwpick__series *b);
+/* Whether they give some fact different values. */
+bool hwpick__series_facts_clash(const struct hwpick__series *a, const struct hwpick__series *b);
+uint64_t hwpick__series_runs_digest(const struct hwpick__series *series);
 /* These two destroy a whole list. */
 void hwpick__series_destroy(struct hwpick__series *list);
 void hwpick__entries_destroy(struct hwpick__entry *list);
@@ -132,6 +152,7 @@ void hwpick__entries_push_all(struct hwpick__entry **list, struct hwpick__entry 
 void hwpick__entry_add_series(struct hwpick__entry *entry, struct hwpick__series *list);
 
 bool hwpick__entry_is_op(const struct hwpick__entry *entry);
+/* Live ones do not count. */
 bool hwpick__entry_has_timings(const struct hwpick__entry *entry);
 int hwpick__entry_compare_keys(const struct hwpick__entry *a, const struct hwpick__entry *b);
 /* The same but for the build, which is compared last. */

@@ -17,6 +17,7 @@ static const struct hwpick__field op_fields[] = {
     NUMBER_FIELD("expected_calls", hwpick__entry, declaration.expected_calls),
     NUMBER_FIELD("idle_ns", hwpick__entry, declaration.idle_ns),
     NUMBER_FIELD("flags", hwpick__entry, declaration.flags),
+    NUMBER_FIELD("live", hwpick__entry, live),
     NUMBER_FIELD("updated_us", hwpick__entry, updated_us),
     TEXT_FIELD("build", hwpick__entry, build),
 };
@@ -72,6 +73,13 @@ static const struct hwpick__field verdict_fields[] = {
     NUMBER_FIELD("barred", hwpick__series_line, series.fault.barred),
     NUMBER_FIELD("updated_us", hwpick__series_line, series.updated_us),
 };
+static const struct hwpick__field live_fields[] = {
+    TEXT_FIELD("", hwpick__series_line, series.variant),
+    NUMBER_FIELD("version", hwpick__series_line, series.version),
+    NUMBER_FIELD("idle_ns", hwpick__series_line, series.idle_ns),
+    NUMBER_FIELD("summary", hwpick__series_line, series.live_id),
+    NUMBER_FIELD("updated_us", hwpick__series_line, series.updated_us),
+};
 static const struct hwpick__field fact_fields[] = {
     TEXT_FIELD("", hwpick__condition, name),
     TEXT_FIELD("value", hwpick__condition, value),
@@ -94,6 +102,7 @@ const struct hwpick__record hwpick__variant_record = RECORD("variant", variant_f
 const struct hwpick__record hwpick__switch_record = RECORD("switch", switch_fields);
 const struct hwpick__record hwpick__series_record = RECORD("series", series_fields);
 const struct hwpick__record hwpick__verdict_record = RECORD("verdict", verdict_fields);
+const struct hwpick__record hwpick__live_record = RECORD("live", live_fields);
 const struct hwpick__record hwpick__fact_record = RECORD("fact", fact_fields);
 const struct hwpick__record hwpick__tree_record = RECORD("tree", tree_fields);
 const struct hwpick__record hwpick__root_record = RECORD("from", root_fields);

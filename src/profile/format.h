@@ -47,6 +47,7 @@ extern const struct hwpick__record hwpick__variant_record; /* struct hwpick_vari
 extern const struct hwpick__record hwpick__switch_record;  /* struct hwpick_switch */
 extern const struct hwpick__record hwpick__series_record;  /* struct hwpick__series_line */
 extern const struct hwpick__record hwpick__verdict_record; /* struct hwpick__series_line */
+extern const struct hwpick__record hwpick__live_record;    /* struct hwpick__series_line */
 extern const struct hwpick__record hwpick__fact_record;    /* struct hwpick__condition */
 extern const struct hwpick__record hwpick__tree_record;    /* struct hwpick__tree_line */
 extern const struct hwpick__record hwpick__root_record;    /* struct hwpick__root */

@@ -2,6 +2,7 @@
 #include "profile/index.h"
 
 #include "profile/kernel.h"
+#include "profile/live.h"
 #include "profile/load.h"
 
 #include <string.h>
@@ -58,6 +59,7 @@ static const struct hwpick_profile_point *const *list_points(struct hwpick__aren
         all[i].time_ns = (double)point.time_ps / 1000;
         all[i].spread = (double)point.spread_permille / 1000;
         all[i].samples = point.samples;
+        all[i].calls = point.calls;
         list[i] = &all[i];
     }
     return list;
@@ -91,6 +93,13 @@ static const struct hwpick_profile_series *show_series(struct index_result *resu
         .setup_ns = (double)series->setup_ps / 1000,
         .budget_ns = series->budget_ns,
         .disturbed = series->marks & HWPICK__MARK_DISTURBED,
+        .live = series->is_live,
+        .summary = series->live_id,
+        .calls = series->tally.calls,
+        .timed_calls = series->tally.timed_calls,
+        .trials = series->tally.trials,
+        .time_ns = (double)series->tally.time_ns,
+        .rules_time_ns = (double)series->tally.rules_time_ns,
     };
     return shown;
 }
@@ -103,10 +112,16 @@ static void list_series(struct index_result *result, const struct hwpick__entry 
         most++;
     const struct hwpick_profile_series **list =
         hwpick__arena_alloc(&result->arena, most, sizeof(void *));
+    if (!list)
+        return;
+    const struct hwpick__series *series = entry->series;
     out->series = list;
-    for (const struct hwpick__series *series = entry->series; list && series; series = series->next)
+    for (; series && !series->is_live; series = series->next)
         if (series->points.count || series->rejection)
             list[out->series_count++] = show_series(result, series);
+    out->live = list += out->series_count;
+    for (; series; series = series->next)
+        list[out->live_count++] = show_series(result, series);
 }
 
 static hwpick_status fill_index(struct index_result *result)
@@ -144,6 +159,19 @@ const struct hwpick__entry *hwpick__index_entry(const struct hwpick_profile_inde
     return entry;
 }
 
+/* As a merge would leave them, but with each operation's live series beside its others. */
+static hwpick_status fold_entries(struct hwpick__entry **list)
+{
+    *list = hwpick__entries_fold_builds(*list);
+    for (struct hwpick__entry *entry = *list; entry; entry = entry->next) {
+        if (entry->live && hwpick__entry_unite(entry) != HWPICK_OK)
+            return HWPICK_ERR_NO_MEMORY;
+        entry->live = 0;
+    }
+    *list = hwpick__entries_sort(*list);
+    return HWPICK_OK;
+}
+
 static hwpick_status create_index(const struct hwpick_profile_index **out, const char *path,
                                   bool lists_points)
 {
@@ -156,7 +184,8 @@ static hwpick_status create_index(const struct hwpick_profile_index **out, const
         return HWPICK_ERR_NO_MEMORY;
     result->lists_points = lists_points;
     hwpick_status status = hwpick__profile_load_path(&result->profile, path, NULL);
-    result->profile.entries = hwpick__entries_fold_builds(result->profile.entries);
+    if (status == HWPICK_OK)
+        status = fold_entries(&result->profile.entries);
     if (status == HWPICK_OK)
         status = fill_index(result);
     if (status == HWPICK_OK)

@@ -2,6 +2,7 @@
 
 #include "machine/gpu/gpu.h"
 #include "machine/machine.h"
+#include "profile/live.h"
 #include "profile/nearest.h"
 
 #include <inttypes.h>
@@ -114,12 +115,9 @@ bool hwpick__series_fits(const struct hwpick__series *series, const struct hwpic
     return true;
 }
 
-static bool series_holds(const struct hwpick__store *store, const struct hwpick__series *series,
-                         const struct hwpick_op_params *op, size_t variant,
-                         struct hwpick__buffer *why)
+static bool conditions_hold(const struct hwpick__store *store, const struct hwpick__series *series,
+                            struct hwpick__buffer *why)
 {
-    if (!hwpick__series_fits(series, op, variant, why))
-        return false;
     for (size_t i = 0; i < series->condition_count; i++) {
         const struct hwpick__condition *condition = &series->conditions[i];
         if (store->any_gpu && hwpick__is_gpu_fact(condition->name))
@@ -130,6 +128,13 @@ static bool series_holds(const struct hwpick__store *store, const struct hwpick_
             return differs(why, condition->name, condition->value, current);
     }
     return true;
+}
+
+static bool series_holds(const struct hwpick__store *store, const struct hwpick__series *series,
+                         const struct hwpick_op_params *op, size_t variant,
+                         struct hwpick__buffer *why)
+{
+    return hwpick__series_fits(series, op, variant, why) && conditions_hold(store, series, why);
 }
 
 /* Builds */
@@ -167,7 +172,7 @@ static bool next_holding(const struct hwpick__store *store, const struct hwpick_
 static bool has_measured(const struct hwpick__entry *entry)
 {
     const struct hwpick__series *series = entry->series;
-    while (series && series->is_verdict)
+    while (series && (series->is_verdict || series->is_live))
         series = series->next;
     return series != NULL;
 }
@@ -281,6 +286,8 @@ static struct findings find_records(const struct hwpick__store *store,
      */
     const struct hwpick__entry *latest = NULL;
     for (struct hwpick__store_cursor at = {0}; next_holding(store, op, &at);) {
+        if (at.entry->live)
+            continue;
         enum origin origin = origin_of(store, &at);
         found.measured |= origin == OF_THIS_BUILD && has_measured(at.entry);
         if (origin == OF_OTHER_BUILD && is_later_entry(at.entry, latest) &&
@@ -301,7 +308,8 @@ static struct findings find_records(const struct hwpick__store *store,
     }
     /* One build may have an entry that was loaded and one that is fresh. */
     for (struct hwpick__store_cursor at = {0}; latest && next_holding(store, op, &at);) {
-        if (!names_build(store, &at) || strcmp(at.entry->build, latest->build) != 0)
+        if (at.entry->live || !names_build(store, &at) ||
+            strcmp(at.entry->build, latest->build) != 0)
             continue;
         for (struct store_hit hit = {at.entry->series, at.list}; hit.series;
              hit.series = hit.series->next)
@@ -381,6 +389,63 @@ static const struct hwpick__series *deciding_verdict(const struct findings *foun
         return any;
     *doubtful = true;
     return other->rejection || other->fault.failure ? other : any;
+}
+
+/* Live summaries */
+
+struct live_hit {
+    const struct hwpick__series *first; /* Of the summary. NULL: there is none. */
+    bool is_whole;                      /* Every series' facts hold. */
+};
+
+/* One with no series whose facts hold is of another core or GPU. */
+static struct live_hit weigh_summary(const struct hwpick__store *store,
+                                     const struct hwpick_op_params *op,
+                                     const struct hwpick__series *first)
+{
+    bool any = false, all = true;
+    for (const struct hwpick__series *series = first; hwpick__in_summary(series, first);
+         series = series->next) {
+        bool holds = series->idle_ns == op->idle_ns && conditions_hold(store, series, NULL);
+        any |= holds;
+        all &= holds;
+    }
+    return (struct live_hit){any ? first : NULL, all};
+}
+
+static struct live_hit better_summary(struct live_hit best, struct live_hit hit)
+{
+    if (!best.first || !hit.first)
+        return best.first ? best : hit;
+    if ((hit.first->entry->app != NULL) != (best.first->entry->app != NULL))
+        return hit.first->entry->app ? hit : best;
+    if (hit.is_whole != best.is_whole)
+        return hit.is_whole ? hit : best;
+    return is_newer(hit.first, best.first) ? hit : best;
+}
+
+static void match_live(const struct hwpick__store *store, const struct hwpick_op_params *op,
+                       size_t variant, bool measured, struct hwpick__match *match)
+{
+    struct live_hit found[ORIGIN_COUNT] = {{0}}, shipped = {0};
+    for (struct hwpick__store_cursor at = {0}; next_holding(store, op, &at);) {
+        if (!at.entry->live)
+            continue;
+        struct live_hit *best =
+            at.list == HWPICK__SHIPPED ? &shipped : &found[origin_of(store, &at)];
+        for (const struct hwpick__series *first = at.entry->series; first;
+             first = hwpick__summary_next(first))
+            *best = better_summary(*best, weigh_summary(store, op, first));
+    }
+    struct live_hit local = better_summary(found[OF_THIS_BUILD], found[OF_ANY_BUILD]);
+    struct live_hit other = found[OF_OTHER_BUILD];
+    if (other.first && !found[OF_THIS_BUILD].first && !measured && !store->build->distrusts_others)
+        local = better_summary(local, other);
+    const struct hwpick__series *first = local.first ? local.first : shipped.first;
+    const struct hwpick__series *live =
+        first ? hwpick__summary_find(first, op->variants[variant].name) : NULL;
+    match->live = live && series_holds(store, live, op, variant, NULL) ? live : NULL;
+    match->live_of_other_build = match->live && first == other.first;
 }
 
 /* Other machines' records */
@@ -505,6 +570,7 @@ struct hwpick__match hwpick__store_match(const struct hwpick__store *store,
     struct findings found = find_records(store, op, variant);
     struct hwpick__match match = store->lender ? lent_match(store, store->lender, op, variant)
                                                : match_timings(store, &found);
+    match_live(store, op, variant, found.measured, &match);
     bool doubtful = false;
     const struct hwpick__series *verdict = deciding_verdict(&found, &doubtful);
     if (!verdict)
@@ -528,7 +594,7 @@ void hwpick__store_why_stale(const struct hwpick__store *store, const struct hwp
     for (struct hwpick__store_cursor at = {0}; hwpick__store_next(store, op->name, &at);) {
         for (const struct hwpick__series *series = at.entry->series; series;
              series = series->next) {
-            if (series->points.count && is_of_variant(series, op, variant) &&
+            if (series->points.count && !series->is_live && is_of_variant(series, op, variant) &&
                 is_newer(series, newest)) {
                 newest = series;
                 place = at;

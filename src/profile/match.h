@@ -31,6 +31,12 @@ struct hwpick__match {
     bool other_build;
     bool shipped;
     bool borrowed; /* The timings, and any rejection, are the lender's. */
+
+    /* What live calls have shown, with its points at hand, or NULL. It is no check and no
+     * calibration. All of an operation's are of one summary, and none is borrowed. An edited file
+     * may give them more than HWPICK__MOST_SAVED_CALLS calls between them. */
+    const struct hwpick__series *live;
+    bool live_of_other_build;
 };
 
 struct hwpick__match hwpick__store_match(const struct hwpick__store *store,

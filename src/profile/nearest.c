@@ -38,7 +38,7 @@ struct hwpick__entry *hwpick__entries_keep_lenders(struct hwpick__entry *list, c
 {
     for (struct hwpick__entry **link = &list; *link;) {
         struct hwpick__entry *entry = *link;
-        if (entry->series && strcmp(entry->machine, machine) != 0 &&
+        if (entry->series && !entry->live && strcmp(entry->machine, machine) != 0 &&
             hwpick__nearness(machine, entry->machine).shared_parts) {
             link = &entry->next;
             continue;

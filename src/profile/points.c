@@ -65,7 +65,7 @@ static uint64_t unpack_number(unsigned char **at)
 bool hwpick__packed_add(struct hwpick__packed *packed, size_t rank,
                         const struct hwpick__point *point)
 {
-    size_t most = packed->byte_count + MOST_NUMBER_BYTES * (rank + 3);
+    size_t most = packed->byte_count + MOST_NUMBER_BYTES * (rank + 5);
     if (most > packed->capacity &&
         !hwpick__reserve(&packed->bytes, &packed->capacity, most + FIRST_ROOM_BYTES, 1))
         return false;
@@ -77,10 +77,16 @@ bool hwpick__packed_add(struct hwpick__packed *packed, size_t rank,
     for (size_t axis = 0; axis < rank; axis++)
         call += point->dims[axis] ? hwpick__mix(hwpick__mix(0, point->dims[axis]), axis) : 0;
     at = pack_number(pack_number(at, point->time_ps), point->spread_permille);
-    packed->byte_count = (size_t)(pack_number(at, point->samples) - packed->bytes);
+    /* The lowest bit says that a live point's two numbers follow. */
+    bool is_live = point->calls || point->marks;
+    at = pack_number(at, (uint64_t)point->samples << 1 | is_live);
+    at = is_live ? pack_number(pack_number(at, point->calls), point->marks) : at;
+    packed->byte_count = (size_t)(at - packed->bytes);
     packed->digest = hwpick__mix(hwpick__mix(packed->digest, call), point->time_ps);
     packed->digest =
         hwpick__mix(packed->digest, (uint64_t)point->spread_permille << 32 | point->samples);
+    if (is_live)
+        packed->digest = hwpick__mix(hwpick__mix(packed->digest, point->calls), point->marks);
     packed->rank = rank;
     packed->count++;
     return true;
@@ -108,7 +114,10 @@ bool hwpick__packed_take(struct hwpick__packed *rest, struct hwpick__point *out)
         out->dims[axis] = unpack_number(&rest->bytes);
     out->time_ps = unpack_number(&rest->bytes);
     out->spread_permille = (uint32_t)unpack_number(&rest->bytes);
-    out->samples = (uint32_t)unpack_number(&rest->bytes);
+    uint64_t samples = unpack_number(&rest->bytes);
+    out->samples = (uint32_t)(samples >> 1);
+    out->calls = samples & 1 ? unpack_number(&rest->bytes) : 0;
+    out->marks = samples & 1 ? (unsigned)unpack_number(&rest->bytes) : 0;
     rest->count--;
     return true;
 }

@@ -43,7 +43,7 @@ static void drop_version(struct hwpick__series **link, uint64_t version)
 
 static void drop_old_versions(struct hwpick__entry *entry)
 {
-    for (struct hwpick__series **link = &entry->series; *link;) {
+    for (struct hwpick__series **link = &entry->series; !entry->live && *link;) {
         for (uint64_t oldest = 0; find_oldest_version(*link, &oldest) > HWPICK__KEPT_RELEASES;) {
             drop_version(link, oldest);
             entry->seal = 0;
@@ -63,7 +63,8 @@ static bool may_be_dropped(const struct hwpick__entry *entry, const char *machin
 /* Dimensions are left out, so that an operation's old ones go when their releases do. */
 static int compare_lineages(const struct hwpick__entry *a, const struct hwpick__entry *b)
 {
-    int order = hwpick__compare_strings(a->app, b->app);
+    int order =
+        hwpick__then(hwpick__order_of(a->live, b->live), hwpick__compare_strings(a->app, b->app));
     order = order ? order : strcmp(a->declaration.name, b->declaration.name);
     return order ? order
                  : hwpick__compare_strings(a->declaration.configuration,

@@ -7,8 +7,9 @@
 enum { HWPICK__KEPT_RELEASES = 8 };
 
 /* A release is a version in a build. Of each of the machine's operations, in each configuration,
- * keeps the latest releases, and in those each variant's latest versions. Whatever names no build
- * stays. Entries may be carried. Trees are left to be pruned. */
+ * keeps the latest releases, and in those each variant's latest versions. Live entries are
+ * counted apart, and whatever names no build stays. Entries may be carried. Trees are left to be
+ * pruned. */
 hwpick_status hwpick__entries_drop_superseded(struct hwpick__entry **list, const char *machine);
 
 #endif

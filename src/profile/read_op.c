@@ -1,6 +1,7 @@
 /* Reading an operation's declaration and the heads of its series. */
 #include "profile/box.h"
 #include "profile/declaration.h"
+#include "profile/live.h"
 #include "profile/reader.h"
 
 #include <string.h>
@@ -24,9 +25,10 @@ hwpick_status hwpick__reader_end_part(struct hwpick__reader *reader)
     reader->reading = HWPICK__READING_OP;
     if (was == HWPICK__READING_TREE)
         return hwpick__reader_end_tree(reader);
-    bool fails =
-        was == HWPICK__READING_SERIES && !hwpick__packed_trim(&reader->draft.series->points);
-    return fails ? HWPICK_ERR_NO_MEMORY : HWPICK_OK;
+    if (was != HWPICK__READING_SERIES)
+        return HWPICK_OK;
+    hwpick__tally_sum(reader->draft.series);
+    return hwpick__packed_trim(&reader->draft.series->points) ? HWPICK_OK : HWPICK_ERR_NO_MEMORY;
 }
 
 /* Version 1 did not say what a variant was checked against. */
@@ -52,6 +54,7 @@ static hwpick_status copy_draft(struct hwpick__reader *reader, struct hwpick__en
     entry->machine = hwpick__arena_strdup(&entry->arena, reader->machine);
     entry->app = hwpick__arena_strdup(&entry->arena, draft->app);
     entry->build = hwpick__arena_strdup(&entry->arena, draft->build);
+    entry->live = draft->live;
     entry->updated_us = draft->updated_us;
     for (struct hwpick__series *series = draft->series; series; series = series->next)
         hwpick__extras_settle(&series->extras, series->updated_us);
@@ -131,6 +134,8 @@ hwpick_status hwpick__read_op(struct hwpick__reader *reader, struct hwpick__span
     reader->draft_line = reader->line;
     if (draft->app && !hwpick__is_plain_name(draft->app))
         return HWPICK__FAIL(HWPICK_ERR_DAMAGED, "'%.200s' is not an app's name", draft->app);
+    if (draft->live > 1)
+        return HWPICK__FAIL(HWPICK_ERR_DAMAGED, "live is 1, or is left out");
     return read_draft_dims(reader);
 }
 
@@ -172,17 +177,22 @@ static hwpick_status check_boxes(const struct hwpick__series *series, size_t ran
 static hwpick_status start_series(struct hwpick__reader *reader, struct hwpick__span rest,
                                   const struct hwpick__record *record)
 {
+    bool is_live = record == &hwpick__live_record;
+    if (is_live != reader->draft.live)
+        return HWPICK__FAIL(HWPICK_ERR_DAMAGED, "'%s' belongs to an 'op' %s live=1",
+                            record->keyword, is_live ? "with" : "without");
     struct hwpick__series *series = hwpick__alloc(1, sizeof *series);
     if (!series)
         return HWPICK_ERR_NO_MEMORY;
-    struct hwpick__series_line line = {
-        .series = {.next = reader->draft.series, .is_verdict = record == &hwpick__verdict_record}};
+    struct hwpick__series_line line = {.series = {.next = reader->draft.series,
+                                                  .is_live = is_live,
+                                                  .is_verdict = record == &hwpick__verdict_record}};
     hwpick_status status = hwpick__record_read(record, rest, &line.series.arena, &line,
                                                hwpick__reader_unknown(reader));
     *series = line.series;
     reader->draft.series = series;
     reader->reading = series->is_verdict ? HWPICK__READING_VERDICT : HWPICK__READING_SERIES;
-    reader->condition_capacity = 0;
+    reader->condition_capacity = reader->run_capacity = 0;
     hwpick__reader_settle(reader, 1, &series->extras, hwpick__record_place(record, &line, 0));
     if (status == HWPICK_OK)
         status = check_boxes(series, reader->rank);
@@ -197,6 +207,11 @@ hwpick_status hwpick__read_series(struct hwpick__reader *reader, struct hwpick__
 hwpick_status hwpick__read_verdict(struct hwpick__reader *reader, struct hwpick__span rest)
 {
     return start_series(reader, rest, &hwpick__verdict_record);
+}
+
+hwpick_status hwpick__read_live(struct hwpick__reader *reader, struct hwpick__span rest)
+{
+    return start_series(reader, rest, &hwpick__live_record);
 }
 
 hwpick_status hwpick__read_fact(struct hwpick__reader *reader, struct hwpick__span rest)

@@ -1,5 +1,6 @@
 /* Reading timings: a series' own `at` lines, and the `call` lines that several share. */
 #include "profile/list.h"
+#include "profile/live.h"
 #include "profile/reader.h"
 
 #include <string.h>
@@ -74,12 +75,19 @@ static hwpick_status check_next_call(const struct hwpick__reader *reader, const 
     return sound ? HWPICK_OK : HWPICK_ERR_DAMAGED;
 }
 
-/* `figures` are the time, the spread and the count. */
+/* `figures` are the time, the spread and the count, and if it is live the calls and the marks. */
 static hwpick_status add_read_point(struct hwpick__series *series, size_t rank,
                                     struct hwpick__point *point, const uint64_t *figures)
 {
     if (!figures[0] || figures[1] > UINT32_MAX || !figures[2] || figures[2] > UINT32_MAX)
         return HWPICK__FAIL(HWPICK_ERR_DAMAGED, "the time, spread or count is out of range");
+    if (series->is_live &&
+        (figures[4] > UINT16_MAX || series->points.count == HWPICK__MOST_SAVED_CALLS))
+        return HWPICK__FAIL(HWPICK_ERR_DAMAGED,
+                            "a 'live' has up to %d points, with 16 bits of marks",
+                            HWPICK__MOST_SAVED_CALLS);
+    point->calls = series->is_live ? figures[3] : 0;
+    point->marks = series->is_live ? (unsigned)figures[4] : 0;
     point->time_ps = figures[0];
     point->spread_permille = (uint32_t)figures[1];
     point->samples = (uint32_t)figures[2];
@@ -97,8 +105,9 @@ hwpick_status hwpick__read_at(struct hwpick__reader *reader, struct hwpick__span
     hwpick_status status = hwpick__take_numbers(&rest, numbers, HWPICK__COUNT(numbers), &count);
     if (status != HWPICK_OK)
         return status;
-    if (count < 3 || count - 3 != rank)
-        return HWPICK__FAIL(HWPICK_ERR_DAMAGED, "'at' has %zu numbers, not %zu", count, rank + 3);
+    size_t wanted = rank + (series->is_live ? 5 : 3);
+    if (count != wanted)
+        return HWPICK__FAIL(HWPICK_ERR_DAMAGED, "'at' has %zu numbers, not %zu", count, wanted);
     status = check_next_call(reader, numbers, reader->last_at, !series->points.count);
     if (status != HWPICK_OK)
         return status;
@@ -109,6 +118,27 @@ hwpick_status hwpick__read_at(struct hwpick__reader *reader, struct hwpick__span
         return status;
     return hwpick__reader_end_line(reader, "at", rest, &series->extras,
                                    hwpick__place_of_call(numbers, rank));
+}
+
+hwpick_status hwpick__read_run(struct hwpick__reader *reader, struct hwpick__span rest)
+{
+    struct hwpick__series *series = reader->draft.series;
+    uint64_t numbers[6];
+    size_t count, runs = series->run_count;
+    hwpick_status status = hwpick__take_numbers(&rest, numbers, HWPICK__COUNT(numbers), &count);
+    if (status != HWPICK_OK)
+        return status;
+    if (!series->is_live || count != HWPICK__COUNT(numbers))
+        return HWPICK__FAIL(HWPICK_ERR_DAMAGED, "'run' has 6 numbers, and follows a 'live' line");
+    if (runs == HWPICK__MOST_RUNS || (runs && series->runs[runs - 1].id >= numbers[0]))
+        return HWPICK__FAIL(HWPICK_ERR_DAMAGED, "runs are out of order, or too many");
+    if (!hwpick__reserve(&series->runs, &reader->run_capacity, runs + 1, sizeof *series->runs))
+        return HWPICK_ERR_NO_MEMORY;
+    series->runs[series->run_count++] = (struct hwpick__run){
+        numbers[0], {numbers[1], numbers[2], numbers[3], numbers[4], numbers[5]}};
+    return rest.len ? hwpick__reader_end_line(reader, "run", rest, &series->extras,
+                                              hwpick__line_place("run", NULL, numbers[0]))
+                    : HWPICK_OK;
 }
 
 hwpick_status hwpick__reader_add_column(struct hwpick__reader *reader,
@@ -164,7 +194,7 @@ static bool take_cell(struct hwpick__span *rest, uint64_t *column, uint64_t *fig
 static hwpick_status read_cells(struct hwpick__reader *reader, struct hwpick__span *rest,
                                 struct hwpick__point *point)
 {
-    uint64_t number, figures[3];
+    uint64_t number, figures[5] = {0};
     for (uint64_t last = 0; take_cell(rest, &number, figures); last = number) {
         if (number <= last)
             return HWPICK__FAIL(HWPICK_ERR_DAMAGED, "a column is repeated or out of order");

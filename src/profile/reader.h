@@ -65,7 +65,7 @@ struct hwpick__reader {
     struct hwpick_switch *switches;
     struct hwpick__column *columns;
     size_t column_count, call_count;
-    size_t variant_capacity, switch_capacity, condition_capacity, column_capacity;
+    size_t variant_capacity, switch_capacity, condition_capacity, run_capacity, column_capacity;
     bool calls_passed_over;
     uint64_t last_at[HWPICK_MAX_DIMS], last_call[HWPICK_MAX_DIMS];
     struct hwpick__tree_draft tree;
@@ -102,7 +102,7 @@ typedef hwpick_status hwpick__line_fn(struct hwpick__reader *reader, struct hwpi
 
 /* read_op.c */
 hwpick__line_fn hwpick__read_op, hwpick__read_variant, hwpick__read_switch, hwpick__read_series,
-    hwpick__read_verdict, hwpick__read_fact;
+    hwpick__read_verdict, hwpick__read_live, hwpick__read_fact;
 /* Ends the series or tree being read, if any. */
 hwpick_status hwpick__reader_end_part(struct hwpick__reader *reader);
 /* Checks the draft, if any, as a program's declaration would be, and adds it to the profile. */
@@ -110,7 +110,7 @@ hwpick_status hwpick__reader_end_op(struct hwpick__reader *reader);
 void hwpick__reader_release_op(struct hwpick__reader *reader);
 
 /* read_points.c */
-hwpick__line_fn hwpick__read_at, hwpick__read_call;
+hwpick__line_fn hwpick__read_at, hwpick__read_call, hwpick__read_run;
 /* Takes up to `count` numbers off `rest`. It stops at a word with '=', and another is damage. */
 hwpick_status hwpick__take_numbers(struct hwpick__span *rest, uint64_t *out, size_t count,
                                    size_t *taken);

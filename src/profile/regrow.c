@@ -4,6 +4,7 @@
 #include "profile/basis.h"
 #include "profile/declaration.h"
 #include "profile/list.h"
+#include "profile/live.h"
 #include "profile/match.h"
 
 #include <string.h>
@@ -73,24 +74,12 @@ static hwpick_status list_seeds(struct regrowth *work)
     return HWPICK_OK;
 }
 
-static bool conditions_clash(const struct hwpick__series *a, const struct hwpick__series *b)
-{
-    for (size_t i = 0, j = 0; i < a->condition_count && j < b->condition_count;) {
-        int order = strcmp(a->conditions[i].name, b->conditions[j].name);
-        if (!order && strcmp(a->conditions[i].value, b->conditions[j].value) != 0)
-            return true;
-        i += order <= 0;
-        j += order >= 0;
-    }
-    return false;
-}
-
 static void add_seed_if_free(struct seed *seed, const struct hwpick__series **timings, size_t count)
 {
     if (timings[seed->variant])
         return;
     for (size_t i = 0; seed->series->condition_count && i < count; i++)
-        if (timings[i] && conditions_clash(timings[i], seed->series))
+        if (timings[i] && hwpick__series_facts_clash(timings[i], seed->series))
             return;
     timings[seed->variant] = seed->series;
     seed->used = true;
@@ -126,7 +115,8 @@ static hwpick_status grow_from_seed(struct regrowth *work, struct seed *seed)
     struct hwpick__basis basis = {op,
                                   timings,
                                   op->expected_calls,
-                                  {&work->dims, op->variant_count, regrowth_valid, work, NULL}};
+                                  {&work->dims, op->variant_count, regrowth_valid, work, NULL},
+                                  false};
     if (hwpick__basis_find(&basis, entry->trees))
         return HWPICK_OK;
     struct hwpick__stored_tree *stored = take_undated(work, &basis);
@@ -157,10 +147,45 @@ static size_t count_trees(const struct hwpick__stored_tree *list)
     return count;
 }
 
+static hwpick_status grow_for_summary(struct hwpick__entry *entry, const struct hwpick__dims *dims,
+                                      const struct hwpick__series *first)
+{
+    const struct hwpick_op_params *op = &entry->declaration;
+    const struct hwpick__series *live[HWPICK_MAX_VARIANTS];
+    bool any = false;
+    for (size_t i = 0; i < op->variant_count; i++) {
+        const struct hwpick__series *series = hwpick__summary_find(first, op->variants[i].name);
+        live[i] = series && hwpick__series_fits(series, op, i, NULL) ? series : NULL;
+        any |= live[i] != NULL;
+    }
+    struct hwpick__basis basis = {.op = op, .timings = live, .model.dims = dims, .live = true};
+    if (!any || hwpick__basis_find(&basis, entry->trees))
+        return HWPICK_OK;
+    struct hwpick__stored_tree *stored;
+    hwpick_status status = hwpick__basis_grow(NULL, &basis, entry, &stored);
+    entry->trees = hwpick__trees_merge(entry->trees, stored);
+    return status;
+}
+
+static hwpick_status regrow_live(struct hwpick__entry *entry)
+{
+    struct hwpick__arena arena = {0};
+    struct hwpick__dims dims;
+    hwpick_status status = hwpick__dims_parse(&arena, entry->declaration.dims, &dims);
+    for (const struct hwpick__series *first = entry->series; first && status == HWPICK_OK;
+         first = hwpick__summary_next(first))
+        status = grow_for_summary(entry, &dims, first);
+    hwpick__trees_prune(&entry->trees, NULL, NULL);
+    hwpick__arena_release(&arena);
+    return status == HWPICK_ERR_NO_MEMORY ? status : HWPICK_OK;
+}
+
 hwpick_status hwpick__entry_regrow(struct hwpick__entry *entry)
 {
     if (!entry->series && !entry->trees)
         return HWPICK_OK;
+    if (entry->live)
+        return regrow_live(entry);
     struct regrowth work = {.entry = entry};
     set_undated_aside(&work);
     hwpick_status status = compile_validity(&work);

@@ -3,8 +3,10 @@
 #include "base/clock.h"
 #include "profile/alike.h"
 #include "profile/declaration.h"
+#include "profile/live.h"
 #include "profile/load.h"
 #include "profile/prune.h"
+#include "profile/regrow.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -132,6 +134,14 @@ hwpick_status hwpick__save_gather(struct hwpick__save *save, struct hwpick__stor
                                : status;
 }
 
+/* A summary must be united with those of other processes, which an addition does not read. */
+static bool adds_summary(const struct hwpick__entry *list)
+{
+    while (list && !(list->live && list->series))
+        list = list->next;
+    return list != NULL;
+}
+
 hwpick_status hwpick__save_append(struct hwpick__save *save,
                                   const struct hwpick__contents *contents, bool *done)
 {
@@ -139,7 +149,8 @@ hwpick_status hwpick__save_append(struct hwpick__save *save,
     save->added = save->added_trees = NULL;
     struct hwpick__buffer text = {0};
     size_t records = hwpick__addition_write(entries, &text);
-    *done = !text.failed && hwpick__contents_have_room(contents, text.len, records);
+    *done = !text.failed && !adds_summary(entries) &&
+            hwpick__contents_have_room(contents, text.len, records);
     hwpick_status status = text.failed ? HWPICK_ERR_NO_MEMORY : HWPICK_OK;
     if (*done && entries)
         status = hwpick__update_append(&save->update, contents->bytes, text.text, text.len);
@@ -171,6 +182,15 @@ static hwpick_status read_carried(struct hwpick__save *save)
     return hwpick__entries_read_carried(&save->entries, save->path);
 }
 
+static hwpick_status for_each_live(struct hwpick__entry *list,
+                                   hwpick_status (*work)(struct hwpick__entry *entry))
+{
+    hwpick_status status = HWPICK_OK;
+    for (; list && status == HWPICK_OK; list = list->next)
+        status = list->live ? work(list) : HWPICK_OK;
+    return status;
+}
+
 hwpick_status hwpick__save_merge(struct hwpick__save *save)
 {
     hwpick_status status = read_carried(save);
@@ -195,8 +215,10 @@ hwpick_status hwpick__save_merge(struct hwpick__save *save)
     }
     if (save->machine[0])
         status = hwpick__entries_drop_superseded(&save->entries, save->machine);
+    if (status == HWPICK_OK)
+        status = for_each_live(save->entries, hwpick__entry_unite);
     hwpick__entries_prune_trees(save->entries);
-    return status;
+    return status == HWPICK_OK ? for_each_live(save->entries, hwpick__entry_regrow) : status;
 }
 
 hwpick_status hwpick__save_commit(struct hwpick__save *save)

@@ -1,6 +1,9 @@
 #include "profile/store.h"
 
+#include "base/clock.h"
+#include "base/process.h"
 #include "profile/declaration.h"
+#include "profile/live.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -100,8 +103,11 @@ void hwpick__store_take(struct hwpick__store *store, struct hwpick__entry **list
     if (list == &store->loaded)
         hwpick__entries_drop_covered(&entries, store->fresh);
     hwpick__store_join(store, list, entries);
-    for (struct hwpick__entry *entry = entries ? *list : NULL; entry; entry = entry->next)
+    for (struct hwpick__entry *entry = entries ? *list : NULL; entry; entry = entry->next) {
+        if (entry->live)
+            hwpick__entry_drop_older_summaries(entry);
         hwpick__trees_prune(&entry->trees, NULL, NULL);
+    }
 }
 
 bool hwpick__store_has_unsaved_tree(const struct hwpick__store *store,
@@ -126,6 +132,43 @@ static uint64_t latest_date_us(const struct hwpick__store *store, const struct h
     return date_us;
 }
 
+/* The stored series whose tally this one's most likely includes. A wrong guess leaves calls
+ * uncounted in a merge, and never counts one twice. */
+static const struct hwpick__series *continued_series(const struct hwpick__store *store,
+                                                     const struct hwpick_op_params *op,
+                                                     const struct hwpick__series *series)
+{
+    const struct hwpick__series *best = NULL;
+    for (struct hwpick__store_cursor at = {0}; hwpick__store_next(store, op->name, &at);) {
+        const struct hwpick_op_params *stored = &at.entry->declaration;
+        if (!at.entry->live || stored->version != op->version ||
+            hwpick__compare_strings(stored->configuration, op->configuration) != 0)
+            continue;
+        for (const struct hwpick__series *each = at.entry->series; each; each = each->next)
+            if (strcmp(each->variant, series->variant) == 0 && each->version == series->version &&
+                hwpick__tally_covers(&series->tally, &each->tally) &&
+                (!best || each->tally.calls >= best->tally.calls))
+                best = each;
+    }
+    return best;
+}
+
+static bool make_summary(struct hwpick__store *store, const struct hwpick_op_params *op,
+                         struct hwpick__series *list, uint64_t date_us)
+{
+    uint32_t process = hwpick__process_id();
+    if (!store->run || store->run_process != process)
+        store->run =
+            hwpick__mix(hwpick__mix(hwpick__mix(hwpick__unix_us(), hwpick__now_ns()), process),
+                        (uintptr_t)store);
+    store->run_process = process;
+    for (struct hwpick__series *series = list; series; series = series->next)
+        if (!hwpick__tally_divide(series, continued_series(store, op, series), store->run))
+            return false;
+    hwpick__summary_stamp(list, date_us);
+    return true;
+}
+
 hwpick_status hwpick__store_add(struct hwpick__store *store, const char *machine, const char *build,
                                 const struct hwpick_op_params *op, struct hwpick__series *list)
 {
@@ -139,6 +182,8 @@ hwpick_status hwpick__store_add(struct hwpick__store *store, const char *machine
         series->updated_us = entry->updated_us;
         entry->arena.failed = entry->arena.failed || !hwpick__packed_trim(&series->points);
     }
+    entry->live = list && list->is_live;
+    entry->arena.failed |= entry->live && !make_summary(store, op, list, entry->updated_us);
     hwpick__entry_add_series(entry, hwpick__series_sort(list));
     entry->machine = hwpick__arena_strdup(&entry->arena, machine);
     entry->app = hwpick__arena_strdup(&entry->arena, store->app);
@@ -149,6 +194,10 @@ hwpick_status hwpick__store_add(struct hwpick__store *store, const char *machine
         return status;
     }
     hwpick__store_join(store, &store->fresh, entry);
+    for (struct hwpick__store_cursor at = {.list = HWPICK__FRESH};
+         hwpick__store_next(store, op->name, &at);)
+        if (at.entry->live)
+            hwpick__entry_drop_older_summaries(at.entry);
     free(store->trouble);
     store->trouble = NULL;
     return HWPICK_OK;

@@ -29,6 +29,8 @@ struct hwpick__store {
     const char *older_machine;
     struct hwpick__contents contents;
     bool has_reloaded, has_saved;
+    uint64_t run;            /* What this context's part of a tally is known by, */
+    uint32_t run_process;    /* in this process. */
     uint64_t losses;         /* Counts the times that it was not there. */
     char *trouble;           /* Why a profile gave nothing, or NULL. */
     bool any_gpu;            /* Set in a copy, to find the timings of whichever GPU was measured. */
@@ -76,7 +78,12 @@ bool hwpick__store_has_unsaved_tree(const struct hwpick__store *store,
                                     const struct hwpick_op_params *op);
 
 /* Dates a list of series and adds it. `build` may be NULL. Takes the list over, whatever the
- * result. */
+ * result.
+ *
+ * Live series come in a list of their own, for one kind of core, with at most one for a variant. It
+ * replaces the last such list. Only `is_live`, `tally` and the points need setting. A series may
+ * have no points, and a point has a time and samples above 0. No figure of a tally may be below
+ * that of the series which it continues. */
 hwpick_status hwpick__store_add(struct hwpick__store *store, const char *machine, const char *build,
                                 const struct hwpick_op_params *op, struct hwpick__series *list);
 

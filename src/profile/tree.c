@@ -56,17 +56,36 @@ static void close_up_ranks(struct hwpick__tree *out, const struct hwpick__tree *
     }
 }
 
-hwpick_status hwpick__tree_renumber(struct hwpick__tree *out, const struct hwpick__tree *tree,
-                                    const unsigned *numbers, size_t number_count)
+static bool copy_forks(struct hwpick__tree *out, const struct hwpick__tree *tree, size_t rank_room)
 {
     *out = *tree;
     out->forks = hwpick__alloc(tree->fork_count, sizeof *out->forks);
-    out->ranks = out->forks ? hwpick__alloc(tree->rank_count, 1) : NULL;
+    out->ranks = out->forks ? hwpick__alloc(rank_room, 1) : NULL;
     if (!out->forks || !out->ranks) {
         hwpick__tree_release(out);
-        return HWPICK_ERR_NO_MEMORY;
+        return false;
     }
     memcpy(out->forks, tree->forks, tree->fork_count * sizeof *out->forks);
+    return true;
+}
+
+hwpick_status hwpick__tree_compact(struct hwpick__tree *out, const struct hwpick__tree *tree,
+                                   const unsigned *numbers)
+{
+    size_t rank_count = tree->order_count;
+    for (size_t i = 0; i < tree->fork_count; i++)
+        rank_count += tree->forks[i].kind == HWPICK__FORK_LEAF ? tree->forks[i].rank_count : 0;
+    if (!copy_forks(out, tree, rank_count))
+        return HWPICK_ERR_NO_MEMORY;
+    close_up_ranks(out, tree, numbers);
+    return HWPICK_OK;
+}
+
+hwpick_status hwpick__tree_renumber(struct hwpick__tree *out, const struct hwpick__tree *tree,
+                                    const unsigned *numbers, size_t number_count)
+{
+    if (!copy_forks(out, tree, tree->rank_count))
+        return HWPICK_ERR_NO_MEMORY;
     size_t kept = 0;
     while (kept < number_count && numbers[kept] != HWPICK_NO_VARIANT)
         kept++;

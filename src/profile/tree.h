@@ -40,6 +40,10 @@ const struct hwpick__root *hwpick__stored_tree_root(const struct hwpick__stored_
 hwpick_status hwpick__tree_renumber(struct hwpick__tree *out, const struct hwpick__tree *tree,
                                     const unsigned *numbers, size_t number_count);
 
+/* The same for any tree: its leaves may share ranks, or leave some unused. */
+hwpick_status hwpick__tree_compact(struct hwpick__tree *out, const struct hwpick__tree *tree,
+                                   const unsigned *numbers);
+
 /* These take over their lists. Of two trees with one key, the newer stays. */
 struct hwpick__stored_tree *hwpick__trees_sort(struct hwpick__stored_tree *list);
 struct hwpick__stored_tree *hwpick__trees_merge(struct hwpick__stored_tree *a,

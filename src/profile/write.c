@@ -91,7 +91,8 @@ static void write_sections(struct hwpick__entry *entries, size_t directory_at,
 
 static int compare_kinship(const struct hwpick__entry *a, const struct hwpick__entry *b)
 {
-    int order = hwpick__compare_strings(a->declaration.dims, b->declaration.dims);
+    int order = hwpick__then(hwpick__order_of(a->live, b->live),
+                             hwpick__compare_strings(a->declaration.dims, b->declaration.dims));
     return order ? order
                  : hwpick__compare_strings(a->declaration.configuration,
                                            b->declaration.configuration);

@@ -44,8 +44,21 @@ static void write_at_lines(const struct hwpick__series *series, size_t rank,
         hwpick__write_number(text, ' ', point.time_ps);
         hwpick__write_number(text, ' ', point.spread_permille);
         hwpick__write_number(text, ' ', point.samples);
+        if (series->is_live) {
+            hwpick__write_number(text, ' ', point.calls);
+            hwpick__write_number(text, ' ', point.marks);
+        }
         end_timing_line(pen, point.dims, rank);
     }
+}
+
+static void write_run(const struct hwpick__run *run, struct hwpick__pen *pen)
+{
+    const struct hwpick__live_tally *tally = &run->tally;
+    const uint64_t numbers[] = {run->id,       tally->calls,   tally->timed_calls,
+                                tally->trials, tally->time_ns, tally->rules_time_ns};
+    write_call_values(pen->out->text, "  run", numbers, HWPICK__COUNT(numbers));
+    hwpick__pen_end_line(pen, pen->extra_count ? hwpick__line_place("run", NULL, run->id) : 0);
 }
 
 /* `column` is 0 for a series that has its own lines. */
@@ -57,7 +70,9 @@ static void write_series(const struct hwpick__series *series, size_t rank, uint6
                                        column ? series->points.digest : 0};
     if (!column)
         line.series.summary = (struct hwpick__summary){0};
-    hwpick__record_write(series->is_verdict ? &hwpick__verdict_record : &hwpick__series_record,
+    hwpick__record_write(series->is_live      ? &hwpick__live_record
+                         : series->is_verdict ? &hwpick__verdict_record
+                                              : &hwpick__series_record,
                          &line, 1, 0, &pen);
     for (size_t i = 0; i < series->condition_count; i++)
         hwpick__record_write(&hwpick__fact_record, &series->conditions[i], 2, 0, &pen);
@@ -67,6 +82,8 @@ static void write_series(const struct hwpick__series *series, size_t rank, uint6
             hwpick__pen_end_line(&pen, hwpick__line_place("mark", NULL, bit));
         }
     }
+    for (size_t i = 0; i < series->run_count; i++)
+        write_run(&series->runs[i], &pen);
     if (!column)
         write_at_lines(series, rank, &pen);
     hwpick__pen_close(&pen);
@@ -195,12 +212,13 @@ static bool has_extra_on_call(const struct hwpick__series *series, size_t rank,
     return false;
 }
 
-/* An unknown field stays on the kind of line that it came on. */
+/* An unknown field stays on the kind of line that it came on. Live points are never left to be
+ * fetched, since other processes soon replace them. */
 static bool can_share_lines(const struct hwpick__series *series, size_t rank,
                             struct hwpick__output *out)
 {
     struct hwpick__pen pen = hwpick__pen_open(out, series->extras);
-    bool can = series->points.count && !has_extra_on_call(series, rank, &pen);
+    bool can = series->points.count && !series->is_live && !has_extra_on_call(series, rank, &pen);
     hwpick__pen_close(&pen);
     return can;
 }

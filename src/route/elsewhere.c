@@ -39,7 +39,8 @@ static const struct hwpick__series *newest_fitting(const struct remote_case *rem
 {
     const struct hwpick__series *newest = NULL;
     for (const struct hwpick__series *series = remote->entry->series; series; series = series->next)
-        if (series->is_verdict == is_verdict && fits_declaration(remote, series, variant) &&
+        if (!series->is_live && series->is_verdict == is_verdict &&
+            fits_declaration(remote, series, variant) &&
             (!newest || series->updated_us > newest->updated_us))
             newest = series;
     return newest;

@@ -233,7 +233,7 @@ static const char *with_later_records(const char *text)
 {
     static const char *const additions[][2] = {
         {"machine m\n", "machine m\nrack 4\n op inner\n  at 1\n"},
-        {"updated_us=9\n variant plain", "updated_us=9\n live plain\n  at 1 2\n variant plain"},
+        {"updated_us=9\n variant plain", "updated_us=9\n hunch plain\n  at 1 2\n variant plain"},
         {" series plain updated_us=9\n", " series plain updated_us=9\n  build 5\n  mark rushed\n"},
         {"value=2\n", "value=2\n   because x\n"},
         {"  from plain", "  score 1\n  from plain"},
@@ -250,8 +250,8 @@ static void the_records_of_a_later_version_are_kept_with_what_stands_under_them(
     const char *later = with_later_records(every_line);
     assert_string_equal(without_seals(rewritten(later)), later);
     assert_string_equal(merged(later, every_line), merged(later, later));
-    assert_contains(merged(later, replaced(later, "live plain", "live wide")),
-                    " live plain\n  at 1 2\n live wide\n  at 1 2\n");
+    assert_contains(merged(later, replaced(later, "hunch plain", "hunch wide")),
+                    " hunch plain\n  at 1 2\n hunch wide\n  at 1 2\n");
 }
 
 static void a_profile_cut_anywhere_is_damaged_and_no_byte_can_crash_the_reader(void **state)
