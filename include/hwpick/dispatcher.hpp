@@ -65,8 +65,7 @@ template <class R, class... Args, size_t Count> struct learning_function<R(Args.
 
     HWPICK_PRIVATE_FORCE_INLINE R operator()(Args... args) const
     {
-        const auto all = dims; /* Only the copy's address escapes, so the rest needs no stack. */
-        const live_call call(op, all.data(), live_count(Count), allowed);
+        const live_call call(op, dims.data(), live_count(Count), allowed);
         return functions[call.variant()](std::forward<Args>(args)...);
     }
 };
