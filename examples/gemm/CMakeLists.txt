@@ -33,8 +33,8 @@ if(HWPICK_EXAMPLES_BLAS AND NOT CMAKE_CROSSCOMPILING)
     endif()
 endif()
 
-add_library(gemm_operation STATIC operation.c)
-target_link_libraries(gemm_operation PUBLIC gemm_kernels hwpick_static)
+add_library(gemm_operation STATIC operation.c stream.c)
+target_link_libraries(gemm_operation PUBLIC gemm_kernels hwpick_static m)
 
-add_executable(gemm main.c compare.c)
+add_executable(gemm main.c compare.c learn.c)
 target_link_libraries(gemm PRIVATE gemm_operation example_support)

@@ -102,17 +102,16 @@ static bool print_row(struct contest *contest, const uint64_t *shape)
     return true;
 }
 
-bool compare_print(hwpick_op *op)
+bool compare_shapes(hwpick_op *op, const char *title, const uint64_t *sizes, size_t count)
 {
     struct contest contest = {.op = op, .trial.output = product};
-    printf("\nMicroseconds a call, on shapes that calibration never timed (-: cannot serve it)\n"
-           "%4s %4s %4s  op ",
-           "m", "n", "k");
+    printf("\nMicroseconds a call, on %s (-: cannot serve it)\n%4s %4s %4s  op ", title, "m", "n",
+           "k");
     for (unsigned i = 0; name_of(op, i); i++)
         printf(" %9s", name_of(op, i));
     printf(" %9s  to\n", name_of(op, ROUTED));
-    for (size_t i = 0; i < SHAPES; i++) {
-        if (!excluded[i] && !print_row(&contest, shapes[i]))
+    for (size_t i = 0; i < count; i++) {
+        if (!print_row(&contest, sizes + i * GEMM_DIMS))
             return false;
     }
     printf("%-19s", "time / best");
@@ -122,4 +121,15 @@ bool compare_print(hwpick_op *op)
            name_of(op, 0));
     puts("\nAll results are equal, and equal to plain C's.");
     return true;
+}
+
+bool compare_unseen(hwpick_op *op)
+{
+    uint64_t unseen[SHAPES * GEMM_DIMS];
+    size_t count = 0;
+    for (size_t i = 0; i < SHAPES; i++) {
+        if (!excluded[i])
+            memcpy(unseen + count++ * GEMM_DIMS, shapes[i], sizeof *shapes);
+    }
+    return compare_shapes(op, "shapes that calibration never timed", unseen, count);
 }

@@ -1,4 +1,4 @@
-/* Judging the routes on shapes that calibration never timed. */
+/* Judging the routes by timing every variant afresh. */
 #ifndef GEMM_COMPARE_H
 #define GEMM_COMPARE_H
 
@@ -7,7 +7,9 @@
 /* Leaves this shape out of the comparison. */
 void compare_exclude(const uint64_t *sizes);
 
-/* Prints the routed time beside each variant's. False, with a message, if a product is wrong. */
-bool compare_print(hwpick_op *op);
+/* These print the routed time beside each variant's, on the shapes that calibration never timed, or
+ * on `count` others, end to end. False, with a message, if a product is wrong. */
+bool compare_unseen(hwpick_op *op);
+bool compare_shapes(hwpick_op *op, const char *title, const uint64_t *sizes, size_t count);
 
 #endif

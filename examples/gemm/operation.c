@@ -1,6 +1,7 @@
 #include "operation.h"
 
-/* `valid` says where a variant is right. `when` is only a guess at where it is fast. */
+/* `valid` says where a variant is right. `when` is only a guess at where it is fast. Learning
+ * tries a variant beyond its `when` only if it has a `valid`. */
 static const struct hwpick_variant variants[] = {
 #ifdef HAVE_OPENBLAS
     {.name = "openblas"},
@@ -8,7 +9,7 @@ static const struct hwpick_variant variants[] = {
     {.name = "plain"},
 #endif
 #ifdef HAVE_BLIS
-    {.name = "blis", .when = "m * n * k > 256Ki && (m < 32 || n < 32)"},
+    {.name = "blis", .when = "m * n * k > 256Ki && (m < 32 || n < 32)", .valid = "true"},
 #endif
 #ifdef HAVE_LIBXSMM
     /* The calls that libxsmm_sgemm() keeps: see LIBXSMM_GEMM_NO_BYPASS and LIBXSMM_MAX_MNK. */

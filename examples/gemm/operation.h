@@ -25,4 +25,18 @@ static inline bool gemm_routed(const hwpick_op *op, const struct gemm *call)
     return gemm_kernels[hwpick_pick_n(op, sizes, GEMM_DIMS)](call);
 }
 
+/* The same, and it learns. A call that fails is no timing. */
+static inline bool gemm_learning(hwpick_op *op, const struct gemm *call)
+{
+    uint64_t sizes[] = {(uint64_t)call->m, (uint64_t)call->n, (uint64_t)call->k, call->trans_a,
+                        call->trans_b};
+    struct hwpick_call live;
+    if (!gemm_kernels[hwpick_begin(op, sizes, GEMM_DIMS, NULL, &live)](call)) {
+        hwpick_abandon(&live);
+        return false;
+    }
+    hwpick_end(&live);
+    return true;
+}
+
 #endif

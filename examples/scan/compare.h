@@ -1,4 +1,4 @@
-/* Timing the routed scanner beside each fixed variant, on the same jobs. */
+/* Timing the routed scanner beside one that learns and each fixed variant, on the same jobs. */
 #ifndef SCAN_COMPARE_H
 #define SCAN_COMPARE_H
 
@@ -6,8 +6,9 @@
 
 struct comparison;
 
-/* NULL: out of memory. Release it with free(). */
+/* NULL: out of memory. */
 struct comparison *comparison_create(hwpick_op *op, size_t job_bytes);
+void comparison_destroy(struct comparison *comparison);
 
 /* A walk's run_job. Returns the routed count, and keeps a copy of the job to time. */
 uint64_t comparison_add(void *user, const struct job *job);

@@ -33,8 +33,9 @@ static const char usage[] =
     "      --profile FILE  keep the measurements in FILE\n"
     "      --calibrate     measure now, thoroughly (default: briefly, on the first run)\n"
     "      --no-calibrate  never measure\n"
+    "      --learn         calibrate nothing, learn from these files, and keep that\n"
     "      --routes        show which variant serves which sizes, for these patterns\n"
-    "      --compare       time routing beside each fixed variant, and list no files\n"
+    "      --compare       time routing, learning and each fixed variant, and list no files\n"
     "      --sweep         time the calibrated choice and the rules beside the best variant\n"
     "      --budget MS     spend that long on --calibrate\n"
     "      --job-mib N     read files in jobs of N MiB (default: 4). GPUs need large ones\n"
@@ -44,7 +45,7 @@ static const char usage[] =
 struct options {
     struct pattern_list patterns;
     const char *profile;
-    enum { IF_NEEDED, NOW, NEVER } calibrate;
+    enum { IF_NEEDED, NOW, NEVER, LIVE } calibrate;
     bool routes;
     bool compare;
     bool sweep;
@@ -69,6 +70,9 @@ static bool take_option(struct options *options, int letter)
     case 'n':
         options->calibrate = letter == 'c' ? NOW : NEVER;
         return true;
+    case 'l':
+        options->calibrate = LIVE;
+        return true;
     case 'r':
         return options->routes = true;
     case 'm':
@@ -92,19 +96,13 @@ static bool take_option(struct options *options, int letter)
 static bool parse_options(struct options *options, int argc, char **argv)
 {
     static const struct option names[] = {
-        {"pattern", required_argument, NULL, 'e'},
-        {"file", required_argument, NULL, 'f'},
-        {"profile", required_argument, NULL, 'p'},
-        {"calibrate", no_argument, NULL, 'c'},
-        {"no-calibrate", no_argument, NULL, 'n'},
-        {"routes", no_argument, NULL, 'r'},
-        {"compare", no_argument, NULL, 'm'},
-        {"sweep", no_argument, NULL, 's'},
-        {"budget", required_argument, NULL, 'b'},
-        {"job-mib", required_argument, NULL, 'j'},
-        {"drivers", no_argument, NULL, 'd'},
-        {"help", no_argument, NULL, 'h'},
-        {0},
+        {"pattern", required_argument, NULL, 'e'}, {"file", required_argument, NULL, 'f'},
+        {"profile", required_argument, NULL, 'p'}, {"calibrate", no_argument, NULL, 'c'},
+        {"no-calibrate", no_argument, NULL, 'n'},  {"learn", no_argument, NULL, 'l'},
+        {"routes", no_argument, NULL, 'r'},        {"compare", no_argument, NULL, 'm'},
+        {"sweep", no_argument, NULL, 's'},         {"budget", required_argument, NULL, 'b'},
+        {"job-mib", required_argument, NULL, 'j'}, {"drivers", no_argument, NULL, 'd'},
+        {"help", no_argument, NULL, 'h'},          {0},
     };
     for (int letter; (letter = getopt_long(argc, argv, "e:f:h", names, NULL)) != -1;) {
         if (!take_option(options, letter))
@@ -114,6 +112,10 @@ static bool parse_options(struct options *options, int argc, char **argv)
     bool has_task = options->routes || options->sweep || options->help || options->calibrate == NOW;
     if (!*options->paths && !has_task) {
         fputs(usage, stderr);
+        return false;
+    }
+    if (options->calibrate == LIVE && (options->compare || options->sweep)) {
+        fputs("scan: --learn goes with neither --compare nor --sweep\n", stderr);
         return false;
     }
     return options->patterns.count > 0 || patterns_add_defaults(&options->patterns);
@@ -188,6 +190,11 @@ static uint64_t run_routed(void *op, const struct job *job)
     return scan_with_variant(op, scan_pick(op, job), job);
 }
 
+static uint64_t run_learning(void *op, const struct job *job)
+{
+    return scan_and_learn(op, job);
+}
+
 static enum exit_status give_up(const char *why)
 {
     fprintf(stderr, "scan: %s\n", why);
@@ -217,6 +224,20 @@ static enum exit_status scan(hwpick_op *op, const struct matcher *matcher,
     return walk_paths(&walk, options);
 }
 
+/* The counts stand even if what was learnt cannot be kept. */
+static enum exit_status learn(hwpick_context *context, hwpick_op *op, const struct matcher *matcher,
+                              const struct options *options)
+{
+    struct walk walk = {
+        .matcher = matcher, .run_job = run_learning, .user = op, .list_files = true};
+    enum exit_status result = *options->paths ? walk_paths(&walk, options) : FINE;
+    if (walk.bytes > 0 && hwpick_profile_save(context, NULL) != HWPICK_OK)
+        print_log(NULL, HWPICK_LOG_WARNING, hwpick_last_error());
+    if (options->routes && routes_print(op, matcher->pattern_count, job_bytes(options)))
+        return give_up(hwpick_last_error());
+    return result;
+}
+
 static enum exit_status compare(hwpick_op *op, const struct matcher *matcher,
                                 const struct options *options)
 {
@@ -229,7 +250,7 @@ static enum exit_status compare(hwpick_op *op, const struct matcher *matcher,
         fputs("scan: the variants' counts differ\n", stderr);
         result = COUNTS_DIFFER;
     }
-    free(comparison);
+    comparison_destroy(comparison);
     return result;
 }
 
@@ -239,6 +260,17 @@ static enum exit_status sweep(hwpick_op *op, const struct options *options)
     if (sweep_print(op, job_bytes(options), options->drivers, &error))
         return FINE;
     return error ? give_up(error) : COUNTS_DIFFER;
+}
+
+static enum exit_status route(hwpick_op *op, const struct matcher *matcher,
+                              const struct options *options)
+{
+    if (options->routes && routes_print(op, matcher->pattern_count, job_bytes(options)))
+        return give_up(hwpick_last_error());
+    enum exit_status result = options->sweep ? sweep(op, options) : FINE;
+    if (result != FINE || !*options->paths)
+        return result;
+    return (options->compare ? compare : scan)(op, matcher, options);
 }
 
 static enum exit_status run(const struct options *options)
@@ -252,14 +284,13 @@ static enum exit_status run(const struct options *options)
         return give_up("out of memory");
     hwpick_context *context;
     hwpick_op *op;
-    hwpick_status status = start(&context, &op, options);
-    if (status == HWPICK_OK && options->routes)
-        status = routes_print(op, matcher->pattern_count, job_bytes(options));
-    enum exit_status result = status == HWPICK_OK ? FINE : give_up(hwpick_last_error());
-    if (result == FINE && options->sweep)
-        result = sweep(op, options);
-    if (result == FINE && *options->paths)
-        result = (options->compare ? compare : scan)(op, matcher, options);
+    enum exit_status result;
+    if (start(&context, &op, options) != HWPICK_OK)
+        result = give_up(hwpick_last_error());
+    else if (options->calibrate == LIVE)
+        result = learn(context, op, matcher, options);
+    else
+        result = route(op, matcher, options);
     hwpick_close(context);
     matcher_destroy(matcher);
     return result;

@@ -12,23 +12,29 @@ enum { CPU_VARIANTS = AVX512_THREADS + 1, OPENCL = CPU_VARIANTS, CUDA, VARIANTS 
  * buckets hold too many patterns, and threads take some microseconds to wake. */
 #define FEW_PATTERNS "patterns <= 48"
 #define LONG_TEXT "bytes >= 512Ki"
+/* Says that a rule is no guard, so that learning may try the variant beyond it. */
+#define ANY_JOB .valid = "true"
 
 static const struct hwpick_variant variants[VARIANTS] = {
     [SCALAR] = {.name = "scalar"},
-    [NEON] = {.name = "neon", .needs = "cpu.neon", .when = FEW_PATTERNS},
-    [AVX2] = {.name = "avx2", .needs = "cpu.avx2", .when = FEW_PATTERNS},
-    [AVX512] = {.name = "avx512", .needs = "cpu.avx512bw", .when = FEW_PATTERNS},
-    [THREADS] = {.name = "threads", .needs = "cpu.threads > 1", .when = LONG_TEXT},
+    [NEON] = {.name = "neon", .needs = "cpu.neon", .when = FEW_PATTERNS, ANY_JOB},
+    [AVX2] = {.name = "avx2", .needs = "cpu.avx2", .when = FEW_PATTERNS, ANY_JOB},
+    [AVX512] = {.name = "avx512", .needs = "cpu.avx512bw", .when = FEW_PATTERNS, ANY_JOB},
+    [THREADS] = {.name = "threads", .needs = "cpu.threads > 1", .when = LONG_TEXT, ANY_JOB},
     [NEON_THREADS] = {.name = "neon-threads",
                       .needs = "cpu.neon && cpu.threads > 1",
-                      .when = FEW_PATTERNS " && " LONG_TEXT},
+                      .when = FEW_PATTERNS " && " LONG_TEXT,
+                      ANY_JOB},
     [AVX2_THREADS] = {.name = "avx2-threads",
                       .needs = "cpu.avx2 && cpu.threads > 1",
-                      .when = FEW_PATTERNS " && " LONG_TEXT},
+                      .when = FEW_PATTERNS " && " LONG_TEXT,
+                      ANY_JOB},
     [AVX512_THREADS] = {.name = "avx512-threads",
                         .needs = "cpu.avx512bw && cpu.threads > 1",
-                        .when = FEW_PATTERNS " && " LONG_TEXT},
-    /* hwpick_offload_create() gives these the rule of the GPU's tier. */
+                        .when = FEW_PATTERNS " && " LONG_TEXT,
+                        ANY_JOB},
+    /* hwpick_offload_create() gives these the rule of the GPU's tier. With no `valid`, learning
+     * starts no driver for a job below it. */
     [OPENCL] = {.name = "opencl", .needs = "gpu.opencl"},
     [CUDA] = {.name = "cuda", .needs = "gpu.cuda"},
 };
@@ -136,4 +142,18 @@ uint64_t scan_with_variant(hwpick_op *op, unsigned variant, const struct job *jo
     for (; scan_try_variant(variant, job, &matches); variant = scan_pick(op, job))
         scan_retire_failed_gpu(op);
     return matches;
+}
+
+uint64_t scan_and_learn(hwpick_op *op, const struct job *job)
+{
+    struct hwpick_call call;
+    uint64_t matches, sizes[] = {job->starts, job->matcher->pattern_count};
+    unsigned variant = hwpick_begin(op, sizes, 2, NULL, &call);
+    if (!scan_try_variant(variant, job, &matches)) {
+        hwpick_end(&call);
+        return matches;
+    }
+    hwpick_abandon(&call);
+    scan_retire_failed_gpu(op);
+    return scan_with_variant(op, scan_pick(op, job), job);
 }

@@ -34,6 +34,9 @@ bool scan_retire_failed_gpu(hwpick_op *op);
 /* Always gives the count: if the variant's GPU fails, it is retired and the CPU redoes the job. */
 uint64_t scan_with_variant(hwpick_op *op, unsigned variant, const struct job *job);
 
+/* The same with the variant that hwpick chooses, which learns from the time that it takes. */
+uint64_t scan_and_learn(hwpick_op *op, const struct job *job);
+
 /* The hot path. */
 static inline unsigned scan_pick(const hwpick_op *op, const struct job *job)
 {

@@ -41,6 +41,8 @@ static hwpick_status print_range(hwpick_op *op, uint64_t start, uint64_t last, u
         return status;
     printf("from %7" PRIu64 " bytes: %s (%s", start, hwpick_op_variant_name(op, why->variant),
            hwpick_source_name(why->source));
+    if (why->live_calls)
+        printf(" live in %" PRIu64 " calls", why->live_calls);
     if (why->tie)
         printf(", a tie with %s", hwpick_op_variant_name(op, why->runner_up));
     else if (why->margin > 0)

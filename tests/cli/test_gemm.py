@@ -58,9 +58,20 @@ def test_an_override_takes_only_the_calls_that_its_variant_can_serve():
         assert (chosen == "tile16") == is_valid("tile16", *shape)
 
 
-@pytest.mark.parametrize("words", [["--budget"], ["--budget", "0"], ["--fast", "1"], ["64"]])
+def test_learning_needs_no_calibration_and_is_saved():
+    done = run(GEMM, "--learn", 5000, "--save", "learnt")
+    assert int(re.search(r"Of 5000 calls, (\d+) were timed", done.stdout)[1]) > 0
+    assert "All results are equal" in done.stdout
+    rows = table(done.stdout)
+    assert len(rows) == 12 and all(chosen in served for served, chosen in rows.values())
+    hwpick("explain", "--profile", "learnt", "--op", "sgemm", "48,32,16,yes,no")
+
+
+@pytest.mark.parametrize(
+    "words", ["--budget", "--budget 0", "--fast 1", "64", "--learn 0", "--learn 1 --budget 1"]
+)
 def test_bad_usage_exits_with_2(words):
-    assert "Usage" in run(GEMM, *words, status=2).stderr
+    assert "Usage" in run(GEMM, *words.split(), status=2).stderr
 
 
 def test_a_profile_that_cannot_be_saved_is_an_error(tmp_path):

@@ -51,7 +51,7 @@ def test_counts_overlapping_matches_in_each_file(tree):
 
 def test_every_variant_finds_the_same_matches(tree):
     rows = table(scan("--compare", "-e", "abca", "-e", "b", "tree"))
-    assert {"routed", "scalar"} <= rows.keys()
+    assert {"routed", "learning", "scalar"} <= rows.keys()
     expected = sum(occurrences(text, ["abca", "b"]) for text in tree.values())
     assert {matches for matches, _ in rows.values()} == {expected}
     assert sum(jobs for _, jobs in rows.values()) == len(tree)
@@ -64,7 +64,7 @@ def test_an_override_takes_every_job(tree):
 
 def test_a_masked_feature_removes_its_variants(tree):
     rows = table(scan("--compare", "tree", env={"HWPICK_DISABLE": "avx2,neon"}))
-    assert rows.keys() <= {"routed", "scalar", "threads"} and "scalar" in rows
+    assert rows.keys() <= {"routed", "learning", "scalar", "threads"} and "scalar" in rows
 
 
 @pytest.mark.parametrize("offset", [-1, 0])
@@ -133,6 +133,7 @@ def test_a_bad_pattern_file_is_refused_with_its_line(tmp_path, listing, message)
 
 def test_bad_usage_exits_with_2():
     assert "Usage" in scan(status=2).stderr
+    assert "--learn goes with neither" in scan("--learn", "--compare", ".", status=2).stderr
     assert "empty" in scan("-e", "", ".", status=2).stderr
 
 
@@ -147,12 +148,36 @@ def test_the_first_run_calibrates_and_later_runs_use_the_result(tmp_path):
     assert all(one != other for one, other in zip(variants, variants[1:]))
 
 
+def test_learning_counts_right_and_keeps_its_routes(tmp_path):
+    """These patterns clog no filter, though there are too many for the rules to use one."""
+    patterns = [f"needle{i}" for i in range(60)]
+    (tmp_path / "words").write_text("\n".join(patterns))
+    (tmp_path / "hay").write_bytes(b"hay " * 50000 + b"needle17")
+    if "avx2" not in table(scan("--compare", "hay")):
+        pytest.skip("this CPU has no AVX2")
+    ask = ("--routes", "-f", "words")
+    assert "avx" not in scan(*ask).stdout
+
+    output = run(SCAN, "--learn", *ask, *["hay"] * 1500).stdout
+    assert output.count("2\thay\n") == 1500
+    learnt = r"bytes: avx\S+ \(measured live in \d+ calls"
+    assert re.search(learnt, output) and re.search(learnt, scan(*ask).stdout)
+
+
+def test_the_counts_stand_if_what_was_learnt_cannot_be_saved(tree, tmp_path):
+    (tmp_path / "file").touch()
+    done = run(SCAN, "--learn", "--profile", "file/profile", "-e", "abca", "tree")
+    assert counts(done).keys() == tree.keys() and "warning" in done.stderr
+
+
 def test_the_demo_calibrates_and_compares_three_pattern_sets(tree, tmp_path):
     (tmp_path / "a build").mkdir()
     (tmp_path / "a build/examples").symlink_to(BUILD / "examples")
     done = run(SOURCE / "examples/scan/demo.sh", "a build", "tree")
     assert "measured" in done.stdout
     assert len(re.findall("^routed ", done.stdout, re.M)) == 3
+    assert len(re.findall("^learning ", done.stdout, re.M)) == 3
+    assert "from       0 bytes: " in done.stdout.split("--learn")[1]
     assert (tmp_path / "a build/demo.profile").exists()
     assert not (tmp_path / "cache").exists()
 

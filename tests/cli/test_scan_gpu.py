@@ -99,6 +99,16 @@ def test_a_failed_gpu_gets_no_more_jobs_and_no_timing(small):
     assert sum(jobs for _, jobs in rows.values()) == len(small) - 3
 
 
+def test_the_cpu_redoes_a_job_that_fails_while_learning(small):
+    done = scan("cuda", "--learn", "tree", env={"FAULT": "cuLaunchKernel:3"})
+    assert counts(done) == small and done.stderr.count("the CPU takes over") == 1
+
+
+def test_learning_starts_no_driver_for_jobs_below_the_tier_rule(small):
+    done = scan("cuda", "--learn", *["tree"] * 300, env={"HWPICK_DISPATCH": "", "FAULT": "*:1"})
+    assert counts(done) == small and done.stderr == ""
+
+
 def test_a_failure_in_calibration_is_not_held_against_the_variant():
     options = ("--calibrate", "--budget", 1000, "--job-mib", 1)
     done = scan("cuda", *options, env={"FAULT": "cuLaunchKernel:1+"})
