@@ -62,4 +62,7 @@ if(HWPICK_BUILD_EXAMPLES)
     add_benchmark(routes routes/main.c routes/crc32.c routes/sgemm.c routes/sweep.c routes/truth.c)
     target_link_libraries(bench_routes PRIVATE scan_operation PkgConfig::route_peers deflate isal)
     add_subdirectory(real)
+    add_benchmark(streams streams/main.c streams/contender.c streams/oracle.c streams/gemm.c
+                  streams/sort.c)
+    target_link_libraries(bench_streams PRIVATE gemm_operation sort_operation)
 endif()

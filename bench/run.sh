@@ -35,6 +35,8 @@ routes-sgemm  bench/bench_routes sgemm
 real-gemm     bench/real/bench_real gemm
 real-sort     bench/real/bench_real sort
 real-memcpy   bench/real/bench_real memcpy
+stream-sort   bench/bench_streams sort
+stream-gemm   bench/bench_streams gemm
 '
 
 build=${1:?usage: run.sh BUILD_DIR [NAME...]}
