@@ -21,4 +21,9 @@ if(HWPICK_BUILD_EXAMPLES)
                       COMMAND ${CMAKE_COMMAND} -E copy_if_different $<TARGET_FILE:scan>
                               $<TARGET_FILE:frames> $<TARGET_FILE:reduce> .)
     add_dependencies(gpu_check_examples scan frames reduce)
+
+    add_executable(gpu_check_learn learn/main.c learn/queue.c)
+    add_device_program(gpu_check_learn stir_program learn/kernel.cl)
+    target_link_libraries(gpu_check_learn PRIVATE example_support)
+    set_target_properties(gpu_check_learn PROPERTIES OUTPUT_NAME learn-offload)
 endif()

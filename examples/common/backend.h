@@ -1,5 +1,5 @@
-/* What an API supplies to device.c. Only `close`, `free`, `wait` and `forget` are called after a
- * failure, and none of them without a state. */
+/* What an API supplies to device.c. Only `close`, `free`, `wait`, `destroy_event` and `forget` are
+ * called after a failure, and none of them without a state. */
 #ifndef EXAMPLES_BACKEND_H
 #define EXAMPLES_BACKEND_H
 
@@ -20,6 +20,12 @@ struct device_backend {
     void (*flush)(struct device *, unsigned lane);
     void (*read)(struct device *, unsigned lane, void *, struct device_buffer, size_t bytes);
     void (*wait)(struct device *, unsigned lane);
+    /* An API that has these five has a `read` that does not wait. */
+    void *(*create_event)(struct device *);
+    void (*destroy_event)(struct device *, void *event);
+    void (*mark)(struct device *, unsigned lane, void *event);
+    bool (*reached)(struct device *, void *event, bool wait);
+    double (*elapsed_ns)(struct device *, void *start, void *end);
     void *(*record)(struct device *, const struct device_launch *, size_t count);
     void (*replay)(struct device *, void *graph);
     void (*forget)(struct device *, void *graph);

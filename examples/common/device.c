@@ -147,12 +147,48 @@ bool device_wait(struct device *device, unsigned lane)
     return is_well(device);
 }
 
-bool device_read(struct device *device, unsigned lane, void *to, struct device_buffer from,
-                 size_t bytes)
+void device_fetch(struct device *device, unsigned lane, void *to, struct device_buffer from,
+                  size_t bytes)
 {
     if (is_well(device))
         device->backend->read(device, lane, to, from, bytes);
+}
+
+bool device_read(struct device *device, unsigned lane, void *to, struct device_buffer from,
+                 size_t bytes)
+{
+    device_fetch(device, lane, to, from, bytes);
     return device_wait(device, lane);
+}
+
+void *device_create_event(struct device *device)
+{
+    if (is_well(device) && !device->backend->create_event)
+        device_fail(device, "only CUDA has events here");
+    return is_well(device) ? device->backend->create_event(device) : NULL;
+}
+
+void device_destroy_event(struct device *device, void **event)
+{
+    if (device->state && *event)
+        device->backend->destroy_event(device, *event);
+    *event = NULL;
+}
+
+void device_mark(struct device *device, unsigned lane, void *event)
+{
+    if (is_well(device))
+        device->backend->mark(device, lane, event);
+}
+
+bool device_reached(struct device *device, void *event, bool wait)
+{
+    return is_well(device) && device->backend->reached(device, event, wait);
+}
+
+double device_elapsed_ns(struct device *device, void *start, void *end)
+{
+    return is_well(device) ? device->backend->elapsed_ns(device, start, end) : 0;
 }
 
 void *device_record(struct device *device, const struct device_launch *launches, size_t count)

@@ -66,7 +66,7 @@ bool device_api_is_built(enum device_api api);
 /* Starts the driver and loads the program. Call device_close() whatever the result. */
 bool device_open(struct device *device, struct device_place place,
                  const struct device_program *program);
-/* Free the buffers and graphs first. Keeps the error, and may be repeated. */
+/* Free the buffers, events and graphs first. Keeps the error, and may be repeated. */
 void device_close(struct device *device);
 
 /* Keeps the first failure. Returns false. */
@@ -93,6 +93,18 @@ void device_flush(struct device *device, unsigned lane);
 bool device_wait(struct device *device, unsigned lane);
 bool device_read(struct device *device, unsigned lane, void *to, struct device_buffer from,
                  size_t bytes);
+
+/* For a host that does not wait: a read that is only queued, into staging memory, and events, which
+ * a lane stamps with the device's time when it has done all before them. CUDA only. */
+void device_fetch(struct device *device, unsigned lane, void *to, struct device_buffer from,
+                  size_t bytes);
+void *device_create_event(struct device *device);
+void device_destroy_event(struct device *device, void **event);
+void device_mark(struct device *device, unsigned lane, void *event);
+/* Whether the lane has come to the event's last mark. False after a failure. */
+bool device_reached(struct device *device, void *event, bool wait);
+/* Between two events that have been reached. 0 after a failure. */
+double device_elapsed_ns(struct device *device, void *start, void *end);
 
 /* Launches recorded once and replayed on lane 0: a CUDA graph, or an OpenCL command buffer. Wait
  * for one replay before the next. */

@@ -26,6 +26,11 @@
     X(cuMemcpyDtoHAsync)                                                                           \
     X(cuMemsetD8Async)                                                                             \
     X(cuLaunchKernel)                                                                              \
+    X(cuEventCreate)                                                                               \
+    X(cuEventDestroy)                                                                              \
+    X(cuEventRecord)                                                                               \
+    X(cuEventQuery)                                                                                \
+    X(cuEventSynchronize)                                                                          \
     X(cuStreamBeginCapture)                                                                        \
     X(cuStreamEndCapture)                                                                          \
     X(cuGraphInstantiateWithFlags)                                                                 \
@@ -42,6 +47,7 @@
 
 static struct {
     FUNCTIONS(DECLARE)
+    DECLARE(cuEventElapsedTime)
 } cu;
 
 struct device_state {
@@ -74,6 +80,8 @@ static bool load_driver(struct device *device, const char *library)
     if (!driver)
         return false;
     FUNCTIONS(LOAD)
+    /* By its first name: drivers before 12.8 lack the _v2, which has the same prototype. */
+    device_load_function(device, driver, "cuEventElapsedTime", &cu.cuEventElapsedTime);
     return !*device->error;
 }
 
@@ -172,6 +180,37 @@ static void cuda_wait(struct device *device, unsigned lane)
         CALL(device, cuStreamSynchronize, device->state->streams[lane]);
 }
 
+static void *cuda_create_event(struct device *device)
+{
+    CUevent event;
+    return CALL(device, cuEventCreate, &event, CU_EVENT_DEFAULT) ? event : NULL;
+}
+
+static void cuda_destroy_event(struct device *device, void *event)
+{
+    CALL(device, cuEventDestroy, event);
+}
+
+static void cuda_mark(struct device *device, unsigned lane, void *event)
+{
+    CALL(device, cuEventRecord, event, device->state->streams[lane]);
+}
+
+static bool cuda_reached(struct device *device, void *event, bool wait)
+{
+    if (wait)
+        return CALL(device, cuEventSynchronize, event);
+    enter(device);
+    CUresult result = cu.cuEventQuery(event);
+    return result != CUDA_ERROR_NOT_READY && succeeded(device, "cuEventQuery", result);
+}
+
+static double cuda_elapsed_ns(struct device *device, void *start, void *end)
+{
+    float milliseconds;
+    return CALL(device, cuEventElapsedTime, &milliseconds, start, end) ? milliseconds * 1e6 : 0;
+}
+
 static void *cuda_record(struct device *device, const struct device_launch *launches, size_t count)
 {
     CUstream stream = device->state->streams[0];
@@ -212,6 +251,11 @@ const struct device_backend cuda_backend = {
     .launch = cuda_launch,
     .read = cuda_read,
     .wait = cuda_wait,
+    .create_event = cuda_create_event,
+    .destroy_event = cuda_destroy_event,
+    .mark = cuda_mark,
+    .reached = cuda_reached,
+    .elapsed_ns = cuda_elapsed_ns,
     .record = cuda_record,
     .replay = cuda_replay,
     .forget = cuda_forget,

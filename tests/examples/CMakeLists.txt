@@ -1,8 +1,9 @@
-# The drivers under which cli/test_frames.py and cli/test_scan_gpu.py run the examples.
+# The drivers under which the tests in cli/ run the examples and gpu-check's steps.
 get_target_property(has_cuda example_device HAS_CUDA)
 if(has_cuda)
     add_library(emulated_cuda MODULE emulated_cuda.c)
-    target_include_directories(emulated_cuda PRIVATE ${PROJECT_SOURCE_DIR}/examples)
+    target_include_directories(emulated_cuda PRIVATE ${PROJECT_SOURCE_DIR}/examples
+                               ${PROJECT_SOURCE_DIR}/gpu-check)
     target_include_directories(emulated_cuda SYSTEM PRIVATE ${HWPICK_CUDA_HEADERS})
     set_target_properties(emulated_cuda PROPERTIES OUTPUT_NAME cuda SUFFIX .so.1
                           LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
@@ -22,3 +23,8 @@ target_include_directories(test_gemm_kernels PRIVATE ..)
 target_link_libraries(test_gemm_kernels PRIVATE gemm_operation PkgConfig::cmocka ${CMAKE_DL_LIBS})
 add_test(NAME test_gemm_kernels COMMAND test_gemm_kernels)
 set_tests_properties(test_gemm_kernels PROPERTIES LABELS unit TIMEOUT 300)
+
+add_executable(test_sorts test_sorts.c)
+target_link_libraries(test_sorts PRIVATE sort_operation test_support)
+add_test(NAME test_sorts COMMAND test_sorts)
+set_tests_properties(test_sorts PROPERTIES LABELS unit TIMEOUT 300)

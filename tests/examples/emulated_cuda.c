@@ -1,7 +1,10 @@
 /* A libcuda.so.1 that runs the examples' kernels, compiled as C, one thread after another. A stream
  * does nothing until it is waited for, so a program that fails to wait gets a wrong result. Calls
  * fail as fault.h says. With IDLE_GRAPHS=1 a replay silently does nothing, and with
- * STOLEN_CONTEXT=1 the thread has no current context after each wait. */
+ * STOLEN_CONTEXT=1 the thread has no current context after each wait.
+ *
+ * Events read a scripted clock, which a launch advances by LAUNCH_NS and a copy by WRITE_NS or
+ * READ_NS. An event is reached at its third query. LOST_READS=1 drops the copies to the host. */
 #include "fault.h"
 
 #include <stdint.h>
@@ -19,6 +22,7 @@ static uint COLUMN, ROW, COLUMNS;
 #define GLOBAL
 #define ATOMIC_ADD(pointer, value) (*(pointer) += (value))
 #include "frames/kernels.cl"
+#include "learn/kernel.cl"
 #include "scan/kernel_gpu.cl"
 
 #define MAX_QUEUED 64
@@ -37,7 +41,7 @@ union address {
 };
 
 struct command {
-    enum { COPY, FILL, LAUNCH } kind;
+    enum { COPY, FILL, LAUNCH, MARK } kind;
     void *to;
     const void *from;
     size_t bytes;
@@ -46,7 +50,22 @@ struct command {
     uint columns, rows;
     void *buffers[8];
     uint numbers[8];
+    double takes_ns;
 };
+
+struct CUevent_st {
+    CUstream stream; /* NULL until it is recorded. */
+    unsigned marks_queued, queries;
+    double stamp_ns;
+};
+
+static double device_now_ns;
+
+static double setting(const char *name)
+{
+    const char *text = getenv(name);
+    return text ? strtod(text, NULL) : 0;
+}
 
 struct CUstream_st {
     struct command commands[MAX_QUEUED];
@@ -57,11 +76,8 @@ struct CUstream_st {
 static struct CUfunc_st {
     const char *name;
     unsigned buffer_count, number_count;
-} kernels[] = {{"halve", 2, 3},
-               {"blur_rows", 2, 3},
-               {"blur_columns", 2, 3},
-               {"compare", 2, 5},
-               {"count_matches", 6, 4}};
+} kernels[] = {{"halve", 2, 3},   {"blur_rows", 2, 3}, {"blur_columns", 2, 3},
+               {"compare", 2, 5}, {"stir", 2, 1},      {"count_matches", 6, 4}};
 
 static void run_thread(const struct command *command)
 {
@@ -80,6 +96,9 @@ static void run_thread(const struct command *command)
     case 3:
         compare(b[0], b[1], n[0], n[1], n[2], n[3], n[4]);
         break;
+    case 4:
+        stir(b[0], b[1], n[0]);
+        break;
     default:
         count_matches(b[0], b[1], b[2], b[3], b[4], b[5], n[0], n[1], n[2], n[3]);
     }
@@ -91,6 +110,11 @@ static void run_command(const struct command *command)
         memcpy(command->to, command->from, command->bytes);
     if (command->kind == FILL)
         memset(command->to, command->value, command->bytes);
+    device_now_ns += command->takes_ns;
+    if (command->kind == MARK) {
+        ((CUevent)command->to)->stamp_ns = device_now_ns;
+        ((CUevent)command->to)->marks_queued--;
+    }
     COLUMNS = command->columns;
     for (ROW = 0; ROW < command->rows; ROW++) {
         for (COLUMN = 0; COLUMN < COLUMNS; COLUMN++)
@@ -259,15 +283,17 @@ CUresult cuMemcpyHtoDAsync(CUdeviceptr dstDevice, const void *srcHost, size_t By
 {
     MAY_FAIL(CUDA_ERROR_LAUNCH_FAILED);
     void *to = (union address){dstDevice}.host;
-    return enqueue(hStream, (struct command){COPY, .to = to, .from = srcHost, .bytes = ByteCount});
+    return enqueue(hStream, (struct command){COPY, .to = to, .from = srcHost, .bytes = ByteCount,
+                                             .takes_ns = setting("WRITE_NS")});
 }
 
 CUresult cuMemcpyDtoHAsync(void *dstHost, CUdeviceptr srcDevice, size_t ByteCount, CUstream hStream)
 {
     MAY_FAIL(CUDA_ERROR_LAUNCH_FAILED);
     void *from = (union address){srcDevice}.host;
-    return enqueue(hStream,
-                   (struct command){COPY, .to = dstHost, .from = from, .bytes = ByteCount});
+    return enqueue(hStream, (struct command){COPY, .to = dstHost, .from = from,
+                                             .bytes = getenv("LOST_READS") ? 0 : ByteCount,
+                                             .takes_ns = setting("READ_NS")});
 }
 
 CUresult cuMemsetD8Async(CUdeviceptr dstDevice, unsigned char uc, size_t N, CUstream hStream)
@@ -287,12 +313,71 @@ CUresult cuLaunchKernel(CUfunction f, unsigned gridDimX, unsigned gridDimY, unsi
         gridDimZ * blockDimY * blockDimZ != 1 || sharedMemBytes || extra)
         return CUDA_ERROR_INVALID_VALUE;
     struct command command = {LAUNCH, .kernel = f, .columns = gridDimX * blockDimX,
-                              .rows = gridDimY};
+                              .rows = gridDimY, .takes_ns = setting("LAUNCH_NS")};
     for (unsigned i = 0; i < f->buffer_count; i++)
         command.buffers[i] = (union address){*(CUdeviceptr *)*kernelParams++}.host;
     for (unsigned i = 0; i < f->number_count; i++)
         command.numbers[i] = *(uint *)*kernelParams++;
     return enqueue(hStream, command);
+}
+
+CUresult cuEventCreate(CUevent *phEvent, unsigned Flags)
+{
+    MAY_FAIL(CUDA_ERROR_OUT_OF_MEMORY);
+    if (Flags != CU_EVENT_DEFAULT)
+        return CUDA_ERROR_INVALID_VALUE;
+    *phEvent = memset(dirty_block(sizeof **phEvent), 0, sizeof **phEvent);
+    return CUDA_SUCCESS;
+}
+
+CUresult cuEventDestroy(CUevent hEvent)
+{
+    return release(hEvent);
+}
+
+CUresult cuEventRecord(CUevent hEvent, CUstream hStream)
+{
+    MAY_FAIL(CUDA_ERROR_LAUNCH_FAILED);
+    *hEvent = (struct CUevent_st){hStream, .marks_queued = hEvent->marks_queued + 1};
+    return enqueue(hStream, (struct command){MARK, .to = hEvent});
+}
+
+/* What was queued after the event is left undone. */
+static CUresult run_up_to(CUevent event)
+{
+    for (CUstream stream = event->stream; event->marks_queued;) {
+        run_command(stream->commands);
+        memmove(stream->commands, stream->commands + 1, --stream->count * sizeof(struct command));
+    }
+    return CUDA_SUCCESS;
+}
+
+CUresult cuEventQuery(CUevent hEvent)
+{
+    MAY_FAIL(CUDA_ERROR_LAUNCH_FAILED);
+    return hEvent->marks_queued && ++hEvent->queries < 3 ? CUDA_ERROR_NOT_READY : run_up_to(hEvent);
+}
+
+CUresult cuEventSynchronize(CUevent hEvent)
+{
+    MAY_FAIL(CUDA_ERROR_LAUNCH_FAILED);
+    return run_up_to(hEvent);
+}
+
+/* Only the name that every driver has. */
+#undef cuEventElapsedTime
+__attribute__((visibility("default"))) CUresult cuEventElapsedTime(float *pMilliseconds,
+                                                                   CUevent hStart, CUevent hEnd);
+
+CUresult cuEventElapsedTime(float *pMilliseconds, CUevent hStart, CUevent hEnd)
+{
+    MAY_FAIL(CUDA_ERROR_LAUNCH_FAILED);
+    if (!hStart->stream || !hEnd->stream)
+        return CUDA_ERROR_INVALID_HANDLE;
+    if (hStart->marks_queued || hEnd->marks_queued)
+        return CUDA_ERROR_NOT_READY;
+    *pMilliseconds = (float)((hEnd->stamp_ns - hStart->stamp_ns) / 1e6);
+    return CUDA_SUCCESS;
 }
 
 CUresult cuStreamBeginCapture(CUstream hStream, CUstreamCaptureMode mode)
