@@ -37,21 +37,22 @@ static hwpick_status print_entry(const struct stored *stored,
     if (gmtime_r(&seconds, &parts))
         strftime(updated, sizeof updated, "%Y-%m-%dT%H:%M:%SZ", &parts);
     if (!json) {
-        print_line(stdout, "%s%s%s (%s%s%s): %zu variant%s, measured %s on %s",
+        print_line(stdout, "%s%s%s (%s%s%s): %zu variant%s, %s %s on %s",
                    entry->app ? entry->app : "", entry->app ? "." : "", params->name,
                    params->dims ? params->dims : "", params->configuration ? "; " : "",
                    params->configuration ? params->configuration : "", params->variant_count,
-                   params->variant_count == 1 ? "" : "s", updated,
+                   params->variant_count == 1 ? "" : "s", entry_origin_text(entry), updated,
                    is_here ? "this CPU model" : entry->machine);
         return HWPICK_OK;
     }
     json_t *variants = json_array();
     for (size_t i = 0; i < params->variant_count; i++)
         jsonl_append(&variants, jsonl_text(params->variants[i].name));
-    return jsonl_print(json_pack(
-        "{so so so so so sb ss}", "app", jsonl_text(entry->app), "op", jsonl_text(params->name),
-        "configuration", jsonl_text(params->configuration), "variants", variants, "machine",
-        jsonl_text(entry->machine), "this_machine", is_here, "updated", updated));
+    return jsonl_print(json_pack("{so so so so so sb ss sb}", "app", jsonl_text(entry->app), "op",
+                                 jsonl_text(params->name), "configuration",
+                                 jsonl_text(params->configuration), "variants", variants, "machine",
+                                 jsonl_text(entry->machine), "this_machine", is_here, "updated",
+                                 updated, "live", entry->live_count > 0));
 }
 
 static hwpick_status list_operations(const struct stored *stored, const struct settings *settings)
@@ -97,6 +98,7 @@ static void write_candidates(struct hwpick__buffer *out,
         write_flag(out, ", \"allowed\": ", candidate->allowed);
         write_flag(out, ", \"set_aside\": ", candidate->set_aside);
         write_flag(out, ", \"checked\": ", candidate->checked);
+        write_flag(out, ", \"held_back\": ", candidate->held_back);
         hwpick__buffer_puts(out, "}");
     }
     hwpick__buffer_puts(out, "]");
@@ -117,7 +119,7 @@ static json_t *explanation_json(const struct stored *stored, const uint64_t *cal
 {
     json_t *sizes = call_json(&stored->dims, call);
     /* clang-format off */
-    return json_pack("{sO so ss so so so so so so so sb sb sb sb so so so so so so}",
+    return json_pack("{sO so ss so so so so so so so sb sb sb sb so so so so so so so}",
         "size", json_array_get(sizes, 0),
         "variant", jsonl_text(hwpick_op_variant_name(stored->op, explanation->variant)),
         "source", hwpick_source_name(explanation->source),
@@ -132,6 +134,7 @@ static json_t *explanation_json(const struct stored *stored, const uint64_t *cal
         "partial", explanation->partial,
         "extrapolated", explanation->extrapolated,
         "disturbed", explanation->disturbed,
+        "live_calls", jsonl_u64(explanation->live_calls),
         "checks", jsonl_text(explanation->checks),
         "borrowed_from", jsonl_text(explanation->borrowed_from),
         "core", core_json(explanation->core),

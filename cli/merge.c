@@ -45,6 +45,7 @@ const struct command merge_command = {
     .summary = "Join profiles from many machines into one",
     .usage = "--output FILE PROFILE...",
     .details = "Of two records for one thing the newer stays, whatever the order of the inputs.\n"
+               "What was learnt live is joined, call by call.\n"
                "What FILE holds is kept too: remove it first to start afresh.",
     COMMAND_OPTIONS(options, struct settings),
     .takes_operands = true,

@@ -29,13 +29,13 @@ static json_t *route_json(const hwpick_op *op, const struct hwpick_routes *route
                                                         : jsonl_u64(route->min[i]));
         jsonl_append(&max, bound_json(dim, route->max[i]));
     }
-    return json_pack("{so so so so ss so so sb so}", "min", min, "max", max, "condition",
+    return json_pack("{so so so so ss so so sb so sb}", "min", min, "max", max, "condition",
                      jsonl_text(route->condition), "variant",
                      jsonl_text(hwpick_op_variant_name(op, route->variant)), "source",
                      hwpick_source_name(route->source), "runner_up",
                      jsonl_text(hwpick_op_variant_name(op, route->runner_up)), "margin",
                      jsonl_number(route->margin, route->margin > 0), "tie", route->tie, "core",
-                     core_json(route->core));
+                     core_json(route->core), "live", route->live);
 }
 
 static json_t *dim_details_json(const struct hwpick_routes *routes)

@@ -77,6 +77,13 @@ hwpick_status stored_check_target(const char *path)
     return status == HWPICK_ERR_BUSY ? HWPICK_OK : status;
 }
 
+const char *entry_origin_text(const struct hwpick_profile_entry *entry)
+{
+    if (!entry->live_count)
+        return "measured";
+    return entry->series_count ? "measured and learnt live" : "learnt live";
+}
+
 static hwpick_status learn_machine(struct stored *stored)
 {
     hwpick_context *context;
@@ -201,6 +208,8 @@ hwpick_status stored_open_context(struct stored *stored, uint64_t flags)
     hwpick_status status =
         hwpick_open(&stored->context, HWPICK_PARAMS(.app = stored->app, .flags = flags,
                                                     .log = log_unless_silent, .log_user = stored));
+    if (status == HWPICK_OK)
+        status = hwpick_set_learning(stored->context, HWPICK_LEARN_FROZEN);
     if (status == HWPICK_OK)
         status = hwpick_profile_load(stored->context, stored->path);
     return as_input(status);

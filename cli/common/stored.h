@@ -17,6 +17,9 @@ hwpick_status stored_defaults(struct hwpick__arena *arena, const char **folder, 
 /* Measuring may take hours, so a file that could not take the result is refused first. */
 hwpick_status stored_check_target(const char *path);
 
+/* "measured", "learnt live" or both. */
+const char *entry_origin_text(const struct hwpick_profile_entry *entry);
+
 struct stored {
     const char *path;
     const struct hwpick_profile_index *index;
@@ -42,8 +45,8 @@ hwpick_status stored_open(struct stored *stored, const char *given_path, const c
 hwpick_status stored_open_with_points(struct stored *stored, const char *path);
 void stored_close(struct stored *stored);
 
-/* Opens `context` for `app`, as a dry run. Unlike a program, it fails if the profile cannot be
- * read. */
+/* Opens `context` for `app`, as a dry run that learns nothing. Unlike a program, it fails if the
+ * profile cannot be read. */
 hwpick_status stored_open_context(struct stored *stored, uint64_t flags);
 
 /* A context like that of stored_select(), but silent and with no profile. */

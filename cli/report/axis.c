@@ -80,6 +80,18 @@ struct axis axis_of_counts(const char *title, size_t count)
     return axis;
 }
 
+struct axis axis_of_percents(const char *title, double most)
+{
+    struct axis axis = {.title = title, .high = most};
+    double step = round_step(most / 6);
+    for (int i = 1; i <= 6 && i * step <= 100; i++) {
+        char label[48];
+        snprintf(label, sizeof label, "%.4g%%", i * step);
+        add_tick(&axis, i * step, label);
+    }
+    return axis;
+}
+
 static void add_value_tick(struct axis *axis, double value, const char *unit)
 {
     static const char *const times[] = {" ns", " us", " ms", " s"};

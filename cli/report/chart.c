@@ -4,7 +4,7 @@
 
 #include <math.h>
 
-enum { TICK_COLUMNS = 9, TITLE_COLUMNS = 30 };
+enum { TICK_COLUMNS = 9, TITLE_COLUMNS = 30, BAR_PIXELS = 60 };
 #define TICK_GAP_PIXELS 15.0
 
 double chart_x(const struct chart *chart, double value)
@@ -138,6 +138,14 @@ void chart_draw_marker(const struct chart *chart, const char *shape, const char 
     end_element(chart, "use", title);
 }
 
+void chart_draw_circle(const struct chart *chart, const char *classes, double x, double y,
+                       double radius_pixels, const char *title)
+{
+    page_printf(chart->page, "<circle class=\"%s\" cx=\"%.2f%%\" cy=\"%.1f\" r=\"%.1f\"", classes,
+                x, y, radius_pixels);
+    end_element(chart, "circle", title);
+}
+
 void chart_shade(const struct chart *chart, struct box box, unsigned style, const char *classes,
                  const char *title)
 {
@@ -175,4 +183,13 @@ void page_marker_swatch(struct page *page, const char *shape, const char *classe
 void page_rule_swatch(struct page *page, const char *classes)
 {
     page_printf(page, SWATCH "width=\"24\"><path class=\"%s\" d=\"M0 7H24\"/></svg>", classes);
+}
+
+void page_share_cell(struct page *page, double percent, unsigned style)
+{
+    page_printf(
+        page,
+        "<td class=\"n\">%.1f%% <svg class=\"swatch s%u\" aria-hidden=\"true\" "
+        "width=\"%u\" height=\"10\"><rect class=\"bar\" width=\"%.1f\" height=\"10\"/></svg>",
+        percent, style, (unsigned)BAR_PIXELS, percent / 100 * BAR_PIXELS);
 }

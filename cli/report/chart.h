@@ -40,6 +40,8 @@ void extent_add(struct extent *extent, double value);
 /* axis.c. Each leaves a margin around `extent`, which must not be empty. */
 struct axis axis_of_sizes(const char *title, struct extent extent);
 struct axis axis_of_counts(const char *title, size_t count);
+/* From 0, with no margin. */
+struct axis axis_of_percents(const char *title, double most);
 /* In "ns", the labels are times. */
 struct axis axis_of_values(const char *title, struct extent extent, const char *unit, bool is_log);
 /* From 0 to 1. What lies beyond an end stays at it. */
@@ -80,6 +82,8 @@ void chart_draw_box(const struct chart *chart, struct box box, const char *class
 void chart_draw_line(const struct chart *chart, struct box ends, const char *classes);
 void chart_draw_marker(const struct chart *chart, const char *shape, const char *classes, double x,
                        double y, const char *title);
+void chart_draw_circle(const struct chart *chart, const char *classes, double x, double y,
+                       double radius_pixels, const char *title);
 /* Tints and hatches a box in a style. */
 void chart_shade(const struct chart *chart, struct box box, unsigned style, const char *classes,
                  const char *title);
@@ -117,5 +121,7 @@ void page_line_swatch(struct page *page, unsigned style);
 void page_area_swatch(struct page *page, unsigned style);
 void page_marker_swatch(struct page *page, const char *shape, const char *classes);
 void page_rule_swatch(struct page *page, const char *classes);
+/* A table's cell, with a bar. */
+void page_share_cell(struct page *page, double percent, unsigned style);
 
 #endif

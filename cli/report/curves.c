@@ -5,11 +5,8 @@
 #include <math.h>
 #include <string.h>
 
-enum { HEIGHT = 300, STRIP_HEIGHT = 20, MOST_POINTS = 150, MOST_MARKERS = 24, MOST_FAINT = 28 };
+enum { HEIGHT = 300, MOST_POINTS = 150, MOST_MARKERS = 24, MOST_FAINT = 28 };
 enum { MOST_CELLS = 1500, MOST_COLUMNS = 40 };
-
-/* A narrower range would not show on any screen. */
-#define LEAST_PERCENT 0.02
 
 /* A variant's points in one row. */
 struct curve {
@@ -70,46 +67,6 @@ static struct axis time_axis(const struct curves *curves)
     /* Keeps the lines clear of the strip of names. */
     times.most *= pow(times.most / times.least * 1.1, (double)STRIP_HEIGHT / HEIGHT);
     return axis_of_values("time a call", times, "ns", true);
-}
-
-static void draw_ranges(const struct curves *curves)
-{
-    const struct view *view = curves->view;
-    const struct chart *chart = &curves->chart;
-    for (size_t i = 0; i < curves->patches->count; i++) {
-        const struct patch *patch = &curves->patches->items[i];
-        const struct hwpick_route *route = patch->route;
-        struct box strip = patch_box(chart, patch, 0, STRIP_HEIGHT);
-        if (strip.right - strip.left < LEAST_PERCENT)
-            continue;
-        unsigned style = view->variants[route->variant].style;
-        double bottom = patch->stripe_count == 1 ? HEIGHT : strip.bottom;
-        if (patch->stripe_count == 1)
-            chart_draw_box(chart, (struct box){strip.left, strip.right, 0, HEIGHT},
-                           page_phrase(view->page, "tint s%u", style), NULL);
-        chart_shade(chart, strip, style, "route", view_route_text(view, route));
-        if (route->tie)
-            chart_draw_box(chart, strip, "tie", NULL);
-        if (patch->min[0])
-            chart_draw_line(chart, (struct box){strip.left, strip.left, strip.top, bottom},
-                            "border");
-    }
-}
-
-static void label_ranges(const struct curves *curves)
-{
-    const struct view *view = curves->view;
-    for (size_t i = 0; i < curves->patches->count; i++) {
-        const struct patch *patch = &curves->patches->items[i];
-        const struct hwpick_route *route = patch->route;
-        const char *name = view->variants[route->variant].name;
-        if (route->source != HWPICK_SOURCE_MEASURED || route->tie)
-            name = page_phrase(view->page, "%s (%s)", name,
-                               route->source == HWPICK_SOURCE_MEASURED
-                                   ? "tie"
-                                   : hwpick_source_name(route->source));
-        chart_label_box(&curves->chart, patch_box(&curves->chart, patch, 0, STRIP_HEIGHT), name);
-    }
 }
 
 /* `side` is -1 for the bottom of its spread, 0 for the time itself and 1 for the top. */
@@ -255,17 +212,17 @@ void draw_curves(const struct view *view, const uint64_t *dims, const char *capt
     chart_start(&curves.chart, caption,
                 page_phrase(page, "%s, on logarithmic axes, for %s", caption,
                             page_count(page, curves.count, "variant")));
-    draw_ranges(&curves);
+    draw_ranges(view, &curves.chart, curves.patches);
     view_veil_unmeasured(view, &curves.chart, dims, false);
     chart_draw_axes(&curves.chart);
     for (size_t i = curves.count; i-- > 0;)
         draw_curve(&curves, &curves.items[i]);
-    label_ranges(&curves);
+    label_ranges(view, &curves.chart, curves.patches);
     label_curves(&curves);
     chart_end(&curves.chart);
     /* A phone has no room for the lines' labels, and the key above is far away. */
     if (view->routes->dim_count > 1)
-        draw_key(view);
+        draw_key(view, true);
     add_table(&curves);
     page_note_left_out(page, curves.count, curves.count + curves.left_out, "lines",
                        "None of those variants is ever chosen.");

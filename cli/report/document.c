@@ -68,6 +68,7 @@ static const char *const style_sheet[] = {
     ".open{fill:var(--paper);stroke:currentColor;stroke-width:1.3px}",
     ".call{fill-opacity:.8}.bar{fill:currentColor}.narrow{max-width:34em}"
     ".long{min-width:min(30em,70vw)}",
+    ".bubble{fill:currentColor;fill-opacity:.75;stroke:var(--paper);stroke-width:.8px}",
     ".s12{color:var(--dim);--dash:1 3}.s12 .curve{stroke-width:1.4px}",
 
     "@media (max-width:600px){body{padding:10px 6px}section{padding:12px "

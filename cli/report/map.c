@@ -5,6 +5,8 @@
 #include <math.h>
 
 enum { HEIGHT = 300, MOST_ROUTED_CALLS = 300 };
+/* As many as a profile keeps. The others are radii: of the largest, and of all of them as one. */
+enum { MOST_BUBBLES = 1024, LARGEST_BUBBLE_PIXELS = 16, ALL_BUBBLES_PIXELS = 70 };
 /* A coarse picture of the map, in which to find room for names and for dots. */
 enum { COLUMNS = 100, ROWS = 50, ROW_HEIGHT = HEIGHT / ROWS, LABEL_ROWS = 3 };
 
@@ -160,47 +162,110 @@ static struct box find_room(const struct map *map, unsigned variant)
     return best;
 }
 
-static void draw_figure(struct map *map, const char *caption)
+static void start_map(struct map *map, const char *caption)
+{
+    place_patches(map);
+    chart_start(&map->chart, caption,
+                page_phrase(map->view->page,
+                            "%s, on logarithmic axes. The table of routes has the figures.",
+                            caption));
+    draw_patches(map);
+}
+
+/* `note` may be NULL. */
+static void end_map(const struct map *map, const char *note)
 {
     const struct view *view = map->view;
     struct page *page = view->page;
-    place_patches(map);
-    chart_start(&map->chart, caption,
-                page_phrase(page, "%s, on logarithmic axes. The table of routes has the figures.",
-                            caption));
-    draw_patches(map);
-    view_veil_unmeasured(view, &map->chart, map->dims, true);
-    chart_draw_axes(&map->chart);
-    draw_samples(map);
-    bool slants = has_slanting_border(map);
-    if (slants)
-        draw_routed_calls(map);
     for (unsigned i = 0; i < view->variant_count; i++)
         if (view->variants[i].is_chosen)
             chart_label_box(&map->chart, find_room(map, i), view->variants[i].name);
     chart_end(&map->chart);
-    if (slants)
-        page_printf(page, "<p class=\"dim\">A mark is a timed call, as the variant that it is "
-                          "routed to. Its region may be too thin to shade.</p>\n");
+    if (note)
+        page_printf(page, "<p class=\"dim\">%s</p>\n", note);
     page_note_left_out(page, map->patches->count, map->patches->count + map->patches->left_out,
                        "regions", "'hwpick explain' lists the routes.");
     page_printf(page, "</figure>\n");
 }
 
-void draw_map(const struct view *view, const uint64_t *dims, const char *caption)
+static void map_destroy(struct map *map)
+{
+    free(map->patches);
+    free(map);
+}
+
+/* NULL, and a failed page, if memory runs out. */
+static struct map *map_create(const struct view *view, const uint64_t *dims, struct axis x,
+                              struct axis y)
 {
     struct map *map = hwpick__alloc(1, sizeof *map);
     view->page->arena.failed |= !map;
     if (!map)
-        return;
-    const char *const *names = view->routes->dims;
+        return NULL;
     map->view = view;
     map->dims = dims;
-    map->chart = (struct chart){view->page, axis_of_sizes(names[0], view->drawn[0]),
-                                axis_of_sizes(names[1], view->drawn[1]), HEIGHT, "map"};
+    map->chart = (struct chart){view->page, x, y, HEIGHT, "map"};
     map->patches = patches_create(view, &map->chart, dims, true);
     if (map->patches)
-        draw_figure(map, caption);
-    free(map->patches);
-    free(map);
+        return map;
+    map_destroy(map);
+    return NULL;
+}
+
+void draw_map(const struct view *view, const uint64_t *dims, const char *caption)
+{
+    const char *const *names = view->routes->dims;
+    struct map *map = map_create(view, dims, axis_of_sizes(names[0], view->drawn[0]),
+                                 axis_of_sizes(names[1], view->drawn[1]));
+    if (!map)
+        return;
+    start_map(map, caption);
+    view_veil_unmeasured(view, &map->chart, dims, true);
+    chart_draw_axes(&map->chart);
+    draw_samples(map);
+    bool slants = has_slanting_border(map);
+    if (slants)
+        draw_routed_calls(map);
+    end_map(map, slants ? "A mark is a timed call, as the variant that it is routed to. Its region "
+                          "may be too thin to shade."
+                        : NULL);
+    map_destroy(map);
+}
+
+/* The heaviest come first, and so lie under the others. */
+static void draw_bubbles(const struct map *map, enum live_measure measure)
+{
+    const struct view *view = map->view;
+    const struct chart *chart = &map->chart;
+    double largest = 0;
+    for (size_t i = 0; i < view->live_count; i++)
+        largest = fmax(largest, live_share(view, &view->live[i], measure));
+    /* Many calls of one weight must not cover the map. */
+    double pixels = fmin(LARGEST_BUBBLE_PIXELS / sqrt(largest), ALL_BUBBLES_PIXELS);
+    for (size_t i = 0; i < at_most(view->live_count, MOST_BUBBLES); i++) {
+        const struct live_call *call = &view->live[i];
+        const struct view_variant *variant = &view->variants[call->route->variant];
+        double share = live_share(view, call, measure);
+        chart_draw_circle(chart, page_phrase(view->page, "bubble s%u", variant->style),
+                          chart_x(chart, size_place(call->values[0])),
+                          chart_y(chart, size_place(call->values[1])),
+                          fmax(pixels * sqrt(share), 1.5),
+                          page_phrase(view->page, "%s: %.2f%% of %s, routed to %s",
+                                      call_text(&view->dims, call->values).text, 100 * share,
+                                      live_noun(measure), variant->name));
+    }
+}
+
+void draw_live_map(const struct view *view, enum live_measure measure)
+{
+    struct map *map =
+        map_create(view, view->live[0].values, live_axis(view, 0), live_axis(view, 1));
+    if (!map)
+        return;
+    start_map(map, page_phrase(view->page, "%s, by %s and %s", live_caption(measure),
+                               map->chart.x.title, map->chart.y.title));
+    chart_draw_axes(&map->chart);
+    draw_bubbles(map, measure);
+    end_map(map, NULL);
+    map_destroy(map);
 }

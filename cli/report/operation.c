@@ -1,5 +1,4 @@
 /* An operation's charts, with its routes and variants as tables. */
-#include "common/call.h"
 #include "report/view.h"
 
 #include <string.h>
@@ -93,10 +92,8 @@ static const char *slice_caption(const struct view *view, const struct slice *sl
                                                 : page_phrase(page, "Winner by %s and %s",
                                                               dims[0].name, dims[1].name);
     for (size_t dim = slice->first_dim; dim < view->dims.count; dim++)
-        caption = page_phrase(
-            page, "%s%s %s = %s", caption, dim > slice->first_dim ? "," : " at", dims[dim].name,
-            dims[dim].kind == HWPICK_DIM_SIZE ? hwpick__size_text(slice->dims[dim]).text
-                                              : value_text(&dims[dim], slice->dims[dim]).text);
+        caption = page_phrase(page, "%s%s %s = %s", caption, dim > slice->first_dim ? "," : " at",
+                              dims[dim].name, view_value_text(view, dim, slice->dims[dim]));
     return caption;
 }
 
@@ -110,7 +107,7 @@ static void draw_slices(const struct view *view, const struct slices *slices,
     }
 }
 
-void draw_key(const struct view *view)
+void draw_key(const struct view *view, bool has_lines)
 {
     struct page *page = view->page;
     size_t unnamed = 0, flawed = 0;
@@ -121,16 +118,16 @@ void draw_key(const struct view *view)
         bool is_named = variant->style != STYLE_FAINT ||
                         (variant->series && variant->flaw && flawed <= STYLE_COUNT);
         unnamed += variant->series && !is_named;
-        if (!is_named)
+        if (has_lines ? !is_named : !variant->is_chosen)
             continue;
         page_printf(page, "<span>");
-        if (variant->series)
+        if (has_lines && variant->series)
             page_line_swatch(page, variant->flaw ? STYLE_FAINT : variant->style);
         if (variant->is_chosen)
             page_area_swatch(page, variant->style);
         page_printf(page, "%s</span>\n", view_variant_text(view, variant, NAME_COLUMNS));
     }
-    if (unnamed) {
+    if (has_lines && unnamed) {
         page_printf(page, "<span>");
         page_line_swatch(page, STYLE_FAINT);
         page_printf(page, "%zu more, never chosen</span>", unnamed);
@@ -142,7 +139,7 @@ static void add_sliced_charts(const struct view *view, const struct slices *maps
                               const struct slices *lines)
 {
     struct page *page = view->page;
-    draw_key(view);
+    draw_key(view, true);
     page_printf(page, "<div class=\"figures\">\n");
     draw_slices(view, maps, draw_map);
     draw_slices(view, lines, draw_curves);
@@ -200,7 +197,9 @@ static void add_standing(struct page *page, const struct view_variant *variant)
                     variant->is_unchecked ? ", unchecked" : "",
                     variant->series->disturbed ? ", disturbed" : "");
     else
-        page_printf(page, "<td>%snot measured", variant->is_chosen ? "chosen, " : "");
+        page_printf(page, "<td>%s%s", variant->is_chosen ? "chosen, " : "",
+                    variant->live && variant->live->point_count ? "only timed live"
+                                                                : "not measured");
 }
 
 static void add_variants(const struct view *view)
@@ -254,9 +253,14 @@ void draw_operation(const struct view *view)
     for (size_t i = 0; i < view->variant_count; i++)
         has_timings |= view->variants[i].series != NULL;
     add_notes(view);
+    if (view->live_summary)
+        draw_live(view);
+    if (view->live_summary && has_timings)
+        page_printf(view->page, "<h3>Calibration</h3>\n<p class=\"dim\">Routes that were learnt "
+                                "live may depart from these timings.</p>\n");
     if (has_timings)
         add_charts(view);
-    else
+    else if (!view->live_summary)
         page_printf(view->page, "<p class=\"note\">There are no timings to draw.</p>\n");
     page_printf(view->page, "<div class=\"tables\"><div>");
     draw_routes(view);

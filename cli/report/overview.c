@@ -2,20 +2,11 @@
  * variants serve, and how well. */
 #include "report/view.h"
 
-enum { MOST_SHARE_ROWS = 16, BAR_PIXELS = 60 };
+enum { MOST_SHARE_ROWS = 16 };
 
 static double percent_of(size_t part, size_t whole)
 {
     return 100 * (double)part / (double)whole;
-}
-
-static void add_bar(struct page *page, double percent, unsigned style)
-{
-    page_printf(
-        page,
-        "<td class=\"n\">%.1f%% <svg class=\"swatch s%u\" aria-hidden=\"true\" "
-        "width=\"%u\" height=\"10\"><rect class=\"bar\" width=\"%.1f\" height=\"10\"/></svg>",
-        percent, style, (unsigned)BAR_PIXELS, percent / 100 * BAR_PIXELS);
 }
 
 static bool decides(const struct view *view, size_t dim)
@@ -46,7 +37,7 @@ static void add_dims(const struct view *view, const size_t *order)
     size_t at = 0;
     for (; at < view->dims.count && decides(view, order[at]); at++) {
         page_printf(page, "\n<tr><td>%s", view->dims.dims[order[at]].name);
-        add_bar(page, total > 0 ? 100 * view->weights[order[at]] / total : 0, STYLE_FAINT);
+        page_share_cell(page, total > 0 ? 100 * view->weights[order[at]] / total : 0, STYLE_FAINT);
     }
     page_end_table(page, false);
     if (at == view->dims.count)
@@ -71,7 +62,7 @@ static void add_shares(const struct view *view)
         page_marker_swatch(page, style == STYLE_FAINT ? "disc" : chart_shape(style),
                            page_phrase(page, "marker s%u", style));
         page_printf(page, "%s", page_shorten(page, variant->name, NAME_COLUMNS));
-        add_bar(page, percent_of(variant->routed_count, view->timed_count), style);
+        page_share_cell(page, percent_of(variant->routed_count, view->timed_count), style);
         page_printf(page, "<td class=\"n\">%.1f%%",
                     percent_of(variant->fastest_count, view->timed_count));
     }
@@ -97,7 +88,7 @@ static void add_ratios(const struct view *view, size_t scored)
             count += ratio > (band ? bands[band - 1].most : 0) && ratio <= bands[band].most;
         }
         page_printf(view->page, "\n<tr><td>%s", bands[band].text);
-        add_bar(view->page, percent_of(count, scored), STYLE_FAINT);
+        page_share_cell(view->page, percent_of(count, scored), STYLE_FAINT);
     }
     page_end_table(view->page, false);
 }

@@ -93,6 +93,9 @@ static hwpick_status find_cores(const struct selection *selection,
     for (size_t i = 0; entry->params->flags & HWPICK_OP_BY_CORE && i < entry->series_count; i++)
         if (series_core(entry->series[i]))
             *cores |= 1u << series_core(entry->series[i]);
+    for (size_t i = 0; entry->params->flags & HWPICK_OP_BY_CORE && i < entry->live_count; i++)
+        if (series_core(entry->live[i]))
+            *cores |= 1u << series_core(entry->live[i]);
     const struct hwpick_routes *routes = NULL;
     hwpick_status status =
         is_here(selection, entry) ? hwpick_routes_create(selection->stored.op, &routes) : HWPICK_OK;

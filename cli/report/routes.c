@@ -8,7 +8,7 @@ static const char *extrapolation_text(const struct view *view, const struct hwpi
 {
     const struct hwpick_profile_series *series = view->variants[route->variant].series;
     const char *text = "";
-    if (!series || route->source != HWPICK_SOURCE_MEASURED)
+    if (!series || route->source != HWPICK_SOURCE_MEASURED || route->live)
         return text;
     for (size_t dim = 0; dim < view->routes->dim_count; dim++) {
         uint64_t least = UINT64_MAX, most = 0;
@@ -33,7 +33,7 @@ static void add_choice(const struct view *view, const struct hwpick_route *route
     page_printf(view->page, "<td>");
     page_area_swatch(view->page, view->variants[route->variant].style);
     page_printf(view->page, "%s<td>%s<td>%s", view->variants[route->variant].name,
-                hwpick_source_name(route->source), view_margin_text(view, route));
+                route_source_text(route), view_margin_text(view, route));
 }
 
 static void add_boxes(const struct view *view)
@@ -65,6 +65,7 @@ struct traffic {
     const struct hwpick_route *route;
     size_t index;
     size_t calls;
+    double live_share; /* Of the time. */
 };
 
 static int compare_addresses(const void *a, const void *b)
@@ -77,6 +78,8 @@ static int compare_addresses(const void *a, const void *b)
 static int compare_traffic(const void *a, const void *b)
 {
     const struct traffic *first = a, *second = b;
+    if (first->live_share != second->live_share)
+        return first->live_share > second->live_share ? -1 : 1;
     if (first->calls != second->calls)
         return first->calls > second->calls ? -1 : 1;
     return (first->index > second->index) - (first->index < second->index);
@@ -86,13 +89,19 @@ static void sort_by_traffic(const struct view *view, struct traffic *list)
 {
     size_t count = view->routes->route_count;
     for (size_t i = 0; i < count; i++)
-        list[i] = (struct traffic){view->routes->routes[i], i, 0};
+        list[i] = (struct traffic){view->routes->routes[i], i, 0, 0};
     qsort(list, count, sizeof *list, compare_addresses);
     for (size_t i = 0; i < view->timed_count; i++) {
         struct traffic *found = bsearch(&(struct traffic){.route = view->timed[i].route}, list,
                                         count, sizeof *list, compare_addresses);
         if (found)
             found->calls++;
+    }
+    for (size_t i = 0; i < view->live_count; i++) {
+        struct traffic *found = bsearch(&(struct traffic){.route = view->live[i].route}, list,
+                                        count, sizeof *list, compare_addresses);
+        if (found)
+            found->live_share += live_share(view, &view->live[i], LIVE_TIME);
     }
     qsort(list, count, sizeof *list, compare_traffic);
 }
@@ -106,14 +115,19 @@ static void add_busiest(const struct view *view)
         return;
     sort_by_traffic(view, list);
     bool is_folded = start_table(page, count, "route");
-    page_printf(page, "<th>calls<th class=\"n\">timed<th>variant<th>source<th>margin");
+    page_printf(page, "<th>calls<th class=\"n\">%s<th>variant<th>source<th>margin",
+                view->live_count ? "of the live time" : "timed");
     for (size_t i = 0; i < shown; i++) {
-        page_printf(page, "\n<tr><td class=\"long\">%s<td class=\"n\">%zu",
-                    list[i].route->calls_text, list[i].calls);
+        page_printf(page, "\n<tr><td class=\"long\">%s<td class=\"n\">%s",
+                    list[i].route->calls_text,
+                    view->live_count ? page_phrase(page, "%.1f%%", 100 * list[i].live_share)
+                                     : page_phrase(page, "%zu", list[i].calls));
         add_choice(view, list[i].route);
     }
     page_end_table(page, is_folded);
-    page_note_left_out(page, shown, count, "routes, those with the fewest timed calls",
+    page_note_left_out(page, shown, count,
+                       view->live_count ? "routes, those that took least time"
+                                        : "routes, those with the fewest timed calls",
                        "'hwpick explain' lists them all.");
 }
 

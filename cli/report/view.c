@@ -1,5 +1,7 @@
 #include "report/view.h"
 
+#include "common/call.h"
+
 #include <math.h>
 #include <string.h>
 
@@ -140,11 +142,17 @@ static void measure_extents(struct view *view)
     }
 }
 
+static bool serves_more(const struct view_variant *a, const struct view_variant *b)
+{
+    return a->routed_count != b->routed_count ? a->routed_count > b->routed_count
+                                              : a->routed_live_ns > b->routed_live_ns;
+}
+
 static void order_by_share(struct view *view)
 {
     for (unsigned i = 0; i < view->variant_count; i++) {
-        size_t at = i, count = view->variants[i].routed_count;
-        for (; at && count > view->variants[view->by_share[at - 1]].routed_count; at--)
+        size_t at = i;
+        for (; at && serves_more(&view->variants[i], &view->variants[view->by_share[at - 1]]); at--)
             view->by_share[at] = view->by_share[at - 1];
         view->by_share[at] = i;
     }
@@ -180,6 +188,7 @@ hwpick_status view_open(struct view *view, struct stored *stored,
         if (!view->is_here)
             judge_elsewhere(view, i);
     }
+    view_find_live(view);
     uint64_t calls = settings->calls.given ? settings->calls.value : params->expected_calls;
     hwpick_status status = view->is_here
                                ? open_here(view, stored)
@@ -191,6 +200,8 @@ hwpick_status view_open(struct view *view, struct stored *stored,
         status = view_compile_steps(view);
     if (status == HWPICK_OK)
         status = view_list_timed(view, calls);
+    if (status == HWPICK_OK)
+        status = view_list_live(view);
     if (status != HWPICK_OK)
         return status;
     measure_extents(view);
@@ -230,6 +241,19 @@ unsigned view_mark_style(const struct view *view, unsigned variant)
     return STYLE_FAINT;
 }
 
+const char *route_source_text(const struct hwpick_route *route)
+{
+    return route->live ? "live" : hwpick_source_name(route->source);
+}
+
+const char *view_value_text(const struct view *view, size_t dim, uint64_t value)
+{
+    const struct hwpick_dim *details = &view->dims.dims[dim];
+    return page_phrase(view->page, "%s",
+                       details->kind == HWPICK_DIM_SIZE ? hwpick__size_text(value).text
+                                                        : value_text(details, value).text);
+}
+
 const char *view_side_text(const struct view *view, const struct hwpick_route *route, size_t dim)
 {
     struct hwpick__number_text min = hwpick__size_text(route->min[dim]);
@@ -243,7 +267,7 @@ const char *view_side_text(const struct view *view, const struct hwpick_route *r
 const char *view_margin_text(const struct view *view, const struct hwpick_route *route)
 {
     if (route->runner_up == HWPICK_NO_VARIANT)
-        return "no rival measured";
+        return route->live ? "learnt from calls" : "no rival measured";
     const char *rival = view->variants[route->runner_up].name;
     if (route->tie)
         return page_phrase(view->page, "tie with %s", rival);
@@ -256,13 +280,13 @@ const char *view_route_text(const struct view *view, const struct hwpick_route *
 {
     const char *text = page_phrase(view->page, "%s:", view->variants[route->variant].name);
     if (route->condition || !view_is_plain(view))
-        return page_phrase(view->page, "%s %s, %s, for %s", text, hwpick_source_name(route->source),
+        return page_phrase(view->page, "%s %s, %s, for %s", text, route_source_text(route),
                            view_margin_text(view, route),
                            page_shorten(view->page, route->calls_text, TITLE_CALLS_COLUMNS));
     for (size_t dim = 0; dim < view->routes->dim_count; dim++)
         text = page_phrase(view->page, "%s %s %s,", text, view->routes->dims[dim],
                            view_side_text(view, route, dim));
-    return page_phrase(view->page, "%s %s, %s", text, hwpick_source_name(route->source),
+    return page_phrase(view->page, "%s %s, %s", text, route_source_text(route),
                        view_margin_text(view, route));
 }
 

@@ -18,6 +18,8 @@ struct view_variant {
     unsigned style;
     size_t routed_count; /* Of the timed calls. */
     size_t fastest_count;
+    const struct hwpick_profile_series *live; /* May be NULL. */
+    double routed_live_ns; /* What the live calls took that are now routed to it. */
 };
 
 struct step {
@@ -35,6 +37,16 @@ struct timed_call {
     double chosen_ns; /* 0: the route's variant was not timed there. */
     double best_ns;
     unsigned best;
+};
+
+/* A call that the program has made, or one that stands for those around it. */
+struct live_call {
+    const uint64_t *values;
+    const struct hwpick_route *route;
+    double calls, time_ns; /* In all, whichever variants served them. */
+    double routed_ns;      /* One call of the route's variant, */
+    double rival_ns;       /* and of the best other. 0: not timed there. */
+    unsigned rival;
 };
 
 /* Curves and maps have the first dimensions on their axes. */
@@ -59,6 +71,12 @@ struct view {
     size_t timed_count;
     double weights[HWPICK_MAX_DIMS];        /* How much each does to decide their variants. */
     unsigned by_share[HWPICK_MAX_VARIANTS]; /* The variants, those that serve most of them first. */
+
+    const struct hwpick_profile_series *live_summary; /* One of the variants' `live`, or NULL. */
+    bool has_older_live;
+    struct live_call *live; /* Those that took most time first. */
+    size_t live_count;
+    double live_calls, live_time_ns; /* Their sums. */
     struct hwpick__arena arena;
 };
 
@@ -71,6 +89,10 @@ void view_close(struct view *view);
 /* The kind of core that it was measured on, or HWPICK_CORE_AUTO. */
 hwpick_core_order series_core(const struct hwpick_profile_series *series);
 
+/* Its source's name, or "live". */
+const char *route_source_text(const struct hwpick_route *route);
+/* "4Ki", "f32" */
+const char *view_value_text(const struct view *view, size_t dim, uint64_t value);
 /* "4Ki to 65535", "64Ki and up" */
 const char *view_side_text(const struct view *view, const struct hwpick_route *route, size_t dim);
 /* "1.25x over scalar", "tie with scalar" */
@@ -105,6 +127,26 @@ hwpick_status view_compile_steps(struct view *view);
 const struct hwpick_route *view_route_of(const struct view *view, const uint64_t *call);
 hwpick_status view_list_timed(struct view *view, uint64_t expected_calls);
 
+/* traffic.c does too. */
+void view_find_live(struct view *view);
+hwpick_status view_list_live(struct view *view);
+
+enum live_measure { LIVE_CALLS, LIVE_TIME };
+
+static inline const char *live_noun(enum live_measure measure)
+{
+    return measure == LIVE_TIME ? "the time" : "the calls";
+}
+
+static inline const char *live_caption(enum live_measure measure)
+{
+    return measure == LIVE_TIME ? "Where their time goes" : "Where the calls fall";
+}
+
+/* These and the charts of live calls need at least one. A share is from 0 to 1. */
+double live_share(const struct view *view, const struct live_call *call, enum live_measure measure);
+struct axis live_axis(const struct view *view, size_t dim);
+
 enum { MOST_PATCHES = 1500 };
 
 /* Sizes that go to one route: all of those in a box, or those that a stripe of it stands for. */
@@ -131,12 +173,24 @@ struct patches *patches_create(const struct view *view, const struct chart *char
 struct box patch_box(const struct chart *chart, const struct patch *patch, double top,
                      double bottom);
 
+/* ranges.c: the patches along the first dimension, and then their names. */
+enum { STRIP_HEIGHT = 20 };
+void draw_ranges(const struct view *view, const struct chart *chart, const struct patches *patches);
+void label_ranges(const struct view *view, const struct chart *chart,
+                  const struct patches *patches);
+
 /* curves.c: time against the first dimension, with the others as in `dims`. */
 void draw_curves(const struct view *view, const uint64_t *dims, const char *caption);
 /* bars.c: the times of an operation with no dimension. */
 void draw_bars(const struct view *view);
 /* map.c: the winners in the first two dimensions, with any third as in `dims`. */
 void draw_map(const struct view *view, const uint64_t *dims, const char *caption);
+/* The same under the live calls, for two sizes. */
+void draw_live_map(const struct view *view, enum live_measure measure);
+/* histogram.c: the live calls along one size. */
+void draw_histogram(const struct view *view, enum live_measure measure);
+/* live.c: all that is said of them. It needs a `live_summary`. */
+void draw_live(const struct view *view);
 /* scatter.c and overview.c need timed calls. With one dimension, `second_dim` is ignored. */
 void draw_scatter(const struct view *view, size_t first_dim, size_t second_dim);
 void draw_overview(const struct view *view);
@@ -145,7 +199,7 @@ void draw_routes(const struct view *view);
 /* operation.c */
 /* Folds a long table away, and says whether it did. */
 bool start_table(struct page *page, size_t count, const char *noun);
-void draw_key(const struct view *view);
+void draw_key(const struct view *view, bool has_lines);
 void draw_operation(const struct view *view);
 
 #endif
