@@ -8,7 +8,7 @@ enum { MOST_HEAVY_ROWS = 20, MOST_SHARE_ROWS = 16 };
 #define LEAST_SAVING 0.005
 
 struct live_totals {
-    double calls, timed_calls, trials, time_ns, rules_time_ns;
+    double calls, timed_calls, trials, time_ns, rules_time_ns, trial_loss_ns;
 };
 
 static struct live_totals sum_tallies(const struct view *view)
@@ -23,6 +23,7 @@ static struct live_totals sum_tallies(const struct view *view)
         sum.trials += (double)live->trials;
         sum.time_ns += live->time_ns;
         sum.rules_time_ns += live->rules_time_ns;
+        sum.trial_loss_ns += live->trial_loss_ns;
     }
     return sum;
 }
@@ -64,8 +65,9 @@ static void add_totals(const struct view *view, struct live_totals sum)
         add_saving(page, sum);
     page_printf(page,
                 "</p>\n<p class=\"dim\">These are estimates from samples, over all runs up to %s. "
-                "Timed: %.0f. Trials among those: %.0f.%s</p>\n",
+                "Timed: %.0f. Trials among those: %.0f, which lost %s of that time.%s</p>\n",
                 page_date(page, view->live_summary->updated_unix_us), sum.timed_calls, sum.trials,
+                hwpick__duration_text(sum.trial_loss_ns).text,
                 view->has_older_live ? " Earlier runs under other conditions are left out." : "");
 }
 

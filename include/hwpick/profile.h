@@ -67,6 +67,7 @@ struct hwpick_profile_series {
     uint64_t calls, timed_calls, trials;
     double time_ns;       /* Of the calls that it served. */
     double rules_time_ns; /* What those would have taken by the hint and the rules alone. */
+    double trial_loss_ns; /* What its trials took beyond the routes' variants. */
 };
 
 /* An operation as it was declared when last measured. */

@@ -12,6 +12,7 @@ struct hwpick__live_tally {
     uint64_t calls, timed_calls, trials;
     uint64_t time_ns;
     uint64_t rules_time_ns; /* What those calls would have taken by the hint and the rules. */
+    uint64_t lost_ns;       /* What its trials lost. */
 };
 
 struct hwpick__learner;

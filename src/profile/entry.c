@@ -139,6 +139,7 @@ uint64_t hwpick__series_runs_digest(const struct hwpick__series *series)
         digest = hwpick__mix(hwpick__mix(digest, series->runs[i].id), tally->calls);
         digest = hwpick__mix(hwpick__mix(digest, tally->timed_calls), tally->trials);
         digest = hwpick__mix(hwpick__mix(digest, tally->time_ns), tally->rules_time_ns);
+        digest = hwpick__mix(digest, tally->lost_ns);
     }
     return digest;
 }

@@ -100,6 +100,7 @@ static const struct hwpick_profile_series *show_series(struct index_result *resu
         .trials = series->tally.trials,
         .time_ns = (double)series->tally.time_ns,
         .rules_time_ns = (double)series->tally.rules_time_ns,
+        .trial_loss_ns = (double)series->tally.lost_ns,
     };
     return shown;
 }

@@ -4,6 +4,7 @@
 #include "profile/declaration.h"
 #include "profile/device.h"
 #include "profile/kernel.h"
+#include "profile/live.h"
 #include "profile/reader.h"
 
 #include <stdio.h>
@@ -487,6 +488,32 @@ static hwpick_status read_lines(struct hwpick__reader *reader, uint64_t from, ui
     return reader->cursor.status != HWPICK_OK ? reader->cursor.status : end_unknown(reader);
 }
 
+/* Only a file that was put together by hand has summaries left to unite. */
+static hwpick_status unite_read_summaries(struct hwpick__entry *entry)
+{
+    enum { MOST_SUMMARIES = 64 };
+    size_t count = 0;
+    for (const struct hwpick__series *first = entry->series; first;
+         first = hwpick__summary_next(first))
+        count++;
+    if (count > MOST_SUMMARIES)
+        return HWPICK__FAIL(HWPICK_ERR_DAMAGED, "'%s' has more live summaries than the limit of %d",
+                            entry->declaration.name, MOST_SUMMARIES);
+    return count > 1 ? hwpick__entry_unite(entry) : HWPICK_OK;
+}
+
+static hwpick_status settle_read_entries(struct hwpick__entry **list)
+{
+    for (struct hwpick__entry *entry = *list; entry; entry = entry->next)
+        hwpick__extras_settle(&entry->extras,
+                              entry->device ? entry->device->updated_us : entry->updated_us);
+    *list = hwpick__entries_sort(*list);
+    hwpick_status status = HWPICK_OK;
+    for (struct hwpick__entry *entry = *list; entry && status == HWPICK_OK; entry = entry->next)
+        status = entry->live ? unite_read_summaries(entry) : HWPICK_OK;
+    return status;
+}
+
 static hwpick_status finish_reading(struct hwpick__reader *reader, hwpick_status status)
 {
     hwpick__reader_release_op(reader);
@@ -507,13 +534,10 @@ static hwpick_status finish_reading(struct hwpick__reader *reader, hwpick_status
     }
     if (status == HWPICK_OK && reader->request.carries)
         status = hwpick__reader_read_twins(reader);
-    if (status == HWPICK_OK) {
-        for (struct hwpick__entry *entry = out->entries; entry; entry = entry->next)
-            hwpick__extras_settle(&entry->extras,
-                                  entry->device ? entry->device->updated_us : entry->updated_us);
-        out->entries = hwpick__entries_sort(out->entries);
+    if (status == HWPICK_OK)
+        status = settle_read_entries(&out->entries);
+    if (status == HWPICK_OK)
         return HWPICK_OK;
-    }
     hwpick__entries_destroy(out->entries);
     *out = (struct hwpick__profile){0};
     const struct hwpick__profile_source *source = reader->cursor.source;

@@ -123,19 +123,19 @@ hwpick_status hwpick__read_at(struct hwpick__reader *reader, struct hwpick__span
 hwpick_status hwpick__read_run(struct hwpick__reader *reader, struct hwpick__span rest)
 {
     struct hwpick__series *series = reader->draft.series;
-    uint64_t numbers[6];
+    uint64_t numbers[7];
     size_t count, runs = series->run_count;
     hwpick_status status = hwpick__take_numbers(&rest, numbers, HWPICK__COUNT(numbers), &count);
     if (status != HWPICK_OK)
         return status;
     if (!series->is_live || count != HWPICK__COUNT(numbers))
-        return HWPICK__FAIL(HWPICK_ERR_DAMAGED, "'run' has 6 numbers, and follows a 'live' line");
+        return HWPICK__FAIL(HWPICK_ERR_DAMAGED, "'run' has 7 numbers, and follows a 'live' line");
     if (runs == HWPICK__MOST_RUNS || (runs && series->runs[runs - 1].id >= numbers[0]))
         return HWPICK__FAIL(HWPICK_ERR_DAMAGED, "runs are out of order, or too many");
     if (!hwpick__reserve(&series->runs, &reader->run_capacity, runs + 1, sizeof *series->runs))
         return HWPICK_ERR_NO_MEMORY;
     series->runs[series->run_count++] = (struct hwpick__run){
-        numbers[0], {numbers[1], numbers[2], numbers[3], numbers[4], numbers[5]}};
+        numbers[0], {numbers[1], numbers[2], numbers[3], numbers[4], numbers[5], numbers[6]}};
     return rest.len ? hwpick__reader_end_line(reader, "run", rest, &series->extras,
                                               hwpick__line_place("run", NULL, numbers[0]))
                     : HWPICK_OK;

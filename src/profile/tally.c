@@ -17,6 +17,7 @@ static void add_tally(struct hwpick__live_tally *sum, const struct hwpick__live_
     add_figure(&sum->trials, part->trials);
     add_figure(&sum->time_ns, part->time_ns);
     add_figure(&sum->rules_time_ns, part->rules_time_ns);
+    add_figure(&sum->lost_ns, part->lost_ns);
 }
 
 void hwpick__tally_sum(struct hwpick__series *series)
@@ -29,7 +30,8 @@ void hwpick__tally_sum(struct hwpick__series *series)
 bool hwpick__tally_covers(const struct hwpick__live_tally *a, const struct hwpick__live_tally *b)
 {
     return a->calls >= b->calls && a->timed_calls >= b->timed_calls && a->trials >= b->trials &&
-           a->time_ns >= b->time_ns && a->rules_time_ns >= b->rules_time_ns;
+           a->time_ns >= b->time_ns && a->rules_time_ns >= b->rules_time_ns &&
+           a->lost_ns >= b->lost_ns;
 }
 
 static int compare_tallies(const struct hwpick__live_tally *a, const struct hwpick__live_tally *b)
@@ -38,7 +40,8 @@ static int compare_tallies(const struct hwpick__live_tally *a, const struct hwpi
     order = hwpick__then(order, hwpick__order_of(a->timed_calls, b->timed_calls));
     order = hwpick__then(order, hwpick__order_of(a->trials, b->trials));
     order = hwpick__then(order, hwpick__order_of(a->time_ns, b->time_ns));
-    return hwpick__then(order, hwpick__order_of(a->rules_time_ns, b->rules_time_ns));
+    order = hwpick__then(order, hwpick__order_of(a->rules_time_ns, b->rules_time_ns));
+    return hwpick__then(order, hwpick__order_of(a->lost_ns, b->lost_ns));
 }
 
 static int compare_run_ids(const void *a, const void *b)
@@ -87,6 +90,7 @@ bool hwpick__tally_divide(struct hwpick__series *series, const struct hwpick__se
         added.trials -= earlier->tally.trials;
         added.time_ns -= earlier->tally.time_ns;
         added.rules_time_ns -= earlier->tally.rules_time_ns;
+        added.lost_ns -= earlier->tally.lost_ns;
     }
     if (hwpick__tally_covers(&(struct hwpick__live_tally){0}, &added))
         return true;

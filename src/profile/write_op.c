@@ -56,7 +56,8 @@ static void write_run(const struct hwpick__run *run, struct hwpick__pen *pen)
 {
     const struct hwpick__live_tally *tally = &run->tally;
     const uint64_t numbers[] = {run->id,       tally->calls,   tally->timed_calls,
-                                tally->trials, tally->time_ns, tally->rules_time_ns};
+                                tally->trials, tally->time_ns, tally->rules_time_ns,
+                                tally->lost_ns};
     write_call_values(pen->out->text, "  run", numbers, HWPICK__COUNT(numbers));
     hwpick__pen_end_line(pen, pen->extra_count ? hwpick__line_place("run", NULL, run->id) : 0);
 }

@@ -4,6 +4,7 @@ import functools
 import html.parser
 import json
 import pathlib
+from collections.abc import Callable
 
 from conftest import hwpick
 from routing import PROFILE
@@ -49,10 +50,37 @@ def operation(name, costs, fields="dims=bytes", more="", **how):
     return "".join(lines) + more
 
 
-def write_profile(*operations, machines=None, path=PROFILE):
+def learnt(
+    name: str, dims: str, costs: dict[str, Callable[..., float]], traffic: dict[tuple, int]
+) -> str:
+    """For version 2. `traffic` counts the program's calls. The fastest variant has served them,
+    but for ten trials of each other, and the rules give the first."""
+    lines = [f"op {quoted(name)} dims={quoted(dims)} live=1 updated_us=7"]
+    lines += [f"variant {quoted(each)}" for each in costs]
+    first = next(iter(costs))
+    for variant, cost in costs.items():
+        points, tally = [], [0.0] * 6
+        for call in sorted(traffic, key=lambda call: call[::-1]):
+            best = min(each(*call) for each in costs.values())
+            is_trial = cost(*call) > best
+            calls = 10 if is_trial else traffic[call]
+            marks = 2 if variant == first else 0
+            points.append(
+                f"at {' '.join(map(str, call))} {round(cost(*call) * 1000)} 20 10 {calls} {marks}"
+            )
+            times = cost(*call), costs[first](*call), cost(*call) - best
+            part = [calls, 10, 10 * is_trial, *(calls * time for time in times)]
+            tally = [a + b for a, b in zip(tally, part)]
+        lines.append(f"live {quoted(variant)} summary=1 updated_us=7")
+        lines += ["run 1 " + " ".join(str(round(figure)) for figure in tally), *points]
+    return "\n".join(lines) + "\n"
+
+
+def write_profile(*operations, machines=None, path=PROFILE, version=1):
     sections = [f"machine {each}\n" + "".join(operations) for each in machines or [this_machine()]]
     path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_text("hwpick-profile 1\n" + "".join(sections) + "end\n", encoding="utf-8")
+    text = f"hwpick-profile {version}\n" + "".join(sections) + "end\n"
+    path.write_text(text, encoding="utf-8")
 
 
 def staircase(names):
@@ -101,6 +129,18 @@ FLAWED = operation(
     },
     more=series("old", lambda size: 9 + size / 9, facts="fact cpu.threads value=9999")
     + 'verdict wrong rejected="its output differs at 64" updated_us=6\n',
+)
+LIVE_LINES = learnt(
+    "sum",
+    "bytes",
+    {"scalar": lambda size: 10 + size, "vector": lambda size: 500 + size / 4},
+    {(16,): 900_000, (64,): 90_000, (4096,): 9000, (65536,): 1000},
+)
+LIVE_PLANE = learnt(
+    "grid",
+    "m,n",
+    {"rows": lambda m, n: 10 + m * n, "tiles": lambda m, n: 3000 + m * n / 10},
+    {(m, n): 10**7 // (m + n) for m in SIZES[1:6] for n in SIZES[:5]},
 )
 
 

@@ -12,10 +12,12 @@ from reporting import (
     FLAWED,
     HOSTILE,
     LINES,
+    LIVE_PLANE,
     PLANE,
     POINT,
     SLANTED,
     STRIPED,
+    learnt,
     operation,
     report,
     staircase,
@@ -77,6 +79,9 @@ def write_awkward_page():
         operation("ranked", {name: lambda: 5 for name in HOSTILE + long_names}, "", points=[()]),
         operation("once", {"only": lambda size: 7}, points=[(1000,)]),
         operation("extremes", extremes, points=[(0,), (2**64 - 1,)]),
+        LIVE_PLANE,
+        learnt("<i>live", "n" * 60, staircase(HOSTILE), {(size,): 99 for size in (0, 999, 2**40)}),
+        version=2,
     )
     categories = ["<s>&amp;", "漢字" * 30, *long_names]
     rows = [

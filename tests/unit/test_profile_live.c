@@ -43,6 +43,7 @@ static struct hwpick__series *learnt_series(const struct rig *rig, unsigned vari
     if (live_of(rig, variant))
         series->tally = live_of(rig, variant)->tally;
     series->tally.calls += 10 * learnt.count;
+    series->tally.lost_ns += learnt.count;
     series->tally.time_ns += 10 * learnt.count * learnt.time_ps / 1000;
     for (uint64_t i = 0; i < learnt.count; i++) {
         struct hwpick__point point = {.dims = {learnt.first + i},
@@ -119,6 +120,7 @@ static void assert_stored(const char *path, size_t points, uint64_t calls)
         assert_non_null(live_of(&rig, variant));
         assert_int_equal(live_of(&rig, variant)->points.count, points);
         assert_int_equal(live_of(&rig, variant)->tally.calls, calls);
+        assert_int_equal(live_of(&rig, variant)->tally.lost_ns, calls / 10);
     }
     assert_false(hwpick__store_has_unsaved_tree(&rig.op->router->store, &rig.op->declaration));
     rig_close(&rig);
@@ -148,7 +150,7 @@ static void a_summary_and_its_tree_come_back_and_count_as_no_timings(void **stat
     run_once("p", (struct learnt){.first = 5, .count = 3, .time_ps = 2000});
     const char *text = read_file("p");
     assert_contains(text, " live=1 ");
-    assert_contains(text, " 30 0 0 60 0\n  at 5 8000 0 8 10 2\n");
+    assert_contains(text, " 30 0 0 60 0 3\n  at 5 8000 0 8 10 2\n");
     assert_contains(text, "  order -\n  upto 0 777\n  pick 01\n  pick -\n");
     assert_string_equal(rewritten(text), text);
     assert_no_damage_crashes(text);
@@ -329,6 +331,19 @@ static void a_merge_is_the_same_in_any_order_and_keeps_the_heaviest_calls(void *
     assert_stored("staged", HWPICK__MOST_SAVED_CALLS, 15000);
 }
 
+static void sections_pasted_together_read_as_their_merge(void **state)
+{
+    (void)state;
+    run_once("x", (struct learnt){.first = 1, .count = 2, .time_ps = 3000});
+    run_once("y", (struct learnt){.first = 2, .count = 2, .time_ps = 1000});
+    write_file("p", replaced(read_file("x"), "\nend\n", strstr(read_file("y"), "\nmachine ")));
+    struct rig rig;
+    open_at(&rig, "p");
+    assert_int_equal(live_of(&rig, B)->points.count, 3);
+    assert_int_equal(live_of(&rig, B)->tally.calls, 40);
+    rig_close(&rig);
+}
+
 static void the_index_lists_live_series_beside_the_others(void **state)
 {
     (void)state;
@@ -360,8 +375,8 @@ static void misplaced_live_records_are_damage(void **state)
         {"\n live a", "\n series a", "'series' belongs to an 'op' without live=1"},
         {" 8 10 2\n", " 8\n", "'at' has 4 numbers, not 6"},
         {" 8 10 2\n", " 8 10 65536\n", "16 bits of marks"},
-        {"\n  at 5 8000", "\n  run 0 1 1 1 1 1\n  at 5 8000", "runs are out of order"},
-        {"\n  at 5 8000", "\n  run 0 1\n  at 5 8000", "'run' has 6 numbers"},
+        {"\n  at 5 8000", "\n  run 0 1 1 1 1 1 1\n  at 5 8000", "runs are out of order"},
+        {"\n  at 5 8000", "\n  run 0 1\n  at 5 8000", "'run' has 7 numbers"},
     };
     for (size_t i = 0; i < sizeof edits / sizeof *edits; i++)
         assert_fails(parse_profile(replaced(read_file("p"), edits[i][0], edits[i][1])),
@@ -404,6 +419,7 @@ int main(void)
         scratch_test(workers_that_save_to_one_file_lose_no_calls_and_count_none_twice),
         scratch_test(a_run_replaces_what_it_continues_and_its_tally_stays_small),
         scratch_test(a_merge_is_the_same_in_any_order_and_keeps_the_heaviest_calls),
+        scratch_test(sections_pasted_together_read_as_their_merge),
         scratch_test(the_index_lists_live_series_beside_the_others),
         scratch_test(misplaced_live_records_are_damage),
         scratch_test(running_out_of_memory_is_a_status),
