@@ -32,9 +32,12 @@ static struct live_totals sum_tallies(const struct view *view)
 static const char *rough_count(struct page *page, double count)
 {
     static const char *const words[] = {" million", " billion", " trillion"};
+    if (count < 1000)
+        return page_phrase(page, "%.0f", count);
     if (count < 999500) {
-        double unit = count < 1000 ? 1 : pow(10, floor(log10(count)) - 2);
-        return page_phrase(page, "%.0f", round(count / unit) * unit);
+        double unit = pow(10, floor(log10(count)) - 2);
+        unsigned rounded = (unsigned)(round(count / unit) * unit);
+        return page_phrase(page, "%u,%03u", rounded / 1000, rounded % 1000);
     }
     size_t scale = 0;
     for (count /= 1e6; count >= 999.5 && scale + 1 < HWPICK__COUNT(words); scale++)

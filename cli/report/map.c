@@ -172,14 +172,18 @@ static void start_map(struct map *map, const char *caption)
     draw_patches(map);
 }
 
-/* `note` may be NULL. */
-static void end_map(const struct map *map, const char *note)
+static void label_regions(const struct map *map)
 {
     const struct view *view = map->view;
-    struct page *page = view->page;
     for (unsigned i = 0; i < view->variant_count; i++)
         if (view->variants[i].is_chosen)
             chart_label_box(&map->chart, find_room(map, i), view->variants[i].name);
+}
+
+/* `note` may be NULL. */
+static void end_map(const struct map *map, const char *note)
+{
+    struct page *page = map->view->page;
     chart_end(&map->chart);
     if (note)
         page_printf(page, "<p class=\"dim\">%s</p>\n", note);
@@ -226,6 +230,7 @@ void draw_map(const struct view *view, const uint64_t *dims, const char *caption
     bool slants = has_slanting_border(map);
     if (slants)
         draw_routed_calls(map);
+    label_regions(map);
     end_map(map, slants ? "A mark is a timed call, as the variant that it is routed to. Its region "
                           "may be too thin to shade."
                         : NULL);
@@ -249,7 +254,7 @@ static void draw_bubbles(const struct map *map, enum live_measure measure)
         chart_draw_circle(chart, page_phrase(view->page, "bubble s%u", variant->style),
                           chart_x(chart, size_place(call->values[0])),
                           chart_y(chart, size_place(call->values[1])),
-                          fmax(pixels * sqrt(share), 1.5),
+                          fmax(pixels * sqrt(share), 2),
                           page_phrase(view->page, "%s: %.2f%% of %s, routed to %s",
                                       call_text(&view->dims, call->values).text, 100 * share,
                                       live_noun(measure), variant->name));
@@ -265,6 +270,7 @@ void draw_live_map(const struct view *view, enum live_measure measure)
     start_map(map, page_phrase(view->page, "%s, by %s and %s", live_caption(measure),
                                map->chart.x.title, map->chart.y.title));
     chart_draw_axes(&map->chart);
+    label_regions(map);
     draw_bubbles(map, measure);
     end_map(map, NULL);
     map_destroy(map);

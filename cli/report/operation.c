@@ -212,10 +212,11 @@ static void add_variants(const struct view *view)
     for (size_t i = 0; i < view->variant_count; i++) {
         const struct view_variant *variant = &view->variants[i];
         const struct hwpick_profile_series *series = variant->series;
+        const struct hwpick_profile_series *counted = series ? series : variant->live;
         page_printf(page, "\n<tr><td>%s", variant->name);
         add_standing(page, variant);
         page_printf(
-            page, "<td class=\"n\">%zu<td class=\"n\">%s<td>%s", series ? series->point_count : 0,
+            page, "<td class=\"n\">%zu<td class=\"n\">%s<td>%s", counted ? counted->point_count : 0,
             series && series->setup_ns > 0 ? hwpick__duration_text(series->setup_ns).text : "-",
             variant->reason ? variant->reason : "");
         if (variant->failure)

@@ -267,7 +267,7 @@ const char *view_side_text(const struct view *view, const struct hwpick_route *r
 const char *view_margin_text(const struct view *view, const struct hwpick_route *route)
 {
     if (route->runner_up == HWPICK_NO_VARIANT)
-        return route->live ? "learnt from calls" : "no rival measured";
+        return view->live_summary ? "no rival calibrated" : "no rival measured";
     const char *rival = view->variants[route->runner_up].name;
     if (route->tie)
         return page_phrase(view->page, "tie with %s", rival);

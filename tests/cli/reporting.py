@@ -54,10 +54,10 @@ def learnt(
     name: str, dims: str, costs: dict[str, Callable[..., float]], traffic: dict[tuple, int]
 ) -> str:
     """For version 2. `traffic` counts the program's calls. The fastest variant has served them,
-    but for ten trials of each other, and the rules give the first."""
-    lines = [f"op {quoted(name)} dims={quoted(dims)} live=1 updated_us=7"]
-    lines += [f"variant {quoted(each)}" for each in costs]
+    but for ten trials of each other, and the hint is the first."""
     first = next(iter(costs))
+    lines = [f"op {quoted(name)} dims={quoted(dims)} hint={quoted(first)} live=1 updated_us=7"]
+    lines += [f"variant {quoted(each)}" for each in costs]
     for variant, cost in costs.items():
         points, tally = [], [0.0] * 6
         for call in sorted(traffic, key=lambda call: call[::-1]):
