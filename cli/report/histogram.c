@@ -45,14 +45,14 @@ static void draw_bin(const struct histogram *histogram, size_t index)
     const struct view *view = histogram->view;
     const struct chart *chart = &histogram->chart;
     struct bin bin = fill_bin(histogram, index);
-    if (!bin.percent)
+    if (bin.percent == 0)
         return;
     const char *sizes = page_phrase(view->page, "%s%s%s", hwpick__size_text(bin.least).text,
                                     bin.least < bin.most ? " to " : "",
                                     bin.least < bin.most ? hwpick__size_text(bin.most).text : "");
     double left = ((double)index + 0.08) * 100 / BINS, below = 0;
     for (size_t i = 0; i < view->variant_count; i++) {
-        if (!bin.percents[i])
+        if (bin.percents[i] == 0)
             continue;
         struct box box = {left, left + 0.84 * 100 / BINS, chart_y(chart, below + bin.percents[i]),
                           chart_y(chart, below)};

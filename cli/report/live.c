@@ -105,8 +105,8 @@ static void add_heavy_row(const struct view *view, const struct live_call *call)
     page_area_swatch(page, variant->style);
     page_printf(page, "%s<td>%s<td class=\"n\">%s<td class=\"whole\">",
                 page_shorten(page, variant->name, NAME_COLUMNS), route_source_text(call->route),
-                call->routed_ns ? hwpick__duration_text(call->routed_ns).text : "-");
-    if (call->rival_ns)
+                call->routed_ns > 0 ? hwpick__duration_text(call->routed_ns).text : "-");
+    if (call->rival_ns > 0)
         page_printf(page, "%s, %s",
                     page_shorten(page, view->variants[call->rival].name, NAME_COLUMNS),
                     hwpick__duration_text(call->rival_ns).text);
@@ -177,7 +177,7 @@ void draw_live(const struct view *view)
     bool has_figures = count_sizes(view) == 1 || count_sizes(view) == 2;
     page_printf(view->page, "<h3>Live calls</h3>\n");
     add_totals(view, sum);
-    if (sum.calls)
+    if (sum.calls > 0)
         add_tallies(view, sum);
     if (view->live_count && has_figures)
         add_figures(view);

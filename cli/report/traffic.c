@@ -55,7 +55,7 @@ static void add_live_sample(struct live_call *call, struct live_sample sample)
     call->time_ns += (double)sample.point->calls * sample.point->time_ns;
     if (sample.variant == call->route->variant) {
         call->routed_ns = sample.point->time_ns;
-    } else if (!call->rival_ns || sample.point->time_ns < call->rival_ns) {
+    } else if (call->rival_ns == 0 || sample.point->time_ns < call->rival_ns) {
         call->rival_ns = sample.point->time_ns;
         call->rival = sample.variant;
     }
@@ -68,7 +68,7 @@ static void add_live_calls(struct view *view, const struct live_sample *samples,
         struct live_call call = {.values = values, .route = view_route_of(view, values)};
         for (; at < count && compare_from(values, samples[at].point->sizes, 0) == 0; at++)
             add_live_sample(&call, samples[at]);
-        if (!call.calls)
+        if (call.calls == 0)
             continue;
         view->live[view->live_count++] = call;
         view->live_calls += call.calls;

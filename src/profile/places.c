@@ -59,7 +59,8 @@ struct hwpick__place *hwpick__places_add(struct hwpick__places *places,
                                     .app = place_digest(key->app),
                                     .configuration = place_digest(key->declaration.configuration),
                                     .build = build,
-                                    .version = key->declaration.version};
+                                    .version = key->declaration.version,
+                                    .is_live = key->live};
     chain_place(places, places->count++);
     return place;
 }

@@ -11,6 +11,7 @@ struct hwpick__place {
     uint32_t offset, bytes;
     uint32_t held_at; /* One more than its offset in `held`. 0: it is only in the file. */
     uint32_t next;    /* One more than the index of the next in its bucket. */
+    bool is_live;
     bool is_read;
 };
 

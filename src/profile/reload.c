@@ -84,6 +84,17 @@ static void take_reloaded(struct hwpick__store *store, struct hwpick__entry *ent
         hwpick__store_take(store, &store->loaded, hwpick__entries_sort(entries));
 }
 
+/* Of other builds' summaries only the latest is used, so a start need not parse the rest. */
+static bool has_summary(const struct hwpick__store *store, const struct hwpick_op_params *op)
+{
+    for (struct hwpick__store_cursor at = {0}; hwpick__store_next(store, op->name, &at);)
+        if (at.entry->live && at.list == HWPICK__LOADED &&
+            at.entry->declaration.version == op->version &&
+            hwpick__compare_strings(at.entry->declaration.configuration, op->configuration) == 0)
+            return true;
+    return false;
+}
+
 static struct hwpick__place *next_to_recall(const struct hwpick__store *store,
                                             const struct hwpick_op_params *op,
                                             const struct hwpick__build *build,
@@ -110,7 +121,10 @@ hwpick_status hwpick__store_recall(struct hwpick__store *store, const struct hwp
     struct hwpick__entry *entries = NULL;
     hwpick_status status = HWPICK_OK;
     struct hwpick__place *place = NULL;
+    bool skips_live = !build && has_summary(store, op);
     while (status == HWPICK_OK && (place = next_to_recall(store, op, build, place))) {
+        if (place->is_live && place->build && skips_live)
+            continue;
         if (!place->held_at && file.fd == -1)
             status = hwpick__file_open(&file, hwpick__path_now(&store->path));
         struct hwpick__profile_source source = hwpick__profile_in_file(&file);

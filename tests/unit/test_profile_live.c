@@ -231,6 +231,29 @@ static void rebuilds_that_only_learn_keep_the_calibration_and_a_bounded_file(voi
     rig_close(&rig);
 }
 
+static void a_start_reads_its_own_builds_summary_and_the_latest_and_no_other(void **state)
+{
+    (void)state;
+    for (unsigned i = 0; i < 4; i++) {
+        run_once("p", (struct learnt){.first = 1, .count = 1 + i, .time_ps = 2000});
+        rebuild(i);
+    }
+    struct rig rig;
+    open_at(&rig, "p");
+    assert_int_equal(live_of(&rig, B)->points.count, 4);
+    assert_null(rig.op->router->store.loaded->next);
+    rig_close(&rig);
+
+    struct hwpick__modules *modules = NULL;
+    assert_ok(hwpick__modules_update(&modules));
+    edit("p", "0000000000000001", modules->text);
+    hwpick__modules_hold(&modules, NULL);
+    open_at(&rig, "p");
+    assert_int_equal(live_of(&rig, B)->points.count, 2);
+    assert_false(rig.op->variants[B].match.live_of_other_build);
+    rig_close(&rig);
+}
+
 static void shipped_summaries_serve_until_the_file_has_one(void **state)
 {
     (void)state;
@@ -414,6 +437,7 @@ int main(void)
         scratch_test(a_summary_and_its_tree_come_back_and_count_as_no_timings),
         scratch_test(an_empty_tree_is_stored_and_comes_back_empty),
         scratch_test(rebuilds_that_only_learn_keep_the_calibration_and_a_bounded_file),
+        scratch_test(a_start_reads_its_own_builds_summary_and_the_latest_and_no_other),
         scratch_test(shipped_summaries_serve_until_the_file_has_one),
         scratch_test(summaries_of_other_conditions_stay_apart_and_are_never_mixed),
         scratch_test(workers_that_save_to_one_file_lose_no_calls_and_count_none_twice),
