@@ -31,7 +31,7 @@ list(APPEND seldom_run
      route/elsewhere.c route/roster.c route/override.c route/routes.c route/table.c route/twin.c
      calibrate/check.c calibrate/import.c calibrate/passes.c calibrate/result.c calibrate/series.c
      calibrate/death.c calibrate/edges.c calibrate/fault.c calibrate/input.c calibrate/need.c
-     calibrate/resume.c calibrate/retry.c route/explain_notes.c calibrate/verdict.c route/evidence.c profile/box.c
+     calibrate/resume.c calibrate/retry.c route/explain_notes.c route/explain_live.c calibrate/verdict.c route/evidence.c profile/box.c
      calibrate/session.c calibrate/space.c tune/axis.c tune/finals.c tune/tuner.c)
 if(HWPICK_UNITY_BUILD AND NOT WIN32) # The macros of <windows.h> would reach other files.
     set_target_properties(hwpick_objects PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 40)

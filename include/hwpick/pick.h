@@ -130,14 +130,14 @@ static HWPICK_PRIVATE_INLINE size_t hwpick_private_plane(const void *op, uint64_
 #endif
 
 /* For an operation of one dimension, or of none (pass 0). `op` must not be NULL. */
-static inline unsigned hwpick_pick(const hwpick_op *op, uint64_t x)
+static HWPICK_PRIVATE_INLINE unsigned hwpick_pick(const hwpick_op *op, uint64_t x)
 {
     size_t variant = hwpick_private_line(op, x);
     return HWPICK_PRIVATE_RARELY(variant > 255) ? hwpick_private_pick1(op, x) : (unsigned)variant;
 }
 
 /* For an operation of two dimensions. `op` must not be NULL. */
-static inline unsigned hwpick_pick2(const hwpick_op *op, uint64_t x, uint64_t y)
+static HWPICK_PRIVATE_INLINE unsigned hwpick_pick2(const hwpick_op *op, uint64_t x, uint64_t y)
 {
     size_t variant = hwpick_private_plane(op, x, y);
     return HWPICK_PRIVATE_RARELY(variant > 255) ? hwpick_private_pick2(op, x, y)

@@ -4,6 +4,13 @@
 
 #include <stdint.h>
 
+/* A context's clock, which may be its program's. */
+struct hwpick__timer {
+    uint64_t (*now_ns)(void *user);
+    void (*sleep_ns)(void *user, uint64_t duration_ns);
+    void *user;
+};
+
 /* Monotonic. */
 uint64_t hwpick__now_ns(void);
 /* Cheaper, and a few milliseconds behind at most. */

@@ -23,6 +23,9 @@ hwpick_status hwpick__dims_parse(struct hwpick__arena *arena, const char *text,
 /* Refuses a category's index that is out of range, and a real that is not finite. */
 hwpick_status hwpick__dims_check(const struct hwpick__dims *dims, const uint64_t *call);
 
+/* The same with no message. */
+bool hwpick__dims_hold(const struct hwpick__dims *dims, const uint64_t *call);
+
 /* "64Ki", "0.02", or a category's name in any letter case. The message names the dimension. */
 hwpick_status hwpick__dim_parse(const struct hwpick_dim *dim, struct hwpick__span text,
                                 uint64_t *out);

@@ -15,6 +15,8 @@ void hwpick__mutex_init(struct hwpick__mutex *mutex);
 void hwpick__mutex_destroy(struct hwpick__mutex *mutex);
 void hwpick__mutex_lock(struct hwpick__mutex *mutex);
 void hwpick__mutex_unlock(struct hwpick__mutex *mutex);
+bool hwpick__mutex_borrow(struct hwpick__mutex *mutex);
+#define hwpick__mutex_give_back hwpick__mutex_unlock
 
 static inline bool hwpick__mutex_lock_to_free(struct hwpick__mutex *mutex)
 {
@@ -24,43 +26,30 @@ static inline bool hwpick__mutex_lock_to_free(struct hwpick__mutex *mutex)
 
 #else
 
+#include "base/atomic.h"
+
 #include <pthread.h>
 #include <unistd.h>
 
 struct hwpick__mutex {
     pthread_mutex_t handle;
     pid_t creator;
+    HWPICK__ATOMIC(uint32_t) borrower; /* A process's id, or 0. */
 };
 
-static inline void hwpick__mutex_init(struct hwpick__mutex *mutex)
-{
-    *mutex = (struct hwpick__mutex){PTHREAD_MUTEX_INITIALIZER, getpid()};
-}
+void hwpick__mutex_init(struct hwpick__mutex *mutex);
+void hwpick__mutex_destroy(struct hwpick__mutex *mutex);
+void hwpick__mutex_lock(struct hwpick__mutex *mutex);
+void hwpick__mutex_unlock(struct hwpick__mutex *mutex);
 
-static inline void hwpick__mutex_destroy(struct hwpick__mutex *mutex)
-{
-    pthread_mutex_destroy(&mutex->handle);
-}
-
-static inline void hwpick__mutex_lock(struct hwpick__mutex *mutex)
-{
-    pthread_mutex_lock(&mutex->handle);
-}
-
-static inline void hwpick__mutex_unlock(struct hwpick__mutex *mutex)
-{
-    pthread_mutex_unlock(&mutex->handle);
-}
+/* Takes it if it is free, for a caller whose changes are sound at every step. A child that is
+ * forked meanwhile finds it free, since its program cannot have known that it was held. */
+bool hwpick__mutex_borrow(struct hwpick__mutex *mutex);
+void hwpick__mutex_give_back(struct hwpick__mutex *mutex);
 
 /* A forked child runs its parent's destructors at exit, though the thread that held the lock may be
  * gone and its change half made. Then this gives false, and the caller frees nothing. */
-static inline bool hwpick__mutex_lock_to_free(struct hwpick__mutex *mutex)
-{
-    if (getpid() != mutex->creator)
-        return pthread_mutex_trylock(&mutex->handle) == 0;
-    hwpick__mutex_lock(mutex);
-    return true;
-}
+bool hwpick__mutex_lock_to_free(struct hwpick__mutex *mutex);
 
 #endif
 

@@ -171,6 +171,11 @@ void hwpick__mutex_lock(struct hwpick__mutex *mutex)
     AcquireSRWLockExclusive((SRWLOCK *)mutex);
 }
 
+bool hwpick__mutex_borrow(struct hwpick__mutex *mutex)
+{
+    return TryAcquireSRWLockExclusive((SRWLOCK *)mutex);
+}
+
 void hwpick__mutex_unlock(struct hwpick__mutex *mutex)
 {
     ReleaseSRWLockExclusive((SRWLOCK *)mutex);

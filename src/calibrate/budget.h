@@ -2,14 +2,10 @@
 #ifndef HWPICK_CALIBRATE_BUDGET_H
 #define HWPICK_CALIBRATE_BUDGET_H
 
+#include "base/clock.h"
+
 #include <stdbool.h>
 #include <stdint.h>
-
-struct hwpick__timer {
-    uint64_t (*now_ns)(void *user);
-    void (*sleep_ns)(void *user, uint64_t duration_ns);
-    void *user;
-};
 
 struct hwpick__budget {
     struct hwpick__timer timer;

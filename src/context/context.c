@@ -37,13 +37,13 @@ static hwpick_status check_open_params(const struct hwpick_params *params)
     return HWPICK_OK;
 }
 
-static bool allows_start_ups(const hwpick_context *context)
+static bool is_left_on(const hwpick_context *context, const char *variable)
 {
-    const char *value = context->env.values[HWPICK__ENV_CALIBRATE];
+    const char *value = hwpick__env_named(&context->env, variable);
     bool on = true;
     if (!hwpick__is_blank(value) && !hwpick__env_parse_switch(value, &on))
-        hwpick__log(&context->log, HWPICK_LOG_WARNING,
-                    "HWPICK_CALIBRATE: '%.100s' is not on or off; ignored", value);
+        hwpick__log(&context->log, HWPICK_LOG_WARNING, "%s: '%.100s' is not on or off; ignored",
+                    variable, value);
     return on;
 }
 
@@ -66,7 +66,8 @@ static hwpick_status context_init(hwpick_context *context, const struct hwpick_p
     context->lock_path = params->lock_path && *params->lock_path
                              ? hwpick__arena_strdup(&context->arena, params->lock_path)
                              : hwpick__env_lock_path(&context->env);
-    context->calibrates_at_start = allows_start_ups(context);
+    context->calibrates_at_start = is_left_on(context, "HWPICK_CALIBRATE");
+    context->may_learn = is_left_on(context, "HWPICK_LEARN");
     hwpick__cores_init(&context->cores, context->machine, &context->mutex);
     hwpick__cores_configure(&context->cores, context->env.values[HWPICK__ENV_CORE], &context->log);
     context->router = (struct hwpick__router){
@@ -79,6 +80,8 @@ static hwpick_status context_init(hwpick_context *context, const struct hwpick_p
                   .facts = hwpick__machine_facts(context->machine),
                   .any_build = params->flags & HWPICK_OPEN_ANY_BUILD},
         .settings = {.env = &context->env},
+        .timer = &context->timer,
+        .learning = context->may_learn ? HWPICK_LEARN_IN_END : HWPICK_LEARN_FROZEN,
     };
     hwpick__gpu_set_costs_source(context->machine, hwpick__context_find_costs,
                                  &context->router.store);
@@ -147,4 +150,16 @@ hwpick_status hwpick_op_create(hwpick_context *context, hwpick_op **out,
     }
     hwpick__mutex_unlock(&context->mutex);
     return status;
+}
+
+void hwpick_op_destroy(hwpick_op *op)
+{
+    struct hwpick__mutex *mutex = op ? op->router->mutex : NULL;
+    if (!mutex || !hwpick__mutex_lock_to_free(mutex))
+        return;
+    if (hwpick__op_store_learnt(op) != HWPICK_OK)
+        hwpick__log(op->router->log, HWPICK_LOG_WARNING, "%s: what it learnt live is lost: %s",
+                    op->declaration.name, hwpick_last_error());
+    hwpick__op_destroy(op);
+    hwpick__mutex_unlock(mutex);
 }

@@ -24,6 +24,7 @@ struct hwpick_context {
     bool borrows;           /* HWPICK_OPEN_NEAREST_MACHINE */
     const char *lock_path;
     bool calibrates_at_start; /* HWPICK_CALIBRATE */
+    bool may_learn;           /* HWPICK_LEARN */
     struct hwpick__arena arena;
 };
 
@@ -43,6 +44,9 @@ hwpick_status hwpick__context_replace_lost(hwpick_op *op);
 /* A start-up's save to the context's file, which waits up to `wait_ns` for another writer. Call it
  * even if the file could not be read: it knows what may be replaced. The mutex must be free. */
 hwpick_status hwpick__context_save(hwpick_context *context, uint64_t wait_ns);
+
+/* Adds what the operation has learnt live to the store. The caller holds the mutex. */
+hwpick_status hwpick__op_store_learnt(hwpick_op *op);
 
 /* Checks a caller's evidence, which may be NULL. */
 hwpick_status hwpick__evidence_copy(struct hwpick_evidence *copy,

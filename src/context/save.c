@@ -107,7 +107,14 @@ static hwpick_status save_context(hwpick_context *context, const char *path, uin
 
 hwpick_status hwpick_profile_save(hwpick_context *context, const char *path)
 {
-    return save_context(context, path, HWPICK__SAVE_WAIT_NS, false);
+    hwpick_status status = hwpick__context_settle_path(context, &path);
+    if (status != HWPICK_OK)
+        return status;
+    hwpick__mutex_lock(&context->mutex);
+    for (hwpick_op *op = context->router.ops; op && status == HWPICK_OK; op = op->next)
+        status = hwpick__op_store_learnt(op);
+    hwpick__mutex_unlock(&context->mutex);
+    return status == HWPICK_OK ? save_context(context, path, HWPICK__SAVE_WAIT_NS, false) : status;
 }
 
 hwpick_status hwpick__context_save(hwpick_context *context, uint64_t wait_ns)

@@ -1,27 +1,168 @@
-#include "learn/learn.h"
+/* The learner's life, and the order of its work. */
+#include "learn/parts.h"
+
+/* A step ends once it has taken this, by nominal costs. */
+#define STEP_NS 50e3
+/* What learning may take before the calls have paid for any. */
+#define FIRST_WORK_NS 400e3
+
+static size_t round_up(size_t count, size_t multiple)
+{
+    return (count + multiple - 1) / multiple * multiple;
+}
 
 struct hwpick__learner *hwpick__learner_create(const struct hwpick__dims *dims,
                                                size_t variant_count)
 {
-    (void)dims;
-    return hwpick__alloc(1, variant_count);
+    struct hwpick__learner *learner = hwpick__alloc(1, sizeof *learner);
+    if (!learner)
+        return NULL;
+    learner->dims = dims;
+    learner->dim_count = dims->count;
+    learner->variant_count = variant_count;
+    learner->words = round_up(variant_count, 64) / 64;
+    learner->place_count = round_up(dims->count, 4);
+    learner->most_rivals = variant_count < HWPICK__MOST_RIVALS ? variant_count : HWPICK__MOST_RIVALS;
+    learner->place_offset = 2 * learner->words * sizeof(uint64_t);
+    learner->call_offset = learner->place_offset + learner->place_count * sizeof(float);
+    learner->rival_offset = learner->call_offset + dims->count * sizeof(uint64_t);
+    learner->cell_bytes = sizeof(struct hwpick__cell) + learner->rival_offset +
+                          learner->most_rivals * sizeof(struct hwpick__rival);
+    learner->terms = (struct hwpick__learner_terms){.nesting = 1, .most_bytes = SIZE_MAX / 2};
+    learner->grain = 0.25f;
+    learner->shapes_recur = true;
+    learner->noise[false] = 0.1f * 0.1f;
+    learner->noise[true] = 0.2f * 0.2f;
+    for (size_t dim = 0; dim < dims->count; dim++) {
+        bool is_category = dims->dims[dim].kind == HWPICK_DIM_CATEGORY;
+        learner->metric[dim] = is_category ? K(MCAT, 0.2) : K(MDIM, 0.05) / sqrtf((float)dims->count);
+        learner->caps[dim] = is_category ? 1 : K(CAP, 16);
+    }
+    learner->level_metric = K(MLEVEL, 0.03);
+    learner->open_metric = K(MOPEN, 0.02);
+    learner->nugget = K(NUGGET, 0.003);
+    learner->work_ns = FIRST_WORK_NS;
+    learner->dearest_ns = 1e5;
+    learner->players = hwpick__alloc(variant_count, sizeof *learner->players);
+    for (size_t i = 0; learner->players && i < variant_count; i++)
+        learner->players[i].cheap = INFINITY;
+    if (learner->players && hwpick__plane_init(learner))
+        return learner;
+    hwpick__learner_destroy(learner);
+    return NULL;
 }
 
 void hwpick__learner_destroy(struct hwpick__learner *learner)
 {
+    if (!learner)
+        return;
+    hwpick__grower_destroy(learner->grower);
+    hwpick__tree_release(&learner->grown);
+    hwpick__cells_release(learner);
+    free(learner->players);
+    free(learner->plane);
+    free(learner->scratch);
     free(learner);
 }
 
-bool hwpick__learner_seed(struct hwpick__learner *learner, size_t variant,
-                          const struct hwpick__point *point)
+void hwpick__learner_set_terms(struct hwpick__learner *learner,
+                               const struct hwpick__learner_terms *terms)
 {
-    (void)variant;
-    return learner && point;
+    learner->terms = *terms;
+}
+
+bool hwpick__learner_has_time(const struct hwpick__learner *learner)
+{
+    return learner->work_ns > 0;
+}
+
+double hwpick__learner_time_ns(const struct hwpick__learner *learner)
+{
+    return learner->time_ns;
+}
+
+static bool is_in_use(const struct hwpick__cell *cell)
+{
+    return cell->sighting_count && cell->calls > 0 && cell->holder != HWPICK__NOBODY;
+}
+
+/* Tells the cells what the others have shown since they were weighed. */
+static bool sweep_on(struct hwpick__learner *learner)
+{
+    /* Ever less often, as one more comparison changes less. */
+    if (!learner->sweep_left && learner->news - learner->swept_news > learner->news * K(SWEEP, 0.1))
+        learner->sweep_left = learner->cell_count;
+    if (learner->sweep_left >= learner->cell_count)
+        learner->swept_news = learner->news;
+    if (!learner->sweep_left || !learner->cell_count)
+        return false;
+    learner->sweep_left--;
+    learner->sweep_at = (learner->sweep_at + 1) % learner->cell_count;
+    struct hwpick__cell *cell = learner->cells[learner->sweep_at];
+    learner->work_ns -= 10;
+    if (is_in_use(cell) && (cell->is_stale || cell->weighed_at != learner->news))
+        hwpick__cell_weigh(learner, cell);
+    return true;
+}
+
+static bool wants_tree(const struct hwpick__learner *learner)
+{
+    if (learner->has_grown)
+        return false;
+    return learner->lag_ns > 4 * learner->growing_ns + 1e-4 * learner->time_ns ||
+           (learner->routes_lag && learner->work_ns > learner->growing_ns &&
+            learner->time_ns > learner->grown_at_ns * K(REGROW, 1.02));
+}
+
+static bool work_on(struct hwpick__learner *learner)
+{
+    if (learner->grower) {
+        hwpick__grower_step(learner);
+        return true;
+    }
+    if (!wants_tree(learner))
+        return sweep_on(learner);
+    learner->grown_at_ns = learner->time_ns;
+    return hwpick__grower_begin(learner);
+}
+
+bool hwpick__learner_step(struct hwpick__learner *learner, bool is_free)
+{
+    if (is_free)
+        learner->work_ns = fmax(learner->work_ns, learner->growing_ns + 2 * STEP_NS);
+    /* Some is kept back for the cells that calls are waiting on. */
+    double floor_ns = fmax(learner->work_ns - STEP_NS, learner->grower ? 0 : K(KEEP, 20e3));
+    bool any = false;
+    while (learner->work_ns > floor_ns && !learner->has_grown && work_on(learner))
+        any = true;
+    return any;
+}
+
+bool hwpick__learner_take_tree(struct hwpick__learner *learner, struct hwpick__tree *out)
+{
+    if (!learner->has_grown)
+        return false;
+    *out = learner->grown;
+    learner->grown = (struct hwpick__tree){0};
+    learner->has_grown = false;
+    return true;
 }
 
 hwpick_status hwpick__learner_settle(struct hwpick__learner *learner, struct hwpick__tree *out)
 {
-    (void)learner;
     *out = (struct hwpick__tree){0};
-    return HWPICK_OK;
+    double work_ns = learner->work_ns;
+    hwpick__grower_destroy(learner->grower);
+    learner->grower = NULL;
+    learner->has_grown = false;
+    for (size_t i = 0; i < learner->cell_count; i++) {
+        struct hwpick__cell *cell = learner->cells[i];
+        if (is_in_use(cell) && (cell->is_stale || cell->weighed_at != learner->news))
+            hwpick__cell_weigh(learner, cell);
+    }
+    if (hwpick__grower_begin(learner))
+        while (hwpick__grower_step(learner))
+            continue;
+    learner->work_ns = work_ns;
+    return hwpick__learner_take_tree(learner, out) ? HWPICK_OK : HWPICK_ERR_NO_MEMORY;
 }

@@ -23,15 +23,6 @@ hwpick_status hwpick__op_check_removable(const hwpick_op *op, size_t variant)
     return status;
 }
 
-void hwpick_op_destroy(hwpick_op *op)
-{
-    struct hwpick__mutex *mutex = op ? op->router->mutex : NULL;
-    if (!mutex || !hwpick__mutex_lock_to_free(mutex))
-        return;
-    hwpick__op_destroy(op);
-    hwpick__mutex_unlock(mutex);
-}
-
 const char *hwpick_op_variant_name(const hwpick_op *op, unsigned variant)
 {
     return op && variant < op->declaration.variant_count ? op->declaration.variants[variant].name

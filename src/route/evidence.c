@@ -72,6 +72,18 @@ static bool is_guarded(const struct hwpick__lane *lane, size_t variant)
             fails_unpredictably(lane, variant));
 }
 
+static enum hwpick__liberty liberty_of(const struct hwpick__lane *lane, size_t variant)
+{
+    if (variant && has_died(lane, variant))
+        return HWPICK__TRIED_NOWHERE;
+    if (!is_guarded(lane, variant))
+        return HWPICK__TRIED_ANYWHERE;
+    const struct hwpick__series *timings = lane->timings[variant];
+    return lane->entrants[variant].timed && !(timings->marks & HWPICK__MARK_UNCHECKED)
+               ? HWPICK__TRIED_WHERE_PROVEN
+               : HWPICK__TRIED_WHERE_RULED;
+}
+
 /* Bit 2 * dim is a dimension's low side, and the next its high one. */
 static uint64_t sides_reached(const struct hwpick__dims *dims, const struct hwpick__box *timed,
                               const struct hwpick__box *ruled)
@@ -380,6 +392,7 @@ hwpick_status hwpick__evidence_weigh(struct hwpick__lane *lane)
         entrant->aside = entrant->contested = entrant->proven = lane->fence;
         entrant->binding = entrant->bulk = NULL;
         find_aside(&weigher, i);
+        entrant->liberty = liberty_of(lane, i);
     }
     weigher.rules = digest_rules(&weigher);
     hwpick_status status = weigher.rules ? weigh_timings(&weigher) : HWPICK_OK;

@@ -162,7 +162,10 @@ static const char *evidence(struct hwpick__explainer *explainer)
         hwpick__pin_describe(op, &op->pins.pins[hwpick__deciding_pin(explainer)], phrase);
         break;
     case HWPICK_SOURCE_MEASURED:
-        write_measured_evidence(explainer);
+        if (explainer->is_live)
+            hwpick__write_live_evidence(explainer);
+        else
+            write_measured_evidence(explainer);
         break;
     case HWPICK_SOURCE_HINT:
         return "it is the operation's hint";
@@ -240,6 +243,8 @@ static const char *loss_reason(struct hwpick__explainer *explainer, size_t varia
     else if (source >= HWPICK_SOURCE_MEASURED && is_aside_here(explainer, variant))
         hwpick__buffer_printf(&explainer->phrase, "is set aside for calls like this one: it %s",
                               failure_text(explainer->lane->verdicts[variant]));
+    else if (explainer->is_live)
+        hwpick__write_live_loss(explainer, variant);
     else if (source == HWPICK_SOURCE_MEASURED &&
              hwpick__is_held_back(explainer->lane, variant, explainer->call))
         hwpick__buffer_printf(&explainer->phrase,
@@ -257,6 +262,14 @@ static const char *loss_reason(struct hwpick__explainer *explainer, size_t varia
     return hwpick__phrase_finish(explainer);
 }
 
+/* Those of the timings that decide, or else of any. */
+static double candidate_time_ns(const struct hwpick__explainer *explainer, size_t variant)
+{
+    if (!explainer->is_weighed && explainer->live_times_ns)
+        return explainer->live_times_ns[variant];
+    return has_time(explainer, variant) ? exp(explainer->lane->estimates[variant].steady) : -1;
+}
+
 static void list_explained_variants(struct hwpick__explainer *explainer)
 {
     const hwpick_op *op = explainer->op;
@@ -271,7 +284,7 @@ static void list_explained_variants(struct hwpick__explainer *explainer)
         all[i] = (struct hwpick_candidate){
             .name = hwpick__arena_strdup(explainer->arena, hwpick__explained_name(explainer, i)),
             .reason = loss_reason(explainer, i),
-            .time_ns = has_time(explainer, i) ? exp(explainer->lane->estimates[i].steady) : -1,
+            .time_ns = candidate_time_ns(explainer, i),
             .setup_ns = series ? (double)series->setup_ps / 1000 : -1,
             .eligible = hwpick__op_eligible(op, i),
             .rejected = op->variants[i].match.rejection != NULL,
@@ -284,6 +297,7 @@ static void list_explained_variants(struct hwpick__explainer *explainer)
             .wrong_answer =
                 hwpick__arena_strdup(explainer->arena, failure ? NULL : match->rejection),
             .failure = hwpick__arena_strdup(explainer->arena, failure),
+            .held_back = hwpick__is_kept_from_trials(explainer, i),
         };
         list[i] = &all[i];
     }
@@ -300,8 +314,8 @@ static void write_text(const struct hwpick__explainer *explainer, struct hwpick_
     if (out->core)
         hwpick__buffer_printf(text, " on an %s core", hwpick_core_order_name(out->core));
     hwpick__buffer_printf(
-        text, ": %s (%s%s%s%s%s)\n  why: %s\n", hwpick__explained_name(explainer, out->variant),
-        hwpick_source_name(out->source), out->tie ? ", tie" : "", out->partial ? ", partial" : "",
+        text, ": %s (%s%s%s%s%s%s)\n  why: %s\n", hwpick__explained_name(explainer, out->variant),
+        hwpick_source_name(out->source), explainer->is_live ? " live" : "", out->tie ? ", tie" : "", out->partial ? ", partial" : "",
         out->extrapolated ? ", extrapolated" : "", out->disturbed ? ", disturbed" : "",
         out->evidence);
     if (op->dims.count > 1 && out->deciding_dims) {
@@ -318,7 +332,7 @@ static void write_text(const struct hwpick__explainer *explainer, struct hwpick_
     for (size_t i = 0; i < out->candidate_count; i++) {
         const struct hwpick_candidate *candidate = out->candidates[i];
         hwpick__buffer_printf(text, "  %s%*s  ", HWPICK__PAD(candidate->name, width));
-        if (explainer->is_weighed)
+        if (explainer->is_weighed || explainer->live_times_ns)
             hwpick__buffer_printf(
                 text, "%7s  ",
                 candidate->time_ns < 0 ? "-" : hwpick__duration_text(candidate->time_ns).text);
@@ -333,7 +347,7 @@ static void write_text(const struct hwpick__explainer *explainer, struct hwpick_
                               out->unmatched[i]);
 }
 
-static hwpick_status explain(struct hwpick__explainer *explainer)
+static hwpick_status explain(struct hwpick__explainer *explainer, size_t kind)
 {
     struct hwpick_explanation *out = explainer->out;
     struct hwpick__reach reach =
@@ -341,11 +355,14 @@ static hwpick_status explain(struct hwpick__explainer *explainer)
     out->variant = reach.decision.variant;
     out->source = reach.decision.source;
     out->deciding_dims = reach.consulted;
-    out->partial =
+    explainer->is_live = reach.decision.is_live;
+    out->partial = !explainer->is_live &&
         hwpick__lane_has(explainer->lane, true) && hwpick__lane_has(explainer->lane, false);
     out->core = explainer->op->focus;
     out->runner_up = HWPICK_NO_VARIANT;
-    hwpick_status status = weigh_measurements(explainer);
+    hwpick_status status = hwpick__weigh_live(explainer, kind);
+    if (status == HWPICK_OK && !explainer->is_live)
+        status = weigh_measurements(explainer);
     if (status != HWPICK_OK)
         return status;
     out->evidence = evidence(explainer);
@@ -369,7 +386,7 @@ static hwpick_status explain_on_this_core(hwpick_op *op, struct hwpick__explaine
     hwpick_status status = hwpick__op_open_lane(op, hwpick__cores_peek(op->router->cores), &index);
     explainer->lane = &op->lanes[index];
     explainer->shelf = &op->shelves[index];
-    return status == HWPICK_OK ? explain(explainer) : status;
+    return status == HWPICK_OK ? explain(explainer, index) : status;
 }
 
 hwpick_status hwpick_explain(hwpick_op *op, const struct hwpick_explanation **out,

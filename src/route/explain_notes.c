@@ -137,12 +137,30 @@ static void add_command_notes(struct hwpick__explainer *explainer, const char **
     }
 }
 
+static void add_live_notes(struct hwpick__explainer *explainer, const char **notes)
+{
+    const hwpick_op *op = explainer->op;
+    if (!explainer->learns)
+        return;
+    if (!explainer->is_offered)
+        notes[explainer->out->note_count++] =
+            "nothing is learnt live under a force, an override or a switch";
+    /* Under a live route, that is the variant's reason for losing. */
+    for (size_t i = 0; !explainer->is_live && i < op->declaration.variant_count; i++) {
+        if (!hwpick__is_kept_from_trials(explainer, i))
+            continue;
+        hwpick__buffer_printf(&explainer->phrase, "%s ", hwpick__explained_name(explainer, i));
+        hwpick__write_why_untried(explainer, i);
+        notes[explainer->out->note_count++] = hwpick__phrase_finish(explainer);
+    }
+}
+
 static void list_notes(struct hwpick__explainer *explainer)
 {
     const hwpick_op *op = explainer->op;
     struct hwpick_explanation *out = explainer->out;
     size_t room =
-        8 + op->pins.count + count_overrides(&op->router->settings) + op->declaration.variant_count;
+        9 + op->pins.count + count_overrides(&op->router->settings) + 2 * op->declaration.variant_count;
     const char **notes = hwpick__arena_alloc(explainer->arena, room, sizeof *notes);
     if (!notes)
         return;
@@ -163,6 +181,7 @@ static void list_notes(struct hwpick__explainer *explainer)
     add_command_notes(explainer, notes);
     add_malformed_overrides(explainer, notes);
     add_calibration_notes(explainer, notes);
+    add_live_notes(explainer, notes);
     for (size_t i = 0; i < op->declaration.variant_count; i++) {
         if (hwpick__op_eligible(op, i))
             write_timings_note(explainer, i);

@@ -63,15 +63,18 @@ struct shared_entrant {
     HWPICK__ATOMIC(bool) eligible;
     HWPICK__ATOMIC(bool) timed;
     HWPICK__ATOMIC(bool) has_gaps;
+    HWPICK__ATOMIC(uint8_t) liberty;
     /* The command at this index, which has nothing to do with this variant. */
     HWPICK__ATOMIC(uint8_t) command_variant;
     HWPICK__ATOMIC(uint8_t) command_source;
 };
 
-/* One block: this, the forks, the bounds, the entrants and the ranks. */
+/* One block: this, the forks, the bounds, the entrants and the ranks. The live tree's forks and
+ * ranks follow the room for the other's. */
 struct hwpick__ladder {
     HWPICK__ATOMIC(size_t) version;    /* Odd while it is being written. */
     HWPICK__ATOMIC(bool) tree_decides; /* Within the fence, nothing can come before it. */
+    HWPICK__ATOMIC(bool) has_learnt;
     HWPICK__ATOMIC(uint64_t) fence;
     HWPICK__ATOMIC(unsigned) command_count;
     HWPICK__ATOMIC(unsigned) hint;
@@ -84,6 +87,7 @@ struct hwpick__ladder {
     struct shared_entrant *entrants;
     HWPICK__ATOMIC(uint8_t) * ranks;
     size_t fork_capacity, bound_capacity, rank_capacity;
+    size_t learnt_fork_capacity, learnt_rank_capacity;
     struct hwpick__ladder *next;
     struct shared_fork forks[];
 };
@@ -268,15 +272,15 @@ static SPECIALISED struct hwpick__decision by_guess(struct climb climb, unsigned
 {
     unsigned hint = PEEK(climb.ladder->hint);
     if (hint != HWPICK_NO_VARIANT && may_serve(climb, hint))
-        return (struct hwpick__decision){hint, HWPICK_SOURCE_HINT};
+        return (struct hwpick__decision){hint, HWPICK_SOURCE_HINT, false};
     for (unsigned i = climb.ladder->variant_count; i-- > least;) {
         const struct shared_entrant *entrant = &climb.ladder->entrants[i];
         const struct hwpick__guard *when = PEEK(entrant->when);
         if ((when || i) && is_on_offer(climb, i) && passes_guard(climb, when) &&
             passes_guard(climb, PEEK(entrant->valid)) && !is_aside(climb, i))
-            return (struct hwpick__decision){i, HWPICK_SOURCE_RULE};
+            return (struct hwpick__decision){i, HWPICK_SOURCE_RULE, false};
     }
-    return (struct hwpick__decision){HWPICK_NO_VARIANT, HWPICK_SOURCE_DEFAULT};
+    return (struct hwpick__decision){HWPICK_NO_VARIANT, HWPICK_SOURCE_DEFAULT, false};
 }
 
 static SPECIALISED unsigned confirmed_guess(struct climb climb)
@@ -335,15 +339,42 @@ static SPECIALISED struct hwpick__decision by_untested_guess(struct climb climb,
     return guess;
 }
 
-static SPECIALISED struct hwpick__decision climb_ladder(struct climb climb)
+static SPECIALISED bool may_try(struct climb climb, unsigned variant)
+{
+    const struct shared_entrant *entrant = &climb.ladder->entrants[variant];
+    unsigned liberty = PEEK(entrant->liberty);
+    if (liberty == HWPICK__TRIED_NOWHERE || !may_serve(climb, variant))
+        return false;
+    return liberty == HWPICK__TRIED_WHERE_RULED ? passes_guard(climb, PEEK(entrant->when))
+                                                : is_trusted(climb, variant);
+}
+
+static SPECIALISED unsigned by_learning(struct climb climb)
+{
+    climb.from = climb.ladder->forks + climb.ladder->fork_capacity;
+    uint64_t shape = descend(&climb);
+    if (is_answer(climb, shape))
+        return shape_variant(shape);
+    for (size_t i = 0; i < (uint16_t)shape; i++) {
+        unsigned variant = PEEK(climb.ladder->ranks[(shape >> 32) + i]);
+        if (may_try(climb, variant))
+            return variant;
+    }
+    return HWPICK_NO_VARIANT;
+}
+
+static SPECIALISED unsigned first_to_serve(struct climb climb)
+{
+    for (unsigned i = 0; i < climb.ladder->variant_count; i++)
+        if (may_serve(climb, i))
+            return i;
+    return 0;
+}
+
+/* The rungs below the live tree. */
+static SPECIALISED struct hwpick__decision climb_unlearnt(struct climb climb)
 {
     const struct hwpick__ladder *ladder = climb.ladder;
-    for (unsigned i = 0, count = PEEK(ladder->command_count); i < count; i++) {
-        struct hwpick__decision command = {PEEK(ladder->entrants[i].command_variant),
-                                           (hwpick_source)PEEK(ladder->entrants[i].command_source)};
-        if (can_serve(climb, command.variant))
-            return command;
-    }
     unsigned first_untested = PEEK(ladder->first_untested);
     if (first_untested < ladder->variant_count) {
         struct hwpick__decision guess = by_untested_guess(climb, first_untested);
@@ -352,11 +383,23 @@ static SPECIALISED struct hwpick__decision climb_ladder(struct climb climb)
     }
     unsigned measured = by_measurement(climb);
     if (measured != HWPICK_NO_VARIANT)
-        return (struct hwpick__decision){measured, HWPICK_SOURCE_MEASURED};
-    for (unsigned i = 0; i < ladder->variant_count; i++)
-        if (may_serve(climb, i))
-            return (struct hwpick__decision){i, HWPICK_SOURCE_DEFAULT};
-    return (struct hwpick__decision){0, HWPICK_SOURCE_DEFAULT};
+        return (struct hwpick__decision){measured, HWPICK_SOURCE_MEASURED, false};
+    return (struct hwpick__decision){first_to_serve(climb), HWPICK_SOURCE_DEFAULT, false};
+}
+
+static SPECIALISED struct hwpick__decision climb_ladder(struct climb climb)
+{
+    const struct hwpick__ladder *ladder = climb.ladder;
+    for (unsigned i = 0, count = PEEK(ladder->command_count); i < count; i++) {
+        struct hwpick__decision command = {PEEK(ladder->entrants[i].command_variant),
+                                           (hwpick_source)PEEK(ladder->entrants[i].command_source), false};
+        if (can_serve(climb, command.variant))
+            return command;
+    }
+    unsigned learnt = PEEK(ladder->has_learnt) ? by_learning(climb) : HWPICK_NO_VARIANT;
+    return learnt == HWPICK_NO_VARIANT
+               ? climb_unlearnt(climb)
+               : (struct hwpick__decision){learnt, HWPICK_SOURCE_MEASURED, true};
 }
 
 /* Goes on from where the quick way stopped. */
@@ -402,13 +445,42 @@ bool hwpick__shelf_valid(const struct hwpick__shelf *shelf, unsigned variant, co
     return ladder ? hwpick__guard_holds(PEEK(ladder->entrants[variant].valid), call) : !variant;
 }
 
+static bool fill_offer(struct climb climb, struct hwpick__offer *out)
+{
+    const struct hwpick__ladder *ladder = climb.ladder;
+    unsigned unlearnt = climb_unlearnt(climb).variant, ruled = by_guess(climb, 0).variant;
+    unsigned learnt = PEEK(ladder->has_learnt) ? by_learning(climb) : HWPICK_NO_VARIANT;
+    *out = (struct hwpick__offer){
+        .pick = (uint8_t)(learnt == HWPICK_NO_VARIANT ? unlearnt : learnt),
+        .unlearnt = (uint8_t)unlearnt,
+        .ruled = (uint8_t)(ruled == HWPICK_NO_VARIANT ? first_to_serve(climb) : ruled)};
+    for (unsigned i = 0; i < ladder->variant_count; i++)
+        out->open[i / 64] |= (uint64_t)(i == unlearnt || may_try(climb, i)) << i % 64;
+    for (unsigned i = 0, count = PEEK(ladder->command_count); i < count; i++)
+        if (PEEK(ladder->entrants[PEEK(ladder->entrants[i].command_variant)].eligible))
+            return false;
+    return true;
+}
+
+bool hwpick__shelf_offer(const struct hwpick__shelf *shelf, const uint64_t *call,
+                         const bool *allowed, struct hwpick__offer *out)
+{
+    for (const struct hwpick__ladder *ladder; (ladder = PEEK(shelf->current));) {
+        size_t version = PEEK(ladder->version) & ~(size_t)1;
+        bool is_free = fill_offer((struct climb){ladder, call, NULL, allowed, ladder->forks}, out);
+        if (PEEK(ladder->version) == version)
+            return is_free;
+    }
+    return false;
+}
+
 struct hwpick__decision hwpick__shelf_ask(const struct hwpick__shelf *shelf,
                                           struct hwpick__asker *asker, const bool *allowed)
 {
     const struct hwpick__ladder *ladder = PEEK(shelf->current);
     return ladder && asker
                ? climb_ladder((struct climb){ladder, NULL, asker, allowed, ladder->forks})
-               : (struct hwpick__decision){0, HWPICK_SOURCE_DEFAULT};
+               : (struct hwpick__decision){0, HWPICK_SOURCE_DEFAULT, false};
 }
 
 /* Writing */
@@ -416,6 +488,22 @@ struct hwpick__decision hwpick__shelf_ask(const struct hwpick__shelf *shelf,
 static uint64_t settled_on(unsigned variant)
 {
     return FORK_SETTLED | (uint64_t)variant << 16;
+}
+
+static bool serves_all(const struct hwpick__entrant *entrant)
+{
+    return (!entrant->valid || entrant->valid->first == entrant->valid->end) &&
+           !entrant->aside.count;
+}
+
+static size_t learnt_forks(const struct hwpick__ladder_params *params)
+{
+    return params->learnt ? params->learnt->fork_count : 0;
+}
+
+static size_t learnt_ranks(const struct hwpick__ladder_params *params)
+{
+    return params->learnt ? params->learnt->rank_count : 0;
 }
 
 /* 0 unless the first eligible variant in a leaf's ranking may serve all within the fence. */
@@ -429,17 +517,16 @@ static uint64_t settle_leaf(const struct hwpick__ladder_params *params,
         const struct hwpick__entrant *entrant = &params->entrants[variant];
         if (!entrant->eligible || !entrant->timed)
             continue;
-        bool always_valid = !entrant->valid || entrant->valid->first == entrant->valid->end;
-        return always_valid && !entrant->aside.count && !entrant->binding ? settled_on(variant) : 0;
+        return serves_all(entrant) && !entrant->binding ? settled_on(variant) : 0;
     }
     return 0;
 }
 
 /* Its later forks are written. */
-static void share_fork(struct hwpick__ladder *ladder, size_t index, struct hwpick__fork fork)
+static void share_fork(struct shared_fork *forks, size_t index, struct hwpick__fork fork)
 {
-    uint64_t yes = PEEK(ladder->forks[index + 1].shape) & settled_on(UINT8_MAX);
-    uint64_t no = PEEK(ladder->forks[fork.otherwise].shape) & settled_on(UINT8_MAX);
+    uint64_t yes = PEEK(forks[index + 1].shape) & settled_on(UINT8_MAX);
+    uint64_t no = PEEK(forks[fork.otherwise].shape) & settled_on(UINT8_MAX);
     uint64_t marks = yes == no ? yes : 0;
     if (fork.kind <= HWPICK__FORK_ALIGNED) {
         marks = marks ? marks : FORK_ROTATES;
@@ -450,29 +537,45 @@ static void share_fork(struct hwpick__ladder *ladder, size_t index, struct hwpic
             fork.other++;
         fork.limit = UINT64_MAX >> fork.other;
     }
-    POKE(ladder->forks[index].limit, fork.limit);
-    POKE(ladder->forks[index].shape,
-         (uint64_t)((fork.otherwise - index - 1) * sizeof *ladder->forks) << 32 |
+    POKE(forks[index].limit, fork.limit);
+    POKE(forks[index].shape,
+         (uint64_t)((fork.otherwise - index - 1) * sizeof *forks) << 32 |
              (uint64_t)fork.kind << 24 | (uint64_t)fork.dim << 8 | fork.other | marks);
 }
 
-static void share_tree(struct hwpick__ladder *ladder, const struct hwpick__ladder_params *params)
+/* The same for the live tree, which has no fence. */
+static uint64_t settle_learnt_leaf(const struct hwpick__ladder_params *params,
+                                   const struct hwpick__fork *leaf)
 {
-    const struct hwpick__tree *tree = params->tree;
-    POKE(ladder->forks[0].shape, 0); /* An empty leaf, should there be no tree. */
+    if (!leaf->rank_count)
+        return 0;
+    unsigned variant = params->learnt->ranks[leaf->otherwise];
+    const struct hwpick__entrant *entrant = &params->entrants[variant];
+    return entrant->eligible && entrant->liberty == HWPICK__TRIED_ANYWHERE && serves_all(entrant)
+               ? settled_on(variant)
+               : 0;
+}
+
+static void share_tree(struct hwpick__ladder *ladder, const struct hwpick__ladder_params *params,
+                       bool is_learnt)
+{
+    const struct hwpick__tree *tree = is_learnt ? params->learnt : params->tree;
+    struct shared_fork *forks = ladder->forks + (is_learnt ? ladder->fork_capacity : 0);
+    size_t first_rank = is_learnt ? ladder->rank_capacity : 0;
+    POKE(forks[0].shape, 0); /* An empty leaf, should there be no tree. */
     for (size_t i = tree->fork_count; i-- > 0;) {
         const struct hwpick__fork *fork = &tree->forks[i];
         if (fork->kind != HWPICK__FORK_LEAF)
-            share_fork(ladder, i, *fork);
+            share_fork(forks, i, *fork);
         else
-            POKE(ladder->forks[i].shape,
-                 (uint64_t)fork->otherwise << 32 | fork->rank_count | settle_leaf(params, fork));
+            POKE(forks[i].shape,
+                 (uint64_t)(first_rank + fork->otherwise) << 32 | fork->rank_count |
+                     (is_learnt ? settle_learnt_leaf(params, fork) : settle_leaf(params, fork)));
     }
-    HWPICK__ATOMIC(uint8_t) *ranks = ladder->ranks;
+    HWPICK__ATOMIC(uint8_t) *ranks = ladder->ranks + first_rank;
     const uint8_t *from = tree->ranks;
     for (size_t i = 0, count = tree->rank_count; i < count; i++)
         POKE(ranks[i], from[i]);
-    POKE(ladder->order_count, (unsigned)tree->order_count);
 }
 
 static void share_bounds(struct hwpick__ladder *ladder, const struct hwpick__ladder_params *params)
@@ -501,6 +604,7 @@ static void share_rungs(struct hwpick__ladder *ladder, const struct hwpick__ladd
         POKE(shared->eligible, entrant->eligible);
         POKE(shared->timed, entrant->timed);
         POKE(shared->has_gaps, entrant->has_gaps);
+        POKE(shared->liberty, (uint8_t)entrant->liberty);
         POKE(shared->aside, zone_word(entrant->aside));
         POKE(shared->contested, zone_word(entrant->contested));
         POKE(shared->proven, zone_word(entrant->proven));
@@ -513,7 +617,9 @@ static void share_rungs(struct hwpick__ladder *ladder, const struct hwpick__ladd
         POKE(ladder->entrants[i].command_source, (uint8_t)params->commands[i].source);
     }
     POKE(ladder->command_count, (unsigned)params->command_count);
-    POKE(ladder->tree_decides, !params->command_count && all_timed);
+    POKE(ladder->tree_decides, !params->command_count && all_timed && !learnt_forks(params));
+    POKE(ladder->has_learnt, learnt_forks(params) != 0);
+    POKE(ladder->order_count, (unsigned)params->tree->order_count);
     POKE(ladder->hint, params->hint);
     POKE(ladder->first_untested, first_untested);
 }
@@ -531,18 +637,26 @@ static struct hwpick__ladder *ladder_create(const struct hwpick__ladder *latest,
     size_t forks = grown_capacity(latest ? latest->fork_capacity : 1, params->tree->fork_count);
     size_t ranks = grown_capacity(latest ? latest->rank_capacity : 0, params->tree->rank_count);
     size_t bounds = grown_capacity(latest ? latest->bound_capacity : 0, params->bound_count);
+    /* A live tree grows often, and each ladder that it outgrows holds the other tree too. */
+    size_t room = learnt_forks(params) ? forks / 2 : 0;
+    size_t more_forks = grown_capacity(latest ? latest->learnt_fork_capacity : 1,
+                                       learnt_forks(params) > room ? learnt_forks(params) : room);
+    size_t more_ranks = grown_capacity(latest ? latest->learnt_rank_capacity : 0,
+                                       learnt_ranks(params) > 4 * more_forks ? learnt_ranks(params) : 4 * more_forks);
     struct hwpick__ladder *ladder = hwpick__alloc(
-        1, sizeof *ladder + forks * sizeof *ladder->forks + bounds * sizeof *ladder->bounds +
-               params->variant_count * sizeof *ladder->entrants + ranks * sizeof *ladder->ranks);
+        1, sizeof *ladder + (forks + more_forks) * sizeof *ladder->forks + bounds * sizeof *ladder->bounds +
+               params->variant_count * sizeof *ladder->entrants + (ranks + more_ranks) * sizeof *ladder->ranks);
     if (!ladder)
         return NULL;
     ladder->variant_count = (unsigned)params->variant_count;
-    ladder->bounds = (void *)(ladder->forks + forks);
+    ladder->bounds = (void *)(ladder->forks + forks + more_forks);
     ladder->entrants = (void *)(ladder->bounds + bounds);
     ladder->ranks = (void *)(ladder->entrants + params->variant_count);
     ladder->fork_capacity = forks;
     ladder->bound_capacity = bounds;
     ladder->rank_capacity = ranks;
+    ladder->learnt_fork_capacity = more_forks;
+    ladder->learnt_rank_capacity = more_ranks;
     return ladder;
 }
 
@@ -554,7 +668,9 @@ static struct hwpick__ladder *spare_ladder(struct hwpick__shelf *shelf,
     for (; ladder; ladder = ladder->next)
         if (ladder != PEEK(shelf->current) && ladder->fork_capacity >= params->tree->fork_count &&
             ladder->bound_capacity >= params->bound_count &&
-            ladder->rank_capacity >= params->tree->rank_count)
+            ladder->rank_capacity >= params->tree->rank_count &&
+            ladder->learnt_fork_capacity >= learnt_forks(params) &&
+            ladder->learnt_rank_capacity >= learnt_ranks(params))
             return ladder;
     ladder = ladder_create(shelf->all, params);
     if (ladder) {
@@ -570,11 +686,14 @@ hwpick_status hwpick__shelf_put(struct hwpick__shelf *shelf,
     struct hwpick__ladder *ladder = spare_ladder(shelf, params);
     if (!ladder)
         return HWPICK_ERR_NO_MEMORY;
-    size_t version = PEEK(ladder->version);
+    /* A fork may have left it odd. */
+    size_t version = PEEK(ladder->version) & ~(size_t)1;
     POKE(ladder->version, version + 1);
     share_bounds(ladder, params);
     share_rungs(ladder, params);
-    share_tree(ladder, params);
+    share_tree(ladder, params, false);
+    if (learnt_forks(params))
+        share_tree(ladder, params, true);
     POKE(ladder->version, version + 2);
     POKE(shelf->current, ladder);
     return HWPICK_OK;

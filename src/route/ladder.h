@@ -5,18 +5,19 @@
 
 #include "base/atomic.h"
 #include "expr/guard.h"
-#include "model/model.h"
+#include "learn/learn.h"
 
 #include <hwpick/explain.h>
 
 struct hwpick__decision {
     unsigned variant;
     hwpick_source source;
+    bool is_live; /* The live tree decided. */
 };
 
 static inline bool hwpick__decisions_equal(struct hwpick__decision a, struct hwpick__decision b)
 {
-    return a.variant == b.variant && a.source == b.source;
+    return a.variant == b.variant && a.source == b.source && a.is_live == b.is_live;
 }
 
 /* A box is the bounds up to one that `ends`, and leaves the other dimensions free. */
@@ -32,6 +33,14 @@ struct hwpick__zone {
     uint32_t first, count;
 };
 
+/* Where live calls, whose answers nobody checks, may go to a variant that can serve them. */
+enum hwpick__liberty {
+    HWPICK__TRIED_NOWHERE,
+    HWPICK__TRIED_WHERE_RULED,  /* Where its `when` holds, */
+    HWPICK__TRIED_WHERE_PROVEN, /* and also where timings may overrule that. */
+    HWPICK__TRIED_ANYWHERE
+};
+
 /* One variant, as the ladder sees it. */
 struct hwpick__entrant {
     const struct hwpick__guard *valid, *when; /* They must outlive the ladder, as must `binding`. */
@@ -45,6 +54,7 @@ struct hwpick__entrant {
     const struct hwpick__guard *binding, *bulk;
     /* Its checks have gaps. The tree was grown without them, so the rules decide there. */
     bool has_gaps;
+    enum hwpick__liberty liberty;
 };
 
 struct hwpick__ladder_params {
@@ -55,6 +65,7 @@ struct hwpick__ladder_params {
     size_t command_count;
     unsigned hint; /* Or HWPICK_NO_VARIANT. */
     const struct hwpick__tree *tree;
+    const struct hwpick__tree *learnt; /* Comes before `tree`. May be NULL. */
     const struct hwpick__bound *bounds;
     size_t bound_count;
     struct hwpick__zone fence; /* One box within every `contested` and `proven`, or no bounds. */
@@ -75,10 +86,13 @@ hwpick_status hwpick__shelf_put(struct hwpick__shelf *shelf,
 void hwpick__shelf_clear(struct hwpick__shelf *shelf);
 void hwpick__shelf_release(struct hwpick__shelf *shelf);
 
-/* These two need no lock. `call` has a value for each dimension, and `allowed` may be NULL. */
+/* These three need no lock. `call` has a value for each dimension, and `allowed` may be NULL. */
 unsigned hwpick__shelf_pick(const struct hwpick__shelf *shelf, const uint64_t *call,
                             const bool *allowed);
 bool hwpick__shelf_valid(const struct hwpick__shelf *shelf, unsigned variant, const uint64_t *call);
+/* False if a command, which `out` takes no notice of, leaves live calls no choice. */
+bool hwpick__shelf_offer(const struct hwpick__shelf *shelf, const uint64_t *call,
+                         const bool *allowed, struct hwpick__offer *out);
 
 /* Stands in for a call, or for many, by answering the ladder's questions about it. */
 struct hwpick__asker {

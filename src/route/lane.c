@@ -32,6 +32,7 @@ void hwpick__lane_init(struct hwpick__lane *lane, struct hwpick__arena *arena,
     *lane = (struct hwpick__lane){.store = store, .arena = arena};
     lane->verdicts = hwpick__arena_alloc(arena, count, sizeof(void *));
     lane->timings = hwpick__arena_alloc(arena, count, sizeof(void *));
+    lane->live = hwpick__arena_alloc(arena, count, sizeof(void *));
     lane->entrants = hwpick__arena_alloc(arena, count, sizeof *lane->entrants);
     lane->basis = (struct hwpick__basis){
         .op = declaration,
@@ -48,7 +49,7 @@ void hwpick__lane_drop_model(struct hwpick__lane *lane)
     lane->estimates = NULL;
 }
 
-void hwpick__lane_release(struct hwpick__lane *lane)
+static void drop_measured(struct hwpick__lane *lane)
 {
     hwpick__lane_drop_model(lane);
     hwpick__tree_release(&lane->tree);
@@ -56,6 +57,39 @@ void hwpick__lane_release(struct hwpick__lane *lane)
     free(lane->bounds);
     lane->bounds = NULL;
     lane->bound_count = lane->bound_capacity = 0;
+}
+
+void hwpick__lane_swap_learnt(struct hwpick__lane *lane, struct hwpick__tree *tree)
+{
+    unsigned old = HWPICK__LOAD_RELAXED(&lane->learnt_index);
+    lane->learnt[!old] = *tree;
+    HWPICK__STORE_RELEASE(&lane->learnt_index, !old);
+    *tree = lane->learnt[old];
+}
+
+void hwpick__lane_release(struct hwpick__lane *lane)
+{
+    drop_measured(lane);
+    struct hwpick__tree tree = {0};
+    hwpick__lane_swap_learnt(lane, &tree);
+    hwpick__tree_release(&tree);
+}
+
+static hwpick_status update_learnt(struct hwpick__lane *lane)
+{
+    struct hwpick__basis basis = {
+        .op = lane->basis.op, .timings = lane->live, .model = lane->basis.model, .live = true};
+    uint64_t digest = hwpick__basis_digest(&basis);
+    if (digest != lane->live_digest && !lane->keeps_learnt) {
+        struct hwpick__tree tree;
+        hwpick_status status = hwpick__basis_tree(lane->store, &basis, &tree);
+        if (status != HWPICK_OK && status != HWPICK_ERR_NOT_FOUND)
+            return status;
+        hwpick__lane_swap_learnt(lane, &tree);
+        hwpick__tree_release(&tree);
+    }
+    lane->live_digest = digest;
+    return HWPICK_OK;
 }
 
 hwpick_status hwpick__lane_update(struct hwpick__lane *lane)
@@ -69,9 +103,11 @@ hwpick_status hwpick__lane_update(struct hwpick__lane *lane)
     lane->basis.model.rule = any_rule && !lane->basis.op->hint ? lane_rule : NULL;
     uint64_t digest = hwpick__basis_digest(&lane->basis);
     if (digest != lane->digest || !any_timings)
-        hwpick__lane_release(lane);
+        drop_measured(lane);
     lane->digest = digest;
-    hwpick_status status = HWPICK_OK;
+    hwpick_status status = update_learnt(lane);
+    if (status != HWPICK_OK)
+        return status;
     if (any_timings && !lane->tree.fork_count)
         status = hwpick__basis_tree(lane->store, &lane->basis, &lane->tree);
     for (size_t i = 0; i < count; i++)
@@ -94,6 +130,7 @@ struct hwpick__ladder_params hwpick__lane_params(const struct hwpick__lane *lane
         .variant_count = op->variant_count,
         .hint = hwpick__declaration_find(op, hwpick__span_of(op->hint)),
         .tree = &lane->tree,
+        .learnt = hwpick__lane_learnt(lane),
         .bounds = lane->bounds,
         .bound_count = lane->bound_count,
         .fence = lane->fence,

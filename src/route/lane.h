@@ -11,6 +11,7 @@ struct hwpick__lane {
     struct hwpick__basis basis;             /* Its owner sets `expected_calls`, */
     const struct hwpick__series **timings;  /* these, */
     const struct hwpick__series **verdicts; /* these, */
+    const struct hwpick__series **live;     /* these, */
     struct hwpick__entrant *entrants;       /* and the guards and eligibility of these. */
 
     struct hwpick__arena *arena;
@@ -23,6 +24,13 @@ struct hwpick__lane {
     struct hwpick__tree tree;
     struct hwpick__model *model;
     struct hwpick__estimate *estimates; /* By variant, of the call last weighed. */
+
+    /* The live tree is one of these, so that a fork never finds it half replaced. */
+    struct hwpick__tree learnt[2];
+    HWPICK__ATOMIC(unsigned) learnt_index;
+    uint64_t live_digest;
+    bool keeps_learnt;     /* It was grown in this process, and no stored one replaces it. */
+    bool is_live_doubtful; /* Another build timed `live`. */
 };
 
 /* The lane must then stay where it is. Failure shows in the arena, which must outlive it. */
@@ -35,6 +43,14 @@ void hwpick__lane_release(struct hwpick__lane *lane);
 hwpick_status hwpick__lane_update(struct hwpick__lane *lane);
 /* The ladder's inputs, with no commands. */
 struct hwpick__ladder_params hwpick__lane_params(const struct hwpick__lane *lane);
+
+static inline const struct hwpick__tree *hwpick__lane_learnt(const struct hwpick__lane *lane)
+{
+    return &lane->learnt[HWPICK__LOAD_RELAXED(&lane->learnt_index)];
+}
+
+/* Exchanges its live tree for `tree`. */
+void hwpick__lane_swap_learnt(struct hwpick__lane *lane, struct hwpick__tree *tree);
 
 /* Whether an eligible variant is timed, or whether one is not. */
 bool hwpick__lane_has(const struct hwpick__lane *lane, bool timed);

@@ -1,62 +1,198 @@
-/* The live calls. For now each is a plain pick. */
+/* The begins and ends that reach the library. Neither ever waits. */
+#include "base/process.h"
+#include "base/thread_local.h"
 #include "route/op.h"
 
-#include <hwpick/live.h>
+#include <string.h>
+
+#define DAY_NS 86400e9
+/* While nothing may be learnt, about one call in 65,536 asks whether that is still so. */
+#define DOZING_LOOK_AT 0xffff
+
+enum {
+    /* With every slot in use, the oldest call is given up for lost at each so many looks. */
+    PATIENCE_LOOKS = 16,
+    COLLECTED_BY_AN_END = 3
+};
+
+/* So that memory which is no call is not taken for one. Never 0. */
+static uint64_t seal_of(const struct hwpick_call *call)
+{
+    uint64_t seal = hwpick__mix(UINT64_C(0x68777069636b), call->private_op);
+    return hwpick__mix(hwpick__mix(seal, call->private_ticket), call->private_start_ns) | 1;
+}
+
+void hwpick__desk_retire(struct hwpick__desk *desk, size_t place)
+{
+    uint8_t index = desk->order[place];
+    memmove(desk->order + place, desk->order + place + 1, --desk->busy_count - place);
+    desk->order[desk->busy_count] = index;
+}
+
+/* Calls may be dropped without an end, but may also take very long to reach theirs. */
+static bool has_free_slot(struct hwpick__desk *desk)
+{
+    if (desk->busy_count < HWPICK__DESK_SLOTS)
+        return true;
+    if (++desk->refusals % PATIENCE_LOOKS)
+        return false;
+    for (size_t i = 0; i < desk->busy_count; i++) {
+        struct hwpick__live_slot *slot = &desk->slots[desk->order[i]];
+        uint32_t state = HWPICK__LOAD_RELAXED(&slot->state);
+        if (state % HWPICK__SLOT_PHASES == HWPICK__SLOT_OPEN &&
+            hwpick__replace_word(&slot->state, state, state - HWPICK__SLOT_OPEN)) {
+            hwpick__desk_retire(desk, i);
+            return true;
+        }
+    }
+    return false;
+}
+
+/* Gives the call's ticket. */
+static uint64_t open_slot(hwpick_op *op, struct hwpick__desk *desk, size_t kind,
+                          const uint64_t *values, const struct hwpick__errand *errand)
+{
+    size_t index = desk->order[desk->busy_count++];
+    struct hwpick__live_slot *slot = &desk->slots[index];
+    slot->errand = *errand;
+    slot->kind = (uint8_t)kind;
+    memcpy(desk->calls + index * op->dims.count, values, op->dims.count * sizeof *values);
+    uint32_t uses = HWPICK__LOAD_RELAXED(&slot->state) / HWPICK__SLOT_PHASES + 1;
+    uint32_t state = uses * HWPICK__SLOT_PHASES + HWPICK__SLOT_OPEN;
+    HWPICK__STORE_RELEASE(&slot->state, state);
+    desk->threads |= UINT64_C(1) << hwpick__mix(0, hwpick__thread_id()) % 64;
+    return (uint64_t)index << 32 | state;
+}
+
+/* Under the lock. Gives a ticket if the call is to be timed, or else 0. */
+static uint64_t look_at_call(hwpick_op *op, size_t kind, const uint64_t *values, bool may_think,
+                             struct hwpick__errand *errand)
+{
+    struct hwpick__pupil *pupil = hwpick__pupil_of(op, kind);
+    if (!pupil) {
+        HWPICK__STORE_RELAXED(&op->front.look_at, DOZING_LOOK_AT);
+        return 0;
+    }
+    struct hwpick__desk *desk = HWPICK__LOAD_RELAXED(&op->live.desk);
+    if (may_think && desk->busy_count == HWPICK__DESK_SLOTS)
+        hwpick__live_collect(op, 1);
+    /* So that a program which makes a single call can learn from one run to the next. */
+    if (may_think && !pupil->has_looked)
+        hwpick__live_step(op, kind);
+    pupil->has_looked = true;
+    bool may_time = has_free_slot(desk);
+    hwpick__learner_look(pupil->learner, values,
+                         (may_think ? HWPICK__MAY_THINK : 0u) | (may_time ? HWPICK__MAY_TIME : 0u) |
+                             (pupil->summary.is_done ? HWPICK__MAY_DEPART : 0u),
+                         errand);
+    size_t look_at = (size_t)(UINT32_MAX / hwpick__learner_period(pupil->learner));
+    size_t was = HWPICK__LOAD_RELAXED(&op->front.look_at);
+    /* Every begin reads it, so each write costs all threads a cache miss. */
+    if (look_at > was + was / 8 || look_at < was - was / 8 || (look_at == UINT32_MAX && was != look_at))
+        HWPICK__STORE_RELAXED(&op->front.look_at, look_at);
+    return errand->is_timed ? open_slot(op, desk, kind, values, errand) : 0;
+}
+
+/* A thread's first throw is always 0, which would time every call of threads that make only one. */
+static bool is_thrown(hwpick_op *op, uint32_t *dice, size_t look_at)
+{
+    uint32_t thrown = *dice - HWPICK_PRIVATE_ROLL;
+    if (!thrown) {
+        thrown = HWPICK__LOAD_RELAXED(&op->live.dice) + HWPICK_PRIVATE_ROLL;
+        HWPICK__STORE_RELAXED(&op->live.dice, thrown);
+        *dice = (uint32_t)hwpick__mix(0, thrown);
+    }
+    return thrown <= look_at;
+}
 
 unsigned hwpick_private_look(hwpick_op *op, const uint64_t *sizes, size_t size_count,
                              const bool *allowed, struct hwpick_call *call, uint32_t *dice)
 {
-    (void)dice;
     if (call)
         call->private_seal = 0;
-    return hwpick_pick_among(op, sizes, size_count, allowed);
+    size_t look_at = op ? HWPICK__LOAD_RELAXED(&op->front.look_at) : 0;
+    if (!op || !call || !is_thrown(op, dice, look_at))
+        return hwpick_pick_among(op, sizes, size_count, allowed);
+    uint64_t values[HWPICK_MAX_DIMS];
+    hwpick__call_fill(&op->dims, sizes, size_count, values);
+    size_t kind = hwpick__op_callers_kind(op);
+    hwpick_learning learning = (hwpick_learning)HWPICK__LOAD_RELAXED(&op->router->learning);
+    struct hwpick__errand errand = {.weight = (float)UINT32_MAX / (float)(look_at + !look_at)};
+    if (learning == HWPICK_LEARN_FROZEN ||
+        !hwpick__shelf_offer(&op->shelves[kind], values, allowed, &errand.offer)) {
+        HWPICK__STORE_RELAXED(&op->front.look_at, DOZING_LOOK_AT);
+        return hwpick_pick_among(op, sizes, size_count, allowed);
+    }
+    if (!hwpick__dims_hold(&op->dims, values) || !hwpick__live_try_lock(op))
+        return errand.offer.pick;
+    errand.variant = errand.offer.pick;
+    call->private_ticket = look_at_call(op, kind, values, learning == HWPICK_LEARN_IN_END, &errand);
+    hwpick__live_unlock(op);
+    if (!call->private_ticket)
+        return errand.variant;
+    call->private_op = (uintptr_t)op;
+    call->private_start_ns = op->router->timer->now_ns(op->router->timer->user);
+    call->private_seal = seal_of(call);
+    return errand.variant;
 }
 
 unsigned(hwpick_begin)(hwpick_op *op, const uint64_t *sizes, size_t size_count, const bool *allowed,
                        struct hwpick_call *call)
 {
-    return hwpick_private_look(op, sizes, size_count, allowed, call, NULL);
-}
-
-void(hwpick_end)(struct hwpick_call *call)
-{
-    hwpick_abandon(call);
+    static HWPICK__THREAD_LOCAL uint32_t threads_dice;
+    uint32_t *dice = hwpick__thread_copy(&threads_dice);
+    *dice += HWPICK_PRIVATE_ROLL;
+    return hwpick_private_look(op, sizes, size_count, allowed, call, dice);
 }
 
 bool hwpick_call_is_timed(const struct hwpick_call *call)
 {
-    return call && call->private_seal;
+    return call && call->private_seal && call->private_seal == seal_of(call);
+}
+
+static hwpick_op *op_of_call(const struct hwpick_call *call)
+{
+    return (hwpick_op *)(uintptr_t)call->private_op; /* NOLINT(performance-no-int-to-ptr) */
+}
+
+static void end_call(struct hwpick_call *call, double time_ns, uint64_t ended_ns)
+{
+    hwpick_op *op = op_of_call(call);
+    struct hwpick__desk *desk = HWPICK__LOAD_ACQUIRE(&op->live.desk);
+    struct hwpick__live_slot *slot = &desk->slots[(call->private_ticket >> 32) % HWPICK__DESK_SLOTS];
+    uint32_t uses = (uint32_t)call->private_ticket - HWPICK__SLOT_OPEN;
+    call->private_seal = 0;
+    if (!hwpick__replace_word(&slot->state, uses + HWPICK__SLOT_OPEN, uses + HWPICK__SLOT_ENDING))
+        return;
+    hwpick_learning learning = (hwpick_learning)HWPICK__LOAD_RELAXED(&op->router->learning);
+    size_t kind = slot->kind;
+    slot->time_ns = time_ns > 0 && time_ns < DAY_NS && learning != HWPICK_LEARN_FROZEN ? time_ns : 0;
+    slot->ended_ns = ended_ns;
+    HWPICK__STORE_RELEASE(&slot->state, uses + HWPICK__SLOT_ENDED);
+    if (learning != HWPICK_LEARN_IN_END || !hwpick__live_try_lock(op))
+        return;
+    hwpick__live_collect(op, COLLECTED_BY_AN_END);
+    hwpick__live_step(op, kind);
+    hwpick__live_unlock(op);
+}
+
+void(hwpick_end)(struct hwpick_call *call)
+{
+    if (!hwpick_call_is_timed(call))
+        return;
+    const struct hwpick__timer *timer = op_of_call(call)->router->timer;
+    uint64_t now_ns = timer->now_ns(timer->user);
+    end_call(call, now_ns > call->private_start_ns ? (double)(now_ns - call->private_start_ns) : 0,
+             now_ns);
 }
 
 void hwpick_end_with_time(struct hwpick_call *call, double time_ns)
 {
-    (void)time_ns;
-    hwpick_abandon(call);
+    if (hwpick_call_is_timed(call))
+        end_call(call, time_ns, 0);
 }
 
 void hwpick_abandon(struct hwpick_call *call)
 {
-    if (call)
-        call->private_seal = 0;
-}
-
-hwpick_status hwpick_set_learning(hwpick_context *context, hwpick_learning learning)
-{
-    (void)learning;
-    return hwpick_learn(context);
-}
-
-hwpick_status hwpick_learn(hwpick_context *context)
-{
-    return context ? HWPICK_OK : HWPICK_ERR_INVALID;
-}
-
-hwpick_status hwpick_op_set_trial_share(hwpick_op *op, double share)
-{
-    return op && share >= 0 ? HWPICK_OK : HWPICK_ERR_INVALID;
-}
-
-hwpick_status hwpick_op_live_totals(hwpick_op *op, struct hwpick_live_totals *totals)
-{
-    return op && totals ? HWPICK_OK : HWPICK_ERR_INVALID;
+    hwpick_end_with_time(call, 0);
 }

@@ -148,7 +148,7 @@ static void say_under_threshold(const struct offload_case *call)
     uint64_t from = call->out->offload_from = find_threshold(call);
     struct hwpick__decision there =
         from ? reach_at(call, from, NULL).decision
-             : (struct hwpick__decision){call->out->variant, call->out->source};
+             : (struct hwpick__decision){call->out->variant, call->out->source, false};
     struct hwpick__buffer *words = give_reason(call, HWPICK_OFFLOAD_UNDER_THRESHOLD);
     bool measured = there.source == HWPICK_SOURCE_MEASURED;
     if (!call->out->offload_from) {

@@ -56,7 +56,7 @@ static size_t add_command(struct hwpick__decision *commands, size_t count, unsig
         if (commands[i].variant == variant)
             return count;
     if (variant != HWPICK_NO_VARIANT)
-        commands[count++] = (struct hwpick__decision){variant, source};
+        commands[count++] = (struct hwpick__decision){variant, source, false};
     return count;
 }
 
@@ -73,6 +73,8 @@ size_t hwpick__op_commands(const hwpick_op *op, struct hwpick__decision *command
 /* For the kind of core in focus. */
 static hwpick_status update_lane(hwpick_op *op, struct hwpick__lane *lane)
 {
+    /* Frozen processes that load one profile must choose alike, whatever each had learnt. */
+    lane->keeps_learnt &= HWPICK__LOAD_RELAXED(&op->router->learning) != HWPICK_LEARN_FROZEN;
     lane->basis.expected_calls = op->controls.expected_calls;
     for (size_t i = 0; i < op->declaration.variant_count; i++) {
         const struct hwpick__guard *valid =
@@ -81,6 +83,9 @@ static hwpick_status update_lane(hwpick_op *op, struct hwpick__lane *lane)
             hwpick__lane_drop_model(lane);
         lane->timings[i] = hwpick__op_timings(op, i);
         lane->verdicts[i] = op->variants[i].match.verdict;
+        lane->live[i] = op->variants[i].match.live;
+        lane->is_live_doubtful = lane->live[i] ? op->variants[i].match.live_of_other_build
+                                               : i && lane->is_live_doubtful;
         lane->entrants[i] =
             (struct hwpick__entrant){.valid = valid, .eligible = hwpick__op_eligible(op, i)};
         /* A rule's facts may be slow to gather. */
@@ -96,18 +101,32 @@ static hwpick_status update_lane(hwpick_op *op, struct hwpick__lane *lane)
     return op->has_lost_timings ? HWPICK_OK : status;
 }
 
-static hwpick_status publish_kind(hwpick_op *op, hwpick_core_order kind, size_t index)
+static hwpick_status shelve_lane(hwpick_op *op, size_t index, const struct hwpick__tree *learnt)
 {
-    struct hwpick__lane *lane = &op->lanes[index];
-    hwpick__op_focus(op, kind);
-    hwpick_status status = update_lane(op, lane);
-    if (status != HWPICK_OK)
-        return status;
     struct hwpick__decision commands[HWPICK_MAX_VARIANTS];
-    struct hwpick__ladder_params params = hwpick__lane_params(lane);
+    struct hwpick__ladder_params params = hwpick__lane_params(&op->lanes[index]);
     params.commands = commands;
     params.command_count = hwpick__op_commands(op, commands);
+    params.learnt = learnt;
     return hwpick__shelf_put(&op->shelves[index], &params);
+}
+
+static hwpick_status publish_kind(hwpick_op *op, hwpick_core_order kind, size_t index)
+{
+    hwpick__op_focus(op, kind);
+    hwpick_status status = update_lane(op, &op->lanes[index]);
+    return status == HWPICK_OK ? shelve_lane(op, index, hwpick__lane_learnt(&op->lanes[index]))
+                               : status;
+}
+
+static void write_fronts(hwpick_op *op, bool both)
+{
+    uint64_t blank[HWPICK_MAX_DIMS] = {0};
+    hwpick__call_fill(&op->dims, NULL, 0, blank);
+    for (size_t i = 0; both && i < HWPICK__COUNT(op->shelves); i++)
+        hwpick__front_write(&op->kind_fronts[i], &op->shelves[i], NULL, blank);
+    HWPICK__STORE_RELEASE(&op->has_two_kinds, both);
+    hwpick__front_write(&op->front, &op->shelves[0], both ? &op->shelves[1] : NULL, blank);
 }
 
 hwpick_status hwpick__op_publish(hwpick_op *op)
@@ -123,13 +142,19 @@ hwpick_status hwpick__op_publish(hwpick_op *op)
     /* The old ladder might still select a variant that has just been disabled. */
     for (size_t i = 0; status != HWPICK_OK && i < HWPICK__COUNT(op->shelves); i++)
         hwpick__shelf_clear(&op->shelves[i]);
-    uint64_t blank[HWPICK_MAX_DIMS] = {0};
-    hwpick__call_fill(&op->dims, NULL, 0, blank);
-    for (size_t i = 0; both && i < HWPICK__COUNT(op->shelves); i++)
-        hwpick__front_write(&op->kind_fronts[i], &op->shelves[i], NULL, blank);
-    HWPICK__STORE_RELEASE(&op->has_two_kinds, both);
-    hwpick__front_write(&op->front, &op->shelves[0], both ? &op->shelves[1] : NULL, blank);
+    write_fronts(op, both);
+    hwpick__live_wake(op);
     return status;
+}
+
+bool hwpick__op_swap_learnt(hwpick_op *op, size_t index, struct hwpick__tree *tree)
+{
+    if (!HWPICK__LOAD_RELAXED(&op->shelves[index].current) ||
+        shelve_lane(op, index, tree) != HWPICK_OK)
+        return false;
+    hwpick__lane_swap_learnt(&op->lanes[index], tree);
+    write_fronts(op, HWPICK__LOAD_RELAXED(&op->has_two_kinds));
+    return true;
 }
 
 hwpick_status hwpick__op_open_lane(hwpick_op *op, hwpick_core_order kind, size_t *index)
@@ -309,6 +334,7 @@ hwpick_status hwpick__op_create(struct hwpick__router *router, hwpick_op **out,
         return HWPICK_ERR_NO_MEMORY;
     op->router = router;
     op->next = router->ops;
+    hwpick__live_init(op);
     router->ops = op;
     hwpick_status status = op_init(op, params);
     if (status == HWPICK_OK)
@@ -324,6 +350,7 @@ void hwpick__op_destroy(hwpick_op *op)
     while (*link != op)
         link = &(*link)->next;
     *link = op->next;
+    hwpick__live_release(op);
     for (size_t i = 0; i < HWPICK__COUNT(op->lanes); i++) {
         hwpick__shelf_release(&op->shelves[i]);
         hwpick__lane_release(&op->lanes[i]);

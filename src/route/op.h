@@ -4,6 +4,7 @@
 #define HWPICK_ROUTE_OP_H
 
 #include "base/atomic.h"
+#include "base/clock.h"
 #include "base/mutex.h"
 #include "core/cores.h"
 #include "machine/machine.h"
@@ -11,6 +12,7 @@
 #include "route/clause.h"
 #include "route/front.h"
 #include "route/lane.h"
+#include "route/live.h"
 #include "route/override.h"
 
 struct hwpick__router {
@@ -23,6 +25,8 @@ struct hwpick__router {
     struct hwpick__settings settings;
     struct hwpick__modules *modules; /* As last seen, or NULL. */
     hwpick_op *ops;
+    const struct hwpick__timer *timer;
+    HWPICK__ATOMIC(unsigned) learning; /* hwpick_learning. Live calls read it with no lock. */
 };
 
 struct hwpick__variant {
@@ -65,11 +69,15 @@ struct hwpick_op {
     struct hwpick__lane lanes[2]; /* What each shelf's ladder was made from. */
     bool has_had_start_up;        /* What that left undone waits for the next process. */
     bool has_lost_timings;        /* And the log has been told. */
+    struct hwpick__live live;     /* Under its own lock. */
 };
 
 /* Takes a call as hwpick_pick_n() does, and gives a value for each dimension. */
 void hwpick__call_fill(const struct hwpick__dims *dims, const uint64_t *sizes, size_t size_count,
                        uint64_t *call);
+
+/* The index of the shelf for the caller's core. It needs no lock. */
+size_t hwpick__op_callers_kind(const hwpick_op *op);
 
 /* The caller holds the mutex for all of these. */
 hwpick_status hwpick__op_create(struct hwpick__router *router, hwpick_op **out,
@@ -90,6 +98,9 @@ size_t hwpick__op_commands(const hwpick_op *op, struct hwpick__decision *command
 
 /* Gives picks the routes for the current controls. */
 hwpick_status hwpick__op_publish(hwpick_op *op);
+/* Gives picks another live tree, and `tree` the old one. It is quick, and leaves all as it was if it
+ * gives false. */
+bool hwpick__op_swap_learnt(hwpick_op *op, size_t index, struct hwpick__tree *tree);
 /* Publishes if the last attempt failed, and gives the index of a kind's shelf and lane. */
 hwpick_status hwpick__op_open_lane(hwpick_op *op, hwpick_core_order kind, size_t *index);
 

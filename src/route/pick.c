@@ -18,9 +18,14 @@ static inline size_t callers_kind(const hwpick_op *op)
     return (order ? order : hwpick__cores_peek(op->router->cores)) == HWPICK_CORE_IN_ORDER;
 }
 
+size_t hwpick__op_callers_kind(const hwpick_op *op)
+{
+    return HWPICK__LOAD_ACQUIRE(&op->has_two_kinds) ? callers_kind(op) : 0;
+}
+
 static const struct hwpick__shelf *callers_shelf(const hwpick_op *op)
 {
-    return &op->shelves[HWPICK__LOAD_ACQUIRE(&op->has_two_kinds) ? callers_kind(op) : 0];
+    return &op->shelves[hwpick__op_callers_kind(op)];
 }
 
 static HWPICK__NOINLINE unsigned pick_filled(const hwpick_op *op, const uint64_t *sizes,

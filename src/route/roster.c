@@ -122,7 +122,8 @@ static bool list_leaf(struct lister *lister, struct hwpick__turn *leaf)
     *item = (struct hwpick__listed){.route = {.variant = leaf->decision.variant,
                                               .source = leaf->decision.source,
                                               .runner_up = HWPICK_NO_VARIANT,
-                                              .core = lister->core},
+                                              .core = lister->core,
+                                              .live = leaf->decision.is_live},
                                     .categories = categories,
                                     .joined = leaf->route};
     describe_item(roster, item, lister->region);
@@ -167,7 +168,7 @@ static uint64_t hash_but_for(const struct hwpick_route *route, size_t rank, size
     for (size_t i = 0; i < rank; i++)
         if (i != dim)
             hash = hwpick__mix(hwpick__mix(hash, route->min[i]), route->max[i]);
-    return hwpick__mix(hwpick__mix(hash, route->variant), route->source);
+    return hwpick__mix(hwpick__mix(hash, route->variant), 2u * route->source + route->live);
 }
 
 static bool is_continued_by(const struct hwpick_route *a, const struct hwpick_route *b, size_t dim)
@@ -176,7 +177,7 @@ static bool is_continued_by(const struct hwpick_route *a, const struct hwpick_ro
         if (i == dim ? a->max[i] + 1 != b->min[i] || !b->min[i]
                      : a->min[i] != b->min[i] || a->max[i] != b->max[i])
             return false;
-    return a->variant == b->variant && a->source == b->source &&
+    return a->variant == b->variant && a->source == b->source && a->live == b->live &&
            hwpick__compare_strings(a->condition, b->condition) == 0;
 }
 
@@ -305,7 +306,8 @@ static bool weigh_routes(struct hwpick__roster *roster, size_t first, struct hwp
         if ((!call || hwpick__dims_are_plain(dims)) && find_middle(&spread, dims, route, middle) &&
             route_of_call(root, middle) == i)
             call = middle;
-        if (!call)
+        /* The model is of the timings that live calls have overruled. */
+        if (!call || route->live)
             continue;
         struct hwpick__standing standing = hwpick__lane_weigh(lane, call, NULL, route->variant);
         route->runner_up = standing.runner_up;
@@ -321,7 +323,7 @@ hwpick_status hwpick__roster_add(struct hwpick__roster *roster, struct hwpick__l
 {
     const struct hwpick__dims *dims = lane->basis.model.dims;
     struct hwpick__arena *arena = &roster->arena;
-    size_t most = lane->tree.fork_count > 1 ? MOST_MEASURED_SLICES : MOST_RULED_SLICES;
+    size_t most = lane->tree.fork_count > 1 || hwpick__lane_learnt(lane)->fork_count ? MOST_MEASURED_SLICES : MOST_RULED_SLICES;
     struct hwpick__turn *root = hwpick__steps_slice(shelf, dims, most, arena);
     bool is_sliced = root != NULL;
     if (!root && !arena->failed)

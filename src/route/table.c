@@ -126,7 +126,7 @@ static size_t route_cells(struct table_plan *plan, const struct hwpick__listed *
         cells[count++] = side ? side : "any";
     }
     cells[count++] = item ? plan->op->variants[route->variant].name : "variant";
-    cells[count++] = item ? hwpick_source_name(route->source) : "source";
+    cells[count++] = !item ? "source" : route->live ? "learnt" : hwpick_source_name(route->source);
     cells[count++] = item ? margin_text(plan, route) : "margin";
     if (plan->has_calls)
         cells[count++] = item ? route->calls_text : "calls";

@@ -74,7 +74,7 @@ static void add_shared_terms(struct welder *welder, const struct patch *patch,
 
 static bool routes_agree(const struct hwpick_route *a, const struct hwpick_route *b)
 {
-    return a->variant == b->variant && a->source == b->source;
+    return a->variant == b->variant && a->source == b->source && a->live == b->live;
 }
 
 /* Whether the region's calls all go to items `a` and `b`. One that overflows need only fare alike.

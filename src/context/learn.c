@@ -1,0 +1,214 @@
+/* The controls on live learning, and storing what it has found. */
+#include "calibrate/series.h"
+#include "context/context.h"
+#include "route/build.h"
+#include "route/control.h"
+#include "route/kind.h"
+
+hwpick_status hwpick_set_learning(hwpick_context *context, hwpick_learning learning)
+{
+    if (!context)
+        return HWPICK__FAIL(HWPICK_ERR_INVALID, "the context is NULL");
+    if ((unsigned)learning > HWPICK_LEARN_FROZEN)
+        return HWPICK__FAIL(HWPICK_ERR_INVALID, "%d is not a hwpick_learning", (int)learning);
+    hwpick__mutex_lock(&context->mutex);
+    HWPICK__STORE_RELAXED(&context->router.learning,
+                          context->may_learn ? learning : HWPICK_LEARN_FROZEN);
+    for (hwpick_op *op = context->router.ops; op; op = op->next)
+        hwpick__live_wake(op);
+    hwpick__mutex_unlock(&context->mutex);
+    return HWPICK_OK;
+}
+
+hwpick_status hwpick_learn(hwpick_context *context)
+{
+    if (!context)
+        return HWPICK__FAIL(HWPICK_ERR_INVALID, "the context is NULL");
+    while (!hwpick__mutex_borrow(&context->mutex))
+        hwpick__sleep_ns(50000);
+    for (hwpick_op *op = context->router.ops; op; op = op->next) {
+        if (!HWPICK__LOAD_ACQUIRE(&op->live.desk) ||
+            HWPICK__LOAD_RELAXED(&context->router.learning) == HWPICK_LEARN_FROZEN)
+            continue;
+        hwpick__live_lock(op);
+        hwpick__live_catch_up(op);
+        hwpick__live_unlock(op);
+    }
+    hwpick__mutex_give_back(&context->mutex);
+    return HWPICK_OK;
+}
+
+hwpick_status hwpick_op_set_trial_share(hwpick_op *op, double share)
+{
+    hwpick_status status = hwpick__op_check_variant(op, 0);
+    if (status != HWPICK_OK)
+        return status;
+    if (!(share >= 0 && share <= 0.5))
+        return HWPICK__FAIL(HWPICK_ERR_INVALID, "the trials' share must be from 0 to 0.5");
+    hwpick__live_lock(op);
+    op->live.trial_share = share;
+    hwpick__pupils_set_terms(op);
+    hwpick__live_unlock(op);
+    return HWPICK_OK;
+}
+
+static void add_totals(struct hwpick_live_totals *totals, const struct hwpick__learner *learner,
+                       size_t variant_count)
+{
+    for (size_t i = 0; learner && i < variant_count; i++) {
+        struct hwpick__live_tally tally = hwpick__learner_tally(learner, i, false);
+        totals->calls += tally.calls;
+        totals->timed_calls += tally.timed_calls;
+        totals->trials += tally.trials;
+        totals->time_ns += (double)tally.time_ns;
+        totals->rules_time_ns += (double)tally.rules_time_ns;
+        totals->trial_loss_ns += (double)tally.lost_ns;
+    }
+}
+
+hwpick_status hwpick_op_live_totals(hwpick_op *op, struct hwpick_live_totals *totals)
+{
+    hwpick_status status = hwpick__op_check_variant(op, 0);
+    if (status != HWPICK_OK)
+        return status;
+    if (!totals || totals->struct_size < sizeof *totals)
+        return HWPICK__FAIL(HWPICK_ERR_INVALID,
+                            "the totals are NULL, or their struct_size is not their size");
+    *totals = (struct hwpick_live_totals){.struct_size = totals->struct_size};
+    hwpick__live_lock(op);
+    const struct hwpick__desk *desk = HWPICK__LOAD_RELAXED(&op->live.desk);
+    for (size_t kind = 0; desk && kind < HWPICK__COUNT(desk->pupils); kind++)
+        add_totals(totals, desk->pupils[kind].learner, op->declaration.variant_count);
+    totals->route_changes = desk ? desk->route_changes : 0;
+    hwpick__live_unlock(op);
+    return HWPICK_OK;
+}
+
+/* Storing */
+
+/* One variant's points are gathered at a time, since each takes 300 bytes until it is packed. */
+struct live_points {
+    size_t variant;
+    struct hwpick__point *points;
+    size_t count, capacity;
+};
+
+static bool take_live_point(void *user, size_t variant, const struct hwpick__point *point)
+{
+    struct live_points *taken = user;
+    if (variant != taken->variant)
+        return true;
+    if (!hwpick__reserve(&taken->points, &taken->capacity, taken->count + 1, sizeof *point))
+        return false;
+    taken->points[taken->count++] = *point;
+    return true;
+}
+
+static bool fill_live_series(struct hwpick__series *series, const hwpick_op *op,
+                             const struct hwpick__learner *learner, size_t variant)
+{
+    struct live_points taken = {.variant = variant};
+    bool ok = hwpick__learner_summarise(learner, take_live_point, &taken);
+    if (ok && taken.count)
+        hwpick__points_sort(taken.points, taken.count);
+    /* A wide cell's middle may be a shape that has a cell of its own. */
+    for (size_t i = 0; ok && i < taken.count; i++)
+        ok = (i && !hwpick__compare_dims(taken.points[i - 1].dims, taken.points[i].dims)) ||
+             hwpick__packed_add(&series->points, op->dims.count, &taken.points[i]);
+    free(taken.points);
+    return ok;
+}
+
+/* Fills in `by_variant`, which is zeroed, and links them. False: out of memory. */
+static bool make_live_series(const hwpick_op *op, const struct hwpick__learner *learner,
+                             const struct hwpick__series **by_variant, struct hwpick__series **list)
+{
+    for (size_t i = 0; i < op->declaration.variant_count; i++) {
+        struct hwpick__live_tally tally = hwpick__learner_tally(learner, i, true);
+        if (!tally.calls && !tally.timed_calls)
+            continue;
+        struct hwpick__series *series = hwpick__op_new_series(op, i);
+        if (!series)
+            return false;
+        series->is_live = true;
+        series->tally = tally;
+        series->next = *list;
+        by_variant[i] = *list = series;
+        if (!fill_live_series(series, op, learner, i))
+            return false;
+    }
+    return true;
+}
+
+static hwpick_status store_pupil(hwpick_op *op, size_t kind, const char *machine)
+{
+    struct hwpick__pupil *pupil = &HWPICK__LOAD_RELAXED(&op->live.desk)->pupils[kind];
+    hwpick__pupil_brief(op, kind, true);
+    /* A short run has had no time to grow a tree. */
+    if (!pupil->has_grown && !pupil->has_tree && pupil->summary.is_done)
+        pupil->has_tree = hwpick__learner_settle(pupil->learner, &pupil->tree) == HWPICK_OK;
+    hwpick__pupil_publish(op, kind);
+    const struct hwpick__series *by_variant[HWPICK_MAX_VARIANTS] = {0};
+    struct hwpick__series *list = NULL;
+    if (!pupil->summary.is_done || !make_live_series(op, pupil->learner, by_variant, &list)) {
+        hwpick__series_destroy(list);
+        return HWPICK_ERR_NO_MEMORY;
+    }
+    if (!list)
+        return HWPICK_OK;
+    struct hwpick__store *store = &op->router->store, view = hwpick__op_store(op);
+    const char *build = store->any_build ? NULL : hwpick__store_own_build(&view, &op->declaration);
+    hwpick_status status = hwpick__store_add(store, machine, build, &op->declaration, list);
+    if (status != HWPICK_OK)
+        return status;
+    struct hwpick__basis basis = {.op = &op->declaration,
+                                  .timings = by_variant,
+                                  .model = {.dims = &op->dims},
+                                  .live = true};
+    /* These are the pupil's own points, and it need not be told them. */
+    pupil->summary.digest = op->lanes[kind].live_digest = hwpick__basis_digest(&basis);
+    pupil->has_unsaved = false;
+    pupil->has_saved = true;
+    return hwpick__basis_keep(store, &basis, hwpick__lane_learnt(&op->lanes[kind]));
+}
+
+static bool has_unsaved_kind(hwpick_op *op, size_t kind)
+{
+    hwpick__live_lock(op);
+    const struct hwpick__desk *desk = HWPICK__LOAD_RELAXED(&op->live.desk);
+    if (desk && HWPICK__LOAD_RELAXED(&op->router->learning) != HWPICK_LEARN_FROZEN)
+        hwpick__live_collect(op, SIZE_MAX);
+    bool has = desk && desk->pupils[kind].has_unsaved;
+    hwpick__live_unlock(op);
+    return has;
+}
+
+hwpick_status hwpick__op_store_learnt(hwpick_op *op)
+{
+    struct hwpick__machine *machine = op->router->machine;
+    hwpick_core_order kinds[2];
+    size_t count = HWPICK__LOAD_ACQUIRE(&op->live.desk) && !hwpick__machine_is_replay(machine)
+                       ? hwpick__op_kinds(op, kinds)
+                       : 0;
+    for (size_t kind = 0; kind < count; kind++) {
+        if (!has_unsaved_kind(op, kind))
+            continue;
+        const char *id = hwpick__machine_id(machine), *build;
+        size_t index;
+        hwpick_status status = hwpick__machine_take_error(machine);
+        /* The build is that of the calls, so one that is known is not looked at again. */
+        if (status == HWPICK_OK && !op->build.modules)
+            status = hwpick__op_build_text(op, &build);
+        if (status == HWPICK_OK)
+            status = hwpick__op_open_lane(op, kinds[kind], &index);
+        if (status != HWPICK_OK)
+            return status;
+        hwpick__live_lock(op);
+        status = store_pupil(op, kind, id);
+        hwpick__live_unlock(op);
+        hwpick_status routing = hwpick__op_refresh(op);
+        if (status != HWPICK_OK || routing != HWPICK_OK)
+            return status != HWPICK_OK ? status : routing;
+    }
+    return HWPICK_OK;
+}

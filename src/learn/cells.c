@@ -1,0 +1,340 @@
+/* Which cell a call belongs to. A shape that recurs has its own, since its neighbours may differ in
+ * any way. Calls that never recur share a wide one, or variants could never be compared. */
+#include "learn/parts.h"
+#include "stats/random.h"
+
+#include <string.h>
+
+/* Reals nearer to 0 than this are alike. */
+#define LEAST_REAL 0x1p-30
+#define WIDEST_GRAIN 8.0f
+
+enum {
+    CENSUS_LOOKS = 64,
+    MOST_WIDE_CELLS = 640,
+    /* A shape leaves a wide cell once it has been about a third of its calls. */
+    RECURRENCE_STEP = 2,
+    RECURRENCE_BAR = 7,
+    EVICTION_SAMPLE = 12
+};
+
+static uint64_t stir_digest(uint64_t digest, uint64_t number)
+{
+    digest = (digest ^ number) * UINT64_C(0xbf58476d1ce4e5b9) + 1;
+    return digest ^ digest >> 29;
+}
+
+static float place_of_value(const struct hwpick_dim *dim, uint64_t value)
+{
+    if (dim->kind == HWPICK_DIM_SIZE)
+        return value ? log2f((float)value) : -1;
+    if (dim->kind == HWPICK_DIM_CATEGORY)
+        return (float)value;
+    double real = hwpick_real_value(value);
+    return (float)copysign(log2(1 + fmin(fabs(real), 1e100) / LEAST_REAL), real);
+}
+
+uint64_t hwpick__value_at_place(const struct hwpick__learner *learner, size_t dim, float place)
+{
+    if (learner->dims->dims[dim].kind == HWPICK_DIM_REAL)
+        return hwpick_real(copysign((exp2(fabs((double)place)) - 1) * LEAST_REAL, (double)place));
+    return learner->dims->dims[dim].kind == HWPICK_DIM_SIZE ? hwpick__size_at(place)
+                                                            : (uint64_t)place;
+}
+
+static uint64_t patch_of(const struct hwpick__learner *learner, const float *place)
+{
+    uint64_t patch = 0;
+    float scale = 1 / learner->grain;
+    for (size_t dim = 0; dim < learner->dim_count; dim++) {
+        bool is_category = learner->dims->dims[dim].kind == HWPICK_DIM_CATEGORY;
+        /* The offset keeps it positive, and a power of two off a border. */
+        patch = stir_digest(patch,
+                            (uint32_t)(is_category ? place[dim] : place[dim] * scale + 4096.03f));
+    }
+    return patch;
+}
+
+void hwpick__spot_init(struct hwpick__spot *spot, const struct hwpick__learner *learner,
+                       const uint64_t *call, unsigned unlearnt)
+{
+    spot->call = call;
+    spot->unlearnt = unlearnt;
+    spot->shape = 0;
+    for (size_t dim = 0; dim < learner->dim_count; dim++) {
+        spot->place[dim] = place_of_value(&learner->dims->dims[dim], call[dim]);
+        spot->shape = stir_digest(spot->shape, call[dim]);
+    }
+    spot->patch = patch_of(learner, spot->place);
+}
+
+static struct hwpick__cell **bucket_of(const struct hwpick__learner *learner, uint64_t patch)
+{
+    return (struct hwpick__cell **)&learner->buckets[patch % HWPICK__CELL_BUCKETS];
+}
+
+struct hwpick__cell *hwpick__cell_find(const struct hwpick__learner *learner,
+                                       const struct hwpick__spot *spot)
+{
+    struct hwpick__cell *wide = NULL;
+    for (struct hwpick__cell *cell = *bucket_of(learner, spot->patch); cell; cell = cell->next) {
+        if (!cell->is_wide && cell->shape == spot->shape)
+            return cell;
+        /* A rule's border that runs through a patch is kept. */
+        if (cell->is_wide && cell->patch == spot->patch &&
+            (cell->unlearnt == spot->unlearnt || cell->unlearnt == HWPICK__NOBODY) &&
+            (!wide || cell->time_ns > wide->time_ns))
+            wide = cell;
+    }
+    return wide;
+}
+
+static void link_cell(struct hwpick__learner *learner, struct hwpick__cell *cell)
+{
+    struct hwpick__cell **bucket = bucket_of(learner, cell->patch);
+    cell->next = *bucket;
+    *bucket = cell;
+}
+
+static void drop_cell(struct hwpick__learner *learner, size_t index)
+{
+    struct hwpick__cell *cell = learner->cells[index];
+    struct hwpick__cell **link = bucket_of(learner, cell->patch);
+    while (*link != cell)
+        link = &(*link)->next;
+    *link = cell->next;
+    learner->cells[index] = learner->cells[--learner->cell_count];
+    learner->bytes -= learner->cell_bytes + cell->sighting_count * sizeof *cell->sightings;
+    learner->wide_count -= cell->is_wide;
+    free(cell->sightings);
+    free(cell);
+}
+
+double hwpick__cell_worth(const struct hwpick__learner *learner, const struct hwpick__cell *cell)
+{
+    double mean_ns = hwpick__mean_call_ns(learner);
+    double age = 1 + (double)(learner->looks - cell->seen_at) / K(AGE, 16384);
+    return (cell->time_ns + K(CALLW, 0.02) * cell->calls * mean_ns) / (age * age);
+}
+
+static void evict_cell(struct hwpick__learner *learner)
+{
+    size_t least = 0;
+    double least_worth = INFINITY;
+    double mean_ns = hwpick__mean_call_ns(learner);
+    for (size_t i = 0; i < EVICTION_SAMPLE; i++) {
+        size_t index = (size_t)(hwpick__random(&learner->random) % learner->cell_count);
+        const struct hwpick__cell *cell = learner->cells[index];
+        /* A comparison serves the neighbours too. */
+        double worth = hwpick__cell_worth(learner, cell) +
+                       K(PAIRW, 1) * mean_ns * (cell->sighting_count > 1);
+        if (worth < least_worth) {
+            least = index;
+            least_worth = worth;
+        }
+    }
+    drop_cell(learner, least);
+}
+
+/* It must be zeroed. */
+static void fill_cell(const struct hwpick__learner *learner, struct hwpick__cell *cell,
+                      const struct hwpick__spot *spot, bool is_wide)
+{
+    *cell = (struct hwpick__cell){.shape = spot->shape,
+                                  .patch = spot->patch,
+                                  .noise = learner->noise[is_wide],
+                                  .seen_at = learner->looks,
+                                  .holder = HWPICK__NOBODY,
+                                  .unlearnt = (uint16_t)spot->unlearnt,
+                                  .ruled = HWPICK__NOBODY,
+                                  .fresh_pair = HWPICK__NOBODY,
+                                  .is_wide = is_wide,
+                                  .is_stale = true};
+    memcpy(hwpick__cell_place(learner, cell), spot->place, learner->dim_count * sizeof(float));
+    memcpy(hwpick__cell_call(learner, cell), spot->call, learner->dim_count * sizeof(uint64_t));
+}
+
+struct hwpick__cell *hwpick__cell_imagine(const struct hwpick__learner *learner,
+                                          const struct hwpick__spot *spot,
+                                          const struct hwpick__offer *offer,
+                                          union hwpick__loose_cell *room)
+{
+    memset(room, 0, learner->cell_bytes);
+    fill_cell(learner, &room->cell, spot, false);
+    room->cell.looks = 1;
+    room->cell.holder = offer->pick;
+    memcpy(hwpick__cell_open(&room->cell), offer->open, learner->words * sizeof *offer->open);
+    return &room->cell;
+}
+
+static struct hwpick__cell *make_cell(struct hwpick__learner *learner,
+                                      const struct hwpick__spot *spot, bool is_wide)
+{
+    for (int i = 0; i < 8 && learner->cell_count > 1 &&
+                    (learner->cell_count == HWPICK__MOST_CELLS ||
+                     learner->bytes + learner->cell_bytes > learner->terms.most_bytes);
+         i++)
+        evict_cell(learner);
+    struct hwpick__cell *cell = hwpick__reserve(&learner->cells, &learner->cell_capacity,
+                                                learner->cell_count + 1, sizeof(void *))
+                                    ? hwpick__alloc(1, learner->cell_bytes)
+                                    : NULL;
+    if (!cell)
+        return NULL;
+    fill_cell(learner, cell, spot, is_wide);
+    learner->cells[learner->cell_count++] = cell;
+    learner->bytes += learner->cell_bytes;
+    learner->wide_count += is_wide;
+    link_cell(learner, cell);
+    return cell;
+}
+
+/* Wide cells that now share a patch stay, as neighbours, and the busiest gets its calls. */
+static void coarsen(struct hwpick__learner *learner)
+{
+    learner->grain *= 1.41421356f;
+    memset(learner->buckets, 0, sizeof learner->buckets);
+    for (size_t i = 0; i < learner->cell_count; i++) {
+        struct hwpick__cell *cell = learner->cells[i];
+        cell->patch = patch_of(learner, hwpick__cell_place(learner, cell));
+        link_cell(learner, cell);
+    }
+    learner->wide_count /= 2;
+    learner->work_ns -= (double)(learner->cell_count * (10 + 2 * learner->dim_count));
+}
+
+void hwpick__cell_visit(struct hwpick__learner *learner, struct hwpick__cell *cell,
+                        const struct hwpick__spot *spot)
+{
+    learner->lately.looks++;
+    if (!cell)
+        return;
+    cell->looks++;
+    cell->seen_at = learner->looks;
+    learner->lately.repeats += cell->shape == spot->shape;
+    if (!cell->is_wide)
+        return;
+    if (cell->shape == spot->shape)
+        cell->recurrences = (uint8_t)(cell->recurrences + (cell->recurrences < RECURRENCE_BAR) * RECURRENCE_STEP);
+    else if (cell->recurrences)
+        cell->recurrences--;
+    else
+        cell->shape = spot->shape;
+}
+
+/* True if patches have changed. */
+static bool take_census(struct hwpick__learner *learner)
+{
+    uint32_t looks = learner->lately.looks;
+    if (looks < CENSUS_LOOKS)
+        return false;
+    learner->shapes_recur = learner->lately.repeats * K(RECUR, 6) > (float)looks;
+    bool is_sparse = !learner->shapes_recur && learner->lately.new_patches * 2 > looks &&
+                     learner->looks > CENSUS_LOOKS * 3 / 2;
+    memset(&learner->lately, 0, sizeof learner->lately);
+    if (learner->grain >= WIDEST_GRAIN ||
+        !(is_sparse || (learner->wide_count > K(WIDES, MOST_WIDE_CELLS) &&
+                        learner->wide_count < HWPICK__MOST_CELLS)))
+        return false;
+    coarsen(learner);
+    return true;
+}
+
+/* Makes one of the patch's shapes that were seen only once stand for it, if there are enough. */
+static struct hwpick__cell *widen_patch(struct hwpick__learner *learner,
+                                        const struct hwpick__spot *spot)
+{
+    struct hwpick__cell *once = NULL;
+    unsigned count = 0, all = 0;
+    for (struct hwpick__cell *cell = *bucket_of(learner, spot->patch); cell; cell = cell->next) {
+        all += cell->patch == spot->patch;
+        if (cell->patch == spot->patch && !cell->is_wide && cell->looks == 1 &&
+            cell->unlearnt == spot->unlearnt) {
+            once = once ? once : cell;
+            count++;
+        }
+    }
+    learner->lately.new_patches += !all;
+    if (count < (learner->shapes_recur ? K(ONCE, 4) : 1))
+        return NULL;
+    once->is_wide = true;
+    once->noise = learner->noise[true];
+    for (size_t i = 0; i < once->sighting_count; i++)
+        once->sightings[i].variance = fmaxf(once->sightings[i].variance, once->noise);
+    learner->wide_count++;
+    return once;
+}
+
+struct hwpick__cell *hwpick__cell_settle(struct hwpick__learner *learner,
+                                         const struct hwpick__spot *spot)
+{
+    struct hwpick__spot moved;
+    if (take_census(learner)) {
+        moved = *spot;
+        moved.patch = patch_of(learner, spot->place);
+        spot = &moved;
+    }
+    struct hwpick__cell *cell = hwpick__cell_find(learner, spot);
+    if (cell && cell->is_wide && cell->shape == spot->shape &&
+        cell->recurrences >= RECURRENCE_BAR) {
+        cell->recurrences = 0;
+        cell = make_cell(learner, spot, false);
+        if (cell)
+            cell->looks = 2;
+        return cell;
+    }
+    if (!cell)
+        cell = widen_patch(learner, spot);
+    if (cell)
+        return cell;
+    cell = make_cell(learner, spot, false);
+    if (cell)
+        cell->looks = 1;
+    return cell;
+}
+
+struct hwpick__cell *hwpick__cell_restore(struct hwpick__learner *learner,
+                                          const struct hwpick__spot *spot, bool is_wide)
+{
+    for (struct hwpick__cell *cell = *bucket_of(learner, spot->patch); cell; cell = cell->next)
+        if (cell->is_wide == is_wide && memcmp(hwpick__cell_call(learner, cell), spot->call,
+                                               learner->dim_count * sizeof(uint64_t)) == 0)
+            return cell;
+    return make_cell(learner, spot, is_wide);
+}
+
+void hwpick__cells_release(struct hwpick__learner *learner)
+{
+    for (size_t i = 0; i < learner->cell_count; i++) {
+        free(learner->cells[i]->sightings);
+        free(learner->cells[i]);
+    }
+    free(learner->cells);
+}
+
+struct hwpick__sighting *hwpick__sighting_find(const struct hwpick__cell *cell, unsigned variant)
+{
+    for (size_t i = 0; i < cell->sighting_count; i++)
+        if (cell->sightings[i].variant == variant)
+            return &cell->sightings[i];
+    return NULL;
+}
+
+struct hwpick__sighting *hwpick__sighting_add(struct hwpick__learner *learner,
+                                              struct hwpick__cell *cell, unsigned variant)
+{
+    /* Cells that are made later evict others, but these may be all that there ever are. */
+    if (cell->sighting_count > 1 && learner->bytes > learner->terms.most_bytes / 8 * 9)
+        return NULL;
+    struct hwpick__sighting *all =
+        realloc(cell->sightings, (cell->sighting_count + 1u) * sizeof *all);
+    if (!all)
+        return NULL;
+    cell->sightings = all;
+    learner->bytes += sizeof *all;
+    hwpick__set_bit(hwpick__cell_sighted(learner, cell), variant);
+    all[cell->sighting_count] = (struct hwpick__sighting){.drift_at = cell->drift,
+                                                          .stir_at = learner->players[variant].stir,
+                                                          .variant = (uint8_t)variant};
+    return &all[cell->sighting_count++];
+}

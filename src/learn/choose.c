@@ -1,0 +1,321 @@
+/* What to do with a call that is looked at: which variant runs, and whether it is timed. */
+#include "learn/parts.h"
+#include "stats/random.h"
+
+#include <string.h>
+
+/* Shares of the operation's time: for looking at calls, and for the rest of learning. */
+#define LOOKING_SHARE 0.003
+#define WORKING_SHARE 0.005
+/* How much slower than the holder a variant that has never run is feared to be. */
+#define FEARED_SLOWDOWN 1000
+
+enum { FIRST_SAMPLES = 3, MONITOR_PERIOD = 16, LOOKS_A_DOUBLING = 160, FADING_LOOKS = 1024 };
+
+double hwpick__learner_period(const struct hwpick__learner *learner)
+{
+    double look_ns = 250 + 3 * learner->terms.clock_ns + 10.0 * (double)learner->dim_count +
+                     3.0 * (double)learner->variant_count;
+    double mean_ns = learner->mean_calls > 0 ? learner->mean_ns / learner->mean_calls : 0;
+    double period = look_ns / LOOKING_SHARE / fmax(mean_ns, 1);
+    /* The first few hundred looks cost little in all, and find the worst of the rules' mistakes. */
+    if (learner->looks < 20 * LOOKS_A_DOUBLING && learner->terms.trial_share >= 0)
+        period = fmin(period, exp2((double)learner->looks / LOOKS_A_DOUBLING));
+    return fmax(period, 1);
+}
+
+static double share_of(const struct hwpick__learner *learner)
+{
+    return learner->terms.trial_share / learner->terms.nesting;
+}
+
+double hwpick__overdraft_ns(const struct hwpick__learner *learner)
+{
+    return fmax(learner->credit_ns, 0) + K(OVER, 0.5) * share_of(learner) * learner->time_ns;
+}
+
+double hwpick__rival_risk_ns(const struct hwpick__learner *learner, const struct hwpick__cell *cell,
+                             const struct hwpick__rival *rival)
+{
+    const struct hwpick__player *player = &learner->players[rival->variant];
+    double cost_ns = exp(cell->level);
+    if (rival->is_sighted)
+        return cost_ns * expm1(rival->gap + rival->doubt) + player->setup_ns;
+    /* If the calls are all alike, the first trial is a bet that no waiting makes smaller. */
+    if (!player->comparisons)
+        return K(BET, 3) * cost_ns + player->setup_ns +
+               FEARED_SLOWDOWN * fmax(0, cost_ns - K(CHEAP, 2) * exp(player->cheap));
+    /* Past the dearest call that it has run, it may be quadratic where the holder is linear. */
+    double beyond = fmax(0, cell->level - player->top_level);
+    double gap = beyond > 0 ? fmax(rival->gap, player->top_gap) : rival->gap;
+    return cost_ns * expm1(gap + K(RISKZ, 1.5) * rival->doubt + K(QUAD, 1) * beyond) + player->setup_ns;
+}
+
+static const struct hwpick__rival *rival_of(const struct hwpick__learner *learner,
+                                            const struct hwpick__cell *cell, unsigned variant)
+{
+    const struct hwpick__rival *rivals = hwpick__cell_rivals(learner, cell);
+    for (size_t i = 0; i < cell->rival_count; i++)
+        if (rivals[i].variant == variant)
+            return &rivals[i];
+    return NULL;
+}
+
+/* A variant's time over the holder's, as far as it has been seen. */
+static double known_ratio(const struct hwpick__learner *learner, const struct hwpick__cell *cell,
+                          unsigned variant)
+{
+    const struct hwpick__rival *rival = rival_of(learner, cell, variant);
+    return rival && (rival->is_sighted || learner->players[variant].comparisons) ? exp(rival->gap)
+                                                                                 : 1;
+}
+
+static void note_open(struct hwpick__learner *learner, const struct hwpick__offer *offer,
+                      float level, double time_ns)
+{
+    for (size_t i = 0; i < learner->variant_count; i++) {
+        if (!hwpick__bit(offer->open, i))
+            continue;
+        struct hwpick__player *player = &learner->players[i];
+        player->cheap = fminf(player->cheap + K(CREEP, 0.02), level);
+        player->open_ns += time_ns;
+        player->above_ns += level > player->top_level ? time_ns : 0;
+    }
+}
+
+void hwpick__account(struct hwpick__learner *learner, struct hwpick__cell *cell,
+                     const struct hwpick__errand *errand, double usual_ns)
+{
+    double calls = errand->weight, time_ns = calls * usual_ns;
+    const struct hwpick__offer *offer = &errand->offer;
+    /* The calls that were not looked at went to the pick. */
+    double picked = known_ratio(learner, cell, offer->pick);
+    double own = errand->is_trial ? 1 : known_ratio(learner, cell, errand->variant);
+    double spent_ns = usual_ns * ((calls - 1) * picked + own);
+    double ruled_ns = time_ns * known_ratio(learner, cell, offer->ruled);
+    double saved_ns = time_ns * known_ratio(learner, cell, offer->unlearnt) - spent_ns;
+    struct hwpick__player *player = &learner->players[errand->is_trial ? offer->pick : errand->variant];
+    player->calls += calls;
+    player->time_ns += spent_ns;
+    player->rules_time_ns += ruled_ns;
+    struct hwpick__sighting *sighting =
+        hwpick__sighting_find(cell, errand->is_trial ? offer->pick : errand->variant);
+    if (sighting)
+        sighting->calls += (float)calls;
+
+    cell->calls += calls;
+    cell->time_ns += time_ns;
+    learner->calls += calls;
+    learner->time_ns += time_ns;
+    learner->mean_ns += time_ns;
+    note_open(learner, offer, cell->level, time_ns);
+    /* Part of what learning has saved may be spent on more. */
+    learner->credit_ns +=
+        share_of(learner) * (spent_ns + K(REINVEST, 5) * fmin(fmax(saved_ns, 0), 4 * time_ns));
+    double lag_ns = time_ns * fmax(picked - 1 - 0.02, 0);
+    learner->lag_ns += lag_ns;
+    learner->work_ns += (K(WORK, WORKING_SHARE) * time_ns + 0.05 * lag_ns) / learner->terms.nesting;
+}
+
+static bool can_afford(const struct hwpick__learner *learner, const struct hwpick__cell *cell,
+                       const struct hwpick__rival *rival, double cost_ns)
+{
+    const struct hwpick__player *player = &learner->players[rival->variant];
+    if (player->unanswered && (int32_t)(player->quiet_until - learner->looks) > 0)
+        return false;
+    return learner->terms.trial_share > 0 &&
+           cost_ns * rival->loss + player->setup_ns <= learner->credit_ns &&
+           hwpick__rival_risk_ns(learner, cell, rival) <= hwpick__overdraft_ns(learner);
+}
+
+/* A variant that loses by its overhead wins on calls that are dear enough. Nothing nearer foretells
+ * that, so each is taken up in steps, eagerly while its gap is closing. */
+static bool is_due_to_climb(const struct hwpick__learner *learner, const struct hwpick__cell *cell,
+                            const struct hwpick__rival *rival, double cost_ns)
+{
+    const struct hwpick__player *player = &learner->players[rival->variant];
+    if (rival->is_sighted || !player->comparisons || cell->level < player->top_level + 0.7f)
+        return false;
+    double chance = player->top_slope < -0.3f ? K(CLIMB, 0.03) : K(CLIMB0, 0.002);
+    return player->above_ns * chance > cost_ns * rival->loss;
+}
+
+/* Nothing shows that a variant has become faster but running it. */
+static bool is_due_for_patrol(struct hwpick__learner *learner, const struct hwpick__cell *cell,
+                              const struct hwpick__rival *rival, double cost_ns, double weight)
+{
+    double mean_ns = learner->mean_ns / learner->mean_calls;
+    double share = share_of(learner) * K(PATROL, 0.15) / (cell->rival_count - 1) *
+                   (learner->players[rival->variant].has_led ? 1.5 : 0.7);
+    double chance = share * weight * (cost_ns + mean_ns) / 2 / (cost_ns * (rival->loss + 0.1));
+    double most = fmin(0.02 * weight, 0.2) / (cell->rival_count - 1);
+    return hwpick__random_unit(&learner->random) < fmin(chance, most);
+}
+
+static const struct hwpick__rival *choose_trial(struct hwpick__learner *learner,
+                                                const struct hwpick__cell *cell,
+                                                const struct hwpick__errand *errand, double cost_ns)
+{
+    const struct hwpick__rival *rivals = hwpick__cell_rivals(learner, cell), *best = NULL;
+    float soonest = INFINITY;
+    for (size_t i = 1; i < cell->rival_count; i++) {
+        const struct hwpick__rival *rival = &rivals[i];
+        if (rival->variant == errand->variant || !hwpick__bit(errand->offer.open, rival->variant))
+            continue;
+        const struct hwpick__sighting *sighting = hwpick__sighting_find(cell, rival->variant);
+        bool has_surprised = sighting && sighting->odd_count && sighting->odd < 0;
+        float urgency = has_surprised                       ? -INFINITY
+                        : rival->due_ns <= cell->time_ns    ? rival->gap - rival->doubt
+                        : is_due_to_climb(learner, cell, rival, cost_ns) ? 50
+                        : is_due_for_patrol(learner, cell, rival, cost_ns, errand->weight) ? 100
+                                                                                  : INFINITY;
+        struct hwpick__rival priced = *rival;
+        if (has_surprised) {
+            priced.gap += sighting->odd;
+            priced.loss = fmaxf(0, expm1f(priced.gap));
+        }
+        if (urgency < soonest && can_afford(learner, cell, &priced, cost_ns)) {
+            best = rival;
+            soonest = urgency;
+        }
+    }
+    return best;
+}
+
+/* The holder, or if it may not run, the best that may. */
+static unsigned best_open(const struct hwpick__learner *learner, const struct hwpick__cell *cell,
+                          const struct hwpick__offer *offer)
+{
+    const struct hwpick__rival *best = rival_of(learner, cell, offer->pick);
+    if (!best)
+        return offer->pick;
+    const struct hwpick__rival *rivals = hwpick__cell_rivals(learner, cell);
+    float least = best->gap - K(STICK, 0.01);
+    for (size_t i = 0; i < cell->rival_count; i++) {
+        float handicap = hwpick__rival_handicap(learner, cell, &rivals[i]);
+        if (handicap < least && hwpick__bit(offer->open, rivals[i].variant) &&
+            (!i || rivals[i].is_sighted)) {
+            best = &rivals[i];
+            least = handicap;
+        }
+    }
+    return best->variant;
+}
+
+static bool wants_timing(struct hwpick__learner *learner, const struct hwpick__cell *cell,
+                         const struct hwpick__errand *errand, double cost_ns)
+{
+    const struct hwpick__sighting *sighting = hwpick__sighting_find(cell, errand->variant);
+    const struct hwpick__player *player = &learner->players[errand->variant];
+    if (!sighting || sighting->samples < FIRST_SAMPLES || sighting->odd_count || cell->is_stale ||
+        fabsf(player->alarm) > 1 || player->stir > sighting->stir_at || learner->grower)
+        return true;
+    double dearness = cost_ns * learner->mean_calls / learner->mean_ns;
+    return hwpick__random_unit(&learner->random) * MONITOR_PERIOD <
+           errand->weight * (0.5 + dearness / 2);
+}
+
+static void open_cell(struct hwpick__learner *learner, struct hwpick__cell *cell,
+                      const struct hwpick__offer *offer)
+{
+    uint64_t *open = hwpick__cell_open(cell);
+    for (size_t word = 0; word < learner->words; word++) {
+        cell->is_stale |= (offer->open[word] & ~open[word]) != 0;
+        open[word] |= offer->open[word];
+    }
+    cell->is_stale |= !rival_of(learner, cell, offer->pick);
+    cell->unlearnt = offer->unlearnt;
+    cell->ruled = offer->ruled;
+    if (cell->holder == HWPICK__NOBODY)
+        cell->holder = offer->pick;
+}
+
+/* Whether others have shown anything of a rival since the cell was weighed. */
+static bool has_news_of(const struct hwpick__learner *learner, const struct hwpick__cell *cell,
+                        unsigned variant)
+{
+    return (int32_t)(learner->players[variant].news_at - cell->weighed_at) > 0;
+}
+
+static void stake_trial(struct hwpick__learner *learner, struct hwpick__cell *cell,
+                        const struct hwpick__rival *rival, double cost_ns,
+                        struct hwpick__errand *errand)
+{
+    struct hwpick__player *player = &learner->players[rival->variant];
+    errand->variant = rival->variant;
+    errand->is_trial = errand->is_timed = true;
+    /* If it never ends it may have failed, and the call was lost. */
+    errand->stake_ns = (float)(cost_ns * fmax(rival->loss, 1));
+    learner->credit_ns -= errand->stake_ns;
+    if (player->unanswered < 16)
+        player->unanswered++;
+    player->quiet_until = learner->looks + (16u << player->unanswered);
+    cell->is_stale = true;
+}
+
+static void decide(struct hwpick__learner *learner, struct hwpick__cell *cell, float rise,
+                   bool may_think, struct hwpick__errand *errand)
+{
+    may_think &= learner->work_ns > 0;
+    bool is_behind = cell->weighed_at != learner->news && K(THINKALL, 0) > 0 && cell->level > logf((float)(learner->mean_ns / learner->mean_calls)) - K(THINKALL, 0) + 2;
+    if (may_think && (cell->is_stale || is_behind))
+        hwpick__cell_weigh(learner, cell);
+    errand->variant = (uint8_t)best_open(learner, cell, &errand->offer);
+    double cost_ns = exp(cell->level + rise);
+    const struct hwpick__rival *rival =
+        cell->is_stale ? NULL : choose_trial(learner, cell, errand, cost_ns);
+    if (rival && has_news_of(learner, cell, rival->variant)) {
+        cell->is_stale = true;
+        if (may_think)
+            hwpick__cell_weigh(learner, cell);
+        errand->variant = (uint8_t)best_open(learner, cell, &errand->offer);
+        rival = may_think ? choose_trial(learner, cell, errand, cost_ns) : NULL;
+    }
+    if (rival)
+        stake_trial(learner, cell, rival, cost_ns, errand);
+    else
+        errand->is_timed = wants_timing(learner, cell, errand, cost_ns);
+}
+
+/* For a call that has no cell yet. */
+static void guess(struct hwpick__learner *learner, const struct hwpick__spot *spot,
+                  struct hwpick__errand *errand)
+{
+    union hwpick__loose_cell room;
+    struct hwpick__cell *cell = hwpick__cell_imagine(learner, spot, &errand->offer, &room);
+    bool lag = learner->routes_lag;
+    hwpick__cell_weigh(learner, cell);
+    learner->routes_lag = lag;
+    errand->variant = (uint8_t)cell->holder;
+}
+
+void hwpick__learner_look(struct hwpick__learner *learner, const uint64_t *call, unsigned leave,
+                          struct hwpick__errand *errand)
+{
+    errand->variant = errand->offer.pick;
+    errand->stake_ns = 0;
+    errand->is_trial = false;
+    errand->is_timed = leave & HWPICK__MAY_TIME;
+    learner->looks++;
+    learner->mean_calls += errand->weight;
+    if (learner->looks % FADING_LOOKS == 0) {
+        learner->mean_calls /= 2;
+        learner->mean_ns /= 2;
+    }
+    struct hwpick__spot spot;
+    hwpick__spot_init(&spot, learner, call, errand->offer.unlearnt);
+    struct hwpick__cell *cell = hwpick__cell_find(learner, &spot);
+    hwpick__cell_visit(learner, cell, &spot);
+    if (!cell || !cell->sighting_count) {
+        if (leave & HWPICK__MAY_THINK && leave & HWPICK__MAY_DEPART && learner->work_ns > 0 && learner->cell_count && K(GUESS, 1) > 0 && errand->weight < 2)
+            guess(learner, &spot, errand);
+        return;
+    }
+    open_cell(learner, cell, &errand->offer);
+    float rise =
+        cell->is_wide ? hwpick__plane_rise(learner, hwpick__cell_place(learner, cell), spot.place) : 0;
+    if (leave & HWPICK__MAY_DEPART && leave & HWPICK__MAY_TIME)
+        decide(learner, cell, rise, leave & HWPICK__MAY_THINK, errand);
+    if (!errand->is_timed)
+        hwpick__account(learner, cell, errand, exp(cell->level + rise));
+}

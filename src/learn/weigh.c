@@ -1,0 +1,308 @@
+/* A cell's own timings and its neighbours', joined: which variant should hold it, and what a trial
+ * of each other would be worth. */
+#include "learn/parts.h"
+#include "stats/random.h"
+
+#include <string.h>
+
+/* A change in the holder's time up to about this is taken to be the machine's, and so everyone's. */
+#define COMMON_DRIFT 0.25f
+/* Doubt beyond this would only price in losses that the risk's limit already prevents. */
+#define MOST_DOUBT 1.0f
+
+struct hwpick__belief hwpick__sighting_now(const struct hwpick__learner *learner,
+                                           const struct hwpick__cell *cell,
+                                           const struct hwpick__sighting *sighting)
+{
+    float drift = cell->drift - sighting->drift_at, scaled = drift / COMMON_DRIFT;
+    return (struct hwpick__belief){sighting->mean + drift / (1 + scaled * scaled),
+                                   sighting->variance + K(DRIFTV, 0.3) * drift * drift +
+                                       learner->players[sighting->variant].stir - sighting->stir_at};
+}
+
+/* One variant in the cell. */
+struct verdict_here {
+    float time;
+    float variance; /* Apart from the level's. */
+    float own;      /* The share of `time` that is from its own samples. */
+    float fluke;    /* The chance that its only sample was a stall or a set-up. */
+    float hope;     /* Its time, if so. */
+};
+
+struct scales {
+    struct hwpick__learner *learner;
+    struct hwpick__cell *cell;
+    struct hwpick__hearsay hearsay[HWPICK_MAX_VARIANTS];
+    struct verdict_here verdicts[HWPICK_MAX_VARIANTS];
+    float level, level_variance; /* The time of a variant whose gap is 0. */
+};
+
+static void find_level(struct scales *scales)
+{
+    const struct hwpick__cell *cell = scales->cell;
+    float sum = 0, weight = 0;
+    for (size_t i = 0; i < cell->sighting_count; i++) {
+        struct hwpick__belief own = hwpick__sighting_now(scales->learner, cell, &cell->sightings[i]);
+        const struct hwpick__hearsay *hearsay = &scales->hearsay[cell->sightings[i].variant];
+        sum += (own.mean - hearsay->gap) / (own.variance + hearsay->variance);
+        weight += 1 / (own.variance + hearsay->variance);
+    }
+    scales->level = sum / weight;
+    scales->level_variance = 1 / weight;
+}
+
+/* Gaps have heavy tails: where a cell's own samples contradict its neighbours, those give way. */
+static void heed_own_samples(struct scales *scales)
+{
+    const struct hwpick__cell *cell = scales->cell;
+    for (size_t i = 0; i < cell->sighting_count; i++) {
+        struct hwpick__belief own = hwpick__sighting_now(scales->learner, cell, &cell->sightings[i]);
+        struct hwpick__hearsay *hearsay = &scales->hearsay[cell->sightings[i].variant];
+        float apart = own.mean - hearsay->gap - scales->level;
+        hearsay->variance = fmaxf(hearsay->variance, apart * apart / 2 - 2 * own.variance);
+    }
+}
+
+static void join_evidence(struct scales *scales)
+{
+    const struct hwpick__learner *learner = scales->learner;
+    const struct hwpick__cell *cell = scales->cell;
+    if (cell->sighting_count) {
+        find_level(scales);
+        heed_own_samples(scales);
+        find_level(scales);
+    }
+    for (size_t i = 0; i < learner->variant_count; i++) {
+        float beyond = fmaxf(0, cell->level - learner->players[i].top_level);
+        const struct hwpick__hearsay *hearsay = &scales->hearsay[i];
+        scales->verdicts[i] = (struct verdict_here){
+            .time = scales->level + hearsay->gap + learner->players[i].surcharge,
+            .variance = hearsay->variance + (hearsay->is_known ? K(BEYOND, 0.05) * beyond * beyond : 0)};
+    }
+    for (size_t i = 0; i < cell->sighting_count; i++) {
+        const struct hwpick__sighting *sighting = &cell->sightings[i];
+        struct hwpick__belief own = hwpick__sighting_now(learner, cell, sighting);
+        const struct hwpick__hearsay *hearsay = &scales->hearsay[sighting->variant];
+        struct verdict_here *verdict = &scales->verdicts[sighting->variant];
+        verdict->hope = verdict->time;
+        verdict->own = hearsay->variance / (hearsay->variance + own.variance);
+        verdict->time += verdict->own * (own.mean - scales->level - hearsay->gap);
+        verdict->variance = verdict->own * own.variance;
+        if (sighting->samples == 1 && !sighting->is_advice)
+            verdict->fluke = learner->players[sighting->variant].timed_calls == 1 ? 0.3f : K(FLUKE, 0.03);
+        if (!hearsay->is_known)
+            verdict->hope = -INFINITY;
+    }
+}
+
+static float normal_below(float z)
+{
+    return 0.5f * erfcf(-z * 0.70710678f);
+}
+
+/* What a variant is expected to save where it turns out faster, as a share of the holder's time. */
+static float expected_gain(float gap, float doubt)
+{
+    return fmaxf(0, normal_below(-gap / doubt) -
+                        expf(gap + doubt * doubt / 2) * normal_below(-gap / doubt - doubt));
+}
+
+static struct hwpick__rival compare_with(const struct scales *scales, unsigned holder,
+                                         unsigned variant)
+{
+    const struct verdict_here *held = &scales->verdicts[holder], *own = &scales->verdicts[variant];
+    struct hwpick__rival rival = {.gap = own->time - held->time,
+                                  .due_ns = INFINITY,
+                                  .variant = (uint8_t)variant,
+                                  .is_sighted = own->own > 0};
+    float apart = own->own - held->own;
+    rival.doubt = sqrtf(own->variance + held->variance + apart * apart * scales->level_variance);
+    if (!rival.is_sighted && !scales->hearsay[variant].is_known)
+        rival.gap = K(UNKNOWN, 0.2);
+    rival.gap = hwpick__clampf(rival.gap, -30, 30);
+    rival.doubt = variant == holder ? 0 : hwpick__clampf(rival.doubt, 1e-3f, MOST_DOUBT);
+    return rival;
+}
+
+static float least_gap(const struct hwpick__learner *learner, const struct hwpick__cell *cell)
+{
+    return K(MARGIN, 0.01) + (float)learner->terms.clock_ns / 8 * expf(-cell->level);
+}
+
+float hwpick__rival_handicap(const struct hwpick__learner *learner, const struct hwpick__cell *cell,
+                             const struct hwpick__rival *rival)
+{
+    if (rival->variant == cell->holder)
+        return 0;
+    /* The author's choice needs no proof. */
+    if (rival->variant == cell->unlearnt)
+        return rival->gap + (rival->is_sighted ? 0 : K(SUREB, 0.3) * rival->doubt);
+    return rival->gap + K(SURE, 0.7) * rival->doubt + least_gap(learner, cell);
+}
+
+static unsigned choose_holder(const struct scales *scales)
+{
+    const struct hwpick__learner *learner = scales->learner;
+    const struct hwpick__cell *cell = scales->cell;
+    unsigned best = cell->holder;
+    float least = 0;
+    for (unsigned i = 0; i < learner->variant_count; i++) {
+        if (!hwpick__bit(hwpick__cell_open(cell), i))
+            continue;
+        struct hwpick__rival rival = compare_with(scales, cell->holder, i);
+        float handicap = hwpick__rival_handicap(learner, cell, &rival);
+        if (handicap < least && (rival.is_sighted || i == cell->unlearnt ||
+                                 hwpick__rival_risk_ns(learner, cell, &rival) <=
+                                     hwpick__overdraft_ns(learner))) {
+            best = i;
+            least = handicap;
+        }
+    }
+    return best;
+}
+
+/* Its spikes count against the holder only once a rival has run often enough to have shown some. */
+static float untested_spikes(const struct hwpick__player *holder, const struct hwpick__player *rival)
+{
+    if (holder->spikes < 4 || rival->steady * holder->spikes > 8 * holder->steady)
+        return 0;
+    return (holder->spike_sum - holder->spike_most) / holder->steady;
+}
+
+static void price_trial(const struct scales *scales, struct hwpick__rival *rival)
+{
+    const struct hwpick__learner *learner = scales->learner;
+    const struct hwpick__cell *cell = scales->cell;
+    const struct verdict_here *own = &scales->verdicts[rival->variant];
+    float margin = least_gap(learner, cell), doubt = rival->doubt;
+    float gain = expected_gain(rival->gap + margin, doubt);
+    rival->loss = expf(rival->gap + doubt * doubt / 2) - 1 + expected_gain(rival->gap, doubt);
+    /* A sample settles only so much of the doubt. */
+    gain *= doubt * doubt / (doubt * doubt + cell->noise);
+    if (own->fluke > 0)
+        gain += own->fluke * expected_gain(fmaxf(own->hope - scales->verdicts[cell->holder].time, 0),
+                                           isfinite(own->hope) ? K(HOPE, 0.3) : 1);
+    float spikes = untested_spikes(&learner->players[cell->holder], &learner->players[rival->variant]);
+    gain += 0.1f * fmaxf(0, 1 - expf(rival->gap) / (1 + spikes)) * (spikes > 0.1f);
+    if (!(gain > 1e-7f))
+        return;
+    const struct hwpick__player *player = &learner->players[rival->variant];
+    float near_ns = scales->hearsay[rival->variant].near_ns * K(NEAR, 0.3) * (1 - own->own);
+    if (!player->comparisons)
+        near_ns = (float)player->open_ns;
+    float cost_ns = (rival->loss + K(FRICTION, 0.01)) * expf(cell->level) + player->setup_ns;
+    rival->due_ns = cost_ns / (gain * K(FUTURE, 1)) - near_ns;
+}
+
+/* Lower is kept first: what the routes need, and then what is soonest worth a trial. */
+static float urgency_of(const struct scales *scales, const struct hwpick__rival *rival,
+                        unsigned place_by_gap, unsigned lucky)
+{
+    const struct hwpick__cell *cell = scales->cell;
+    if (rival->variant == cell->unlearnt || rival->variant == cell->ruled ||
+        rival->variant == lucky || place_by_gap < 4)
+        return -INFINITY;
+    return rival->due_ns;
+}
+
+static int compare_by_gap(const void *left, const void *right)
+{
+    const struct hwpick__rival *a = left, *b = right;
+    float x = a->gap + a->doubt, y = b->gap + b->doubt;
+    return x < y ? -1 : x > y ? 1 : a->variant - b->variant;
+}
+
+static void list_rivals(struct scales *scales)
+{
+    struct hwpick__learner *learner = scales->learner;
+    struct hwpick__cell *cell = scales->cell;
+    struct hwpick__rival all[HWPICK_MAX_VARIANTS], *kept = hwpick__cell_rivals(learner, cell);
+    size_t count = 0;
+    for (unsigned i = 0; i < learner->variant_count; i++) {
+        if (i == cell->holder || !hwpick__bit(hwpick__cell_open(cell), i))
+            continue;
+        all[count] = compare_with(scales, cell->holder, i);
+        price_trial(scales, &all[count++]);
+    }
+    learner->work_ns -= (double)(150 * count + 12 * learner->variant_count + 300);
+    kept[0] = compare_with(scales, cell->holder, cell->holder);
+    kept[0].gap = 0;
+    cell->rival_count = 1;
+    if (count < learner->most_rivals) {
+        memcpy(kept + 1, all, count * sizeof *all);
+        cell->rival_count += (uint8_t)count;
+        return;
+    }
+    /* One place goes by lot, so that each variant is looked at again some day. */
+    unsigned lucky = all[hwpick__random(&learner->random) % count].variant;
+    qsort(all, count, sizeof *all, compare_by_gap);
+    float urgencies[HWPICK_MAX_VARIANTS];
+    for (unsigned i = 0; i < count; i++)
+        urgencies[i] = urgency_of(scales, &all[i], i, lucky);
+    while (cell->rival_count < learner->most_rivals) {
+        size_t best = count;
+        for (size_t i = 0; i < count; i++)
+            if (!isnan(urgencies[i]) && (best == count || urgencies[i] < urgencies[best]))
+                best = i;
+        kept[cell->rival_count++] = all[best];
+        urgencies[best] = NAN;
+    }
+}
+
+static void fill_scales(struct scales *scales, struct hwpick__learner *learner,
+                        struct hwpick__cell *cell)
+{
+    scales->learner = learner;
+    scales->cell = cell;
+    cell->level = hwpick__neighbours_ask(learner, cell, scales->hearsay);
+    for (size_t i = 0; i < learner->variant_count; i++)
+        if (!scales->hearsay[i].is_known)
+            scales->hearsay[i].variance = 1;
+    scales->level = cell->level - scales->hearsay[cell->holder].gap;
+    scales->level_variance = 0;
+    join_evidence(scales);
+}
+
+void hwpick__learner_estimate(struct hwpick__learner *learner, const uint64_t *call,
+                              const struct hwpick__offer *offer, double *times_ns, bool *tied)
+{
+    struct hwpick__spot spot;
+    hwpick__spot_init(&spot, learner, call, offer->unlearnt);
+    union hwpick__loose_cell room;
+    struct hwpick__cell *cell = hwpick__cell_imagine(learner, &spot, offer, &room);
+    const struct hwpick__cell *own = hwpick__cell_find(learner, &spot);
+    float rise = 0;
+    if (own && own->sighting_count) {
+        cell->sightings = own->sightings;
+        cell->sighting_count = own->sighting_count;
+        cell->level = own->level;
+        cell->drift = own->drift;
+        rise = hwpick__plane_rise(learner, hwpick__cell_place(learner, own), spot.place);
+    }
+    struct scales scales;
+    double work_ns = learner->work_ns;
+    fill_scales(&scales, learner, cell);
+    learner->work_ns = work_ns;
+    for (unsigned i = 0; i < learner->variant_count; i++) {
+        struct hwpick__rival rival = compare_with(&scales, offer->pick, i);
+        bool is_known =
+            hwpick__bit(offer->open, i) && (rival.is_sighted || scales.hearsay[i].is_known);
+        times_ns[i] = is_known ? exp(scales.verdicts[i].time + rise) : -1;
+        tied[i] = fabsf(rival.gap) < fmaxf(least_gap(learner, cell), fminf(rival.doubt, 0.04f));
+    }
+}
+
+void hwpick__cell_weigh(struct hwpick__learner *learner, struct hwpick__cell *cell)
+{
+    struct scales scales;
+    fill_scales(&scales, learner, cell);
+    unsigned holder = choose_holder(&scales);
+    learner->routes_lag |= holder != cell->holder;
+    cell->holder = (uint16_t)holder;
+    cell->level = scales.verdicts[holder].time - learner->players[holder].surcharge;
+    learner->players[holder].has_led |= cell->sighting_count > 1;
+    list_rivals(&scales);
+    cell->is_stale = false;
+    cell->drift_weighed = cell->drift;
+    cell->weighed_at = learner->news;
+}

@@ -1,0 +1,114 @@
+/* An operation's live calls: the learner for each kind of core, and the calls that are being timed.
+ *
+ * They have a lock of their own, which hwpick_begin() and hwpick_end() only ever try. Who needs the
+ * context's mutex too takes that first, or else only tries it. */
+#ifndef HWPICK_ROUTE_LIVE_H
+#define HWPICK_ROUTE_LIVE_H
+
+#include "base/atomic.h"
+#include "learn/learn.h"
+
+#include <hwpick/live.h>
+
+enum { HWPICK__DESK_SLOTS = 64 };
+
+enum hwpick__slot_phase {
+    HWPICK__SLOT_FREE,
+    HWPICK__SLOT_OPEN,
+    HWPICK__SLOT_ENDING, /* An end is writing its time. */
+    HWPICK__SLOT_ENDED,
+    HWPICK__SLOT_PHASES
+};
+
+/* A timed call. Its end takes no lock, and writes only `state` and the two fields after it. */
+struct hwpick__live_slot {
+    HWPICK__ATOMIC(uint32_t) state; /* The phase, and above it a count of its uses. */
+    double time_ns;
+    uint64_t ended_ns; /* 0: its caller gave the time. */
+    struct hwpick__errand errand;
+    uint8_t kind;
+};
+
+/* How far a learner has been given its lane's stored points. */
+struct hwpick__briefing {
+    uint64_t digest; /* Of the series. */
+    size_t variant;
+    size_t points_taken, bytes_taken;
+    bool is_done;
+};
+
+struct hwpick__pupil {
+    struct hwpick__learner *learner;
+    struct hwpick__briefing summary, advice;
+    struct hwpick__tree tree; /* Grown, and waiting for the context's mutex. */
+    uint32_t revision; /* Of the lanes, when it was last briefed. */
+    bool has_tree;
+    bool has_looked, has_saved;
+    bool has_grown;   /* A tree, in this process. */
+    bool has_unsaved; /* Timings. */
+};
+
+struct hwpick__desk {
+    struct hwpick__pupil pupils[2];
+    struct hwpick__live_slot slots[HWPICK__DESK_SLOTS];
+    /* The slots' indexes: those in use, oldest first, and then the free ones. */
+    uint8_t order[HWPICK__DESK_SLOTS];
+    size_t busy_count;
+    uint32_t refusals, clocked;
+    double clock_ns;
+    /* For telling nested calls, whose times overlap, from those of several threads. */
+    uint64_t first_ns, threads;
+    double nesting;
+    uint64_t route_changes;
+    uint64_t calls[]; /* The slots'. */
+};
+
+struct hwpick__live {
+    HWPICK__ATOMIC(uint32_t) holder; /* The lock: 0, or the id of the process that took it. */
+    HWPICK__ATOMIC(uint32_t) dice;   /* For threads that have none yet. */
+    HWPICK__ATOMIC(struct hwpick__desk *) desk; /* NULL until it is needed. It is never replaced. */
+    double trial_share;                         /* Under the lock. */
+    /* Counts changes to what the lanes hold. */
+    HWPICK__ATOMIC(uint32_t) revision;
+};
+
+/* live.c: frees the slot at a place in the order. The caller holds the lock. */
+void hwpick__desk_retire(struct hwpick__desk *desk, size_t place);
+
+/* desk.c */
+
+void hwpick__live_init(hwpick_op *op);
+void hwpick__live_release(hwpick_op *op);
+/* Must follow any change to what may be learnt or tried. The caller holds the context's mutex. */
+void hwpick__live_wake(hwpick_op *op);
+
+bool hwpick__live_try_lock(hwpick_op *op);
+void hwpick__live_lock(hwpick_op *op);
+void hwpick__live_unlock(hwpick_op *op);
+
+/* The rest need the lock. */
+
+/* Makes it if need be. NULL: out of memory. */
+struct hwpick__pupil *hwpick__pupil_of(hwpick_op *op, size_t kind);
+void hwpick__pupils_set_terms(hwpick_op *op);
+
+/* These need the context's mutex too. */
+
+/* Drops what has been learnt, but not the routes that it gave. */
+void hwpick__pupil_forget(struct hwpick__pupil *pupil);
+/* Gives a pupil its lane's stored points: all that are left, or a small batch. */
+void hwpick__pupil_brief(hwpick_op *op, size_t kind, bool wholly);
+/* Gives picks the pupil's new tree, if it has one. */
+void hwpick__pupil_publish(hwpick_op *op, size_t kind);
+
+/* lesson.c. These need the lock. */
+
+/* Gives the learners up to `most` of the calls that have ended. */
+void hwpick__live_collect(hwpick_op *op, size_t most);
+/* One bounded step of learning, if the calls have paid for it. It never waits. */
+void hwpick__live_step(hwpick_op *op, size_t kind);
+bool hwpick__pupil_is_briefed(const hwpick_op *op, const struct hwpick__pupil *pupil);
+/* All that is due, for a caller that holds the context's mutex too. */
+void hwpick__live_catch_up(hwpick_op *op);
+
+#endif
