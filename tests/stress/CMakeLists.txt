@@ -12,6 +12,7 @@ function(add_stress_test name)
 endfunction()
 
 add_stress_test(threads)
+add_stress_test(learners)
 add_stress_test(writers)
 target_link_options(stress_writers PRIVATE "LINKER:--wrap=flock,--wrap=fsync,--wrap=pread64")
 add_stress_test(turns)
