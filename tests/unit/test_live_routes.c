@@ -221,8 +221,11 @@ static void a_lone_stall_changes_no_route(void **state)
         live_run(&live, LIVE_CALLS);
         for (int power = 1; power <= 5; power++) {
             live.slowdown[WIDE] = pow(10, power);
-            for (struct live_tally one = {0}; !one.timed || !one.calls[WIDE];)
+            struct live_tally one = {0};
+            for (int i = 0; !one.timed || !one.calls[WIDE]; i++) {
+                assert_true(i < 100);
                 one = live_run(&live, 1);
+            }
             live.slowdown[WIDE] = 1;
             struct live_tally after = live_run(&live, 400);
             assert_true(after.picked_ns == after.best_ns);
