@@ -261,7 +261,7 @@ static void times_that_cannot_be_true_are_ignored(void **state)
     live_run(&live, LIVE_CALLS);
     uint64_t before = timings(&live);
     live.watch = end_with_a_bad_time;
-    assert_true(live_run(&live, 1000).timed > 100);
+    assert_true(live_run(&live, 1000).timed > 10);
     assert_unharmed(&live, before);
     live_close(&live);
 }

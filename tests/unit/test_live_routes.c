@@ -117,7 +117,7 @@ static void picks_explanations_and_routes_agree_on_what_was_learnt(void **state)
         check_route_at(&live, route, route->max[0]);
     }
     assert_true(learnt > 0);
-    assert_contains(routes->text, "live");
+    assert_contains(routes->text, "learnt");
     hwpick_routes_destroy(routes);
     live_close(&live);
 }
