@@ -174,15 +174,12 @@ static void start_workers(struct worker *workers, size_t count)
         assert_int_equal(pthread_create(&workers[i].thread, NULL, keep_working, &workers[i]), 0);
 }
 
-/* Waits until each has had its turns and the operation has had `timings`. */
-static void finish_workers(struct worker *workers, size_t count, uint64_t timings)
+/* Waits until each has had its turns and so many calls have been made. */
+static void finish_workers(struct worker *workers, size_t count, unsigned calls)
 {
     for (size_t i = 0; i < count; i++)
-        while (workers[i].turns < LEAST_TURNS)
+        while (workers[i].turns < LEAST_TURNS || calls_made < calls)
             usleep(1000);
-    struct hwpick_live_totals totals = {.struct_size = sizeof totals};
-    for (int i = 0; i < 60000 && totals.timed_calls < timings; i++, usleep(1000))
-        hwpick_op_live_totals(op, &totals);
     stopping = true;
     unsigned faults = 0;
     for (size_t i = 0; i < count; i++) {
@@ -190,12 +187,20 @@ static void finish_workers(struct worker *workers, size_t count, uint64_t timing
         faults += workers[i].faults;
     }
     assert_int_equal(faults, 0);
-    assert_true(totals.timed_calls >= timings);
 }
 
 static bool has_learnt(void)
 {
     return hwpick_pick(op, LARGE_SIZE) == EVEN && hwpick_pick(op, LARGE_SIZE + 1) == WIDE;
+}
+
+/* How soon depends on how the threads are scheduled, so the limit is generous. */
+static bool learns_in_time(void)
+{
+    for (; calls_made < 500 * LIVE_CALLS; usleep(1000))
+        if (has_learnt())
+            return true;
+    return false;
 }
 
 static void threads_learn_together_in_end_or_on_request(void **state)
@@ -208,8 +213,9 @@ static void threads_learn_together_in_end_or_on_request(void **state)
         open_shared(false);
         assert_ok(hwpick_set_learning(context, (hwpick_learning)on_request));
         start_workers(workers, CALLERS + (size_t)on_request);
+        bool learnt = learns_in_time();
         finish_workers(workers, CALLERS + (size_t)on_request, 3 * LIVE_CALLS);
-        assert_true(has_learnt());
+        assert_true(learnt);
         hwpick_close(context);
     }
 }

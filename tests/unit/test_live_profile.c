@@ -123,8 +123,9 @@ static void a_merge_joins_what_two_runs_learnt(void **state)
     live_open(&live, &live_misjudged);
     assert_int_equal(live_explain(&live, 16384)->variant, WIDE);
     assert_true(live.explanation->live_calls > 0);
-    assert_int_equal(live_explain(&live, 1 << 21)->variant, PLAIN);
-    assert_true(live.explanation->live_calls > 0);
+    assert_true(live_explain(&live, 1 << 21)->live_calls > 0);
+    for (uint64_t size = huge.min_size; size < huge.max_size; size += size / 16)
+        assert_int_equal(hwpick_pick(live.op, size), PLAIN);
     live_close(&live);
 }
 
