@@ -243,7 +243,7 @@ unsigned view_mark_style(const struct view *view, unsigned variant)
 
 const char *route_source_text(const struct hwpick_route *route)
 {
-    return route->live ? "live" : hwpick_source_name(route->source);
+    return route->live ? "learnt" : hwpick_source_name(route->source);
 }
 
 const char *view_value_text(const struct view *view, size_t dim, uint64_t value)

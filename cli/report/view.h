@@ -89,7 +89,7 @@ void view_close(struct view *view);
 /* The kind of core that it was measured on, or HWPICK_CORE_AUTO. */
 hwpick_core_order series_core(const struct hwpick_profile_series *series);
 
-/* Its source's name, or "live". */
+/* Its source's name, or "learnt". */
 const char *route_source_text(const struct hwpick_route *route);
 /* "4Ki", "f32" */
 const char *view_value_text(const struct view *view, size_t dim, uint64_t value);

@@ -111,8 +111,8 @@ HWPICK_API hwpick_status hwpick_profile_outline_create(const struct hwpick_profi
 HWPICK_API void hwpick_profile_index_destroy(const struct hwpick_profile_index *index);
 
 /* The routes that an entry of `index` gives on its own machine, as far as another can tell: from
- * the newest timings that fit its declaration, with no overrides. `core` matters only under
- * HWPICK_OP_BY_CORE. Release *out with hwpick_routes_destroy(). */
+ * the newest timings and live summary that fit its declaration, with no overrides. `core` matters
+ * only under HWPICK_OP_BY_CORE. Release *out with hwpick_routes_destroy(). */
 HWPICK_API hwpick_status hwpick_profile_routes_create(const struct hwpick_profile_index *index,
                                                       const struct hwpick_profile_entry *entry,
                                                       hwpick_core_order core,

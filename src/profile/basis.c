@@ -214,6 +214,8 @@ static hwpick_status grow_on_live_points(const struct hwpick__basis *basis,
         for (struct hwpick__point point; seeded && hwpick__packed_next(&rest, &point);)
             seeded = hwpick__learner_seed(learner, i, &point);
     }
+    if (!seeded)
+        hwpick__set_error("out of memory");
     hwpick_status status = seeded ? hwpick__learner_settle(learner, out) : HWPICK_ERR_NO_MEMORY;
     hwpick__learner_destroy(learner);
     return status;

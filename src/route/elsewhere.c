@@ -1,5 +1,6 @@
 /* The routes of a profile's entry, on a machine of which only that entry tells. */
 #include "profile/index.h"
+#include "profile/live.h"
 #include "route/routes.h"
 
 #include <string.h>
@@ -28,7 +29,7 @@ static bool fits_declaration(const struct remote_case *remote, const struct hwpi
     const struct hwpick_op_params *op = &remote->entry->declaration;
     const char *in_order = condition_value(series, HWPICK__IN_ORDER_FACT);
     return strcmp(series->variant, op->variants[variant].name) == 0 &&
-           (series->is_verdict || series->points.count) &&
+           (series->is_verdict || series->is_live || series->points.count) &&
            hwpick__series_fits(series, op, variant, NULL) &&
            (!remote->core || !in_order ||
             (*in_order == '1') == (remote->core == HWPICK_CORE_IN_ORDER));
@@ -46,6 +47,22 @@ static const struct hwpick__series *newest_fitting(const struct remote_case *rem
     return newest;
 }
 
+/* Takes the newest summary that has a series which fits. */
+static void admit_live(struct remote_case *remote)
+{
+    const struct hwpick_op_params *op = &remote->entry->declaration;
+    const struct hwpick__series *first = remote->entry->series;
+    while (first && !first->is_live)
+        first = first->next;
+    for (bool found = false; first && !found; first = hwpick__summary_next(first)) {
+        for (size_t i = 0; i < op->variant_count; i++) {
+            const struct hwpick__series *series = hwpick__summary_find(first, op->variants[i].name);
+            remote->lane.live[i] = series && fits_declaration(remote, series, i) ? series : NULL;
+            found |= remote->lane.live[i] != NULL;
+        }
+    }
+}
+
 /* Those that the timings in use were filed under. The rest are unknown. */
 static struct hwpick__value recorded_fact(void *user, size_t index)
 {
@@ -55,7 +72,8 @@ static struct hwpick__value recorded_fact(void *user, size_t index)
     if (remote->core && strcmp(name, HWPICK__IN_ORDER_FACT) == 0)
         return hwpick__number(remote->core == HWPICK_CORE_IN_ORDER);
     for (size_t i = 0; !text && i < remote->entry->declaration.variant_count; i++)
-        text = condition_value(remote->lane.timings[i], name);
+        text = condition_value(
+            remote->lane.timings[i] ? remote->lane.timings[i] : remote->lane.live[i], name);
     int64_t number;
     if (!text || strcmp(text, "unknown") == 0)
         return hwpick__unknown();
@@ -75,7 +93,8 @@ static void admit_variants(struct remote_case *remote)
             continue;
         remote->lane.verdicts[i] = verdict;
         remote->lane.timings[i] = newest_fitting(remote, i, false);
-        remote->lane.entrants[i].eligible = remote->lane.timings[i] || !op->variants[i].needs;
+        remote->lane.entrants[i].eligible =
+            remote->lane.timings[i] || remote->lane.live[i] || !op->variants[i].needs;
     }
 }
 
@@ -99,6 +118,7 @@ static hwpick_status build_remote(struct remote_case *remote, uint64_t expected_
     if (status != HWPICK_OK || remote->arena.failed)
         return status != HWPICK_OK ? status : HWPICK_ERR_NO_MEMORY;
     lane->basis.expected_calls = expected_calls;
+    admit_live(remote);
     admit_variants(remote);
     for (size_t i = 0; status == HWPICK_OK && i < op->variant_count; i++) {
         status = remote_guard(remote, op->variants[i].valid, &lane->entrants[i].valid);

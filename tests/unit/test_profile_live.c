@@ -1,4 +1,4 @@
-/* How live summaries are stored, matched and united. They are made by hand here, not learnt. */
+/* How live summaries are stored, matched and united. Most are made by hand, not learnt. */
 #include "support/heap.h"
 #include "support/profiles.h"
 #include "support/rig.h"
@@ -322,6 +322,50 @@ static void workers_that_save_to_one_file_lose_no_calls_and_count_none_twice(voi
     rig_close(&two);
 }
 
+/* b is four times as fast, but the hint is a. */
+static void serve_calls(struct rig *rig, uint64_t size)
+{
+    for (int i = 0; i < 2000; i++) {
+        struct hwpick_call call;
+        rig->now_ns += hwpick_begin(rig->op, &size, 1, NULL, &call) == B ? 250000 : 1000000;
+        hwpick_end(&call);
+    }
+    assert_ok(hwpick_profile_save(rig->context, NULL));
+}
+
+static void workers_that_really_learn_leave_all_their_routes_and_calls(void **state)
+{
+    (void)state;
+    enum { WORKERS = 3 };
+    uint64_t timed_calls = 0;
+    for (unsigned generation = 0; generation < 2; generation++) {
+        struct rig workers[WORKERS];
+        for (size_t i = 0; i < WORKERS; i++) {
+            open_at(&workers[i], "p");
+            assert_ok(hwpick_set_learning(workers[i].context, HWPICK_LEARN_IN_END));
+        }
+        for (size_t turn = 0; turn < 3 * WORKERS; turn++) {
+            serve_calls(&workers[turn % WORKERS], UINT64_C(16) << 10 * (turn % WORKERS));
+            if (turn % 2)
+                assert_ok(hwpick_profile_load(workers[turn % WORKERS].context, NULL));
+        }
+        for (size_t i = 0; i < WORKERS; i++) {
+            struct hwpick_live_totals totals = {.struct_size = sizeof totals};
+            assert_ok(hwpick_op_live_totals(workers[i].op, &totals));
+            timed_calls += totals.timed_calls;
+            rig_close(&workers[i]);
+        }
+    }
+    struct rig rig;
+    open_at(&rig, "p");
+    for (size_t i = 0; i < WORKERS; i++)
+        assert_int_equal(hwpick_pick(rig.op, UINT64_C(16) << 10 * i), B);
+    assert_int_equal(live_of(&rig, A)->tally.timed_calls + live_of(&rig, B)->tally.timed_calls,
+                     timed_calls);
+    assert_false(hwpick__store_has_unsaved_tree(&rig.op->router->store, &rig.op->declaration));
+    rig_close(&rig);
+}
+
 static void a_run_replaces_what_it_continues_and_its_tally_stays_small(void **state)
 {
     (void)state;
@@ -385,6 +429,12 @@ static void the_index_lists_live_series_beside_the_others(void **state)
     assert_true(entry->live[B]->live);
     assert_int_equal(entry->live[B]->calls, 30);
     assert_int_equal(entry->live[B]->points[2]->calls, 10);
+    const struct hwpick_routes *routes;
+    assert_ok(hwpick_profile_routes_create(index, entry, HWPICK_CORE_AUTO, 0, &routes));
+    assert_true(routes->routes[0]->live);
+    assert_int_equal(routes->routes[0]->variant, B);
+    assert_int_equal(routes->routes[0]->max[0], 777);
+    hwpick_routes_destroy(routes);
     hwpick_profile_index_destroy(index);
 }
 
@@ -441,6 +491,7 @@ int main(void)
         scratch_test(shipped_summaries_serve_until_the_file_has_one),
         scratch_test(summaries_of_other_conditions_stay_apart_and_are_never_mixed),
         scratch_test(workers_that_save_to_one_file_lose_no_calls_and_count_none_twice),
+        scratch_test(workers_that_really_learn_leave_all_their_routes_and_calls),
         scratch_test(a_run_replaces_what_it_continues_and_its_tally_stays_small),
         scratch_test(a_merge_is_the_same_in_any_order_and_keeps_the_heaviest_calls),
         scratch_test(sections_pasted_together_read_as_their_merge),
