@@ -42,7 +42,7 @@ compare 'Hundreds of patterns' --file "$words"
 
 printf '\n=== The routes after one scan for those with --learn, and no calibration\n'
 listing=$(scan --profile "$learnt" --learn --file "$words")
-printf '%s\n' "$listing" | grep '^from '
+printf '%s\n' "$listing" | grep -E '^(from|timed) '
 
 printf '\nEvery variant found the same matches. To ask why a call goes where it does:\n'
 printf '    %s/hwpick explain --profile %s --op scan 100000,12\n' "$build" "$profile"

@@ -233,8 +233,14 @@ static enum exit_status learn(hwpick_context *context, hwpick_op *op, const stru
     enum exit_status result = *options->paths ? walk_paths(&walk, options) : FINE;
     if (walk.bytes > 0 && hwpick_profile_save(context, NULL) != HWPICK_OK)
         print_log(NULL, HWPICK_LOG_WARNING, hwpick_last_error());
-    if (options->routes && routes_print(op, matcher->pattern_count, job_bytes(options)))
+    if (!options->routes)
+        return result;
+    struct hwpick_live_totals totals = {.struct_size = sizeof totals};
+    if (routes_print(op, matcher->pattern_count, job_bytes(options)) ||
+        hwpick_op_live_totals(op, &totals))
         return give_up(hwpick_last_error());
+    printf("timed %" PRIu64 " jobs, of which %" PRIu64 " were trials\n", totals.timed_calls,
+           totals.trials);
     return result;
 }
 

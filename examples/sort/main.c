@@ -8,7 +8,10 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#define CALLS_BETWEEN_LOOKS 2000
+#define CALLS_BETWEEN_LOOKS 1000
+#define COLUMNS 6
+
+static const uint64_t lengths[COLUMNS] = {10, 50, 200, 1000, 4000, 12000};
 
 static struct hwpick_live_totals totals_of(hwpick_op *op)
 {
@@ -17,20 +20,35 @@ static struct hwpick_live_totals totals_of(hwpick_op *op)
     return totals;
 }
 
-static void print_routes(hwpick_op *op)
+/* Prints where some lengths go, if that has changed. */
+static void print_moves(const hwpick_op *op, const char *keys, long calls)
+{
+    static unsigned shown[COLUMNS];
+    bool moved = calls == 0;
+    for (size_t i = 0; i < COLUMNS; i++) {
+        unsigned variant = hwpick_pick(op, lengths[i]);
+        moved |= variant != shown[i];
+        shown[i] = variant;
+    }
+    if (!moved)
+        return;
+    printf("%-13s %6ld", keys, calls);
+    for (size_t i = 0; i < COLUMNS; i++)
+        printf(" %9s", hwpick_op_variant_name(op, shown[i]));
+    putchar('\n');
+}
+
+static void print_summary(hwpick_op *op)
 {
     const struct hwpick_routes *routes;
-    if (hwpick_routes_create(op, &routes) != HWPICK_OK) {
-        printf("%s\n", hwpick_last_error());
-        return;
+    if (hwpick_routes_create(op, &routes) == HWPICK_OK) {
+        printf("\n%s", routes->text);
+        hwpick_routes_destroy(routes);
     }
-    for (size_t i = 0; i < routes->route_count; i++) {
-        const struct hwpick_route *route = routes->routes[i];
-        printf("%s%s%s at %s", i ? "; " : "", hwpick_op_variant_name(op, route->variant),
-               route->live ? "*" : "", route->calls_text);
-    }
-    putchar('\n');
-    hwpick_routes_destroy(routes);
+    struct hwpick_live_totals totals = totals_of(op);
+    printf("\nEvery result is right. %" PRIu64 " calls were timed, %" PRIu64 " of them trials.\n"
+           "Sorting took about %.0f ms, and would have taken about %.0f ms by the rules.\n",
+           totals.timed_calls, totals.trials, totals.time_ns / 1e6, totals.rules_time_ns / 1e6);
 }
 
 /* The same in any order, and not if a key is lost or changed. */
@@ -59,15 +77,14 @@ static bool sort_and_check(hwpick_op *op, enum key_kind kind, uint64_t *state)
 static bool feed(hwpick_op *op, enum key_kind kind, long calls)
 {
     uint64_t state = kind, changes = totals_of(op).route_changes;
-    printf("\nOn %s keys\n", key_kind_names[kind]);
+    print_moves(op, key_kind_names[kind], 0);
     for (long call = 1; call <= calls; call++) {
         if (!sort_and_check(op, kind, &state))
             return false;
-        if ((call % CALLS_BETWEEN_LOOKS && call < calls) || totals_of(op).route_changes == changes)
+        if (call % CALLS_BETWEEN_LOOKS || totals_of(op).route_changes == changes)
             continue;
         changes = totals_of(op).route_changes;
-        printf("%7ld calls: ", call);
-        print_routes(op);
+        print_moves(op, key_kind_names[kind], call);
     }
     return true;
 }
@@ -88,20 +105,17 @@ int main(int argc, char **argv)
         hwpick_close(context);
         return 5;
     }
-    printf("A * marks a route that was learnt.\nAt the start: ");
-    print_routes(op);
+    printf("%-13s %6s", "keys", "calls");
+    for (size_t i = 0; i < COLUMNS; i++)
+        printf(" %9" PRIu64, lengths[i]);
+    putchar('\n');
     bool right = true;
     for (enum key_kind kind = 0; right && kind < KEY_KINDS; kind++)
         right = feed(op, kind, calls);
-
-    struct hwpick_live_totals totals = totals_of(op);
-    hwpick_close(context);
-    if (!right) {
+    if (right)
+        print_summary(op);
+    else
         fputs("sort: a result is wrong\n", stderr);
-        return 1;
-    }
-    printf("\nEvery result is right. %" PRIu64 " calls were timed, %" PRIu64 " of them trials.\n"
-           "Sorting took about %.0f ms, and would have taken about %.0f ms by the rules.\n",
-           totals.timed_calls, totals.trials, totals.time_ns / 1e6, totals.rules_time_ns / 1e6);
-    return 0;
+    hwpick_close(context);
+    return !right;
 }

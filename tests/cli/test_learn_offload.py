@@ -28,7 +28,7 @@ def routes(output: str) -> dict[int, tuple[str, str]]:
 
 
 def test_a_device_whose_events_are_quick_gets_calls_below_the_rule():
-    output = learn(2000, 32768, {}).stdout
+    output = learn(15000, 32768, {}).stdout
     assert routes(output)[4096] == ("cuda", "cpu")
     assert int(re.search(r"up to (\d+) in flight", output)[1]) > 2
 
