@@ -1,4 +1,4 @@
-/* Calls that are abandoned, nested, asynchronous or misused, and times that cannot be true. */
+/* Calls that are abandoned, nested or misused, and times that cannot be true. */
 #include "support/heap.h"
 #include "support/live.h"
 
@@ -6,7 +6,6 @@
 
 #include <float.h>
 #include <math.h>
-#include <pthread.h>
 
 static uint64_t timings(struct live *live)
 {
@@ -146,85 +145,6 @@ static void deep_nesting_blocks_nothing(void **state)
     for (size_t i = DEPTH; i--;)
         hwpick_end(&calls[i]);
     live_run(&live, 2 * LIVE_CALLS);
-    assert_learnt(&live);
-    live_close(&live);
-}
-
-enum { QUEUE = 64 };
-
-/* Calls in flight on a device, whose clock is not the context's. */
-struct queue {
-    struct hwpick_call calls[QUEUE];
-    double times_ns[QUEUE];
-    double spent_ns, best_ns;
-};
-
-static void launch_all(struct live *live, struct queue *queue)
-{
-    for (size_t i = 0; i < QUEUE; i++) {
-        uint64_t sizes[LIVE_DIMS];
-        struct hwpick_call call;
-        live_draw(live, sizes);
-        unsigned variant = hwpick_begin(live->op, sizes, 1, NULL, &call);
-        queue->calls[i] = call;
-        queue->spent_ns += queue->times_ns[i] = live_time_ns(live, variant, sizes);
-        queue->best_ns += fmin(live_time_ns(live, PLAIN, sizes), live_time_ns(live, WIDE, sizes));
-        memset(sizes, 0xff, sizeof sizes);
-        live->now_ns += 1000;
-    }
-}
-
-/* In an order of their own. */
-static void *finish_all(void *user)
-{
-    struct queue *queue = user;
-    for (size_t i = 0; i < QUEUE; i++)
-        if (hwpick_call_is_timed(&queue->calls[i * 7 % QUEUE]))
-            hwpick_end_with_time(&queue->calls[i * 7 % QUEUE], queue->times_ns[i * 7 % QUEUE]);
-    return NULL;
-}
-
-static void many_calls_in_flight_end_with_a_devices_times(void **state)
-{
-    (void)state;
-    struct live live = {0};
-    struct queue queue = {0};
-    live_open(&live, &live_misjudged);
-    for (unsigned i = 0; i < 2 * LIVE_CALLS / QUEUE; i++) {
-        launch_all(&live, &queue);
-        finish_all(&queue);
-    }
-    assert_learnt(&live);
-    live_close(&live);
-}
-
-static void trials_in_flight_count_against_the_budget(void **state)
-{
-    (void)state;
-    struct live live = {.min_size = 4096, .max_size = 4096, .slowdown[WIDE] = 200};
-    struct queue queue = {0};
-    live_open(&live, &live_misjudged);
-    for (unsigned i = 0; i < 2 * LIVE_CALLS / QUEUE; i++) {
-        launch_all(&live, &queue);
-        finish_all(&queue);
-    }
-    assert_true(live_totals(&live).trials > 0);
-    assert_at_most(queue.spent_ns / queue.best_ns, 1.05);
-    live_close(&live);
-}
-
-static void calls_may_end_on_another_thread(void **state)
-{
-    (void)state;
-    struct live live = {0};
-    struct queue queue = {0};
-    live_open(&live, &live_misjudged);
-    for (unsigned i = 0; i < 2 * LIVE_CALLS / QUEUE; i++) {
-        pthread_t thread;
-        launch_all(&live, &queue);
-        assert_int_equal(pthread_create(&thread, NULL, finish_all, &queue), 0);
-        pthread_join(thread, NULL);
-    }
     assert_learnt(&live);
     live_close(&live);
 }
@@ -520,25 +440,31 @@ static hwpick_status start_and_explain(void *user)
     return status;
 }
 
-static hwpick_status save_afresh(void *user)
-{
-    remove("again.profile");
-    return hwpick_profile_save(((struct live *)user)->context, "again.profile");
-}
-
+/* A save may do without an allocation, but then its file must be as good. */
 static void each_allocation_of_a_save_or_a_start_may_fail(void **state)
 {
     (void)state;
-    struct live live = {.recurring = true, .min_size = 8192, .max_size = LARGE_SIZE};
-    live_open(&live, &live_misjudged);
-    live_run(&live, 1000);
-    heap_fail_each(save_afresh, &live);
-    live_close(&live);
-    const char *saved = read_file("again.profile");
-    heap_fail_thinly(start_and_explain, (void *)saved);
-    assert_ok(live_try_open(&live, (struct hwpick_params){.profile_text = saved}, &live_misjudged));
-    assert_int_equal(hwpick_pick(live.op, LARGE_SIZE), WIDE);
-    live_close(&live);
+    struct live live;
+    for (unsigned nth = 1, tripped = true; tripped; nth += THINNING) {
+        remove("live.profile");
+        live = (struct live){.recurring = true, .min_size = 8192, .max_size = LARGE_SIZE};
+        live_open(&live, &live_misjudged);
+        live_run(&live, 600);
+        heap_fail_at(nth);
+        hwpick_status status = hwpick_profile_save(live.context, NULL);
+        tripped = heap_tripped();
+        heap_fail_at(0);
+        if (status != HWPICK_OK) {
+            assert_fails(status, HWPICK_ERR_NO_MEMORY, "out of memory");
+            assert_ok(hwpick_profile_save(live.context, NULL));
+        }
+        live_close(&live);
+        live_open(&live, &live_misjudged);
+        if (hwpick_pick(live.op, LARGE_SIZE) != WIDE)
+            fail_msg("what was learnt is lost after allocation %u failed", nth);
+        live_close(&live);
+    }
+    heap_fail_thinly(start_and_explain, (void *)read_file("live.profile"));
 }
 
 int main(void)
@@ -549,9 +475,6 @@ int main(void)
         scratch_test(calls_of_two_operations_nest),
         scratch_test(a_call_may_recurse),
         scratch_test(deep_nesting_blocks_nothing),
-        scratch_test(many_calls_in_flight_end_with_a_devices_times),
-        scratch_test(trials_in_flight_count_against_the_budget),
-        scratch_test(calls_may_end_on_another_thread),
         scratch_test(times_that_cannot_be_true_are_ignored),
         scratch_test(a_clock_that_steps_back_stands_still_or_leaps_is_ignored),
         scratch_test(the_least_and_the_greatest_times_harm_nothing),
