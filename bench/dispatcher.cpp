@@ -1,5 +1,5 @@
-/* A call through hwpick::dispatcher, beside a C pick and a call from a table. The variants do next
- * to nothing, which is the worst case for the ratio. */
+/* A call through hwpick::dispatcher, beside a C pick and a call from a table, and one that learns
+ * beside one that does not. The variants do next to nothing, the worst case for the ratio. */
 #include <hwpick.hpp>
 
 extern "C" {
@@ -17,7 +17,7 @@ namespace
 
 /* More random sizes than a branch predictor can learn. */
 constexpr unsigned CALLS = 1 << 16, RANGES = 3, ROUNDS = 21, SLICE_NS = 1000000;
-constexpr double TARGET = 1.1;
+constexpr double TARGET = 1.1, LEARNING_TARGET_NS = 2;
 
 using signature = uint64_t(uint64_t);
 using size_list = std::vector<uint32_t>;
@@ -53,6 +53,15 @@ INLINED uint64_t call(const hwpick::dispatcher<signature> &op, uint64_t size)
     return op.select(size)(size);
 }
 
+struct learner {
+    hwpick::dispatcher<signature> op;
+};
+
+INLINED uint64_t call(const learner &each, uint64_t size)
+{
+    return each.op.learning(size)(size);
+}
+
 template <class Op> ALIGNED uint64_t sum_calls(const size_list &sizes, const Op &op)
 {
     uint64_t sum = 0;
@@ -77,11 +86,16 @@ void run(void *user, unsigned contender, uint64_t calls)
         static_cast<loop *>(user)[contender]();
 }
 
-bool race(const std::string &name, const size_list &sizes)
+hwpick::context isolated()
 {
     hwpick::params settings;
     settings.flags = HWPICK_OPEN_NO_ENVIRONMENT;
-    const hwpick::context context(settings);
+    return hwpick::context(settings);
+}
+
+bool race(const std::string &name, const size_list &sizes)
+{
+    const hwpick::context context = isolated();
     const char *const kinds[] = {"functions", "lambdas", "second copies of those lambdas"};
     const hwpick::dispatcher<signature> dispatchers[] = {
         create(context, plain<0>, plain<1>, plain<2>),
@@ -104,16 +118,35 @@ bool race(const std::string &name, const size_list &sizes)
     return met;
 }
 
+/* Both call one operation, and so follow the same routes wherever learning takes them. */
+bool race_learning(const std::string &name, const size_list &sizes)
+{
+    const learner each{create(isolated(), plain<0>, plain<1>, plain<2>)};
+    loop loops[] = {[&] { return sum_calls(sizes, each.op); },
+                    [&] { return sum_calls(sizes, each); }};
+    double ns[std::size(loops)];
+    bench_compare(run, loops, std::size(ns), ROUNDS, SLICE_NS, ns);
+    if (!each.op.live_totals().timed_calls)
+        throw std::logic_error("no call was timed");
+    std::printf("%s sizes: select %.2f ns, learning %.2f ns\n", name.c_str(), ns[0] / CALLS,
+                ns[1] / CALLS);
+    return bench_verdict((name + ", learning - select, ns").c_str(), (ns[1] - ns[0]) / CALLS,
+                         LEARNING_TARGET_NS);
+}
+
 } // namespace
 
 int main()
 try {
     size_list sizes(CALLS, 256);
-    const bool met = race("fixed", sizes);
+    bool met = race("fixed", sizes);
+    met &= race_learning("fixed", sizes);
     uint64_t seed = 1;
     for (uint32_t &size : sizes)
         size = 16u << 4 * (hwpick__random(&seed) % RANGES);
-    return race("random", sizes) && met ? 0 : 1;
+    met &= race("random", sizes);
+    met &= race_learning("random", sizes);
+    return met ? 0 : 1;
 } catch (const std::exception &failure) {
     std::fprintf(stderr, "%s\n", failure.what());
     return 2;

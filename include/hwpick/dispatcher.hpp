@@ -65,8 +65,16 @@ template <class R, class... Args, size_t Count> struct learning_function<R(Args.
 
     HWPICK_PRIVATE_FORCE_INLINE R operator()(Args... args) const
     {
-        const live_call call(op, dims.data(), live_count(Count), allowed);
-        return functions[call.variant()](std::forward<Args>(args)...);
+        /* A pointer into this object would put all of it on the stack. */
+        uint64_t all[live_count(Count)];
+        for (size_t i = 0; i < live_count(Count); i++)
+            all[i] = dims[i];
+        hwpick_call begun;
+        const unsigned variant = hwpick_begin(op, all, live_count(Count), allowed, &begun);
+        if (!HWPICK_PRIVATE_RARELY(begun.private_seal != 0))
+            return functions[variant](std::forward<Args>(args)...);
+        const live_call guard(begun, variant);
+        return functions[variant](std::forward<Args>(args)...);
     }
 };
 

@@ -6,6 +6,7 @@
 
 #include <chrono>
 #include <exception>
+#include <utility>
 
 /* Clang would otherwise leave a pick out of line, which doubles its cost. */
 #if defined(__GNUC__)
@@ -31,6 +32,11 @@ class live_call
         variant_ = hwpick_begin(op, sizes, size_count, allowed, &call_);
         if (HWPICK_PRIVATE_RARELY(is_timed()))
             exceptions_ = std::uncaught_exceptions();
+    }
+    /* Takes over a call that hwpick_begin() has just begun. */
+    live_call(const hwpick_call &begun, unsigned variant) noexcept
+        : call_(begun), variant_(variant), exceptions_(std::uncaught_exceptions())
+    {
     }
     live_call(live_call &&other) noexcept
     {
@@ -93,12 +99,11 @@ class live_call
     {
         variant_ = other.variant_;
         exceptions_ = 0;
-        call_ = other.is_timed() ? other.call_ : hwpick_call{};
-        other.call_.private_seal = 0;
+        call_ = std::exchange(other.call_, {});
     }
 
-    hwpick_call call_;
-    unsigned variant_;
+    hwpick_call call_{};
+    unsigned variant_ = 0;
     int exceptions_ = 0; /* Those already in flight at its begin, which do not concern it. */
 };
 

@@ -23,4 +23,7 @@ int main()
 #include "calibration.block"
     }
     assert(count.select(length)(text, length) == 2);
+    lines = 0;
+#include "learning-from-live-calls.block"
+    assert(lines == 2);
 }
