@@ -208,65 +208,42 @@ impl<'op, F> Call<'op, F> {
     /// Says that the variant has finished.
     #[inline(always)]
     pub fn end(mut self) {
-        self.close(Ending::Finished);
+        // SAFETY: its operation is still borrowed.
+        self.close(|raw| unsafe { sys::hwpick_end(raw) });
     }
 
     /// Ends it with a time that the caller measured, as by a device's events. A time that is not
     /// above 0 and below a day is ignored.
     #[inline(always)]
     pub fn end_with_time(mut self, time: Duration) {
-        self.close(Ending::Took(time));
+        // SAFETY: its operation is still borrowed.
+        self.close(|raw| unsafe { sys::hwpick_end_with_time(raw, time.as_nanos() as f64) });
     }
 
     /// Ends it with no timing, as after an error.
     #[inline(always)]
-    pub fn abandon(mut self) {
-        self.close(Ending::Abandoned);
+    pub fn abandon(self) {
+        drop(self.abandon_on_drop());
     }
 
     #[inline(always)]
-    fn close(&mut self, ending: Ending) {
-        if let Some(raw) = self.timing.take() {
-            // SAFETY: `look` began it, and the operation is still borrowed.
-            unsafe { report(self.op.context(), raw, ending) }
+    fn close(&mut self, how: impl FnOnce(&mut sys::hwpick_call)) {
+        if let Some(mut raw) = self.timing.take() {
+            how(&mut raw);
         }
-    }
-}
-
-enum Ending {
-    Finished,
-    Took(Duration),
-    Abandoned,
-}
-
-/// # Safety
-/// The operation that began `raw` still exists.
-#[cold]
-#[inline(never)]
-unsafe fn report(context: &Context, mut raw: sys::hwpick_call, ending: Ending) {
-    // SAFETY: the caller's promise.
-    unsafe {
-        match ending {
-            Ending::Finished => sys::hwpick_end(&mut raw),
-            Ending::Took(time) => sys::hwpick_end_with_time(&mut raw, time.as_nanos() as f64),
-            Ending::Abandoned => sys::hwpick_abandon(&mut raw),
-        }
-    }
-    // A logger may panic, and a second panic would abort.
-    if !thread::panicking() {
-        context.deliver_log();
     }
 }
 
 impl<F> Drop for Call<'_, F> {
     #[inline(always)]
     fn drop(&mut self) {
-        if !self.is_timed() {
-            return;
-        }
-        self.close(match self.ends_on_drop && !thread::panicking() {
-            true => Ending::Finished,
-            false => Ending::Abandoned,
+        let ends = self.ends_on_drop;
+        // SAFETY: its operation is still borrowed.
+        self.close(|raw| unsafe {
+            match ends && !thread::panicking() {
+                true => sys::hwpick_end(raw),
+                false => sys::hwpick_abandon(raw),
+            }
         });
     }
 }
