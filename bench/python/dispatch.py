@@ -12,6 +12,7 @@ from typing import Sized
 import hwpick
 
 TARGET_NS = 50
+LEARNING_TARGET_NS = 5
 ROUNDS = 101
 CALLS = 20_000
 
@@ -37,6 +38,11 @@ dispatched.variant(when="n >= 100")(large)
 passed_on = functools.partial(large)  # Passes a call on from C, and picks nothing.
 by_lambda = context.dispatch(size=lambda data: len(data))(small)
 by_lambda.variant(when="n >= 100")(large)
+# Both variants are one function, so no route that is learnt changes what a call costs.
+plain = context.dispatch("plain")(large)
+plain.variant("again", when="n >= 100")(large)
+learning = context.dispatch("learning", learn=True)(large)
+learning.variant("again", when="n >= 100")(large)
 
 
 class Owner:
@@ -82,6 +88,21 @@ def save_for_gate(name: str, time_ns: float) -> None:
                   file=file)
 
 
+def verdict(what: str, value: float, at_most: float) -> bool:
+    print(f"{'MISSED' if value > at_most else 'met':6} {what}: {value:.1f} "
+          f"(target: at most {at_most})")
+    return value <= at_most
+
+
+def race_learning() -> bool:
+    plain_ns, learning_ns = median_times_ns(["plain(data)", "learning(data)"])
+    if not learning.live_totals().timed_calls:
+        raise AssertionError("no call was timed")
+    save_for_gate("learn=True", learning_ns)
+    print(f"learn=True: dispatched {plain_ns:.1f} ns, learning {learning_ns - plain_ns:+.1f} ns")
+    return verdict("learn=True, added ns", learning_ns - plain_ns, LEARNING_TARGET_NS)
+
+
 def main() -> int:
     print(f"CPython {sys.version.split()[0]}")
     missed = False
@@ -92,9 +113,8 @@ def main() -> int:
         print(f"{name}: direct {direct_ns:.1f} ns, dispatched {added_ns:+.1f} ns, "
               f"if wrapper {wrapped_ns - direct_ns:+.1f} ns")
         if has_target:
-            missed |= added_ns > TARGET_NS
-            print(f"{'MISSED' if added_ns > TARGET_NS else 'met':6} {name}, added ns: "
-                  f"{added_ns:.1f} (target: at most {TARGET_NS})")
+            missed |= not verdict(f"{name}, added ns", added_ns, TARGET_NS)
+    missed |= not race_learning()
     return int(missed)
 
 

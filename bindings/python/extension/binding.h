@@ -95,8 +95,6 @@ bool sleep_yields(bool on);
 
 hwpick_log_fn queue_message;
 PyObject *take_message(PyObject *module, PyObject *unused);
-/* For a call that no Python code of ours surrounds. False after an exception. */
-bool deliver_messages(void);
 
 /* machine.c */
 

@@ -33,8 +33,6 @@ PyObject *call_timed(const struct operation *op, struct hwpick_call *call, PyObj
 {
     PyObject *result = call_and_end(op, call, variant, args, nargsf, keywords);
     hwpick_abandon(call);
-    if (result && !deliver_messages())
-        Py_CLEAR(result);
     return result;
 }
 

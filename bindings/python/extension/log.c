@@ -42,15 +42,3 @@ PyObject *take_message(PyObject *module, PyObject *unused)
     free(message);
     return pair;
 }
-
-bool deliver_messages(void)
-{
-    /* Nothing can be imported once the interpreter is shutting down. */
-    if (!oldest || !Py_IsInitialized())
-        return true;
-    PyObject *support = PyImport_ImportModule("hwpick._support");
-    PyObject *answer = support ? PyObject_CallMethod(support, "deliver_messages", NULL) : NULL;
-    Py_XDECREF(support);
-    Py_XDECREF(answer);
-    return answer != NULL;
-}

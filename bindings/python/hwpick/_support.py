@@ -16,19 +16,14 @@ Path = Union[str, bytes, "os.PathLike[str]", "os.PathLike[bytes]"]
 logger = logging.getLogger("hwpick")
 
 
-def deliver_messages() -> None:
-    """The extension calls this too, after a call that was timed."""
-    while message := _native.take_message():
-        logger.log(message[0], "%s", message[1])
-
-
 @contextlib.contextmanager
 def logged() -> Iterator[None]:
     """Passes on what the library logs in the block. Handlers run anything, so hold no lock."""
     try:
         yield
     finally:
-        deliver_messages()
+        while message := _native.take_message():
+            logger.log(message[0], "%s", message[1])
 
 
 def fork_safe_lock() -> threading.RLock:

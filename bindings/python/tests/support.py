@@ -66,6 +66,12 @@ class Clock:
     def __call__(self):
         return self.now_ns
 
+    def taking(self, time_ms, result):
+        def variant(data):
+            self.now_ns += time_ms * 10**6
+            return result
+        return variant
+
     def crossing(self, context):
         """An operation whose variants cost the same at a length of 100."""
         def costing(fixed_ns, each_ns):
@@ -74,6 +80,19 @@ class Clock:
                 return len(data)
             return variant
         return pair(context, costing(1000, 1000), costing(91_000, 100))
+
+
+def misruled(context, clock=None, fast=None, name="op", valid="n > 0", **options):
+    """It learns, and its rules name the slower variant."""
+    clock = clock or Clock()
+    function = context.dispatch(name, reference="slow", learn=True, timer=clock, **options)(
+        clock.taking(3, "slow"))
+    function.variant("fast", when="n >= 1Mi", valid=valid)(fast or clock.taking(1, "fast"))
+    return function
+
+
+def fast_calls_of(function):
+    return sum(function(bytes(100)) == "fast" for _ in range(2000))
 
 
 def steady_timer():

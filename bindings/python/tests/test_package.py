@@ -160,5 +160,5 @@ def test_the_example_routes_between_python_and_numpy(tmp_path, monkeypatch):
 
 def test_the_manual_s_snippets_run():
     snippets = re.findall(r"```python\n(.*?)```", (SOURCE / "docs/python.md").read_text(), re.S)
-    assert len(snippets) == 3
+    assert len(snippets) == 4
     assert not run(sys.executable, "-W", "error", "-c", "\n".join(snippets)).stderr

@@ -39,6 +39,8 @@ class Shelf:
 
 assert_type(count(text="", letter="b"), int)
 assert_type(count.explain(1).margin, "float | None")
+assert_type(count.live_totals().trials, int)
+context.set_learning("off")  # type: ignore[arg-type]
 assert_type(Shelf().put(items=[1]), str)
 assert_type(Shelf.put(Shelf(), [1]), str)
 assert_type(Shelf.weigh([1]), float)
