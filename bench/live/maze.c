@@ -3,9 +3,12 @@
 #include "stats/random.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 
 hwpick_op *maze_create(const struct maze *maze, hwpick_context *context)
 {
+    if (!maze->dim_count)
+        abort();
     char dims[HWPICK_MAX_DIMS * 5 + 1];
     size_t len = 0;
     for (unsigned d = 0; d < maze->dim_count; d++)

@@ -40,6 +40,7 @@ struct match {
     bool traced;
     struct stream stream;
     struct script script;
+    uint64_t rules_now_ns;
     hwpick_op *live, *rules;
     uint64_t random;
     double lucks[NORMALS];
@@ -129,14 +130,13 @@ static double run_ns(const struct match *match, const struct turn *turn, unsigne
 static double pick_block(struct match *match)
 {
     const struct stream *stream = &match->stream;
-    volatile uint64_t now_ns = 0;
     unsigned started = 0;
     double start_ns = host_thread_cpu_ns();
     for (struct turn *turn = match->turns; turn < match->turns + BLOCK_CALLS; turn++) {
         turn->by_rules = hwpick_pick_among(match->rules, turn->call.sizes, stream->dim_count,
                                            stream->masked ? turn->call.allowed : NULL);
-        now_ns += (uint64_t)(run_ns(match, turn, turn->by_rules, &started) + 0.5);
-        now_ns += (uint64_t)stream->gap_ns;
+        match->rules_now_ns += (uint64_t)(run_ns(match, turn, turn->by_rules, &started) + 0.5);
+        match->rules_now_ns += (uint64_t)stream->gap_ns;
     }
     return host_thread_cpu_ns() - start_ns;
 }
