@@ -6,12 +6,13 @@
 
 #include "stats/random.h"
 
+#include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
-enum { CALLS = 60000, ERAS = 3, REPEATS = 2, UNIT_NS = 1000000 };
+enum { CALLS = 30000, ERAS = 3, REPEATS = 2, UNIT_NS = 1000000 };
 
 static const struct test_case {
     struct maze maze;
@@ -34,6 +35,7 @@ struct run {
     bool saving;
     double begin_ns[CALLS], end_ns[CALLS];
     double raw_ns; /* The longest end of any repeat. */
+    struct hwpick_live_totals totals;
 };
 
 static void import_timings(const struct test_case *test_case, hwpick_op *op)
@@ -90,6 +92,8 @@ static void *run_once(void *user)
         import_timings(run->test_case, op);
     if (!run->saving || run->test_case->saved)
         make_calls(run, op, &script);
+    run->totals.struct_size = sizeof run->totals;
+    bench_require(hwpick_op_live_totals(op, &run->totals));
     if (run->saving)
         bench_require(hwpick_profile_save(context, NULL));
     hwpick_close(context);
@@ -125,10 +129,12 @@ static double longest_ms(const struct test_case *test_case)
         begin_ns = fmax(begin_ns, run.begin_ns[i]);
         sum_ns += run.end_ns[i];
     }
-    printf("%s\n  end: mean %.1f us, longest %.0f us at call %u (%.0f us in any repeat); longest "
-           "begin %.0f us\n",
-           test_case->maze.name, sum_ns / CALLS / 1e3, run.end_ns[longest] / 1e3, longest,
-           run.raw_ns / 1e3, begin_ns / 1e3);
+    printf("%s: %" PRIu64 " calls timed, %" PRIu64 " changes of route\n", test_case->maze.name,
+           run.totals.timed_calls, run.totals.route_changes);
+    printf("  end: mean %.1f us, longest %.0f us at call %u (%.0f us in any repeat); longest begin "
+           "%.0f us\n",
+           sum_ns / CALLS / 1e3, run.end_ns[longest] / 1e3, longest, run.raw_ns / 1e3,
+           begin_ns / 1e3);
     fflush(stdout);
     return run.end_ns[longest] / 1e6;
 }
