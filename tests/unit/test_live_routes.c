@@ -76,6 +76,31 @@ static void categories_and_reals_are_learnt(void **state)
     live_close(&live);
 }
 
+static void a_clear_winner_is_found_in_any_number_of_dimensions(void **state)
+{
+    (void)state;
+    for (size_t count = 4; count <= HWPICK_MAX_DIMS; count *= 2) {
+        char dims[HWPICK_MAX_DIMS * 4 + 1];
+        for (size_t d = 0; d < count; d++)
+            snprintf(dims + 4 * d, 5, " d%02u", (unsigned)d % 100);
+        struct live live = {0};
+        live_open(&live, HWPICK_OP(.name = "sum", .dims = dims, HWPICK_VARIANTS(unruled)));
+        unsigned late_wins = 0;
+        for (unsigned i = 0; i < 2 * LIVE_CALLS; i++) {
+            uint64_t sizes[HWPICK_MAX_DIMS];
+            struct hwpick_call call;
+            for (size_t d = 0; d < count; d++)
+                sizes[d] = (uint64_t)exp2(4 + 10 * hwpick__random_unit(&live.seed));
+            late_wins += i >= LIVE_CALLS && hwpick_pick_n(live.op, sizes, count) == PLAIN;
+            unsigned variant = hwpick_begin(live.op, sizes, count, NULL, &call);
+            hwpick_end_with_time(&call, live_time_ns(&live, PLAIN, sizes) * (1 + 2 * variant));
+        }
+        if (late_wins < LIVE_CALLS * 9 / 10)
+            fail_msg("in %u dimensions, only %u picks were right", (unsigned)count, late_wins);
+        live_close(&live);
+    }
+}
+
 static void check_route_at(struct live *live, const struct hwpick_route *route, uint64_t size)
 {
     const struct hwpick_explanation *explanation = live_explain(live, size);
@@ -359,6 +384,7 @@ int main(void)
         scratch_test(rules_that_are_right_lose_little),
         scratch_test(a_hint_gives_way_with_no_dimensions),
         scratch_test(categories_and_reals_are_learnt),
+        scratch_test(a_clear_winner_is_found_in_any_number_of_dimensions),
         scratch_test(picks_explanations_and_routes_agree_on_what_was_learnt),
         scratch_test(the_totals_tell_the_time_saved),
         scratch_test(few_short_calls_are_timed),
