@@ -22,7 +22,7 @@ extern "C" {
  * or dropped. Its fields are private, and it needs no initialising. */
 struct hwpick_call {
     uint64_t private_seal; /* 0: it is not being timed. */
-    uint64_t private_op;
+    uint64_t private_owner;
     uint64_t private_ticket;
     uint64_t private_start_ns;
 };

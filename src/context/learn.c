@@ -20,6 +20,11 @@ hwpick_status hwpick_set_learning(hwpick_context *context, hwpick_learning learn
     return HWPICK_OK;
 }
 
+static bool is_frozen(const hwpick_op *op)
+{
+    return HWPICK__LOAD_RELAXED(&op->router->learning) == HWPICK_LEARN_FROZEN;
+}
+
 hwpick_status hwpick_learn(hwpick_context *context)
 {
     if (!context)
@@ -27,12 +32,10 @@ hwpick_status hwpick_learn(hwpick_context *context)
     while (!hwpick__mutex_borrow(&context->mutex))
         hwpick__sleep_ns(50000);
     for (hwpick_op *op = context->router.ops; op; op = op->next) {
-        if (!HWPICK__LOAD_ACQUIRE(&op->live.desk) ||
-            HWPICK__LOAD_RELAXED(&context->router.learning) == HWPICK_LEARN_FROZEN)
-            continue;
-        hwpick__live_lock(op);
-        hwpick__live_catch_up(op);
-        hwpick__live_unlock(op);
+        struct hwpick__desk *desk = is_frozen(op) ? NULL : hwpick__desk_lock(op, false);
+        if (desk)
+            hwpick__desk_catch_up(desk);
+        hwpick__desk_unlock(desk);
     }
     hwpick__mutex_give_back(&context->mutex);
     return HWPICK_OK;
@@ -45,10 +48,11 @@ hwpick_status hwpick_op_set_trial_share(hwpick_op *op, double share)
         return status;
     if (!(share >= 0 && share <= 0.5))
         return HWPICK__FAIL(HWPICK_ERR_INVALID, "the trials' share must be from 0 to 0.5");
-    hwpick__live_lock(op);
-    op->live.trial_share = share;
-    hwpick__pupils_set_terms(op);
-    hwpick__live_unlock(op);
+    HWPICK__STORE_RELEASE(&op->live.trial_millionths, (uint32_t)(share * 1e6 + 0.5));
+    struct hwpick__desk *desk = hwpick__desk_lock(op, false);
+    if (desk)
+        hwpick__pupils_set_terms(desk);
+    hwpick__desk_unlock(desk);
     return HWPICK_OK;
 }
 
@@ -75,12 +79,11 @@ hwpick_status hwpick_op_live_totals(hwpick_op *op, struct hwpick_live_totals *to
         return HWPICK__FAIL(HWPICK_ERR_INVALID,
                             "the totals are NULL, or their struct_size is not their size");
     *totals = (struct hwpick_live_totals){.struct_size = totals->struct_size};
-    hwpick__live_lock(op);
-    const struct hwpick__desk *desk = HWPICK__LOAD_RELAXED(&op->live.desk);
+    struct hwpick__desk *desk = hwpick__desk_lock(op, false);
     for (size_t kind = 0; desk && kind < HWPICK__COUNT(desk->pupils); kind++)
         add_totals(totals, desk->pupils[kind].learner, op->declaration.variant_count);
     totals->route_changes = desk ? desk->route_changes : 0;
-    hwpick__live_unlock(op);
+    hwpick__desk_unlock(desk);
     return HWPICK_OK;
 }
 
@@ -140,17 +143,22 @@ static bool make_live_series(const hwpick_op *op, const struct hwpick__learner *
     return true;
 }
 
-static hwpick_status store_pupil(hwpick_op *op, size_t kind, const char *machine)
+static hwpick_status store_pupil(struct hwpick__desk *desk, size_t kind, const char *machine)
 {
-    struct hwpick__pupil *pupil = &HWPICK__LOAD_RELAXED(&op->live.desk)->pupils[kind];
-    hwpick__pupil_brief(op, kind, true);
+    hwpick_op *op = desk->op;
+    struct hwpick__pupil *pupil = &desk->pupils[kind];
+    hwpick__pupil_brief(desk, kind, true);
+    if (!hwpick__pupil_is_briefed(desk, kind))
+        return HWPICK_ERR_NO_MEMORY;
+    if (!pupil->has_unsaved)
+        return HWPICK_OK;
     /* A short run has had no time to grow a tree. */
-    if (!pupil->has_grown && !pupil->has_tree && pupil->summary.is_done)
+    if (!pupil->has_grown && !pupil->has_tree)
         pupil->has_tree = hwpick__learner_settle(pupil->learner, &pupil->tree) == HWPICK_OK;
-    hwpick__pupil_publish(op, kind);
+    hwpick__pupil_publish(desk, kind);
     const struct hwpick__series *by_variant[HWPICK_MAX_VARIANTS] = {0};
     struct hwpick__series *list = NULL;
-    if (!pupil->summary.is_done || !make_live_series(op, pupil->learner, by_variant, &list)) {
+    if (!make_live_series(op, pupil->learner, by_variant, &list)) {
         hwpick__series_destroy(list);
         return HWPICK_ERR_NO_MEMORY;
     }
@@ -174,12 +182,11 @@ static hwpick_status store_pupil(hwpick_op *op, size_t kind, const char *machine
 
 static bool has_unsaved_kind(hwpick_op *op, size_t kind)
 {
-    hwpick__live_lock(op);
-    const struct hwpick__desk *desk = HWPICK__LOAD_RELAXED(&op->live.desk);
-    if (desk && HWPICK__LOAD_RELAXED(&op->router->learning) != HWPICK_LEARN_FROZEN)
-        hwpick__live_collect(op, SIZE_MAX);
+    struct hwpick__desk *desk = hwpick__desk_lock(op, false);
+    if (desk && !is_frozen(op))
+        hwpick__desk_collect(desk, SIZE_MAX);
     bool has = desk && desk->pupils[kind].has_unsaved;
-    hwpick__live_unlock(op);
+    hwpick__desk_unlock(desk);
     return has;
 }
 
@@ -203,9 +210,10 @@ hwpick_status hwpick__op_store_learnt(hwpick_op *op)
             status = hwpick__op_open_lane(op, kinds[kind], &index);
         if (status != HWPICK_OK)
             return status;
-        hwpick__live_lock(op);
-        status = store_pupil(op, kind, id);
-        hwpick__live_unlock(op);
+        struct hwpick__desk *desk = hwpick__desk_lock(op, false);
+        if (desk && desk->pupils[kind].learner)
+            status = store_pupil(desk, kind, id);
+        hwpick__desk_unlock(desk);
         hwpick_status routing = hwpick__op_refresh(op);
         if (status != HWPICK_OK || routing != HWPICK_OK)
             return status != HWPICK_OK ? status : routing;

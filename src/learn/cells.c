@@ -56,10 +56,10 @@ static uint64_t patch_of(const struct hwpick__learner *learner, const float *pla
 }
 
 void hwpick__spot_init(struct hwpick__spot *spot, const struct hwpick__learner *learner,
-                       const uint64_t *call, unsigned unlearnt)
+                       const uint64_t *call, const struct hwpick__offer *offer)
 {
     spot->call = call;
-    spot->unlearnt = unlearnt;
+    spot->offer = offer;
     spot->shape = 0;
     for (size_t dim = 0; dim < learner->dim_count; dim++) {
         spot->place[dim] = place_of_value(&learner->dims->dims[dim], call[dim]);
@@ -73,6 +73,18 @@ static struct hwpick__cell **bucket_of(const struct hwpick__learner *learner, ui
     return (struct hwpick__cell **)&learner->buckets[patch % HWPICK__CELL_BUCKETS];
 }
 
+/* A border of a rule or of `valid` that runs through a patch is kept. */
+static bool is_of_guise(const struct hwpick__learner *learner, const struct hwpick__cell *cell,
+                        const struct hwpick__offer *offer)
+{
+    if (cell->guise)
+        return cell->guise == offer->guise;
+    for (size_t word = 0; word < learner->words; word++)
+        if (hwpick__cell_open(cell)[word] & ~offer->open[word])
+            return false;
+    return cell->unlearnt == offer->unlearnt || cell->unlearnt == HWPICK__NOBODY;
+}
+
 struct hwpick__cell *hwpick__cell_find(const struct hwpick__learner *learner,
                                        const struct hwpick__spot *spot)
 {
@@ -80,9 +92,7 @@ struct hwpick__cell *hwpick__cell_find(const struct hwpick__learner *learner,
     for (struct hwpick__cell *cell = *bucket_of(learner, spot->patch); cell; cell = cell->next) {
         if (!cell->is_wide && cell->shape == spot->shape)
             return cell;
-        /* A rule's border that runs through a patch is kept. */
-        if (cell->is_wide && cell->patch == spot->patch &&
-            (cell->unlearnt == spot->unlearnt || cell->unlearnt == HWPICK__NOBODY) &&
+        if (cell->is_wide && cell->patch == spot->patch && is_of_guise(learner, cell, spot->offer) &&
             (!wide || cell->time_ns > wide->time_ns))
             wide = cell;
     }
@@ -96,14 +106,27 @@ static void link_cell(struct hwpick__learner *learner, struct hwpick__cell *cell
     *bucket = cell;
 }
 
-static void drop_cell(struct hwpick__learner *learner, size_t index)
+static void swap_cells(struct hwpick__learner *learner, size_t a, size_t b)
 {
-    struct hwpick__cell *cell = learner->cells[index];
+    struct hwpick__cell *cell = learner->cells[a];
+    learner->cells[a] = learner->cells[b];
+    learner->cells[b] = cell;
+    learner->cells[a]->index = (uint16_t)a;
+    cell->index = (uint16_t)b;
+    for (size_t i = 0; i < HWPICK__SAMPLED_CELLS; i++)
+        if (learner->sampled[i] == a || learner->sampled[i] == b)
+            learner->sampled[i] ^= (uint16_t)(a ^ b);
+}
+
+static void drop_cell(struct hwpick__learner *learner, struct hwpick__cell *cell)
+{
     struct hwpick__cell **link = bucket_of(learner, cell->patch);
     while (*link != cell)
         link = &(*link)->next;
     *link = cell->next;
-    learner->cells[index] = learner->cells[--learner->cell_count];
+    if (cell->index < learner->paired_count)
+        swap_cells(learner, cell->index, --learner->paired_count);
+    swap_cells(learner, cell->index, --learner->cell_count);
     learner->bytes -= learner->cell_bytes + cell->sighting_count * sizeof *cell->sightings;
     learner->wide_count -= cell->is_wide;
     free(cell->sightings);
@@ -128,12 +151,13 @@ static void evict_cell(struct hwpick__learner *learner)
         /* A comparison serves the neighbours too. */
         double worth = hwpick__cell_worth(learner, cell) +
                        K(PAIRW, 1) * mean_ns * (cell->sighting_count > 1);
-        if (worth < least_worth) {
+        if (worth < least_worth && !(cell->is_item && learner->grower)) {
             least = index;
             least_worth = worth;
         }
     }
-    drop_cell(learner, least);
+    if (least_worth < INFINITY)
+        drop_cell(learner, learner->cells[least]);
 }
 
 /* It must be zeroed. */
@@ -145,7 +169,8 @@ static void fill_cell(const struct hwpick__learner *learner, struct hwpick__cell
                                   .noise = learner->noise[is_wide],
                                   .seen_at = learner->looks,
                                   .holder = HWPICK__NOBODY,
-                                  .unlearnt = (uint16_t)spot->unlearnt,
+                                  .unlearnt = spot->offer ? spot->offer->unlearnt : HWPICK__NOBODY,
+.guise = spot->offer ? spot->offer->guise : 0,
                                   .ruled = HWPICK__NOBODY,
                                   .fresh_pair = HWPICK__NOBODY,
                                   .is_wide = is_wide,
@@ -175,6 +200,8 @@ static struct hwpick__cell *make_cell(struct hwpick__learner *learner,
                      learner->bytes + learner->cell_bytes > learner->terms.most_bytes);
          i++)
         evict_cell(learner);
+    if (learner->cell_count == HWPICK__MOST_CELLS || learner->bytes > learner->terms.most_bytes / 8 * 9)
+        return NULL;
     struct hwpick__cell *cell = hwpick__reserve(&learner->cells, &learner->cell_capacity,
                                                 learner->cell_count + 1, sizeof(void *))
                                     ? hwpick__alloc(1, learner->cell_bytes)
@@ -182,6 +209,7 @@ static struct hwpick__cell *make_cell(struct hwpick__learner *learner,
     if (!cell)
         return NULL;
     fill_cell(learner, cell, spot, is_wide);
+    cell->index = (uint16_t)learner->cell_count;
     learner->cells[learner->cell_count++] = cell;
     learner->bytes += learner->cell_bytes;
     learner->wide_count += is_wide;
@@ -211,6 +239,7 @@ void hwpick__cell_visit(struct hwpick__learner *learner, struct hwpick__cell *ce
         return;
     cell->looks++;
     cell->seen_at = learner->looks;
+    cell->guise = spot->offer->guise;
     learner->lately.repeats += cell->shape == spot->shape;
     if (!cell->is_wide)
         return;
@@ -245,18 +274,27 @@ static struct hwpick__cell *widen_patch(struct hwpick__learner *learner,
                                         const struct hwpick__spot *spot)
 {
     struct hwpick__cell *once = NULL;
-    unsigned count = 0, all = 0;
+    unsigned count = 0, alike = 0, all = 0;
     for (struct hwpick__cell *cell = *bucket_of(learner, spot->patch); cell; cell = cell->next) {
         all += cell->patch == spot->patch;
-        if (cell->patch == spot->patch && !cell->is_wide && cell->looks == 1 &&
-            cell->unlearnt == spot->unlearnt) {
-            once = once ? once : cell;
-            count++;
-        }
+        if (cell->patch != spot->patch || cell->is_wide || cell->guise != spot->offer->guise)
+            continue;
+        alike++;
+        count += cell->looks == 1;
+        once = !once || cell->looks < once->looks ? cell : once;
     }
     learner->lately.new_patches += !all;
-    if (count < (learner->shapes_recur ? K(ONCE, 4) : 1))
+    if (!once || (count < (learner->shapes_recur ? K(ONCE, 3) : 1) && (alike < K(ALIKE, 4) || once->looks > K(ALIKEL, 3))))
         return NULL;
+    for (struct hwpick__cell *cell = *bucket_of(learner, spot->patch), *next; cell; cell = next) {
+        next = cell->next;
+        if (cell != once && cell->patch == spot->patch && cell->guise == once->guise && !cell->is_wide &&
+            cell->looks <= K(ABSORB, 2) && cell->sighting_count < 2 && !(cell->is_item && learner->grower)) {
+            once->calls += cell->calls;
+            once->time_ns += cell->time_ns;
+            drop_cell(learner, cell);
+        }
+    }
     once->is_wide = true;
     once->noise = learner->noise[true];
     for (size_t i = 0; i < once->sighting_count; i++)
@@ -326,15 +364,19 @@ struct hwpick__sighting *hwpick__sighting_add(struct hwpick__learner *learner,
     /* Cells that are made later evict others, but these may be all that there ever are. */
     if (cell->sighting_count > 1 && learner->bytes > learner->terms.most_bytes / 8 * 9)
         return NULL;
-    struct hwpick__sighting *all =
-        realloc(cell->sightings, (cell->sighting_count + 1u) * sizeof *all);
+    struct hwpick__sighting *all = hwpick__alloc(cell->sighting_count + 1u, sizeof *all);
     if (!all)
         return NULL;
+    if (cell->sightings)
+        memcpy(all, cell->sightings, cell->sighting_count * sizeof *all);
+    free(cell->sightings);
     cell->sightings = all;
     learner->bytes += sizeof *all;
     hwpick__set_bit(hwpick__cell_sighted(learner, cell), variant);
-    all[cell->sighting_count] = (struct hwpick__sighting){.drift_at = cell->drift,
+    all[cell->sighting_count] = (struct hwpick__sighting){.shift_at = learner->players[variant].shift, .drift_at = cell->drift,
                                                           .stir_at = learner->players[variant].stir,
                                                           .variant = (uint8_t)variant};
+    if (cell->sighting_count == 1)
+        swap_cells(learner, cell->index, learner->paired_count++);
     return &all[cell->sighting_count++];
 }

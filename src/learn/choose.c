@@ -3,6 +3,13 @@
 #include "stats/random.h"
 
 #include <string.h>
+#include <stdio.h> /*DBG*/
+int hwpick__dbg; /*DBG*/
+static void dbg(struct hwpick__learner *l, struct hwpick__cell *c, struct hwpick__errand *e) { /*DBG*/
+ if (!hwpick__dbg) return; /*DBG*/
+ printf("  look %u pick %d base %d run %d%s | wide %d stale %d lvl %.1f anom %.1f(%.2f) T %.3g credit %.3g over %.3g work %.3g distr %.2f sight %d noise %.3f\n", l->looks, e->offer.pick, e->offer.unlearnt, e->variant, e->is_trial?" TRIAL":"", c->is_wide, c->is_stale, c->level, c->anomaly, sqrt(l->anomaly_variance), c->time_ns, l->credit_ns, hwpick__overdraft_ns(l), l->work_ns, hwpick__distrust(l), c->sighting_count, sqrt(c->noise)); /*DBG*/
+ for (int i = 0; i < c->rival_count; i++) { struct hwpick__rival *r = hwpick__cell_rivals(l, c) + i; printf("      v%d gap %.2f doubt %.2f loss %.2f due %.3g risk %.3g top %.1f s%d\n", r->variant, r->gap, r->doubt, r->loss, r->due_ns, hwpick__rival_risk_ns(l, c, r), l->players[r->variant].top.level, r->is_sighted); } /*DBG*/
+} /*DBG*/
 
 /* Shares of the operation's time: for looking at calls, and for the rest of learning. */
 #define LOOKING_SHARE 0.003
@@ -10,16 +17,22 @@
 /* How much slower than the holder a variant that has never run is feared to be. */
 #define FEARED_SLOWDOWN 1000
 
-enum { FIRST_SAMPLES = 3, MONITOR_PERIOD = 16, LOOKS_A_DOUBLING = 160, FADING_LOOKS = 1024 };
+enum { FIRST_SAMPLES = 3, MONITOR_PERIOD = 16, LOOKS_A_DOUBLING = 96, FADING_LOOKS = 1024 };
+
+/* Learning takes more time while it is finding things. */
+static double eagerness(const struct hwpick__learner *learner)
+{
+    return 1 + K(EAGER, 4) * learner->zeal;
+}
 
 double hwpick__learner_period(const struct hwpick__learner *learner)
 {
     double look_ns = 250 + 3 * learner->terms.clock_ns + 10.0 * (double)learner->dim_count +
                      3.0 * (double)learner->variant_count;
     double mean_ns = learner->mean_calls > 0 ? learner->mean_ns / learner->mean_calls : 0;
-    double period = look_ns / LOOKING_SHARE / fmax(mean_ns, 1);
+    double period = look_ns / (LOOKING_SHARE * eagerness(learner)) / fmax(mean_ns, 1);
     /* The first few hundred looks cost little in all, and find the worst of the rules' mistakes. */
-    if (learner->looks < 20 * LOOKS_A_DOUBLING && learner->terms.trial_share >= 0)
+    if (learner->looks < 20 * LOOKS_A_DOUBLING)
         period = fmin(period, exp2((double)learner->looks / LOOKS_A_DOUBLING));
     return fmax(period, 1);
 }
@@ -31,7 +44,8 @@ static double share_of(const struct hwpick__learner *learner)
 
 double hwpick__overdraft_ns(const struct hwpick__learner *learner)
 {
-    return fmax(learner->credit_ns, 0) + K(OVER, 0.5) * share_of(learner) * learner->time_ns;
+    double distrust = hwpick__distrust(learner);
+    return fmax(learner->credit_ns, 0) + (K(OVER, 0.5) + K(OVERD, 20) * distrust * distrust) * share_of(learner) * learner->time_ns;
 }
 
 double hwpick__rival_risk_ns(const struct hwpick__learner *learner, const struct hwpick__cell *cell,
@@ -46,12 +60,13 @@ double hwpick__rival_risk_ns(const struct hwpick__learner *learner, const struct
         return K(BET, 3) * cost_ns + player->setup_ns +
                FEARED_SLOWDOWN * fmax(0, cost_ns - K(CHEAP, 2) * exp(player->cheap));
     /* Past the dearest call that it has run, it may be quadratic where the holder is linear. */
-    double beyond = fmax(0, cell->level - player->top_level);
-    double gap = beyond > 0 ? fmax(rival->gap, player->top_gap) : rival->gap;
-    return cost_ns * expm1(gap + K(RISKZ, 1.5) * rival->doubt + K(QUAD, 1) * beyond) + player->setup_ns;
+    double beyond = fmax(0, hwpick__cell_size(cell) - player->top.level);
+    double gap = beyond > 0 ? fmax(rival->gap, player->top.gap) : rival->gap;
+    beyond *= hwpick__clampf(hwpick__top_slope(player) + K(SLOPEU, 0.7) / fmaxf(player->top.level - player->lower.level, 0.1f), K(SLOPEMIN, 0.2), 1);
+    return cost_ns * (expm1(gap - fmax(0, cell->excess + fmin(gap, 0)) * K(EXRISK, 1) + K(RISKZ, 1.5) * rival->doubt + K(QUAD, 1) * beyond) + expf(-cell->excess) * K(WORST, 0.1) * player->worst_overrun * fminf(1, 3 * rival->doubt)) + player->setup_ns;
 }
 
-static const struct hwpick__rival *rival_of(const struct hwpick__learner *learner,
+const struct hwpick__rival *hwpick__rival_of(const struct hwpick__learner *learner,
                                             const struct hwpick__cell *cell, unsigned variant)
 {
     const struct hwpick__rival *rivals = hwpick__cell_rivals(learner, cell);
@@ -65,9 +80,10 @@ static const struct hwpick__rival *rival_of(const struct hwpick__learner *learne
 static double known_ratio(const struct hwpick__learner *learner, const struct hwpick__cell *cell,
                           unsigned variant)
 {
-    const struct hwpick__rival *rival = rival_of(learner, cell, variant);
-    return rival && (rival->is_sighted || learner->players[variant].comparisons) ? exp(rival->gap)
-                                                                                 : 1;
+    const struct hwpick__rival *rival = hwpick__rival_of(learner, cell, variant);
+    if (!rival)
+        return 1;
+    return exp(rival->is_sighted ? rival->gap : hwpick__clampf(rival->gap - rival->doubt / 2, 0, 1.5f));
 }
 
 static void note_open(struct hwpick__learner *learner, const struct hwpick__offer *offer,
@@ -79,7 +95,7 @@ static void note_open(struct hwpick__learner *learner, const struct hwpick__offe
         struct hwpick__player *player = &learner->players[i];
         player->cheap = fminf(player->cheap + K(CREEP, 0.02), level);
         player->open_ns += time_ns;
-        player->above_ns += level > player->top_level ? time_ns : 0;
+        player->above_ns += level > player->top.level ? time_ns : 0;
     }
 }
 
@@ -109,12 +125,16 @@ void hwpick__account(struct hwpick__learner *learner, struct hwpick__cell *cell,
     learner->time_ns += time_ns;
     learner->mean_ns += time_ns;
     note_open(learner, offer, cell->level, time_ns);
+    learner->saved_ns = fmax(0, learner->saved_ns + fmin(saved_ns, 8 * time_ns));
+    double chance = time_ns / learner->time_ns * HWPICK__SAMPLED_CELLS;
+    for (size_t i = 0; i < HWPICK__SAMPLED_CELLS && hwpick__random_unit(&learner->random) < chance--; i++)
+        learner->sampled[hwpick__random(&learner->random) % HWPICK__SAMPLED_CELLS] = cell->index;
     /* Part of what learning has saved may be spent on more. */
     learner->credit_ns +=
         share_of(learner) * (spent_ns + K(REINVEST, 5) * fmin(fmax(saved_ns, 0), 4 * time_ns));
     double lag_ns = time_ns * fmax(picked - 1 - 0.02, 0);
     learner->lag_ns += lag_ns;
-    learner->work_ns += (K(WORK, WORKING_SHARE) * time_ns + 0.05 * lag_ns) / learner->terms.nesting;
+    learner->work_ns += (K(WORK, WORKING_SHARE) * eagerness(learner) * time_ns + 0.05 * lag_ns) / learner->terms.nesting;
 }
 
 static bool can_afford(const struct hwpick__learner *learner, const struct hwpick__cell *cell,
@@ -123,8 +143,7 @@ static bool can_afford(const struct hwpick__learner *learner, const struct hwpic
     const struct hwpick__player *player = &learner->players[rival->variant];
     if (player->unanswered && (int32_t)(player->quiet_until - learner->looks) > 0)
         return false;
-    return learner->terms.trial_share > 0 &&
-           cost_ns * rival->loss + player->setup_ns <= learner->credit_ns &&
+    return cost_ns * rival->loss + player->setup_ns <= learner->credit_ns + (rival->gap < K(EXPL, 0) ? hwpick__overdraft_ns(learner) : 0) &&
            hwpick__rival_risk_ns(learner, cell, rival) <= hwpick__overdraft_ns(learner);
 }
 
@@ -134,9 +153,9 @@ static bool is_due_to_climb(const struct hwpick__learner *learner, const struct 
                             const struct hwpick__rival *rival, double cost_ns)
 {
     const struct hwpick__player *player = &learner->players[rival->variant];
-    if (rival->is_sighted || !player->comparisons || cell->level < player->top_level + 0.7f)
+    if (rival->is_sighted || !player->comparisons || hwpick__cell_size(cell) < player->top.level + 0.7f)
         return false;
-    double chance = player->top_slope < -0.3f ? K(CLIMB, 0.03) : K(CLIMB0, 0.002);
+    double chance = hwpick__top_slope(player) < -0.3f ? K(CLIMB, 0.03) : K(CLIMB0, 0.002);
     return player->above_ns * chance > cost_ns * rival->loss;
 }
 
@@ -145,10 +164,10 @@ static bool is_due_for_patrol(struct hwpick__learner *learner, const struct hwpi
                               const struct hwpick__rival *rival, double cost_ns, double weight)
 {
     double mean_ns = learner->mean_ns / learner->mean_calls;
-    double share = share_of(learner) * K(PATROL, 0.15) / (cell->rival_count - 1) *
-                   (learner->players[rival->variant].has_led ? 1.5 : 0.7);
+    const struct hwpick__player *player = &learner->players[rival->variant];
+    double share = share_of(learner) * (K(PATROL, 0.2) / (cell->rival_count - 1) * (player->has_led ? 1.3 : 0.7) + K(DEPOSED, 0.6) * player->deposed);
     double chance = share * weight * (cost_ns + mean_ns) / 2 / (cost_ns * (rival->loss + 0.1));
-    double most = fmin(0.02 * weight, 0.2) / (cell->rival_count - 1);
+    double most = fmin(K(PATMOST, 0.015) * weight, 0.2) / (cell->rival_count - 1);
     return hwpick__random_unit(&learner->random) < fmin(chance, most);
 }
 
@@ -158,12 +177,16 @@ static const struct hwpick__rival *choose_trial(struct hwpick__learner *learner,
 {
     const struct hwpick__rival *rivals = hwpick__cell_rivals(learner, cell), *best = NULL;
     float soonest = INFINITY;
+    if (!hwpick__sighting_find(cell, errand->variant))
+        return NULL;
     for (size_t i = 1; i < cell->rival_count; i++) {
         const struct hwpick__rival *rival = &rivals[i];
         if (rival->variant == errand->variant || !hwpick__bit(errand->offer.open, rival->variant))
             continue;
         const struct hwpick__sighting *sighting = hwpick__sighting_find(cell, rival->variant);
-        bool has_surprised = sighting && sighting->odd_count && sighting->odd < 0;
+        const struct hwpick__player *player = &learner->players[rival->variant];
+        float surprise = sighting && sighting->odd_count ? sighting->odd : player->alarm < -K(SUSP, 1.5) ? player->alarm_size : 0;
+        bool has_surprised = surprise < 0 && rival->gap + surprise < 0.3f;
         float urgency = has_surprised                       ? -INFINITY
                         : rival->due_ns <= cell->time_ns    ? rival->gap - rival->doubt
                         : is_due_to_climb(learner, cell, rival, cost_ns) ? 50
@@ -171,7 +194,7 @@ static const struct hwpick__rival *choose_trial(struct hwpick__learner *learner,
                                                                                   : INFINITY;
         struct hwpick__rival priced = *rival;
         if (has_surprised) {
-            priced.gap += sighting->odd;
+            priced.gap += surprise / 2;
             priced.loss = fmaxf(0, expm1f(priced.gap));
         }
         if (urgency < soonest && can_afford(learner, cell, &priced, cost_ns)) {
@@ -186,7 +209,7 @@ static const struct hwpick__rival *choose_trial(struct hwpick__learner *learner,
 static unsigned best_open(const struct hwpick__learner *learner, const struct hwpick__cell *cell,
                           const struct hwpick__offer *offer)
 {
-    const struct hwpick__rival *best = rival_of(learner, cell, offer->pick);
+    const struct hwpick__rival *best = hwpick__rival_of(learner, cell, offer->pick);
     if (!best)
         return offer->pick;
     const struct hwpick__rival *rivals = hwpick__cell_rivals(learner, cell);
@@ -207,8 +230,9 @@ static bool wants_timing(struct hwpick__learner *learner, const struct hwpick__c
 {
     const struct hwpick__sighting *sighting = hwpick__sighting_find(cell, errand->variant);
     const struct hwpick__player *player = &learner->players[errand->variant];
-    if (!sighting || sighting->samples < FIRST_SAMPLES || sighting->odd_count || cell->is_stale ||
-        fabsf(player->alarm) > 1 || player->stir > sighting->stir_at || learner->grower)
+    if (!sighting || sighting->samples < FIRST_SAMPLES || sighting->odd_count || (cell->is_stale && hwpick__may_weigh(learner, cell)) ||
+        fabsf(player->alarm) > 1.5f || player->stir > sighting->stir_at ||
+ (learner->grower && learner->work_ns > 30e3 + 4 * learner->weighing_ns))
         return true;
     double dearness = cost_ns * learner->mean_calls / learner->mean_ns;
     return hwpick__random_unit(&learner->random) * MONITOR_PERIOD <
@@ -223,7 +247,7 @@ static void open_cell(struct hwpick__learner *learner, struct hwpick__cell *cell
         cell->is_stale |= (offer->open[word] & ~open[word]) != 0;
         open[word] |= offer->open[word];
     }
-    cell->is_stale |= !rival_of(learner, cell, offer->pick);
+    cell->is_stale |= !hwpick__rival_of(learner, cell, offer->pick);
     cell->unlearnt = offer->unlearnt;
     cell->ruled = offer->ruled;
     if (cell->holder == HWPICK__NOBODY)
@@ -256,7 +280,7 @@ static void stake_trial(struct hwpick__learner *learner, struct hwpick__cell *ce
 static void decide(struct hwpick__learner *learner, struct hwpick__cell *cell, float rise,
                    bool may_think, struct hwpick__errand *errand)
 {
-    may_think &= learner->work_ns > 0;
+    may_think &= hwpick__may_weigh(learner, cell);
     bool is_behind = cell->weighed_at != learner->news && K(THINKALL, 0) > 0 && cell->level > logf((float)(learner->mean_ns / learner->mean_calls)) - K(THINKALL, 0) + 2;
     if (may_think && (cell->is_stale || is_behind))
         hwpick__cell_weigh(learner, cell);
@@ -277,6 +301,11 @@ static void decide(struct hwpick__learner *learner, struct hwpick__cell *cell, f
         errand->is_timed = wants_timing(learner, cell, errand, cost_ns);
 }
 
+static bool is_worth_a_guess(const struct hwpick__learner *learner, const struct hwpick__spot *spot)
+{
+    return learner->work_ns > K(GUESSW, 2) * learner->weighing_ns || K(GUESS, 0.01) * exp(hwpick__plane_level(learner, spot->place)) > learner->weighing_ns;
+}
+
 /* For a call that has no cell yet. */
 static void guess(struct hwpick__learner *learner, const struct hwpick__spot *spot,
                   struct hwpick__errand *errand)
@@ -287,6 +316,7 @@ static void guess(struct hwpick__learner *learner, const struct hwpick__spot *sp
     hwpick__cell_weigh(learner, cell);
     learner->routes_lag = lag;
     errand->variant = (uint8_t)cell->holder;
+    dbg(learner, cell, errand); /*DBG*/
 }
 
 void hwpick__learner_look(struct hwpick__learner *learner, const uint64_t *call, unsigned leave,
@@ -294,20 +324,22 @@ void hwpick__learner_look(struct hwpick__learner *learner, const uint64_t *call,
 {
     errand->variant = errand->offer.pick;
     errand->stake_ns = 0;
+    leave &= learner->terms.trial_share > 0 ? ~0u : ~(unsigned)HWPICK__MAY_DEPART;
     errand->is_trial = false;
     errand->is_timed = leave & HWPICK__MAY_TIME;
     learner->looks++;
+    learner->zeal *= 1 - 1 / K(ZEALT, 400);
     learner->mean_calls += errand->weight;
     if (learner->looks % FADING_LOOKS == 0) {
         learner->mean_calls /= 2;
         learner->mean_ns /= 2;
     }
     struct hwpick__spot spot;
-    hwpick__spot_init(&spot, learner, call, errand->offer.unlearnt);
+    hwpick__spot_init(&spot, learner, call, &errand->offer);
     struct hwpick__cell *cell = hwpick__cell_find(learner, &spot);
     hwpick__cell_visit(learner, cell, &spot);
     if (!cell || !cell->sighting_count) {
-        if (leave & HWPICK__MAY_THINK && leave & HWPICK__MAY_DEPART && learner->work_ns > 0 && learner->cell_count && K(GUESS, 1) > 0 && errand->weight < 2)
+        if (leave & HWPICK__MAY_THINK && leave & HWPICK__MAY_DEPART && learner->paired_count && is_worth_a_guess(learner, &spot))
             guess(learner, &spot, errand);
         return;
     }
@@ -316,6 +348,7 @@ void hwpick__learner_look(struct hwpick__learner *learner, const uint64_t *call,
         cell->is_wide ? hwpick__plane_rise(learner, hwpick__cell_place(learner, cell), spot.place) : 0;
     if (leave & HWPICK__MAY_DEPART && leave & HWPICK__MAY_TIME)
         decide(learner, cell, rise, leave & HWPICK__MAY_THINK, errand);
+    dbg(learner, cell, errand); /*DBG*/
     if (!errand->is_timed)
         hwpick__account(learner, cell, errand, exp(cell->level + rise));
 }

@@ -12,7 +12,8 @@ enum {
     MOST_OUTER_FENCES = 28,
     /* With more dimensions varying, nearly every call is outside a leaf's cells in some. */
     MOST_FENCED_DIMS = 3,
-    BINS = 32
+    MOST_LEAF_RANKS = 40,
+    SPLIT_BINS = 32
 };
 
 /* How far past its cells a route reaches, in octaves. */
@@ -60,7 +61,7 @@ void hwpick__grower_destroy(struct hwpick__grower *grower)
 static float item_place(const struct hwpick__learner *learner, const struct hwpick__item *item,
                         size_t dim)
 {
-    return hwpick__cell_place(learner, hwpick__item_cell(learner, item))[dim];
+    return hwpick__cell_place(learner, item->cell)[dim];
 }
 
 static bool is_category(const struct hwpick__learner *learner, size_t dim)
@@ -87,7 +88,7 @@ static void add_leaf(struct hwpick__grower *grower, const uint8_t *variants, siz
     add_fork(grower, (struct hwpick__fork){.otherwise = (uint32_t)tree->rank_count,
                                            .rank_count = (uint16_t)count});
     grower->failed |= !hwpick__reserve(&tree->ranks, &grower->rank_capacity,
-                                       tree->rank_count + HWPICK__MOST_RANKED, 1);
+                                       tree->rank_count + MOST_LEAF_RANKS, 1);
     for (size_t i = 0; !grower->failed && i < count; i++)
         tree->ranks[tree->rank_count++] = variants[i];
 }
@@ -194,7 +195,31 @@ static void fence_all(struct hwpick__learner *learner, const struct node *root)
     grower->outer_fences = grower->tree.fork_count;
 }
 
-static void write_leaf(struct hwpick__learner *learner, const struct node *node)
+/* A new call may have other variants open than the leaf's cells had. Once the rungs below have proved
+ * poor, what the nodes above prefer is the better guess. */
+static size_t inherit_ranks(const struct hwpick__learner *learner, const struct node *node,
+                            uint8_t *ranks)
+{
+    const struct hwpick__grower *grower = learner->grower;
+    size_t count = node->ranking.count;
+    memcpy(ranks, node->ranking.variants, count);
+    uint64_t judged[HWPICK__OFFER_WORDS] = {0};
+    for (size_t i = 0; i < count; i++)
+        hwpick__set_bit(judged, ranks[i]);
+    for (size_t word = 0; word < learner->words; word++)
+        judged[word] |= node->ranking.barred[word];
+    for (const struct node *above = node; count && hwpick__distrust(learner) > K(INHERIT, 0.5) && above-- > grower->nodes;) {
+        for (size_t i = 0; i < above->ranking.count && count < MOST_LEAF_RANKS; i++) {
+            if (hwpick__bit(judged, above->ranking.variants[i]))
+                continue;
+            ranks[count++] = above->ranking.variants[i];
+            hwpick__set_bit(judged, above->ranking.variants[i]);
+        }
+    }
+    return count;
+}
+
+static void write_live_leaf(struct hwpick__learner *learner, const struct node *node)
 {
     struct hwpick__grower *grower = learner->grower;
     grower->tree.fork_count = node->fork;
@@ -215,7 +240,8 @@ static void write_leaf(struct hwpick__learner *learner, const struct node *node)
         fence_in(learner, node, dim, &low, &high);
     }
     size_t end = grower->tree.fork_count;
-    add_leaf(grower, node->ranking.variants, node->ranking.count);
+    uint8_t ranks[MOST_LEAF_RANKS];
+    add_leaf(grower, ranks, inherit_ranks(learner, node, ranks));
     close_fences(grower, node->fork, end);
 }
 
@@ -243,10 +269,10 @@ static double purity_score(const struct purity *purity)
 static void sort_into_bins(struct hwpick__grower *grower, const struct node *node, size_t *ends)
 {
     const struct hwpick__item *items = grower->items + node->first;
-    memset(ends, 0, BINS * sizeof *ends);
+    memset(ends, 0, SPLIT_BINS * sizeof *ends);
     for (size_t i = 0; i < node->count; i++)
         ends[items[i].bin]++;
-    for (size_t bin = 0, start = 0; bin < BINS; bin++) {
+    for (size_t bin = 0, start = 0; bin < SPLIT_BINS; bin++) {
         size_t count = ends[bin];
         ends[bin] = start;
         start += count;
@@ -266,7 +292,7 @@ static void place_border(const struct hwpick__learner *learner, struct node *nod
         low = i < middle && place > item_place(learner, low, dim) ? &items[i] : low;
         high = i >= middle && place < item_place(learner, high, dim) ? &items[i] : high;
     }
-    const struct hwpick__cell *a = hwpick__item_cell(learner, low), *b = hwpick__item_cell(learner, high);
+    const struct hwpick__cell *a = low->cell, *b = high->cell;
     float from = item_place(learner, low, dim), to = item_place(learner, high, dim);
     node->best_place = from + (to - from) / 2;
     node->best = at_most(learner, dim, node->best_place);
@@ -287,8 +313,8 @@ static void try_dimension(struct hwpick__learner *learner, struct node *node, si
     if (!(low < high))
         return;
     /* With few categories, each has a bin and is tried against the rest. */
-    bool singly = is_category(learner, dim) && high < BINS;
-    float scale = singly ? 1 : (BINS - 0.01f) / (high - low);
+    bool singly = is_category(learner, dim) && high < SPLIT_BINS;
+    float scale = singly ? 1 : (SPLIT_BINS - 0.01f) / (high - low);
     struct purity yes, no;
     memset(yes.stakes, 0, learner->variant_count * sizeof(double));
     memset(no.stakes, 0, learner->variant_count * sizeof(double));
@@ -297,9 +323,9 @@ static void try_dimension(struct hwpick__learner *learner, struct node *node, si
         items[i].bin = (uint8_t)((item_place(learner, &items[i], dim) - (singly ? 0 : low)) * scale);
         add_stake(&no, items[i].holder, items[i].stake);
     }
-    size_t ends[BINS], best = BINS;
+    size_t ends[SPLIT_BINS], best = SPLIT_BINS;
     sort_into_bins(grower, node, ends);
-    for (size_t bin = 0, start = 0; bin < BINS && start < node->count; start = ends[bin++]) {
+    for (size_t bin = 0, start = 0; bin < SPLIT_BINS && start < node->count; start = ends[bin++]) {
         if (ends[bin] == start || (!singly && ends[bin] == node->count))
             continue;
         for (size_t i = start; i < ends[bin]; i++) {
@@ -316,7 +342,7 @@ static void try_dimension(struct hwpick__learner *learner, struct node *node, si
             add_stake(&no, grower->spare[i].holder, grower->spare[i].stake);
         }
     }
-    if (best == BINS)
+    if (best == SPLIT_BINS)
         return;
     if (!is_category(learner, dim)) {
         place_border(learner, node, dim, ends[best]);
@@ -336,7 +362,7 @@ static size_t part_items(const struct hwpick__learner *learner, const struct nod
     struct hwpick__item *items = learner->grower->items + node->first;
     size_t middle = 0;
     for (size_t i = 0; i < node->count; i++) {
-        if (!hwpick__fork_holds(&node->best, hwpick__cell_call(learner, hwpick__item_cell(learner, &items[i]))))
+        if (!hwpick__fork_holds(&node->best, hwpick__cell_call(learner, items[i].cell)))
             continue;
         struct hwpick__item item = items[i];
         items[i] = items[middle];
@@ -360,7 +386,7 @@ static void leave_node(struct hwpick__learner *learner, struct node *node, bool 
 {
     struct hwpick__grower *grower = learner->grower;
     if (as_leaf)
-        write_leaf(learner, node);
+        write_live_leaf(learner, node);
     if (--grower->depth)
         node[-1].children += as_leaf ? node->ranking.regret : node->children + node->toll;
 }
@@ -372,7 +398,7 @@ static void rank_node(struct hwpick__learner *learner, struct node *node)
     hwpick__items_rank(learner, items, node->count, grower->rows, &node->ranking);
     double calls = 0;
     for (size_t i = 0; i < node->count; i++) {
-        const struct hwpick__cell *cell = hwpick__item_cell(learner, &items[i]);
+        const struct hwpick__cell *cell = items[i].cell;
         calls += items[i].weight * cell->calls / (cell->time_ns + 1) * (cell->time_ns > 0);
     }
     /* The toll rises as room runs out, so that what is grown first does not take it all. */
@@ -457,29 +483,38 @@ static struct hwpick__item make_item(const struct hwpick__learner *learner, size
     float least = 1;
     for (size_t i = 1; i < cell->rival_count; i++)
         least = fminf(least, hwpick__regret_at(hwpick__rival_handicap(learner, cell, &rivals[i])));
+    /* A cell that compares nothing mostly echoes its neighbours. */
+    weight *= cell->sighting_count > 1 ? 1 : cell->sightings->samples > 1 ? K(ECHO, 0.25) : K(ECHO1, 0.25) * expf(-cell->anomaly);
     return (struct hwpick__item){.weight = (float)weight,
                                  .stake = powf((float)weight, K(STAKEP, 1)) * (least + K(STAKE0, 0.02)),
-                                 .cell = (uint16_t)index,
+                                 .cell = cell,
                                  .holder = (uint8_t)cell->holder};
 }
 
-/* The weight that no more than MOST_ITEMS cells have, within a factor of two. */
+/* Some cells must be left that may be evicted. */
+static size_t most_items(const struct hwpick__learner *learner)
+{
+    size_t most = learner->terms.most_bytes / learner->cell_bytes / 3 * 2;
+    return most < MOST_ITEMS ? most : MOST_ITEMS;
+}
+
+/* The weight that no more than that many cells have, within a factor of two. */
 static double least_item_weight(const struct hwpick__learner *learner)
 {
     enum { OCTAVES = 96 };
     size_t counts[OCTAVES] = {0}, count = 0;
-    for (size_t i = 0; learner->cell_count > MOST_ITEMS && i < learner->cell_count; i++)
+    for (size_t i = 0; learner->cell_count > most_items(learner) && i < learner->cell_count; i++)
         if (learner->cells[i]->rival_count)
             counts[ilogb(fmin(1 + hwpick__cell_worth(learner, learner->cells[i]), 0x1p95))]++;
     for (int octave = OCTAVES; octave-- > 0;)
-        if ((count += counts[octave]) > MOST_ITEMS)
+        if ((count += counts[octave]) > most_items(learner))
             return ldexp(1, octave);
     return 0;
 }
 
 bool hwpick__grower_begin(struct hwpick__learner *learner)
 {
-    size_t room = learner->cell_count < MOST_ITEMS ? learner->cell_count : MOST_ITEMS, count = 0;
+    size_t room = learner->cell_count < most_items(learner) ? learner->cell_count : most_items(learner), count = 0;
     struct hwpick__grower *grower = hwpick__alloc(1, sizeof *grower);
     if (grower)
         grower->items = hwpick__alloc(room, 2 * sizeof *grower->items + HWPICK__MOST_RANKED + 1);
@@ -490,9 +525,10 @@ bool hwpick__grower_begin(struct hwpick__learner *learner)
     grower->spare = grower->items + room;
     grower->rows = (uint8_t *)(grower->spare + room);
     double least = least_item_weight(learner);
-    for (size_t i = 0; i < learner->cell_count && count < room; i++) {
+    for (size_t i = 0; i < learner->cell_count; i++) {
         double weight = hwpick__cell_worth(learner, learner->cells[i]);
-        if (!learner->cells[i]->rival_count || !(weight > least))
+        learner->cells[i]->is_item = learner->cells[i]->rival_count && weight > least && count < room;
+        if (!learner->cells[i]->is_item)
             continue;
         grower->items[count++] = make_item(learner, i, weight);
         grower->weight += weight;

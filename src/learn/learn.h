@@ -23,6 +23,9 @@ struct hwpick__learner *hwpick__learner_create(const struct hwpick__dims *dims,
                                                size_t variant_count);
 void hwpick__learner_destroy(struct hwpick__learner *learner);
 
+/* A learner that knows only this one's tallies, which is destroyed. NULL: out of memory. */
+struct hwpick__learner *hwpick__learner_renew(struct hwpick__learner *learner);
+
 struct hwpick__learner_terms {
     double trial_share;
     double clock_ns;   /* What reading the clock takes. Finer differences cannot be told. */
@@ -52,6 +55,8 @@ void hwpick__learner_resume(struct hwpick__learner *learner, bool is_doubtful);
 /* What the ladder says of a call. */
 struct hwpick__offer {
     uint64_t open[HWPICK_MAX_VARIANTS / 64]; /* The variants that may run, with the next two. */
+    /* The same for calls to which the rules and `valid` give the same variants. Never 0. */
+    uint16_t guise;
     uint8_t pick;
     uint8_t unlearnt; /* The pick, if nothing had been learnt. */
     uint8_t ruled;    /* The pick of the hint and the rules. */

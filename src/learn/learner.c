@@ -4,7 +4,7 @@
 /* A step ends once it has taken this, by nominal costs. */
 #define STEP_NS 50e3
 /* What learning may take before the calls have paid for any. */
-#define FIRST_WORK_NS 400e3
+#define FIRST_WORK_NS K(FIRSTW, 200e3)
 
 static size_t round_up(size_t count, size_t multiple)
 {
@@ -29,7 +29,7 @@ struct hwpick__learner *hwpick__learner_create(const struct hwpick__dims *dims,
     learner->cell_bytes = sizeof(struct hwpick__cell) + learner->rival_offset +
                           learner->most_rivals * sizeof(struct hwpick__rival);
     learner->terms = (struct hwpick__learner_terms){.nesting = 1, .most_bytes = SIZE_MAX / 2};
-    learner->grain = 0.25f;
+    learner->grain = K(GRAIN, 0.25f);
     learner->shapes_recur = true;
     learner->noise[false] = 0.1f * 0.1f;
     learner->noise[true] = 0.2f * 0.2f;
@@ -43,6 +43,8 @@ struct hwpick__learner *hwpick__learner_create(const struct hwpick__dims *dims,
     learner->nugget = K(NUGGET, 0.003);
     learner->work_ns = FIRST_WORK_NS;
     learner->dearest_ns = 1e5;
+    learner->anomaly_variance = 0.25f;
+    learner->zeal = K(ZEAL0, 0);
     learner->players = hwpick__alloc(variant_count, sizeof *learner->players);
     for (size_t i = 0; learner->players && i < variant_count; i++)
         learner->players[i].cheap = INFINITY;
@@ -63,6 +65,25 @@ void hwpick__learner_destroy(struct hwpick__learner *learner)
     free(learner->plane);
     free(learner->scratch);
     free(learner);
+}
+
+struct hwpick__learner *hwpick__learner_renew(struct hwpick__learner *learner)
+{
+    struct hwpick__learner *fresh = hwpick__learner_create(learner->dims, learner->variant_count);
+    for (size_t i = 0; fresh && i < learner->variant_count; i++) {
+        const struct hwpick__player *old = &learner->players[i];
+        struct hwpick__player *player = &fresh->players[i];
+        player->calls = old->calls;
+        player->time_ns = old->time_ns;
+        player->rules_time_ns = old->rules_time_ns;
+        player->lost_ns = old->lost_ns;
+        player->timed_calls = old->timed_calls;
+        player->trials = old->trials;
+        player->earlier = old->earlier;
+        fresh->terms = learner->terms;
+    }
+    hwpick__learner_destroy(learner);
+    return fresh;
 }
 
 void hwpick__learner_set_terms(struct hwpick__learner *learner,
@@ -129,9 +150,9 @@ static bool work_on(struct hwpick__learner *learner)
 bool hwpick__learner_step(struct hwpick__learner *learner, bool is_free)
 {
     if (is_free)
-        learner->work_ns = fmax(learner->work_ns, learner->growing_ns + 2 * STEP_NS);
+        learner->work_ns = fmax(learner->work_ns, learner->growing_ns + 2 * STEP_NS + 16 * learner->weighing_ns);
     /* Some is kept back for the cells that calls are waiting on. */
-    double floor_ns = fmax(learner->work_ns - STEP_NS, learner->grower ? 0 : K(KEEP, 20e3));
+    double floor_ns = fmax(learner->work_ns - STEP_NS, learner->grower ? 4 * learner->weighing_ns : K(KEEP, 16) * learner->weighing_ns);
     bool any = false;
     while (learner->work_ns > floor_ns && !learner->has_grown && work_on(learner))
         any = true;
@@ -154,13 +175,13 @@ hwpick_status hwpick__learner_settle(struct hwpick__learner *learner, struct hwp
     double work_ns = learner->work_ns;
     hwpick__grower_destroy(learner->grower);
     learner->grower = NULL;
-    learner->has_grown = false;
+    learner->has_grown = learner->has_lacked_memory = false;
     for (size_t i = 0; i < learner->cell_count; i++) {
         struct hwpick__cell *cell = learner->cells[i];
         if (is_in_use(cell) && (cell->is_stale || cell->weighed_at != learner->news))
             hwpick__cell_weigh(learner, cell);
     }
-    if (hwpick__grower_begin(learner))
+    if (!learner->has_lacked_memory && hwpick__grower_begin(learner))
         while (hwpick__grower_step(learner))
             continue;
     learner->work_ns = work_ns;

@@ -5,132 +5,145 @@
 
 #include <string.h>
 
-enum { MOST_HEARD = 384, FIT_ROUNDS = 4, NEAR_BANDS = 12, MOST_TEACHERS = 12, LANES = 4 };
+/* A cell this many times as far as the nearest has too little weight to be worth hearing. */
+#define FARTHEST_HEARD K(FAR, 2.0f)
+
+enum { MOST_HEARD = 192, FIT_ROUNDS = 4, MOST_TEACHERS = 12, AT_ONCE = 4 };
 
 /* A sighting in a neighbour. Those of one cell are adjacent. */
 struct heard {
     float mean, variance;
     float share;  /* Its weight within its cell. */
     float weight; /* That of its comparison with the rest of its cell. */
-    float noise, distance;
+    float noise, distance, level;
     uint8_t variant;
     bool ends;
+};
+
+/* A cell that compares variants, and may be near enough to be heard. */
+struct peer {
+    const struct hwpick__cell *cell;
+    float distance;
+    float remoteness; /* Over that of the nearest, for the variant that it is nearest for. */
 };
 
 struct survey {
     struct hwpick__learner *learner;
     struct hwpick__cell *cell;
-    float *distances; /* By cell. Negative: it has nothing to say. */
+    struct peer *peers;
     struct heard *heard;
-    size_t heard_count;
+    size_t peer_count, heard_count;
     float nearest[HWPICK_MAX_VARIANTS];
-    double band_ns[NEAR_BANDS]; /* The other cells' time, by distance. */
-    double level_sum, level_weight;
+    float nearest_refuter; /* Where the cell's unlearnt choice was that too, and lost. */
+    float sampled[HWPICK__SAMPLED_CELLS]; /* The distances of the learner's sample. */
+    float level_sum, level_weight;
 };
-
-static unsigned count_bits(uint64_t bits)
-{
-    unsigned count = 0;
-    for (; bits; bits &= bits - 1)
-        count++;
-    return count;
-}
 
 static float open_distance(const struct hwpick__learner *learner, const struct hwpick__cell *a,
                            const struct hwpick__cell *b)
 {
-    uint64_t differing = 0;
+    uint64_t bits = 0;
     for (size_t word = 0; word < learner->words; word++)
-        differing |= hwpick__cell_open(a)[word] ^ hwpick__cell_open(b)[word];
+        bits |= hwpick__cell_open(a)[word] ^ hwpick__cell_open(b)[word];
     /* A stored cell does not say what was open. */
-    return a->looks && b->looks ? (float)count_bits(differing) : 0;
+    if (!bits || !a->looks || !b->looks)
+        return 0;
+    bits -= bits >> 1 & UINT64_C(0x5555555555555555);
+    bits = (bits & UINT64_C(0x3333333333333333)) + (bits >> 2 & UINT64_C(0x3333333333333333));
+    return (float)(((bits + (bits >> 4)) & UINT64_C(0x0f0f0f0f0f0f0f0f)) * UINT64_C(0x0101010101010101) >> 56);
 }
 
 static float level_distance(const struct hwpick__cell *a, const struct hwpick__cell *b)
 {
-    return a->sighting_count ? fabsf(a->level - b->level) : 0;
+    return a->sighting_count ? fabsf(hwpick__cell_size(a) - hwpick__cell_size(b)) : 0;
+}
+
+/* Apart from their levels. */
+static inline float call_distance(const struct hwpick__learner *learner, const struct hwpick__cell *a,
+                           const struct hwpick__cell *b)
+{
+    const float *here = hwpick__cell_place(learner, a), *there = hwpick__cell_place(learner, b);
+    const float *metric = learner->metric, *caps = learner->caps;
+    float sums[AT_ONCE] = {0};
+    for (size_t block = 0, count = learner->place_count; block < count; block += AT_ONCE) {
+        for (size_t i = 0; i < AT_ONCE; i++) {
+            float apart = fabsf(here[block + i] - there[block + i]), cap = caps[block + i];
+            sums[i] += metric[block + i] * (apart < cap ? apart : cap);
+        }
+    }
+    return sums[0] + sums[1] + sums[2] + sums[3] + learner->nugget +
+           learner->open_metric * open_distance(learner, a, b);
 }
 
 static float cell_distance(const struct hwpick__learner *learner, const struct hwpick__cell *a,
                            const struct hwpick__cell *b)
 {
-    const float *here = hwpick__cell_place(learner, a), *there = hwpick__cell_place(learner, b);
-    float sums[LANES] = {0};
-    for (size_t block = 0; block < learner->place_count; block += LANES) {
-        for (size_t i = 0; i < LANES; i++) {
-            float apart = fabsf(here[block + i] - there[block + i]), cap = learner->caps[block + i];
-            sums[i] += learner->metric[block + i] * (apart < cap ? apart : cap);
-        }
+    return call_distance(learner, a, b) + learner->level_metric * level_distance(a, b);
+}
+
+static void note_level(struct survey *survey, const struct hwpick__cell *other, float distance)
+{
+    const struct hwpick__learner *learner = survey->learner;
+    float weight = 1 / (distance * distance * distance * distance);
+    if (weight < survey->level_weight / 64)
+        return;
+    survey->level_weight += weight;
+    survey->level_sum +=
+        weight * (hwpick__cell_size(other) + hwpick__plane_rise(learner, hwpick__cell_place(learner, other),
+                                                    hwpick__cell_place(learner, survey->cell)));
+}
+
+/* Whether it is within reach for some variant, as far as can be told yet. */
+static bool note_nearness(struct survey *survey, const struct hwpick__cell *other, float distance)
+{
+    const struct hwpick__cell *cell = survey->cell;
+    bool is_near = false;
+    for (size_t k = 0; k < other->sighting_count; k++) {
+        const struct hwpick__sighting *sighting = &other->sightings[k];
+        if (!hwpick__bit(hwpick__cell_open(cell), sighting->variant))
+            continue;
+        float far = distance + sighting->variance +
+                    survey->learner->players[sighting->variant].stir - sighting->stir_at;
+        float *nearest = &survey->nearest[sighting->variant];
+        *nearest = far < *nearest ? far : *nearest;
+        is_near |= distance <= FARTHEST_HEARD * *nearest;
+        if (sighting->variant == cell->unlearnt && other->unlearnt == cell->unlearnt)
+            survey->nearest_refuter = fminf(survey->nearest_refuter, far);
     }
-    return sums[0] + sums[1] + sums[2] + sums[3] + learner->nugget +
-           learner->level_metric * level_distance(a, b) +
-           learner->open_metric * open_distance(learner, a, b);
+    return is_near;
 }
 
-static bool share_a_bit(const uint64_t *a, const uint64_t *b, size_t words)
-{
-    uint64_t both = 0;
-    for (size_t word = 0; word < words; word++)
-        both |= a[word] & b[word];
-    return both != 0;
-}
-
-/* Bands are an octave wide, and the last ends at 2. */
-static size_t band_of(float distance)
-{
-    uint32_t bits;
-    memcpy(&bits, &distance, sizeof bits);
-    int band = (int)(bits >> 23) - 127 + NEAR_BANDS - 1;
-    return band < 0 ? 0 : band >= NEAR_BANDS ? NEAR_BANDS - 1 : (size_t)band;
-}
-
-static void measure_distances(struct survey *survey)
+static void find_peers(struct survey *survey)
 {
     struct hwpick__learner *learner = survey->learner;
-    const uint64_t *open = hwpick__cell_open(survey->cell);
+    const struct hwpick__cell *cell = survey->cell;
+    const uint64_t *open = hwpick__cell_open(cell);
     size_t measured = 0;
-    for (size_t i = 0; i < learner->cell_count; i++) {
+    for (size_t i = 0; i < learner->paired_count; i++) {
         const struct hwpick__cell *other = learner->cells[i];
-        survey->distances[i] = -1;
-        if (other == survey->cell ||
-            !share_a_bit(open, hwpick__cell_sighted(learner, other), learner->words))
+        if (other == cell || !hwpick__share_a_bit(open, hwpick__cell_sighted(learner, other), learner->words))
             continue;
         measured++;
-        float distance = cell_distance(learner, survey->cell, other);
-        survey->band_ns[band_of(distance)] += other->time_ns;
-        if (!survey->cell->sighting_count) {
-            double weight = 1 / (double)(distance * distance);
-            survey->level_weight += weight * weight;
-            survey->level_sum +=
-                weight * weight *
-                (other->level + hwpick__plane_rise(learner, hwpick__cell_place(learner, other),
-                                                   hwpick__cell_place(learner, survey->cell)));
-        }
-        if (other->sighting_count < 2)
-            continue;
-        survey->distances[i] = distance;
-        for (size_t k = 0; k < other->sighting_count; k++) {
-            const struct hwpick__sighting *sighting = &other->sightings[k];
-            float far = distance + sighting->variance + learner->players[sighting->variant].stir -
-                        sighting->stir_at;
-            float *nearest = &survey->nearest[sighting->variant];
-            *nearest = far < *nearest ? far : *nearest;
-        }
-        measured += other->sighting_count / 4u;
+        float distance = call_distance(learner, cell, other);
+        note_level(survey, other, distance);
+        distance += learner->level_metric * level_distance(cell, other);
+        if (note_nearness(survey, other, distance))
+            survey->peers[survey->peer_count++] = (struct peer){other, distance, INFINITY};
     }
-    learner->work_ns -= (double)(3 * learner->cell_count + measured * (8 + learner->place_count / 2));
-}
-
-static bool is_worth_hearing(const struct survey *survey, const struct hwpick__cell *other,
-                             float distance, float reach)
-{
-    const uint64_t *open = hwpick__cell_open(survey->cell);
-    for (size_t k = 0; k < other->sighting_count; k++) {
-        unsigned variant = other->sightings[k].variant;
-        if (distance <= reach * survey->nearest[variant] && hwpick__bit(open, variant))
-            return true;
+    for (size_t i = 0; i < survey->peer_count; i++) {
+        struct peer *peer = &survey->peers[i];
+        for (size_t k = 0; k < peer->cell->sighting_count; k++) {
+            float remoteness = peer->distance / survey->nearest[peer->cell->sightings[k].variant];
+            peer->remoteness = remoteness > 0 && remoteness < peer->remoteness ? remoteness : peer->remoteness;
+        }
     }
-    return false;
+    for (size_t i = 0; i < HWPICK__SAMPLED_CELLS; i++) {
+        const struct hwpick__cell *other =
+            learner->sampled[i] < learner->cell_count ? learner->cells[learner->sampled[i]] : cell;
+        survey->sampled[i] = other == cell ? INFINITY : cell_distance(learner, cell, other);
+    }
+    learner->work_ns -= (double)(3 * learner->paired_count + 15 * survey->peer_count +
+                                 (measured + HWPICK__SAMPLED_CELLS) * (20 + learner->place_count / 2));
 }
 
 static void hear_cell(struct survey *survey, const struct hwpick__cell *other, float distance)
@@ -145,6 +158,7 @@ static void hear_cell(struct survey *survey, const struct hwpick__cell *other, f
                                   .variance = now.variance,
                                   .share = 1 / (now.variance + distance / 2),
                                   .distance = distance,
+                                  .level = hwpick__cell_size(other),
                                   .variant = other->sightings[k].variant,
                                   .ends = k + 1 == count};
         total += heard[k].share;
@@ -152,7 +166,8 @@ static void hear_cell(struct survey *survey, const struct hwpick__cell *other, f
     for (size_t k = 0; k < count; k++) {
         float spread = 1 / heard[k].share + 1 / fmaxf(total - heard[k].share, total * 1e-5f);
         heard[k].noise = heard[k].variance;
-        heard[k].weight = powf(spread, -K(POWER, 4));
+        heard[k].weight = 0.01f / spread * (0.01f / spread);
+        heard[k].weight *= heard[k].weight;
     }
     survey->heard_count += count;
 }
@@ -160,27 +175,19 @@ static void hear_cell(struct survey *survey, const struct hwpick__cell *other, f
 /* The nearest first, so that those which find no room are the ones that count least. */
 static void gather_heard(struct survey *survey)
 {
-    struct hwpick__learner *learner = survey->learner;
-    static const float reaches[] = {1.0001f, 1.4f, 2.2f};
-    for (size_t round = 0; round < HWPICK__COUNT(reaches); round++) {
-        for (size_t i = 0; i < learner->cell_count; i++) {
-            float distance = survey->distances[i];
-            if (distance < 0)
-                continue;
-            const struct hwpick__cell *other = learner->cells[i];
-            if (survey->heard_count + other->sighting_count > MOST_HEARD ||
-                !is_worth_hearing(survey, other, distance, reaches[round]))
-                continue;
-            hear_cell(survey, other, distance);
-            survey->distances[i] = -1;
-        }
-    }
-    learner->work_ns -= (double)(6 * learner->cell_count + 40 * survey->heard_count);
+    const float reaches[] = {0, 1.0001f, 1.35f, FARTHEST_HEARD};
+    for (size_t round = 1; round < HWPICK__COUNT(reaches); round++)
+        for (const struct peer *peer = survey->peers; peer < survey->peers + survey->peer_count; peer++)
+            if (peer->remoteness > reaches[round - 1] && peer->remoteness <= reaches[round] &&
+                survey->heard_count + peer->cell->sighting_count <= (round == 1 ? MOST_HEARD : K(HEARD, 128)))
+                hear_cell(survey, peer->cell, peer->distance);
+    survey->learner->work_ns -= (double)(60 * survey->heard_count);
 }
 
 /* By variant. */
 struct tally_of_gaps {
-    float weight, squares, pull, scatter, distance, noise;
+    double squares;
+    float weight, pull, scatter, distance, noise, level;
 };
 
 /* Sums how far each sighting is from what its cell's others and the gaps imply. */
@@ -205,7 +212,8 @@ static void sum_departures(const struct survey *survey, const struct hwpick__hea
                 weight /= 1 + departure * departure * K(ROBUST, 1);
             struct tally_of_gaps *sum = &sums[heard[i].variant];
             sum->weight += weight;
-            sum->squares = hypotf(sum->squares, weight);
+            sum->squares += (double)weight * weight;
+            sum->level += weight * heard[i].level;
             sum->pull += weight * departure;
             sum->scatter += weight * departure * departure;
             sum->distance += weight * heard[i].distance;
@@ -229,7 +237,8 @@ static void fit_gaps(const struct survey *survey, struct hwpick__hearsay *out)
         out[i].is_known = sum->weight > 0;
         if (!out[i].is_known)
             continue;
-        float alone = sum->squares / sum->weight * (sum->squares / sum->weight);
+        float alone = (float)(sum->squares / sum->weight / sum->weight);
+        out[i].level = sum->level / sum->weight;
         float expected = (sum->distance * K(PD, 0.25) * (1 + alone) + sum->noise * alone) / sum->weight;
         float pull = sum->pull / sum->weight;
         float seen = fmaxf(0, (sum->scatter - 2 * sum->noise) / sum->weight - pull * pull) / 2;
@@ -239,13 +248,12 @@ static void fit_gaps(const struct survey *survey, struct hwpick__hearsay *out)
 
 static void find_learners(const struct survey *survey, struct hwpick__hearsay *hearsay)
 {
-    float distance = 1.5f / (1 << (NEAR_BANDS - 1));
-    hearsay->near_ns = 0;
-    for (size_t band = 0; band < NEAR_BANDS; band++, distance *= 2) {
-        float told = 1 - distance / (K(NEARP, 4) * hearsay->variance);
-        if (told > 0)
-            hearsay->near_ns += (float)survey->band_ns[band] * told * told;
+    float sum = 0, scale = 1 / (K(NEARP, 4) * hearsay->variance);
+    for (size_t i = 0; i < HWPICK__SAMPLED_CELLS; i++) {
+        float told = 1 - survey->sampled[i] * scale;
+        sum += told > 0 ? told * told : 0;
     }
+    hearsay->near_ns = sum / HWPICK__SAMPLED_CELLS * (float)survey->learner->time_ns;
 }
 
 static void scale_metric(float *metric, float step, float apart)
@@ -279,13 +287,12 @@ static void learn_from_pair(const struct survey *survey)
     cell->fresh_pair = HWPICK__NOBODY;
     if (!a || !b || a == b)
         return;
-    float reach = K(TEACH, 4) * fmaxf(survey->nearest[a->variant], survey->nearest[b->variant]);
-    size_t start = (size_t)(hwpick__random(&learner->random) % learner->cell_count), taught = 0;
-    for (size_t step = 0; step < learner->cell_count && taught < MOST_TEACHERS; step++) {
-        size_t i = (start + step) % learner->cell_count;
-        if (survey->distances[i] < 0 || survey->distances[i] > reach)
+    size_t start = (size_t)(hwpick__random(&learner->random) % (survey->peer_count + 1)), taught = 0;
+    for (size_t step = 0; step < survey->peer_count && taught < MOST_TEACHERS; step++) {
+        const struct peer *peer = &survey->peers[(start + step) % survey->peer_count];
+        const struct hwpick__cell *other = peer->cell;
+        if (peer->remoteness > K(TEACH, 4))
             continue;
-        const struct hwpick__cell *other = learner->cells[i];
         const struct hwpick__sighting *c = hwpick__sighting_find(other, a->variant);
         const struct hwpick__sighting *d = hwpick__sighting_find(other, b->variant);
         if (!c || !d)
@@ -299,21 +306,47 @@ static void learn_from_pair(const struct survey *survey)
     }
 }
 
+/* NaN unless a point of advice is so near that the plane can bridge the rest. */
+static float advised_time(const struct survey *survey)
+{
+    const struct hwpick__learner *learner = survey->learner;
+    const float *here = hwpick__cell_place(learner, survey->cell);
+    float least = 2, time = NAN;
+    for (const struct peer *peer = survey->peers; peer < survey->peers + survey->peer_count; peer++) {
+        const struct hwpick__sighting *sighting = hwpick__sighting_find(peer->cell, survey->cell->holder);
+        if (!sighting || !sighting->is_advice)
+            continue;
+        const float *there = hwpick__cell_place(learner, peer->cell);
+        float apart = 0;
+        for (size_t dim = 0; dim < learner->dim_count; dim++)
+            apart += fabsf(here[dim] - there[dim]) * (learner->dims->dims[dim].kind == HWPICK_DIM_CATEGORY ? 2 : 1);
+        if (apart >= least)
+            continue;
+        least = apart;
+        time = hwpick__sighting_now(learner, peer->cell, sighting).mean + hwpick__plane_rise(learner, there, here);
+    }
+    return time;
+}
+
 float hwpick__neighbours_ask(struct hwpick__learner *learner, struct hwpick__cell *cell,
                              struct hwpick__hearsay *out)
 {
     memset(out, 0, learner->variant_count * sizeof *out);
+    out[cell->holder].advised = NAN;
     size_t heard_bytes = MOST_HEARD * sizeof(struct heard);
     if (!hwpick__reserve(&learner->scratch, &learner->scratch_bytes,
-                         heard_bytes + learner->cell_count * sizeof(float), 1))
+                         heard_bytes + learner->paired_count * sizeof(struct peer), 1)) {
+        learner->has_lacked_memory = true;
         return cell->level;
+    }
     struct survey survey = {.learner = learner,
                             .cell = cell,
                             .heard = learner->scratch,
-                            .distances = (float *)(void *)((char *)learner->scratch + heard_bytes)};
+                            .peers = (void *)((char *)learner->scratch + heard_bytes),
+ .nearest_refuter = INFINITY};
     for (size_t i = 0; i < learner->variant_count; i++)
         survey.nearest[i] = INFINITY;
-    measure_distances(&survey);
+    find_peers(&survey);
     if (cell->fresh_pair != HWPICK__NOBODY)
         learn_from_pair(&survey);
     gather_heard(&survey);
@@ -324,5 +357,8 @@ float hwpick__neighbours_ask(struct hwpick__learner *learner, struct hwpick__cel
         out[i].variance = out[i].is_known ? out[i].variance : 1;
         find_learners(&survey, &out[i]);
     }
-    return survey.level_weight > 0 ? (float)(survey.level_sum / survey.level_weight) : cell->level;
+    out[cell->holder].advised = learner->has_advice ? advised_time(&survey) : NAN;
+    if (cell->unlearnt != HWPICK__NOBODY && survey.nearest_refuter < INFINITY)
+        out[cell->unlearnt].refuted = survey.nearest[cell->unlearnt] / survey.nearest_refuter;
+    return survey.level_weight > 0 ? survey.level_sum / survey.level_weight : cell->level;
 }

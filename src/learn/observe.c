@@ -5,7 +5,9 @@
 /* Nothing nearer than this is far off. */
 #define LEAST_ODD 0.2f
 #define LEAST_NOISE 1e-4f
-#define ALARM_BAR 8.0f
+#define SLOPE_BASE K(SBASE, 3.0f)
+#define ALARM_BAR K(ABAR, 7.0f)
+#define ALARM_SLACK 1.2f
 /* One absurd time must not swell or drain the budget. A call counts for at most this many times the
  * dearest before it, and a trial for this many times its holder. */
 #define LEAP 30.0
@@ -26,31 +28,41 @@ static void announce(struct hwpick__learner *learner, unsigned variant)
 }
 
 /* If it is the one in use that has changed, the data may have, and so may all the others. */
-static void stir_up(struct hwpick__learner *learner, const struct hwpick__cell *cell,
-                    unsigned variant, float change)
+void hwpick__stir_up(struct hwpick__learner *learner, unsigned variant, float change, bool was_held,
+                     bool is_general)
 {
     float size = fminf(change * change, 4);
     for (unsigned i = 0; i < learner->variant_count; i++) {
         struct hwpick__player *player = &learner->players[i];
-        player->stir += i == variant ? size : variant == cell->holder ? size * K(STIRALL, 0.3) : size * K(STIRREST, 0.05);
+        player->stir += size * (i == variant ? (is_general ? K(STIRGEN, 0.3) : 1) : was_held ? K(STIRALL, 0.1) : K(STIRREST, 0.05));
         player->alarm = 0;
         announce(learner, i);
     }
+    learner->players[variant].shift += is_general ? change : 0;
+    learner->players[variant].deposed = was_held && change > 0.3f;
     learner->sweep_left = learner->cell_count;
+    learner->zeal = fminf(1, learner->zeal + size);
 }
 
 /* Follows departures in one direction over all cells, which is sooner than any one cell can. */
-static bool sounds_alarm(struct hwpick__player *player, float departure, float deviation)
+static bool sounds_alarm(struct hwpick__learner *learner, const struct hwpick__cell *cell,
+                         unsigned variant, float departure, float deviation)
 {
+    struct hwpick__player *player = &learner->players[variant];
     float z = hwpick__clampf(departure / fmaxf(deviation, LEAST_ODD / 3), -3, 3);
-    if (z * player->alarm <= 0 && fabsf(z) > 1)
-        player->alarm = player->alarm_size = 0;
-    float sign = player->alarm < 0 || (!(player->alarm > 0) && z < 0) ? -1.0f : 1.0f;
-    player->alarm = sign * fmaxf(0, sign * (player->alarm + z) - 1.2f);
-    player->alarm_size = fabsf(player->alarm_size) > 0 && fabsf(player->alarm) > 0
-                             ? player->alarm_size + (hwpick__clampf(departure, -2, 2) - player->alarm_size) / 2
-                             : hwpick__clampf(departure, -2, 2);
-    return fabsf(player->alarm) > ALARM_BAR;
+    float side = player->alarm > 0 ? 1.0f : -1.0f;
+    bool goes_on = fabsf(player->alarm) > 0 && z * side > -ALARM_SLACK;
+    side = goes_on ? side : z > 0 ? 1.0f : -1.0f;
+    player->alarm = side * fmaxf(0, (goes_on ? fabsf(player->alarm) : 0) + z * side - ALARM_SLACK);
+    /* The size is pulled down at once and up by little, or a stall among them would be believed. */
+    float size = side * departure, was = side * player->alarm_size;
+    player->alarm_size = side * (!goes_on ? size : size < was ? (size + fminf(was, 2 * fabsf(size))) / 2 : fminf((size + was) / 2, was + 0.5f));
+    uint32_t digest = (uint32_t)cell->patch | 1;
+    player->alarm_cell = !goes_on || player->alarm_cell == digest ? digest : 0;
+    if (fabsf(player->alarm) <= ALARM_BAR)
+        return false;
+    hwpick__stir_up(learner, variant, player->alarm_size, variant == cell->holder, !player->alarm_cell);
+    return true;
 }
 
 /* Total time goes by the mean, which is above the usual time if a variant often runs long. Stalls
@@ -122,6 +134,7 @@ static void move_mean(struct hwpick__learner *learner, struct hwpick__cell *cell
     sighting->variance = fmaxf(belief.variance, cell->noise / HWPICK__MEMORY_SAMPLES);
     sighting->drift_at = cell->drift;
     sighting->stir_at = learner->players[sighting->variant].stir;
+    sighting->shift_at = learner->players[sighting->variant].shift;
     sighting->is_advice = false;
 }
 
@@ -136,8 +149,8 @@ static void take_odd_sample(struct hwpick__learner *learner, struct hwpick__cell
         return;
     float change = sighting->odd;
     /* A cell with few samples may only have been wrong about itself. */
-    if (sighting->samples >= SETTLED_SAMPLES || (sighting->variant != cell->holder && !was_lone && change < -0.5f))
-        stir_up(learner, cell, sighting->variant, change);
+    if ((sighting->samples >= SETTLED_SAMPLES && cell->time_ns * K(BUSY, 8) > learner->time_ns) || (sighting->variant != cell->holder && !was_lone && change < -0.5f))
+        hwpick__stir_up(learner, sighting->variant, change, sighting->variant == cell->holder, false);
     move_mean(learner, cell, sighting, (struct hwpick__belief){mean + change, cell->noise}, !was_lone);
     sighting->odd_count = 0;
     cell->is_stale = true;
@@ -147,12 +160,13 @@ static void take_odd_sample(struct hwpick__learner *learner, struct hwpick__cell
 static void take_sample(struct hwpick__learner *learner, struct hwpick__cell *cell,
                         struct hwpick__sighting *sighting, float time)
 {
-    struct hwpick__player *player = &learner->players[sighting->variant];
     struct hwpick__belief now = hwpick__sighting_now(learner, cell, sighting);
     float departure = time - now.mean, deviation = sqrtf(now.variance + cell->noise);
-    if (sighting->samples > 1 && sounds_alarm(player, departure, deviation)) {
-        stir_up(learner, cell, sighting->variant, player->alarm_size);
+    /* A lone sample may have been a stall, which a faster one only puts right. */
+    if ((sighting->samples > 1 || departure > 0 || sighting->variant != cell->holder) &&
+        sounds_alarm(learner, cell, sighting->variant, departure, deviation)) {
         now = hwpick__sighting_now(learner, cell, sighting);
+        departure = time - now.mean;
         deviation = sqrtf(now.variance + cell->noise);
         sighting->odd_count = 0;
     }
@@ -194,16 +208,25 @@ static void centre_cell(struct hwpick__learner *learner, struct hwpick__cell *ce
 
 void hwpick__note_reach(struct hwpick__player *player, float level, float gap)
 {
-    float rise = level - player->top_level;
-    if (!player->comparisons++ || rise > 0) {
-        if (player->comparisons > 1 && rise > 0.3f)
-            player->top_slope = (gap - player->top_gap) / rise;
-        player->top_level = level;
-        player->top_gap = gap;
+    struct hwpick__reach_mark mark = {level, gap};
+    if (!player->comparisons++)
+        player->top = player->lower = player->spare = mark;
+    float rise = level - player->top.level;
+    if (rise > 0) {
+        player->top = mark;
         player->above_ns = 0;
     } else if (rise > -0.3f) {
-        player->top_gap = gap;
+        player->top.gap = gap;
     }
+    /* The lower mark trails the top by SLOPE_BASE or more, if it can. */
+    if (player->top.level - player->spare.level >= SLOPE_BASE) {
+        player->lower = player->spare.level > player->lower.level ? player->spare : player->lower;
+        player->spare = player->top;
+    }
+    float wanted = player->top.level - SLOPE_BASE;
+    if (player->lower.level > wanted ? level < player->lower.level
+                                     : level > player->lower.level && level <= wanted)
+        player->lower = mark;
 }
 
 static void note_comparison(struct hwpick__learner *learner, struct hwpick__cell *cell,
@@ -213,15 +236,20 @@ static void note_comparison(struct hwpick__learner *learner, struct hwpick__cell
     float best = INFINITY;
     for (size_t i = 0; i < cell->sighting_count; i++)
         if (&cell->sightings[i] != sighting)
-            best = fminf(best, cell->sightings[i].mean);
-    float gap = sighting->mean - best, level = fminf(best, sighting->mean);
-    /* All that spoke against it was a calibration, an earlier run or a first call. */
-    if (is_first && player->comparisons && player->timed_calls <= 2 &&
-        level < player->top_level + 0.7f && gap < 0.5f) {
-        const struct hwpick__rival *rivals = hwpick__cell_rivals(learner, cell);
-        for (size_t i = 1; i < cell->rival_count; i++)
-            if (rivals[i].variant == sighting->variant && rivals[i].gap > gap + 0.7f)
-                stir_up(learner, cell, sighting->variant, rivals[i].gap - gap);
+            best = fminf(best, hwpick__sighting_now(learner, cell, &cell->sightings[i]).mean);
+    float gap = sighting->mean - best, level = fminf(fminf(best, sighting->mean), hwpick__cell_size(cell));
+    const struct hwpick__rival *rival = hwpick__rival_of(learner, cell, sighting->variant);
+    if (is_first && rival && player->comparisons) {
+        float overrun = fmaxf(0, expf(fminf(gap, 8)) - expf(fmaxf(rival->gap + rival->doubt, 0)));
+        player->first_trials++;
+        player->overruns += overrun;
+        player->worst_overrun = fmaxf(player->worst_overrun, overrun);
+        /* All that spoke against it was a calibration, an earlier run or a first call. */
+        if (player->timed_calls <= 2 && level < player->top.level + 0.7f && gap < 0.5f &&
+            rival->gap > gap + 0.7f)
+            hwpick__stir_up(learner, sighting->variant, gap - rival->gap, false, false);
+        else if (sighting->variant != cell->holder)
+            sounds_alarm(learner, cell, sighting->variant, gap - rival->gap, rival->doubt + sqrtf(cell->noise));
     }
     for (size_t i = 0; is_first && i < cell->sighting_count; i++)
         if (&cell->sightings[i] != sighting && cell->sighting_count == 2)
@@ -239,6 +267,7 @@ static void settle_stake(struct hwpick__learner *learner, const struct hwpick__e
     struct hwpick__player *player = &learner->players[errand->variant];
     player->unanswered = 0;
     player->trials++;
+    player->deposed *= K(DEPT, 0.99);
     player->lost_ns += fmax(loss_ns, 0);
     player->time_ns += fmax(loss_ns, 0);
     learner->credit_ns += errand->stake_ns - fmax(loss_ns, 0);
@@ -253,14 +282,16 @@ static void open_new_cell(struct hwpick__learner *learner, struct hwpick__cell *
     cell->unlearnt = errand->offer.unlearnt;
     cell->ruled = errand->offer.ruled;
     cell->level = time;
-    hwpick__plane_add(learner, hwpick__cell_place(learner, cell), time);
+    /* It is soon as good as a plane can be. */
+    if (learner->cell_count < 256 || learner->looks % 8 == 0)
+        hwpick__plane_add(learner, hwpick__cell_place(learner, cell), time);
 }
 
 void hwpick__learner_observe(struct hwpick__learner *learner, const uint64_t *call,
                              const struct hwpick__errand *errand, double time_ns)
 {
     struct hwpick__spot spot;
-    hwpick__spot_init(&spot, learner, call, errand->offer.unlearnt);
+    hwpick__spot_init(&spot, learner, call, &errand->offer);
     struct hwpick__cell *cell = hwpick__cell_settle(learner, &spot);
     if (!cell)
         return;
@@ -290,7 +321,7 @@ void hwpick__learner_observe(struct hwpick__learner *learner, const uint64_t *ca
                      fmin(sighting->odd_count ? fmin(time_ns, exp(sighting->mean + rise)) : time_ns,
                           DEAREST_TRIAL * usual_ns) - usual_ns);
     if (errand->variant == cell->holder)
-        cell->level = sighting->mean;
+        cell->level = hwpick__sighting_now(learner, cell, sighting).mean;
     if (cell->sighting_count > 1 && (is_first || errand->is_trial))
         note_comparison(learner, cell, sighting, is_first);
     usual_ns = fmin(exp(cell->level + rise), LEAP * learner->dearest_ns);
@@ -299,6 +330,6 @@ void hwpick__learner_observe(struct hwpick__learner *learner, const uint64_t *ca
     /* At each doubling of its samples, and so ever more rarely. */
     cell->is_stale |= !(sighting->samples & (sighting->samples - 1)) && sighting->samples > 2;
     cell->is_stale |= errand->variant == cell->holder && fabsf(cell->drift - cell->drift_weighed) > 0.1f;
-    if (cell->is_stale && learner->work_ns > 0 && cell->looks > 1)
+    if (cell->is_stale && cell->looks > 1 && hwpick__may_weigh(learner, cell))
         hwpick__cell_weigh(learner, cell);
 }

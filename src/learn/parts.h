@@ -17,6 +17,7 @@ enum {
     HWPICK__MOST_RIVALS = 12,
     HWPICK__MOST_CELLS = 4096,
     HWPICK__CELL_BUCKETS = 1024,
+    HWPICK__SAMPLED_CELLS = 32,
     /* A mean is over about this many samples, so that it follows a drift. */
     HWPICK__MEMORY_SAMPLES = 16,
     HWPICK__NOBODY = HWPICK_MAX_VARIANTS
@@ -25,6 +26,7 @@ enum {
 /* One variant's timings in one cell. */
 struct hwpick__sighting {
     float mean, variance;    /* The variance is that of the mean. */
+    float shift_at;
     float drift_at, stir_at; /* The cell's and the variant's, when it was last timed. */
     float odd;               /* The least of the last `odd_count` samples' departures from the mean, */
     float calls;
@@ -51,15 +53,21 @@ struct hwpick__cell {
     float level; /* The holder's time. */
     float drift, drift_weighed; /* How far its holders' times have moved in all, now and then. */
     float noise; /* The variance of one sample. */
+    float anomaly; /* By how much its level exceeds what the cells around it suggest. */
+    float excess;  /* And that of its best variant, if the anomaly is its holder's alone. */
+    float weighed_ns; /* `time_ns` when it was last weighed. */
     uint32_t looks, seen_at, weighed_at;
     struct hwpick__sighting *sightings;
     uint16_t sighting_count;
+    uint16_t guise; /* Of a wide cell, as in an offer. 0: not known. */
+    uint16_t index; /* Among the learner's cells. */
     uint16_t holder;          /* The variant that should get its calls. */
     uint16_t unlearnt, ruled; /* As in its last offer, or HWPICK__NOBODY. */
     uint16_t fresh_pair;      /* A variant whose first comparison here has taught the metric nothing. */
     uint8_t rival_count;
     uint8_t recurrences; /* Of a wide cell's `shape`. */
     bool is_wide;
+    bool is_item;  /* Of the tree that is being grown, or was last. */
     bool is_stale; /* Its rivals are out of date. */
     /* Then, by the offsets in the learner: the variants that have been open and those sighted, as
      * bits; its place; its call; and its rivals, the holder first. */
@@ -73,11 +81,17 @@ struct hwpick__player {
     struct hwpick__live_tally earlier;
     double open_ns;  /* The time of the calls that were open to it. */
     float cheap;     /* The level of the cheapest of those, lately. */
-    float top_level; /* The dearest cell in which it has been compared, */
-    float top_gap;   /* its gap there, */
-    float top_slope; /* and how that had changed with the level. */
+    struct hwpick__reach_mark {
+        float level, gap;
+    } top, lower, spare; /* The dearest cell in which it has been compared, and two cheaper ones. */
     double above_ns; /* The time of the calls since then that were open to it, and dearer. */
+    /* What its first trials in a cell have lost beyond what was expected: the sum, and the most. */
+    float overruns, worst_overrun, first_trials;
     float setup_ns;  /* Still to be paid. */
+    float shift; /* How far its times have been found to move in all cells alike. */
+    float deposed; /* From 0 to 1: it lost its calls by becoming slower, not long ago. */
+    uint32_t alarm_cell; /* A digest of the cell that raised the alarm, or 0 if several have. */
+    int8_t advice_doubts; /* Live cells in a row that were slower than the advice near them, or faster. */
     float stir;      /* Rises when its times change. What it has risen by is added to a variance. */
     float alarm, alarm_size; /* A running sum of departures in one direction, and their least. */
     float steady, lean;      /* Its samples that could be judged, and their mean's skew, summed. */
@@ -101,8 +115,10 @@ struct hwpick__learner {
     struct hwpick__learner_terms terms;
     uint64_t random;
 
-    struct hwpick__cell **cells;
-    size_t cell_count, cell_capacity, bytes;
+    struct hwpick__cell **cells; /* First those that compare variants. */
+    /* Some of their indexes, drawn in proportion to the time that their calls have taken. */
+    uint16_t sampled[HWPICK__SAMPLED_CELLS];
+    size_t paired_count, cell_count, cell_capacity, bytes;
     struct hwpick__cell *buckets[HWPICK__CELL_BUCKETS];
     float grain; /* A patch's side, in octaves. */
     struct {
@@ -125,7 +141,12 @@ struct hwpick__learner {
     double mean_calls, mean_ns; /* The same, but fading. */
     double stored_calls, stored_ns; /* Of the earlier runs' points. */
     double dearest_ns;          /* Of a call that was believed. */
-    bool has_resumed;
+    bool has_resumed, has_advice;
+    double saved_ns;            /* Against the rungs below. */
+    float usual_saving;         /* The same as a share, lately, with each cell counted alike. */
+    float zeal;                 /* From 0 to 1: how much learning has lately had to find. */
+    float anomaly_variance;
+    double weighing_ns;         /* What it takes to weigh a cell. */
     double credit_ns;           /* What trials may still lose. */
     double work_ns;             /* What learning may still take, by nominal costs. */
 
@@ -138,6 +159,7 @@ struct hwpick__learner {
     struct hwpick__grower *grower;
     struct hwpick__tree grown;
     bool has_grown;
+    bool has_lacked_memory;
 
     void *scratch; /* weigh.c's. */
     size_t scratch_bytes;
@@ -151,6 +173,14 @@ static inline bool hwpick__bit(const uint64_t *bits, size_t index)
 static inline void hwpick__set_bit(uint64_t *bits, size_t index)
 {
     bits[index / 64] |= UINT64_C(1) << index % 64;
+}
+
+static inline bool hwpick__share_a_bit(const uint64_t *a, const uint64_t *b, size_t words)
+{
+    uint64_t both = 0;
+    for (size_t word = 0; word < words; word++)
+        both |= a[word] & b[word];
+    return both != 0;
 }
 
 static inline float hwpick__clampf(float value, float least, float most)
@@ -192,6 +222,31 @@ static inline double hwpick__mean_call_ns(const struct hwpick__learner *learner)
     return (learner->time_ns + learner->stored_ns + 1) / (learner->calls + learner->stored_calls + 1);
 }
 
+/* From 0 to 1: how poor the rungs below have proved. */
+static inline float hwpick__distrust(const struct hwpick__learner *learner)
+{
+    float saved = fmaxf((float)(learner->saved_ns / (learner->time_ns + 1)), K(USAVE, 1) * learner->usual_saving);
+    return saved / (saved + K(TRUST, 0.2));
+}
+
+/* Of a comparison with the unlearnt choice. */
+static inline void hwpick__note_saving(struct hwpick__learner *learner, float gap)
+{
+    learner->usual_saving += (hwpick__clampf(gap, 0, 1) - learner->usual_saving) / K(USAVET, 24);
+}
+
+/* A cell's level as a measure of its calls' size, which a poor holder does not raise. */
+static inline float hwpick__cell_size(const struct hwpick__cell *cell)
+{
+    return cell->level - cell->excess;
+}
+
+/* How its gap has changed with the level, towards its top. */
+static inline float hwpick__top_slope(const struct hwpick__player *player)
+{
+    return (player->top.gap - player->lower.gap) / fmaxf(player->top.level - player->lower.level, 0.5f);
+}
+
 /* Room for a cell that is in no table. */
 union hwpick__loose_cell {
     struct hwpick__cell cell;
@@ -207,11 +262,11 @@ struct hwpick__spot {
     const uint64_t *call;
     float place[HWPICK_MAX_DIMS]; /* Octaves, or a category's index. */
     uint64_t shape, patch;
-    unsigned unlearnt;
+    const struct hwpick__offer *offer; /* NULL for a stored point. */
 };
 
 void hwpick__spot_init(struct hwpick__spot *spot, const struct hwpick__learner *learner,
-                       const uint64_t *call, unsigned unlearnt);
+                       const uint64_t *call, const struct hwpick__offer *offer);
 /* The largest value of a dimension that is not past a place. */
 uint64_t hwpick__value_at_place(const struct hwpick__learner *learner, size_t dim, float place);
 
@@ -242,6 +297,7 @@ struct hwpick__sighting *hwpick__sighting_add(struct hwpick__learner *learner,
 /* plane.c */
 bool hwpick__plane_init(struct hwpick__learner *learner);
 void hwpick__plane_add(struct hwpick__learner *learner, const float *place, float level);
+float hwpick__plane_level(const struct hwpick__learner *learner, const float *place);
 /* By how much the level at one place exceeds that at another. */
 float hwpick__plane_rise(const struct hwpick__learner *learner, const float *from, const float *to);
 
@@ -257,6 +313,8 @@ struct hwpick__belief hwpick__sighting_now(const struct hwpick__learner *learner
                                            const struct hwpick__sighting *sighting);
 /* Settles a cell's holder and rivals. It must have a sighting. */
 void hwpick__cell_weigh(struct hwpick__learner *learner, struct hwpick__cell *cell);
+/* Whether the calls, or the cell's own, have paid for that. */
+bool hwpick__may_weigh(const struct hwpick__learner *learner, const struct hwpick__cell *cell);
 /* The gap at which routes should take a rival: what is in doubt counts against it. */
 float hwpick__rival_handicap(const struct hwpick__learner *learner, const struct hwpick__cell *cell,
                              const struct hwpick__rival *rival);
@@ -267,6 +325,9 @@ float hwpick__rival_handicap(const struct hwpick__learner *learner, const struct
 struct hwpick__hearsay {
     float gap, variance;
     float near_ns; /* The time of the cells that would learn from a trial here. */
+    float level;   /* That of the cells which say so. */
+    float advised; /* The holder's time by the advice nearby, or NaN. */
+    float refuted; /* From 0 to 1: how far they say so where it was the unlearnt choice. */
     bool is_known;
 };
 
@@ -276,6 +337,9 @@ float hwpick__neighbours_ask(struct hwpick__learner *learner, struct hwpick__cel
 
 /* choose.c */
 
+/* NULL if it is not among the cell's rivals. */
+const struct hwpick__rival *hwpick__rival_of(const struct hwpick__learner *learner,
+ const struct hwpick__cell *cell, unsigned variant);
 /* What trials may lose at worst. */
 double hwpick__overdraft_ns(const struct hwpick__learner *learner);
 /* What a call might lose by going to a rival. */
@@ -289,6 +353,13 @@ void hwpick__account(struct hwpick__learner *learner, struct hwpick__cell *cell,
 /* Notes a comparison of a variant at a level. */
 void hwpick__note_reach(struct hwpick__player *player, float level, float gap);
 
+/* Makes all that is known count for less, and with `is_general` moves the variant's times by
+ * `change` in every cell. */
+void hwpick__stir_up(struct hwpick__learner *learner, unsigned variant, float change, bool was_held, bool is_general);
+
+/* summary.c: the variant's advice was off by this, and so may the others' be. */
+void hwpick__advice_correct(struct hwpick__learner *learner, unsigned variant, float change);
+
 /* grow.c */
 bool hwpick__grower_begin(struct hwpick__learner *learner);
 /* False once it has ended, with a tree or for lack of memory. */
@@ -301,9 +372,9 @@ enum { HWPICK__MOST_RANKED = 16 };
 
 /* A cell, as a tree is grown on it. */
 struct hwpick__item {
+    const struct hwpick__cell *cell; /* It is not evicted meanwhile, but may change. */
     float weight;
     float stake; /* What it loses if it goes to its next best. */
-    uint16_t cell;
     uint8_t holder;
     uint8_t bin;
 };
@@ -311,15 +382,9 @@ struct hwpick__item {
 struct hwpick__ranking {
     uint8_t variants[HWPICK__MOST_RANKED];
     size_t count;
+    uint64_t barred[HWPICK__OFFER_WORDS]; /* Open in an item that it leaves to the rungs below. */
     double regret;
 };
-
-/* Cells come and go while a tree is grown, which can make it worse but never wrong. */
-static inline const struct hwpick__cell *hwpick__item_cell(const struct hwpick__learner *learner,
-                                                           const struct hwpick__item *item)
-{
-    return learner->cells[item->cell < learner->cell_count ? item->cell : 0];
-}
 
 /* The ranking that serves these best. `rows` has room for HWPICK__MOST_RANKED + 1 bytes an item. */
 void hwpick__items_rank(const struct hwpick__learner *learner, const struct hwpick__item *items,

@@ -49,3 +49,11 @@ float hwpick__plane_rise(const struct hwpick__learner *learner, const float *fro
         rise += learner->plane[dim] * (to[dim] - from[dim]);
     return hwpick__clampf((float)rise, -20, 20);
 }
+
+float hwpick__plane_level(const struct hwpick__learner *learner, const float *place)
+{
+    double level = learner->plane[learner->dim_count];
+    for (size_t dim = 0; dim < learner->dim_count; dim++)
+        level += learner->plane[dim] * place[dim];
+    return hwpick__clampf((float)level, -10, 40);
+}

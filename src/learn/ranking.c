@@ -35,7 +35,7 @@ static size_t choose_candidates(const struct hwpick__learner *learner,
     float merits[HWPICK_MAX_VARIANTS];
     memset(merits, 0, learner->variant_count * sizeof *merits);
     for (size_t i = 0; i < count; i++) {
-        const struct hwpick__cell *cell = hwpick__item_cell(learner, &items[i]);
+        const struct hwpick__cell *cell = items[i].cell;
         const struct hwpick__rival *rivals = hwpick__cell_rivals(learner, cell);
         merits[items[i].holder] += items[i].weight;
         for (size_t k = 1; k < cell->rival_count; k++)
@@ -71,6 +71,9 @@ static void fill_row(const struct hwpick__learner *learner, const struct hwpick_
             row[columns[rivals[k].variant]] = byte;
         if (rivals[k].variant == cell->unlearnt)
             row[ROW_BYTES - 1] = byte;
+    }
+    if (hwpick__distrust(learner) > K(NODEFER, 0.5) && !row[ROW_BYTES - 1]) {
+        row[ROW_BYTES - 1] = 1;
     }
 }
 
@@ -115,14 +118,14 @@ void hwpick__items_rank(const struct hwpick__learner *learner, const struct hwpi
     double regret = 0, weight = 0;
     for (size_t i = 0; i < count; i++) {
         uint8_t *row = rows + i * ROW_BYTES;
-        fill_row(learner, hwpick__item_cell(learner, &items[i]), candidates, width, columns, row);
+        fill_row(learner, items[i].cell, candidates, width, columns, row);
         add_standing(&all, row, width, items[i].weight);
         regret += items[i].weight * byte_regret(row[ROW_BYTES - 1]);
         weight += items[i].weight;
     }
 
     *out = (struct hwpick__ranking){.regret = regret};
-    struct standings left = all, unserved = all;
+    struct standings left = all;
     bool taken[HWPICK__MOST_RANKED] = {0};
     size_t length = 0;
     for (size_t best; (best = least_regretted(&left, width, taken)) < width;) {
@@ -139,8 +142,16 @@ void hwpick__items_rank(const struct hwpick__learner *learner, const struct hwpi
         if (regret < out->regret - 1e-7 * weight) {
             out->regret = fmax(regret, 0);
             out->count = length;
-            unserved = left;
         }
+    }
+
+    uint64_t ranked[HWPICK__OFFER_WORDS] = {0};
+    for (size_t i = 0; i < out->count; i++)
+        hwpick__set_bit(ranked, out->variants[i]);
+    for (size_t i = 0; i < count; i++) {
+        const uint64_t *open = hwpick__cell_open(items[i].cell);
+        for (size_t word = 0; !hwpick__share_a_bit(open, ranked, learner->words) && word < learner->words; word++)
+            out->barred[word] |= open[word];
     }
 
     /* The next best, for when those may not run. */
@@ -149,7 +160,7 @@ void hwpick__items_rank(const struct hwpick__learner *learner, const struct hwpi
         taken[columns[out->variants[i]]] = true;
     for (size_t best; out->count && (best = least_regretted(&all, width, taken)) < width;) {
         taken[best] = true;
-        if (!unserved.open[best] && all.regret[best] < all.below[best])
+        if (!hwpick__bit(out->barred, candidates[best]) && all.regret[best] < all.below[best])
             out->variants[out->count++] = candidates[best];
     }
 }

@@ -25,6 +25,9 @@ static void compare_stored(struct hwpick__learner *learner, struct hwpick__cell 
     if (cell->sighting_count >= 2)
         hwpick__note_reach(&learner->players[last->variant], level, last->mean - best);
     learner->players[last->variant].news_at = ++learner->news;
+    const struct hwpick__sighting *unlearnt = hwpick__sighting_find(cell, cell->unlearnt);
+    if (unlearnt && cell->sighting_count >= 2)
+        hwpick__note_saving(learner, unlearnt->mean - level - 2 * sqrtf(2 * unlearnt->variance));
 }
 
 /* The variant that has served most is the one that had won. */
@@ -51,18 +54,19 @@ static bool restore_point(struct hwpick__learner *learner, size_t variant,
                           const struct hwpick__point *point, bool is_advice)
 {
     struct hwpick__spot spot;
-    hwpick__spot_init(&spot, learner, point->dims, HWPICK__NOBODY);
+    hwpick__spot_init(&spot, learner, point->dims, NULL);
     learner->work_ns -= (double)(150 + 15 * learner->dim_count);
     struct hwpick__cell *cell =
         hwpick__cell_restore(learner, &spot, point->marks & HWPICK__POINT_WIDE);
     if (!cell || hwpick__sighting_find(cell, (unsigned)variant))
-        return cell != NULL;
+        return cell || learner->bytes > learner->terms.most_bytes || learner->cell_count == HWPICK__MOST_CELLS;
     struct hwpick__sighting *sighting = hwpick__sighting_add(learner, cell, (unsigned)variant);
     if (!sighting)
         return learner->bytes > learner->terms.most_bytes;
     sighting->mean = logf((float)point->time_ps / 1000 + 1e-3f);
     sighting->samples = is_advice || !point->samples ? 1 : point->samples;
     sighting->is_advice = is_advice;
+    learner->has_advice |= is_advice;
     float spread = hwpick__clampf((float)point->spread_permille / 1000, 0.01f, 2);
     sighting->variance = is_advice ? ADVICE_VARIANCE
                                    : RUN_VARIANCE + spread * spread /
@@ -75,6 +79,19 @@ static bool restore_point(struct hwpick__learner *learner, size_t variant,
         restore_traffic(learner, cell, sighting, point);
     compare_stored(learner, cell);
     return true;
+}
+
+void hwpick__advice_correct(struct hwpick__learner *learner, unsigned variant, float change)
+{
+    for (size_t i = 0; i < learner->paired_count; i++) {
+        struct hwpick__cell *cell = learner->cells[i];
+        for (struct hwpick__sighting *each = cell->sightings; each < cell->sightings + cell->sighting_count; each++) {
+            each->mean += each->is_advice && each->variant == variant ? change : 0;
+            each->variance += each->is_advice ? fminf(change * change, 2) : 0;
+        }
+    }
+    hwpick__stir_up(learner, variant, 0, true, false);
+    learner->zeal = 1;
 }
 
 bool hwpick__learner_seed(struct hwpick__learner *learner, size_t variant,

@@ -9,13 +9,14 @@
 #define COMMON_DRIFT 0.25f
 /* Doubt beyond this would only price in losses that the risk's limit already prevents. */
 #define MOST_DOUBT 1.0f
+#define ADVICE_TOLERANCE 0.4f
 
 struct hwpick__belief hwpick__sighting_now(const struct hwpick__learner *learner,
                                            const struct hwpick__cell *cell,
                                            const struct hwpick__sighting *sighting)
 {
     float drift = cell->drift - sighting->drift_at, scaled = drift / COMMON_DRIFT;
-    return (struct hwpick__belief){sighting->mean + drift / (1 + scaled * scaled),
+    return (struct hwpick__belief){sighting->mean + drift / (1 + scaled * scaled) + learner->players[sighting->variant].shift - sighting->shift_at,
                                    sighting->variance + K(DRIFTV, 0.3) * drift * drift +
                                        learner->players[sighting->variant].stir - sighting->stir_at};
 }
@@ -73,7 +74,7 @@ static void join_evidence(struct scales *scales)
         find_level(scales);
     }
     for (size_t i = 0; i < learner->variant_count; i++) {
-        float beyond = fmaxf(0, cell->level - learner->players[i].top_level);
+        float beyond = fmaxf(0, hwpick__cell_size(cell) - learner->players[i].top.level);
         const struct hwpick__hearsay *hearsay = &scales->hearsay[i];
         scales->verdicts[i] = (struct verdict_here){
             .time = scales->level + hearsay->gap + learner->players[i].surcharge,
@@ -117,8 +118,16 @@ static struct hwpick__rival compare_with(const struct scales *scales, unsigned h
                                   .is_sighted = own->own > 0};
     float apart = own->own - held->own;
     rival.doubt = sqrtf(own->variance + held->variance + apart * apart * scales->level_variance);
-    if (!rival.is_sighted && !scales->hearsay[variant].is_known)
+    const struct hwpick__hearsay *hearsay = &scales->hearsay[variant];
+    if (!rival.is_sighted && !hearsay->is_known)
         rival.gap = K(UNKNOWN, 0.2);
+    /* A rule is not refuted by how its variant fares where the rule would not have sent it. */
+    if (!rival.is_sighted && variant == scales->cell->unlearnt && rival.gap > 0) {
+        float distrust = hwpick__distrust(scales->learner);
+        float kept = expf(-fabsf(hwpick__cell_size(scales->cell) - hearsay->level) * (1 - distrust) * K(FADE, 1));
+        rival.gap = log1pf(expm1f(fminf(rival.gap, 20)) * kept) *
+                    (hearsay->refuted + (1 - hearsay->refuted) * distrust * distrust * distrust);
+    }
     rival.gap = hwpick__clampf(rival.gap, -30, 30);
     rival.doubt = variant == holder ? 0 : hwpick__clampf(rival.doubt, 1e-3f, MOST_DOUBT);
     return rival;
@@ -136,7 +145,7 @@ float hwpick__rival_handicap(const struct hwpick__learner *learner, const struct
         return 0;
     /* The author's choice needs no proof. */
     if (rival->variant == cell->unlearnt)
-        return rival->gap + (rival->is_sighted ? 0 : K(SUREB, 0.3) * rival->doubt);
+        return rival->gap + (rival->is_sighted ? 0 : (K(SUREB, 1.3) * hwpick__distrust(learner) - K(SUREC, 1)) * rival->doubt);
     return rival->gap + K(SURE, 0.7) * rival->doubt + least_gap(learner, cell);
 }
 
@@ -153,7 +162,7 @@ static unsigned choose_holder(const struct scales *scales)
         float handicap = hwpick__rival_handicap(learner, cell, &rival);
         if (handicap < least && (rival.is_sighted || i == cell->unlearnt ||
                                  hwpick__rival_risk_ns(learner, cell, &rival) <=
-                                     hwpick__overdraft_ns(learner))) {
+                                     hwpick__overdraft_ns(learner) + K(DARE, 0.5) * learner->saved_ns)) {
             best = i;
             least = handicap;
         }
@@ -179,6 +188,22 @@ static void price_trial(const struct scales *scales, struct hwpick__rival *rival
     rival->loss = expf(rival->gap + doubt * doubt / 2) - 1 + expected_gain(rival->gap, doubt);
     /* A sample settles only so much of the doubt. */
     gain *= doubt * doubt / (doubt * doubt + cell->noise);
+    const struct hwpick__player *player = &learner->players[rival->variant];
+    const struct hwpick__sighting *sighting = hwpick__sighting_find(cell, rival->variant);
+    if (sighting && !sighting->is_advice) {
+        /* A mean forgets, so its doubt never ends, but a tie needs no more samples for that. */
+        float fresh = fminf(1, HWPICK__MEMORY_SAMPLES / 2.0f / (float)sighting->samples +
+                                   4 * (player->stir - sighting->stir_at) + fabsf(cell->drift - sighting->drift_at));
+        gain *= fresh * fresh;
+    } else {
+        /* Gaps have heavy tails, both ways. */
+        gain += fminf(K(TAIL, 0.1), doubt * K(TAILD, 0.3)) * expected_gain(rival->gap * K(TAILG, 0.7), 1);
+        rival->loss += K(OVERRUN, 0.5) * player->overruns / (player->first_trials + 2) * fminf(1, 3 * doubt);
+        /* A holder that is far slower than in the cells around may have met its worst case. */
+        float squared = cell->anomaly > 0 ? cell->anomaly * cell->anomaly : 0;
+        float chance = K(ANOM, 0.5) * squared / (squared + K(ANOMZ, 9) * learner->anomaly_variance + 0.1f);
+        gain += chance * chance * 2 * fmaxf(0, 1 - expf(rival->gap - cell->anomaly));
+    }
     if (own->fluke > 0)
         gain += own->fluke * expected_gain(fmaxf(own->hope - scales->verdicts[cell->holder].time, 0),
                                            isfinite(own->hope) ? K(HOPE, 0.3) : 1);
@@ -186,11 +211,13 @@ static void price_trial(const struct scales *scales, struct hwpick__rival *rival
     gain += 0.1f * fmaxf(0, 1 - expf(rival->gap) / (1 + spikes)) * (spikes > 0.1f);
     if (!(gain > 1e-7f))
         return;
-    const struct hwpick__player *player = &learner->players[rival->variant];
     float near_ns = scales->hearsay[rival->variant].near_ns * K(NEAR, 0.3) * (1 - own->own);
     if (!player->comparisons)
         near_ns = (float)player->open_ns;
-    float cost_ns = (rival->loss + K(FRICTION, 0.01)) * expf(cell->level) + player->setup_ns;
+    if (!sighting)
+        rival->loss *= expf(-cell->excess * K(EXLOSS, 0.5));
+    float cost_ns = (rival->loss + K(FRICTION, 0.01)) * expf(cell->level) + player->setup_ns +
+ (float)(K(FRICM, 0.002) * hwpick__mean_call_ns(learner));
     rival->due_ns = cost_ns / (gain * K(FUTURE, 1)) - near_ns;
 }
 
@@ -254,12 +281,22 @@ static void fill_scales(struct scales *scales, struct hwpick__learner *learner,
 {
     scales->learner = learner;
     scales->cell = cell;
-    cell->level = hwpick__neighbours_ask(learner, cell, scales->hearsay);
+    float level = hwpick__neighbours_ask(learner, cell, scales->hearsay);
+    cell->level = cell->sighting_count ? cell->level : level;
+    cell->anomaly = cell->level - level;
     for (size_t i = 0; i < learner->variant_count; i++)
         if (!scales->hearsay[i].is_known)
             scales->hearsay[i].variance = 1;
     scales->level = cell->level - scales->hearsay[cell->holder].gap;
     scales->level_variance = 0;
+    float least = 0;
+    for (size_t i = 0; scales->hearsay[cell->holder].is_known && cell->sighting_count && i < learner->variant_count; i++)
+        if (scales->hearsay[i].is_known && hwpick__bit(hwpick__cell_open(cell), i) && !hwpick__sighting_find(cell, (unsigned)i))
+            least = fminf(least, scales->hearsay[i].gap - scales->hearsay[cell->holder].gap);
+    /* An anomaly is the holder's alone as far as others are known to be faster, or it is vast. */
+    cell->excess = fmaxf(0, fmaxf(fminf(-least, cell->anomaly),
+                                  cell->anomaly - K(SIZEZ, 3) * sqrtf(learner->anomaly_variance) - K(SIZE0, 1)));
+    cell->anomaly = fmaxf(0, cell->anomaly + least);
     join_evidence(scales);
 }
 
@@ -267,7 +304,7 @@ void hwpick__learner_estimate(struct hwpick__learner *learner, const uint64_t *c
                               const struct hwpick__offer *offer, double *times_ns, bool *tied)
 {
     struct hwpick__spot spot;
-    hwpick__spot_init(&spot, learner, call, offer->unlearnt);
+    hwpick__spot_init(&spot, learner, call, offer);
     union hwpick__loose_cell room;
     struct hwpick__cell *cell = hwpick__cell_imagine(learner, &spot, offer, &room);
     const struct hwpick__cell *own = hwpick__cell_find(learner, &spot);
@@ -277,6 +314,7 @@ void hwpick__learner_estimate(struct hwpick__learner *learner, const uint64_t *c
         cell->sighting_count = own->sighting_count;
         cell->level = own->level;
         cell->drift = own->drift;
+        cell->excess = own->excess;
         rise = hwpick__plane_rise(learner, hwpick__cell_place(learner, own), spot.place);
     }
     struct scales scales;
@@ -292,17 +330,58 @@ void hwpick__learner_estimate(struct hwpick__learner *learner, const uint64_t *c
     }
 }
 
+/* A calibration that is wrong about the holder's time was of other data, or another day. */
+static void check_advice(const struct scales *scales)
+{
+    const struct hwpick__cell *cell = scales->cell;
+    const struct hwpick__sighting *own = hwpick__sighting_find(cell, cell->holder);
+    struct hwpick__player *player = &scales->learner->players[cell->holder];
+    float apart = own && !own->is_advice ? own->mean - scales->hearsay[cell->holder].advised : NAN;
+    if (isnan(apart) || player->advice_doubts == INT8_MAX)
+        return;
+    int side = (apart > ADVICE_TOLERANCE) - (apart < -ADVICE_TOLERANCE);
+    player->advice_doubts = (int8_t)(side * player->advice_doubts > 0 ? player->advice_doubts + side : side);
+    if (abs(player->advice_doubts) < 3)
+        return;
+    player->advice_doubts = INT8_MAX;
+    hwpick__advice_correct(scales->learner, cell->holder, apart);
+}
+
 void hwpick__cell_weigh(struct hwpick__learner *learner, struct hwpick__cell *cell)
 {
     struct scales scales;
+    double work_ns = learner->work_ns;
+    bool is_compared = cell->fresh_pair != HWPICK__NOBODY;
     fill_scales(&scales, learner, cell);
+    check_advice(&scales);
+    if (cell->sighting_count && !cell->rival_count)
+        learner->anomaly_variance +=
+            (fminf(cell->anomaly * cell->anomaly, 4 * learner->anomaly_variance + 0.01f) - learner->anomaly_variance) / 16;
     unsigned holder = choose_holder(&scales);
+    float gain = scales.verdicts[cell->holder].time - scales.verdicts[holder].time;
+    if (cell->sighting_count > 1 && gain > 0.05f)
+        learner->zeal = fminf(1, learner->zeal + fminf(gain, 1) * K(ZEAL, 8) * (float)(cell->time_ns / (learner->time_ns + 1)));
     learner->routes_lag |= holder != cell->holder;
     cell->holder = (uint16_t)holder;
+    cell->excess = fmaxf(0, cell->excess - fmaxf(gain, 0));
+    cell->anomaly = fmaxf(0, cell->anomaly - (hwpick__sighting_find(cell, holder) ? fmaxf(gain, 0) : 0));
     cell->level = scales.verdicts[holder].time - learner->players[holder].surcharge;
     learner->players[holder].has_led |= cell->sighting_count > 1;
     list_rivals(&scales);
+    const struct hwpick__rival *unlearnt = hwpick__rival_of(learner, cell, cell->unlearnt);
+    if (is_compared && unlearnt && unlearnt->is_sighted)
+        hwpick__note_saving(learner, unlearnt->gap - 2 * unlearnt->doubt);
     cell->is_stale = false;
     cell->drift_weighed = cell->drift;
     cell->weighed_at = learner->news;
+    cell->weighed_ns = (float)cell->time_ns;
+    learner->weighing_ns = work_ns - learner->work_ns;
+}
+
+bool hwpick__may_weigh(const struct hwpick__learner *learner, const struct hwpick__cell *cell)
+{
+    double paid_ns = K(OWNW, 0.01) * (cell->time_ns - cell->weighed_ns + expf(cell->level));
+    /* The cells that cannot pay their way get only what is left over. */
+    return paid_ns > learner->weighing_ns ||
+           learner->work_ns > K(SPARE, 0) * learner->weighing_ns;
 }

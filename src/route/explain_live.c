@@ -18,20 +18,22 @@ static void find_live_runner_up(struct hwpick__explainer *explainer)
     out->tie = explainer->live_ties[out->runner_up];
 }
 
-/* Under the operation's live lock. */
-static hwpick_status ask_pupil(struct hwpick__explainer *explainer, hwpick_op *op, size_t kind)
+/* `desk` is locked, or NULL. */
+static hwpick_status ask_pupil(struct hwpick__explainer *explainer, struct hwpick__desk *desk, size_t kind)
 {
-    const struct hwpick__desk *desk = HWPICK__LOAD_RELAXED(&op->live.desk);
-    explainer->learns = explainer->lane->live_digest || (desk && desk->pupils[kind].has_looked);
+    const hwpick_op *op = explainer->op;
+    explainer->learns = explainer->is_live || explainer->lane->live_digest || (desk && desk->pupils[kind].has_looked);
     if (!explainer->learns || !(explainer->is_offered || explainer->is_live))
         return HWPICK_OK;
     size_t count = op->declaration.variant_count;
-    struct hwpick__pupil *pupil = hwpick__pupil_of(op, kind);
+    struct hwpick__pupil *pupil = desk ? hwpick__pupil_of(desk, kind) : NULL;
     double *times_ns = hwpick__arena_alloc(explainer->arena, count, sizeof *times_ns);
     explainer->live_ties = hwpick__arena_alloc(explainer->arena, count, sizeof(bool));
     if (!pupil || explainer->arena->failed)
         return HWPICK_ERR_NO_MEMORY;
-    hwpick__pupil_brief(op, kind, true);
+    hwpick__pupil_brief(desk, kind, true);
+    if (!hwpick__pupil_is_briefed(desk, kind))
+        return HWPICK_ERR_NO_MEMORY;
     hwpick__learner_estimate(pupil->learner, explainer->call, &explainer->offer, times_ns,
                              explainer->live_ties);
     explainer->live_times_ns = times_ns;
@@ -50,9 +52,9 @@ hwpick_status hwpick__weigh_live(struct hwpick__explainer *explainer, size_t kin
     hwpick_op *op = (hwpick_op *)explainer->op;
     explainer->is_offered =
         hwpick__shelf_offer(explainer->shelf, explainer->call, explainer->allowed, &explainer->offer);
-    hwpick__live_lock(op);
-    hwpick_status status = ask_pupil(explainer, op, kind);
-    hwpick__live_unlock(op);
+    struct hwpick__desk *desk = hwpick__desk_lock(op, explainer->lane->live_digest != 0);
+    hwpick_status status = ask_pupil(explainer, desk, kind);
+    hwpick__desk_unlock(desk);
     return status;
 }
 
@@ -107,10 +109,10 @@ void hwpick__write_why_untried(struct hwpick__explainer *explainer, size_t varia
     if (entrant->liberty == HWPICK__TRIED_NOWHERE || declared->valid ||
         hwpick__zone_holds(explainer->lane, entrant->aside, explainer->call))
         hwpick__buffer_puts(&explainer->phrase,
-                            "is not tried on live calls like this one, since it failed or crashed");
+                            "is not tried live where it has failed or may crash");
     else
         hwpick__buffer_printf(&explainer->phrase,
-                              "is not tried on live calls like this one, since its rule may be a "
-                              "guard: %s; declare its `valid`, or calibrate it here",
-                              declared->when);
+                              "is not tried live where its rule fails, since that may be a guard: %s; "
+ "declare its `valid`, or calibrate it there",
+declared->when);
 }

@@ -456,6 +456,11 @@ static bool fill_offer(struct climb climb, struct hwpick__offer *out)
         .ruled = (uint8_t)(ruled == HWPICK_NO_VARIANT ? first_to_serve(climb) : ruled)};
     for (unsigned i = 0; i < ladder->variant_count; i++)
         out->open[i / 64] |= (uint64_t)(i == unlearnt || may_try(climb, i)) << i % 64;
+    /* What the caller allows may differ from each call to the next. */
+    uint64_t guise = unlearnt;
+    for (size_t word = 0; !climb.allowed && word * 64 < ladder->variant_count; word++)
+        guise = (guise * 257 + out->open[word]) * UINT64_C(0x9e3779b97f4a7c15);
+    out->guise = (uint16_t)((guise >> 48 ^ guise) % UINT16_MAX + 1);
     for (unsigned i = 0, count = PEEK(ladder->command_count); i < count; i++)
         if (PEEK(ladder->entrants[PEEK(ladder->entrants[i].command_variant)].eligible))
             return false;

@@ -1,5 +1,6 @@
 #include "route/lane.h"
 
+#include "base/clock.h"
 #include "profile/declaration.h"
 #include "route/evidence.h"
 
@@ -29,7 +30,7 @@ void hwpick__lane_init(struct hwpick__lane *lane, struct hwpick__arena *arena,
                        struct hwpick__store *store)
 {
     size_t count = declaration->variant_count;
-    *lane = (struct hwpick__lane){.store = store, .arena = arena};
+    *lane = (struct hwpick__lane){.store = store, .arena = arena, .epoch_us = hwpick__unix_us()};
     lane->verdicts = hwpick__arena_alloc(arena, count, sizeof(void *));
     lane->timings = hwpick__arena_alloc(arena, count, sizeof(void *));
     lane->live = hwpick__arena_alloc(arena, count, sizeof(void *));
@@ -75,12 +76,28 @@ void hwpick__lane_release(struct hwpick__lane *lane)
     hwpick__tree_release(&tree);
 }
 
+/* The date of the oldest timings, or 0. */
+static uint64_t calibrated_us(const struct hwpick__lane *lane)
+{
+    uint64_t date_us = 0;
+    for (size_t i = 0; i < lane->basis.op->variant_count; i++)
+        if (lane->timings[i] && (!date_us || lane->timings[i]->updated_us < date_us))
+            date_us = lane->timings[i]->updated_us;
+    return date_us;
+}
+
 static hwpick_status update_learnt(struct hwpick__lane *lane)
 {
+    uint64_t date_us = calibrated_us(lane);
+    for (size_t i = 0; i < lane->basis.op->variant_count; i++)
+        if (lane->live[i] && lane->live[i]->updated_us < date_us)
+            lane->live[i] = NULL;
+    bool is_afresh = date_us > lane->epoch_us;
+    lane->keeps_learnt &= !is_afresh;
     struct hwpick__basis basis = {
         .op = lane->basis.op, .timings = lane->live, .model = lane->basis.model, .live = true};
     uint64_t digest = hwpick__basis_digest(&basis);
-    if (digest != lane->live_digest && !lane->keeps_learnt) {
+    if ((digest != lane->live_digest || is_afresh) && !lane->keeps_learnt) {
         struct hwpick__tree tree;
         hwpick_status status = hwpick__basis_tree(lane->store, &basis, &tree);
         if (status != HWPICK_OK && status != HWPICK_ERR_NOT_FOUND)
@@ -89,6 +106,7 @@ static hwpick_status update_learnt(struct hwpick__lane *lane)
         hwpick__tree_release(&tree);
     }
     lane->live_digest = digest;
+    lane->epoch_us = is_afresh ? date_us : lane->epoch_us;
     return HWPICK_OK;
 }
 

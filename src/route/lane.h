@@ -29,6 +29,9 @@ struct hwpick__lane {
     struct hwpick__tree learnt[2];
     HWPICK__ATOMIC(unsigned) learnt_index;
     uint64_t live_digest;
+    /* When every variant was last timed afresh, or failing that when the lane was made. What was
+     * learnt before no longer counts. */
+    uint64_t epoch_us;
     bool keeps_learnt;     /* It was grown in this process, and no stored one replaces it. */
     bool is_live_doubtful; /* Another build timed `live`. */
 };

@@ -18,15 +18,8 @@ enum {
 /* So that memory which is no call is not taken for one. Never 0. */
 static uint64_t seal_of(const struct hwpick_call *call)
 {
-    uint64_t seal = hwpick__mix(UINT64_C(0x68777069636b), call->private_op);
+    uint64_t seal = hwpick__mix(UINT64_C(0x68777069636b), call->private_owner);
     return hwpick__mix(hwpick__mix(seal, call->private_ticket), call->private_start_ns) | 1;
-}
-
-void hwpick__desk_retire(struct hwpick__desk *desk, size_t place)
-{
-    uint8_t index = desk->order[place];
-    memmove(desk->order + place, desk->order + place + 1, --desk->busy_count - place);
-    desk->order[desk->busy_count] = index;
 }
 
 /* Calls may be dropped without an end, but may also take very long to reach theirs. */
@@ -49,14 +42,15 @@ static bool has_free_slot(struct hwpick__desk *desk)
 }
 
 /* Gives the call's ticket. */
-static uint64_t open_slot(hwpick_op *op, struct hwpick__desk *desk, size_t kind,
+static uint64_t open_slot(struct hwpick__desk *desk, size_t kind,
                           const uint64_t *values, const struct hwpick__errand *errand)
 {
     size_t index = desk->order[desk->busy_count++];
     struct hwpick__live_slot *slot = &desk->slots[index];
     slot->errand = *errand;
     slot->kind = (uint8_t)kind;
-    memcpy(desk->calls + index * op->dims.count, values, op->dims.count * sizeof *values);
+    size_t rank = desk->op->dims.count;
+    memcpy(desk->calls + index * rank, values, rank * sizeof *values);
     uint32_t uses = HWPICK__LOAD_RELAXED(&slot->state) / HWPICK__SLOT_PHASES + 1;
     uint32_t state = uses * HWPICK__SLOT_PHASES + HWPICK__SLOT_OPEN;
     HWPICK__STORE_RELEASE(&slot->state, state);
@@ -65,21 +59,23 @@ static uint64_t open_slot(hwpick_op *op, struct hwpick__desk *desk, size_t kind,
 }
 
 /* Under the lock. Gives a ticket if the call is to be timed, or else 0. */
-static uint64_t look_at_call(hwpick_op *op, size_t kind, const uint64_t *values, bool may_think,
+static uint64_t look_at_call(struct hwpick__desk *desk, size_t kind, const uint64_t *values, bool may_think,
                              struct hwpick__errand *errand)
 {
-    struct hwpick__pupil *pupil = hwpick__pupil_of(op, kind);
+    hwpick_op *op = desk->op;
+    struct hwpick__pupil *pupil = hwpick__pupil_of(desk, kind);
     if (!pupil) {
-        HWPICK__STORE_RELAXED(&op->front.look_at, DOZING_LOOK_AT);
+        HWPICK__STORE_RELAXED(&op->front.look_at, UINT32_MAX / 256);
         return 0;
     }
-    struct hwpick__desk *desk = HWPICK__LOAD_RELAXED(&op->live.desk);
     if (may_think && desk->busy_count == HWPICK__DESK_SLOTS)
-        hwpick__live_collect(op, 1);
+        hwpick__desk_collect(desk, 1);
     /* So that a program which makes a single call can learn from one run to the next. */
     if (may_think && !pupil->has_looked)
-        hwpick__live_step(op, kind);
+        hwpick__pupil_step(desk, kind);
     pupil->has_looked = true;
+    if (!pupil->learner)
+        return 0;
     bool may_time = has_free_slot(desk);
     hwpick__learner_look(pupil->learner, values,
                          (may_think ? HWPICK__MAY_THINK : 0u) | (may_time ? HWPICK__MAY_TIME : 0u) |
@@ -90,7 +86,7 @@ static uint64_t look_at_call(hwpick_op *op, size_t kind, const uint64_t *values,
     /* Every begin reads it, so each write costs all threads a cache miss. */
     if (look_at > was + was / 8 || look_at < was - was / 8 || (look_at == UINT32_MAX && was != look_at))
         HWPICK__STORE_RELAXED(&op->front.look_at, look_at);
-    return errand->is_timed ? open_slot(op, desk, kind, values, errand) : 0;
+    return errand->is_timed ? open_slot(desk, kind, values, errand) : 0;
 }
 
 /* A thread's first throw is always 0, which would time every call of threads that make only one. */
@@ -123,14 +119,15 @@ unsigned hwpick_private_look(hwpick_op *op, const uint64_t *sizes, size_t size_c
         HWPICK__STORE_RELAXED(&op->front.look_at, DOZING_LOOK_AT);
         return hwpick_pick_among(op, sizes, size_count, allowed);
     }
-    if (!hwpick__dims_hold(&op->dims, values) || !hwpick__live_try_lock(op))
+    struct hwpick__desk *desk = hwpick__dims_hold(&op->dims, values) ? hwpick__desk_try(op, true) : NULL;
+    if (!desk)
         return errand.offer.pick;
     errand.variant = errand.offer.pick;
-    call->private_ticket = look_at_call(op, kind, values, learning == HWPICK_LEARN_IN_END, &errand);
-    hwpick__live_unlock(op);
+    call->private_ticket = look_at_call(desk, kind, values, learning == HWPICK_LEARN_IN_END, &errand);
+    hwpick__desk_unlock(desk);
     if (!call->private_ticket)
         return errand.variant;
-    call->private_op = (uintptr_t)op;
+    call->private_owner = (uintptr_t)desk;
     call->private_start_ns = op->router->timer->now_ns(op->router->timer->user);
     call->private_seal = seal_of(call);
     return errand.variant;
@@ -150,15 +147,16 @@ bool hwpick_call_is_timed(const struct hwpick_call *call)
     return call && call->private_seal && call->private_seal == seal_of(call);
 }
 
-static hwpick_op *op_of_call(const struct hwpick_call *call)
+static struct hwpick__desk *desk_of_call(const struct hwpick_call *call)
 {
-    return (hwpick_op *)(uintptr_t)call->private_op; /* NOLINT(performance-no-int-to-ptr) */
+    /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
+    return (struct hwpick__desk *)(uintptr_t)call->private_owner;
 }
 
 static void end_call(struct hwpick_call *call, double time_ns, uint64_t ended_ns)
 {
-    hwpick_op *op = op_of_call(call);
-    struct hwpick__desk *desk = HWPICK__LOAD_ACQUIRE(&op->live.desk);
+    struct hwpick__desk *desk = desk_of_call(call);
+    hwpick_op *op = desk->op;
     struct hwpick__live_slot *slot = &desk->slots[(call->private_ticket >> 32) % HWPICK__DESK_SLOTS];
     uint32_t uses = (uint32_t)call->private_ticket - HWPICK__SLOT_OPEN;
     call->private_seal = 0;
@@ -169,18 +167,19 @@ static void end_call(struct hwpick_call *call, double time_ns, uint64_t ended_ns
     slot->time_ns = time_ns > 0 && time_ns < DAY_NS && learning != HWPICK_LEARN_FROZEN ? time_ns : 0;
     slot->ended_ns = ended_ns;
     HWPICK__STORE_RELEASE(&slot->state, uses + HWPICK__SLOT_ENDED);
-    if (learning != HWPICK_LEARN_IN_END || !hwpick__live_try_lock(op))
+    desk = learning == HWPICK_LEARN_IN_END ? hwpick__desk_try(op, false) : NULL;
+    if (!desk)
         return;
-    hwpick__live_collect(op, COLLECTED_BY_AN_END);
-    hwpick__live_step(op, kind);
-    hwpick__live_unlock(op);
+    hwpick__desk_collect(desk, COLLECTED_BY_AN_END);
+    hwpick__pupil_step(desk, kind);
+    hwpick__desk_unlock(desk);
 }
 
 void(hwpick_end)(struct hwpick_call *call)
 {
     if (!hwpick_call_is_timed(call))
         return;
-    const struct hwpick__timer *timer = op_of_call(call)->router->timer;
+    const struct hwpick__timer *timer = desk_of_call(call)->op->router->timer;
     uint64_t now_ns = timer->now_ns(timer->user);
     end_call(call, now_ns > call->private_start_ns ? (double)(now_ns - call->private_start_ns) : 0,
              now_ns);

@@ -41,7 +41,8 @@ struct hwpick__pupil {
     struct hwpick__learner *learner;
     struct hwpick__briefing summary, advice;
     struct hwpick__tree tree; /* Grown, and waiting for the context's mutex. */
-    uint32_t revision; /* Of the lanes, when it was last briefed. */
+    uint64_t epoch_us; /* Its lane's, */
+    uint32_t revision; /* and the operation's, when it was last briefed. */
     bool has_tree;
     bool has_looked, has_saved;
     bool has_grown;   /* A tree, in this process. */
@@ -49,6 +50,12 @@ struct hwpick__pupil {
 };
 
 struct hwpick__desk {
+    hwpick_op *op;
+    HWPICK__ATOMIC(uint32_t) is_locked;
+    HWPICK__ATOMIC(uint32_t) process;  /* In which the lock was lately taken. */
+    HWPICK__ATOMIC(uint32_t) failures; /* Of tries to take it, since then. */
+    uint32_t lockings;
+
     struct hwpick__pupil pupils[2];
     struct hwpick__live_slot slots[HWPICK__DESK_SLOTS];
     /* The slots' indexes: those in use, oldest first, and then the free ones. */
@@ -63,17 +70,14 @@ struct hwpick__desk {
     uint64_t calls[]; /* The slots'. */
 };
 
+/* An operation's own part. */
 struct hwpick__live {
-    HWPICK__ATOMIC(uint32_t) holder; /* The lock: 0, or the id of the process that took it. */
-    HWPICK__ATOMIC(uint32_t) dice;   /* For threads that have none yet. */
-    HWPICK__ATOMIC(struct hwpick__desk *) desk; /* NULL until it is needed. It is never replaced. */
-    double trial_share;                         /* Under the lock. */
-    /* Counts changes to what the lanes hold. */
-    HWPICK__ATOMIC(uint32_t) revision;
+    HWPICK__ATOMIC(struct hwpick__desk *) desk; /* NULL until it is needed. */
+    HWPICK__ATOMIC(uint32_t) maker;             /* The id of a process that is making one, or 0. */
+    HWPICK__ATOMIC(uint32_t) dice;              /* For threads that have none yet. */
+    HWPICK__ATOMIC(uint32_t) trial_millionths;
+    HWPICK__ATOMIC(uint32_t) revision; /* Counts changes to what the lanes hold. */
 };
-
-/* live.c: frees the slot at a place in the order. The caller holds the lock. */
-void hwpick__desk_retire(struct hwpick__desk *desk, size_t place);
 
 /* desk.c */
 
@@ -82,33 +86,37 @@ void hwpick__live_release(hwpick_op *op);
 /* Must follow any change to what may be learnt or tried. The caller holds the context's mutex. */
 void hwpick__live_wake(hwpick_op *op);
 
-bool hwpick__live_try_lock(hwpick_op *op);
-void hwpick__live_lock(hwpick_op *op);
-void hwpick__live_unlock(hwpick_op *op);
+/* These give the operation's desk, locked. NULL: it has none, and none was asked for or memory ran
+ * out. The first gives NULL rather than wait. */
+struct hwpick__desk *hwpick__desk_try(hwpick_op *op, bool may_make);
+struct hwpick__desk *hwpick__desk_lock(hwpick_op *op, bool may_make);
+/* Takes NULL. */
+void hwpick__desk_unlock(struct hwpick__desk *desk);
 
-/* The rest need the lock. */
+/* All that follows needs the lock. */
 
-/* Makes it if need be. NULL: out of memory. */
-struct hwpick__pupil *hwpick__pupil_of(hwpick_op *op, size_t kind);
-void hwpick__pupils_set_terms(hwpick_op *op);
+/* Frees the slot at a place in the order. */
+void hwpick__desk_retire(struct hwpick__desk *desk, size_t place);
+/* Makes its learner if need be. NULL: out of memory. */
+struct hwpick__pupil *hwpick__pupil_of(struct hwpick__desk *desk, size_t kind);
+void hwpick__pupils_set_terms(struct hwpick__desk *desk);
 
-/* These need the context's mutex too. */
+/* briefing.c */
 
-/* Drops what has been learnt, but not the routes that it gave. */
-void hwpick__pupil_forget(struct hwpick__pupil *pupil);
-/* Gives a pupil its lane's stored points: all that are left, or a small batch. */
-void hwpick__pupil_brief(hwpick_op *op, size_t kind, bool wholly);
-/* Gives picks the pupil's new tree, if it has one. */
-void hwpick__pupil_publish(hwpick_op *op, size_t kind);
+bool hwpick__pupil_is_briefed(const struct hwpick__desk *desk, size_t kind);
+/* Gives a pupil its lane's stored points: all that are left, or a small batch. It needs the
+ * context's mutex too. */
+void hwpick__pupil_brief(struct hwpick__desk *desk, size_t kind, bool wholly);
 
-/* lesson.c. These need the lock. */
+/* lesson.c */
 
 /* Gives the learners up to `most` of the calls that have ended. */
-void hwpick__live_collect(hwpick_op *op, size_t most);
+void hwpick__desk_collect(struct hwpick__desk *desk, size_t most);
 /* One bounded step of learning, if the calls have paid for it. It never waits. */
-void hwpick__live_step(hwpick_op *op, size_t kind);
-bool hwpick__pupil_is_briefed(const hwpick_op *op, const struct hwpick__pupil *pupil);
-/* All that is due, for a caller that holds the context's mutex too. */
-void hwpick__live_catch_up(hwpick_op *op);
+void hwpick__pupil_step(struct hwpick__desk *desk, size_t kind);
+/* These two need the context's mutex too. The first does all that is due, and the second gives picks
+ * the pupil's new tree, if it has one. */
+void hwpick__desk_catch_up(struct hwpick__desk *desk);
+void hwpick__pupil_publish(struct hwpick__desk *desk, size_t kind);
 
 #endif

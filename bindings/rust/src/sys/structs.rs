@@ -68,7 +68,7 @@ c_structs! {
 
     hwpick_call {
         private_seal: u64,
-        private_op: u64,
+        private_owner: u64,
         private_ticket: u64,
         private_start_ns: u64,
     }
