@@ -32,10 +32,11 @@ void label_ranges(const struct view *view, const struct chart *chart, const stru
         const struct patch *patch = &patches->items[i];
         const struct hwpick_route *route = patch->route;
         const char *name = view->variants[route->variant].name;
-        bool is_calibrated = route->source == HWPICK_SOURCE_MEASURED && !route->live;
-        if (!is_calibrated || route->tie)
+        /* A learnt route is the usual kind where nothing was calibrated. */
+        bool is_usual = route->live ? !view->timed_count : route->source == HWPICK_SOURCE_MEASURED;
+        if (!is_usual || route->tie)
             name = page_phrase(view->page, "%s (%s)", name,
-                               is_calibrated ? "tie" : route_source_text(route));
+                               is_usual ? "tie" : route_source_text(route));
         chart_label_box(chart, patch_box(chart, patch, 0, STRIP_HEIGHT), name);
     }
 }

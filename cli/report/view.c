@@ -266,6 +266,8 @@ const char *view_side_text(const struct view *view, const struct hwpick_route *r
 
 const char *view_margin_text(const struct view *view, const struct hwpick_route *route)
 {
+    if (route->live)
+        return "by live times";
     if (route->runner_up == HWPICK_NO_VARIANT)
         return view->live_summary ? "no rival calibrated" : "no rival measured";
     const char *rival = view->variants[route->runner_up].name;
