@@ -55,7 +55,8 @@ bool hwpick__tally_includes(const struct hwpick__series *a, const struct hwpick_
 
 /* unite.c */
 
-/* Makes one summary of those that do not clash. Trees are left to be pruned and regrown. */
-hwpick_status hwpick__entry_unite(struct hwpick__entry *entry);
+/* Makes one summary of those that do not clash. Trees are left to be pruned, and to be regrown if
+ * it sets `*is_new`, which may be NULL. */
+hwpick_status hwpick__entry_unite(struct hwpick__entry *entry, bool *is_new);
 
 #endif

@@ -182,13 +182,14 @@ static hwpick_status read_carried(struct hwpick__save *save)
     return hwpick__entries_read_carried(&save->entries, save->path);
 }
 
-static hwpick_status for_each_live(struct hwpick__entry *list,
-                                   hwpick_status (*work)(struct hwpick__entry *entry))
+static hwpick_status unite_and_regrow(struct hwpick__entry *entry)
 {
-    hwpick_status status = HWPICK_OK;
-    for (; list && status == HWPICK_OK; list = list->next)
-        status = list->live ? work(list) : HWPICK_OK;
-    return status;
+    bool is_new = false;
+    hwpick_status status = hwpick__entry_unite(entry, &is_new);
+    if (status != HWPICK_OK || !is_new)
+        return status;
+    hwpick__entry_prune_trees(entry, (const struct hwpick__entry *[HWPICK__TREE_HOMES]){entry});
+    return hwpick__entry_regrow(entry);
 }
 
 hwpick_status hwpick__save_merge(struct hwpick__save *save)
@@ -215,10 +216,11 @@ hwpick_status hwpick__save_merge(struct hwpick__save *save)
     }
     if (save->machine[0])
         status = hwpick__entries_drop_superseded(&save->entries, save->machine);
-    if (status == HWPICK_OK)
-        status = for_each_live(save->entries, hwpick__entry_unite);
+    for (struct hwpick__entry *entry = save->entries; entry && status == HWPICK_OK;
+         entry = entry->next)
+        status = entry->live ? unite_and_regrow(entry) : HWPICK_OK;
     hwpick__entries_prune_trees(save->entries);
-    return status == HWPICK_OK ? for_each_live(save->entries, hwpick__entry_regrow) : status;
+    return status;
 }
 
 hwpick_status hwpick__save_commit(struct hwpick__save *save)

@@ -174,7 +174,7 @@ struct kept_summary {
     uint64_t digest;
 };
 
-hwpick_status hwpick__entry_unite(struct hwpick__entry *entry)
+hwpick_status hwpick__entry_unite(struct hwpick__entry *entry, bool *is_new)
 {
     struct kept_summary kept[HWPICK__KEPT_SUMMARIES];
     size_t count = 0, rank = hwpick__declaration_dim_count(&entry->declaration);
@@ -194,7 +194,10 @@ hwpick_status hwpick__entry_unite(struct hwpick__entry *entry)
     for (size_t i = 0; i < count; i++) {
         /* It must outrank its parts wherever it meets them again. */
         uint64_t date_us = kept[i].list->updated_us;
-        if (digest_of_summary(kept[i].list) != kept[i].digest)
+        bool differs = digest_of_summary(kept[i].list) != kept[i].digest;
+        if (differs && is_new)
+            *is_new = true;
+        if (differs)
             hwpick__summary_stamp(kept[i].list, date_us + (date_us < UINT64_MAX));
         hwpick__entry_add_series(entry, kept[i].list);
     }
