@@ -130,11 +130,12 @@ static bool descends_from(const struct hwpick__series *newer, const struct hwpic
 static bool unite_summaries(struct hwpick__series **newer, struct hwpick__series *older,
                             size_t rank)
 {
-    struct summary_union work = {*newer, older, rank, NULL, 0};
+    const struct hwpick__series *first = *newer;
+    uint64_t date_us = first->updated_us, id = first->live_id;
+    struct summary_union work = {first, older, rank, NULL, 0};
     bool done = choose_united_points(&work);
     for (struct hwpick__series *series = *newer; done && series; series = series->next)
         done = refill_live_series(&work, series, hwpick__summary_find(older, series->variant));
-    struct hwpick__series *first = *newer;
     while (done && older) {
         struct hwpick__series *series = older;
         older = series->next;
@@ -147,8 +148,8 @@ static bool unite_summaries(struct hwpick__series **newer, struct hwpick__series
             continue;
         }
         done = refill_live_series(&work, series, NULL);
-        series->updated_us = first->updated_us;
-        series->live_id = first->live_id;
+        series->updated_us = date_us;
+        series->live_id = id;
         series->next = *newer;
         *newer = series;
     }
