@@ -163,9 +163,10 @@ static bool unite_summaries(struct hwpick__series **newer, struct hwpick__series
 static uint64_t digest_of_summary(const struct hwpick__series *list)
 {
     uint64_t digest = 0;
-    for (; list; list = list->next)
+    do
         digest =
             hwpick__mix(hwpick__mix(digest, list->points.digest), hwpick__series_runs_digest(list));
+    while ((list = list->next));
     return digest;
 }
 
