@@ -346,9 +346,9 @@ static double quadratic_cost_ns(unsigned variant, const uint64_t *sizes)
 static void a_very_slow_variant_costs_little(void **state)
 {
     (void)state;
-    for (int how = 0; how < 4; how++) {
-        struct live live = {.recurring = how % 2, .seed = (uint64_t)how};
-        if (how / 2)
+    for (int how = 0; how < 24 / THINNING + 1; how++) {
+        struct live live = {.recurring = how % 2, .seed = (uint64_t)how / 4};
+        if (how % 4 / 2)
             live.cost_ns = quadratic_cost_ns;
         else
             live.slowdown[THIRD] = 2000;
