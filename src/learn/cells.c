@@ -10,7 +10,7 @@
 #define WIDEST_GRAIN 8.0f
 
 enum {
-    CENSUS_LOOKS = 64,
+    CENSUS_LOOKS = 48,
     MOST_WIDE_CELLS = 640,
     /* A shape leaves a wide cell once it has been about a third of its calls. */
     RECURRENCE_STEP = 2,
@@ -34,10 +34,17 @@ static float place_of_value(const struct hwpick_dim *dim, uint64_t value)
     return (float)copysign(log2(1 + fmin(fabs(real), 1e100) / LEAST_REAL), real);
 }
 
+/* To three digits, since people read routes. */
+static double rounded_real(double real)
+{
+    double digits = real > 0 ? 2 - floor(log10(real)) : 0, scale = pow(10, fabs(digits));
+    return digits < 0 ? round(real / scale) * scale : round(real * scale) / scale;
+}
+
 uint64_t hwpick__value_at_place(const struct hwpick__learner *learner, size_t dim, float place)
 {
     if (learner->dims->dims[dim].kind == HWPICK_DIM_REAL)
-        return hwpick_real(copysign((exp2(fabs((double)place)) - 1) * LEAST_REAL, (double)place));
+        return hwpick_real(copysign(rounded_real((exp2(fabs((double)place)) - 1) * LEAST_REAL), (double)place));
     return learner->dims->dims[dim].kind == HWPICK_DIM_SIZE ? hwpick__size_at(place)
                                                             : (uint64_t)place;
 }
@@ -45,12 +52,11 @@ uint64_t hwpick__value_at_place(const struct hwpick__learner *learner, size_t di
 static uint64_t patch_of(const struct hwpick__learner *learner, const float *place)
 {
     uint64_t patch = 0;
-    float scale = 1 / learner->grain;
     for (size_t dim = 0; dim < learner->dim_count; dim++) {
         bool is_category = learner->dims->dims[dim].kind == HWPICK_DIM_CATEGORY;
         /* The offset keeps it positive, and a power of two off a border. */
         patch = stir_digest(patch,
-                            (uint32_t)(is_category ? place[dim] : place[dim] * scale + 4096.03f));
+                            (uint32_t)(is_category ? place[dim] : place[dim] / learner->grains[dim] + 4096.03f));
     }
     return patch;
 }
@@ -217,10 +223,38 @@ static struct hwpick__cell *make_cell(struct hwpick__learner *learner,
     return cell;
 }
 
+/* The one along which least changes across a patch. False if none can be. */
+static bool widen_a_side(struct hwpick__learner *learner)
+{
+    size_t best = learner->dim_count;
+    float least = INFINITY;
+    for (size_t dim = 0; dim < learner->dim_count; dim++) {
+        float low = INFINITY, high = -INFINITY, grain = learner->grains[dim];
+        for (size_t i = learner->cell_count; i-- > 0 && i + CENSUS_LOOKS >= learner->cell_count;) {
+            float place = hwpick__cell_place(learner, learner->cells[i])[dim];
+            low = place < low ? place : low;
+            high = place > high ? place : high;
+        }
+        float change = grain * (K(GSLOPE, 0.5) * fabsf((float)learner->plane[dim]) + sqrtf(learner->metric[dim]));
+        if (learner->dims->dims[dim].kind != HWPICK_DIM_CATEGORY && high - low > grain &&
+            grain < WIDEST_GRAIN && change < least) {
+            best = dim;
+            least = change;
+        }
+    }
+    if (best < learner->dim_count)
+        learner->grains[best] *= 2;
+    return best < learner->dim_count;
+}
+
 /* Wide cells that now share a patch stay, as neighbours, and the busiest gets its calls. */
 static void coarsen(struct hwpick__learner *learner)
 {
-    learner->grain *= 1.41421356f;
+    size_t widened = 0;
+    while (widened <= learner->dim_count / 4 && widen_a_side(learner))
+        widened++;
+    if (!widened)
+        return;
     memset(learner->buckets, 0, sizeof learner->buckets);
     for (size_t i = 0; i < learner->cell_count; i++) {
         struct hwpick__cell *cell = learner->cells[i];
@@ -258,12 +292,9 @@ static bool take_census(struct hwpick__learner *learner)
     if (looks < CENSUS_LOOKS)
         return false;
     learner->shapes_recur = learner->lately.repeats * K(RECUR, 6) > (float)looks;
-    bool is_sparse = !learner->shapes_recur && learner->lately.new_patches * 2 > looks &&
-                     learner->looks > CENSUS_LOOKS * 3 / 2;
+    bool is_sparse = !learner->shapes_recur && learner->lately.new_patches * K(SPARSE, 3) > looks;
     memset(&learner->lately, 0, sizeof learner->lately);
-    if (learner->grain >= WIDEST_GRAIN ||
-        !(is_sparse || (learner->wide_count > K(WIDES, MOST_WIDE_CELLS) &&
-                        learner->wide_count < HWPICK__MOST_CELLS)))
+    if (!is_sparse && learner->wide_count <= K(WIDES, MOST_WIDE_CELLS))
         return false;
     coarsen(learner);
     return true;

@@ -4,16 +4,17 @@
 
 #include <string.h>
 #include <stdio.h> /*DBG*/
-int hwpick__dbg; /*DBG*/
+int hwpick__dbg; const double *hwpick__truth; double hwpick__bar; /*DBG*/
 static void dbg(struct hwpick__learner *l, struct hwpick__cell *c, struct hwpick__errand *e) { /*DBG*/
- if (!hwpick__dbg) return; /*DBG*/
+ if (!hwpick__dbg && !(hwpick__bar > 0 && hwpick__truth[e->variant] > hwpick__bar)) return; /*DBG*/
  printf("  look %u pick %d base %d run %d%s | wide %d stale %d lvl %.1f anom %.1f(%.2f) T %.3g credit %.3g over %.3g work %.3g distr %.2f sight %d noise %.3f\n", l->looks, e->offer.pick, e->offer.unlearnt, e->variant, e->is_trial?" TRIAL":"", c->is_wide, c->is_stale, c->level, c->anomaly, sqrt(l->anomaly_variance), c->time_ns, l->credit_ns, hwpick__overdraft_ns(l), l->work_ns, hwpick__distrust(l), c->sighting_count, sqrt(c->noise)); /*DBG*/
- for (int i = 0; i < c->rival_count; i++) { struct hwpick__rival *r = hwpick__cell_rivals(l, c) + i; printf("      v%d gap %.2f doubt %.2f loss %.2f due %.3g risk %.3g top %.1f s%d\n", r->variant, r->gap, r->doubt, r->loss, r->due_ns, hwpick__rival_risk_ns(l, c, r), l->players[r->variant].top.level, r->is_sighted); } /*DBG*/
+ for (int i = 0; i < c->rival_count; i++) { struct hwpick__rival *r = hwpick__cell_rivals(l, c) + i; printf("      v%d gap %.2f doubt %.2f loss %.2f due %.3g risk %.3g top %.1f s%d  true %.1f worst %.0f\n", r->variant, r->gap, r->doubt, r->loss, r->due_ns, hwpick__rival_risk_ns(l, c, r), l->players[r->variant].top.level, r->is_sighted, hwpick__truth ? log(hwpick__truth[r->variant]) : 0, l->players[r->variant].worst_overrun); } /*DBG*/
 } /*DBG*/
 
 /* Shares of the operation's time: for looking at calls, and for the rest of learning. */
-#define LOOKING_SHARE 0.003
-#define WORKING_SHARE 0.005
+#define LOOKING_SHARE K(LOOK, 0.003)
+#define WORKING_SHARE 0.004
+#define GROWING_SHARE 0.0015
 /* How much slower than the holder a variant that has never run is feared to be. */
 #define FEARED_SLOWDOWN 1000
 
@@ -53,11 +54,11 @@ double hwpick__rival_risk_ns(const struct hwpick__learner *learner, const struct
 {
     const struct hwpick__player *player = &learner->players[rival->variant];
     double cost_ns = exp(cell->level);
-    if (rival->is_sighted)
+    if (rival->is_sighted && !hwpick__is_on_probation(player))
         return cost_ns * expm1(rival->gap + rival->doubt) + player->setup_ns;
     /* If the calls are all alike, the first trial is a bet that no waiting makes smaller. */
-    if (!player->comparisons)
-        return K(BET, 3) * cost_ns + player->setup_ns +
+    if (!player->comparisons || hwpick__is_on_probation(player))
+        return K(BET, 3) * cost_ns + player->setup_ns + player->first_ns +
                FEARED_SLOWDOWN * fmax(0, cost_ns - K(CHEAP, 2) * exp(player->cheap));
     /* Past the dearest call that it has run, it may be quadratic where the holder is linear. */
     double beyond = fmax(0, hwpick__cell_size(cell) - player->top.level);
@@ -109,7 +110,8 @@ void hwpick__account(struct hwpick__learner *learner, struct hwpick__cell *cell,
     double own = errand->is_trial ? 1 : known_ratio(learner, cell, errand->variant);
     double spent_ns = usual_ns * ((calls - 1) * picked + own);
     double ruled_ns = time_ns * known_ratio(learner, cell, offer->ruled);
-    double saved_ns = time_ns * known_ratio(learner, cell, offer->unlearnt) - spent_ns;
+    bool is_compared = hwpick__bit(hwpick__cell_sighted(learner, cell), offer->unlearnt);
+    double saved_ns = is_compared ? time_ns * known_ratio(learner, cell, offer->unlearnt) - spent_ns : 0;
     struct hwpick__player *player = &learner->players[errand->is_trial ? offer->pick : errand->variant];
     player->calls += calls;
     player->time_ns += spent_ns;
@@ -134,7 +136,9 @@ void hwpick__account(struct hwpick__learner *learner, struct hwpick__cell *cell,
         share_of(learner) * (spent_ns + K(REINVEST, 5) * fmin(fmax(saved_ns, 0), 4 * time_ns));
     double lag_ns = time_ns * fmax(picked - 1 - 0.02, 0);
     learner->lag_ns += lag_ns;
-    learner->work_ns += (K(WORK, WORKING_SHARE) * eagerness(learner) * time_ns + 0.05 * lag_ns) / learner->terms.nesting;
+    double paid_ns = eagerness(learner) * time_ns / learner->terms.nesting;
+    learner->work_ns += K(WORK, WORKING_SHARE) * paid_ns;
+    learner->growth_ns += K(GROWTH, GROWING_SHARE) * paid_ns + K(LAGPAY, 0.1) * (errand->weight - 1) / errand->weight * lag_ns;
 }
 
 static bool can_afford(const struct hwpick__learner *learner, const struct hwpick__cell *cell,
@@ -143,7 +147,10 @@ static bool can_afford(const struct hwpick__learner *learner, const struct hwpic
     const struct hwpick__player *player = &learner->players[rival->variant];
     if (player->unanswered && (int32_t)(player->quiet_until - learner->looks) > 0)
         return false;
-    return cost_ns * rival->loss + player->setup_ns <= learner->credit_ns + (rival->gap < K(EXPL, 0) ? hwpick__overdraft_ns(learner) : 0) &&
+    /* That can do no worse than if nothing had been learnt. */
+    if (rival->variant == cell->unlearnt && cost_ns * rival->loss < K(BASEFREE, 0.02) * cell->time_ns)
+        return true;
+    return cost_ns * rival->loss + player->setup_ns <= learner->credit_ns + (rival->gain > K(EXPL, 1) * rival->loss ? hwpick__overdraft_ns(learner) + cost_ns * rival->gain * K(EXPL2, 0.3) * hwpick__distrust(learner) : 0) &&
            hwpick__rival_risk_ns(learner, cell, rival) <= hwpick__overdraft_ns(learner);
 }
 
@@ -165,7 +172,7 @@ static bool is_due_for_patrol(struct hwpick__learner *learner, const struct hwpi
 {
     double mean_ns = learner->mean_ns / learner->mean_calls;
     const struct hwpick__player *player = &learner->players[rival->variant];
-    double share = share_of(learner) * (K(PATROL, 0.2) / (cell->rival_count - 1) * (player->has_led ? 1.3 : 0.7) + K(DEPOSED, 0.6) * player->deposed);
+    double share = share_of(learner) * (K(PATROL, 0.2) / (cell->rival_count - 1) * (player->has_led ? 1.3 : 0.7) + K(BASEPAT, 0.1) * (rival->variant == cell->unlearnt) + K(DEPOSED, 0.6) * player->deposed);
     double chance = share * weight * (cost_ns + mean_ns) / 2 / (cost_ns * (rival->loss + 0.1));
     double most = fmin(K(PATMOST, 0.015) * weight, 0.2) / (cell->rival_count - 1);
     return hwpick__random_unit(&learner->random) < fmin(chance, most);
@@ -230,9 +237,9 @@ static bool wants_timing(struct hwpick__learner *learner, const struct hwpick__c
 {
     const struct hwpick__sighting *sighting = hwpick__sighting_find(cell, errand->variant);
     const struct hwpick__player *player = &learner->players[errand->variant];
-    if (!sighting || sighting->samples < FIRST_SAMPLES || sighting->odd_count || (cell->is_stale && hwpick__may_weigh(learner, cell)) ||
+    if (!sighting || sighting->samples < FIRST_SAMPLES || sighting->odd_count || cell->is_stale ||
         fabsf(player->alarm) > 1.5f || player->stir > sighting->stir_at ||
- (learner->grower && learner->work_ns > 30e3 + 4 * learner->weighing_ns))
+ (learner->grower && learner->growth_ns > 30e3))
         return true;
     double dearness = cost_ns * learner->mean_calls / learner->mean_ns;
     return hwpick__random_unit(&learner->random) * MONITOR_PERIOD <
@@ -280,20 +287,19 @@ static void stake_trial(struct hwpick__learner *learner, struct hwpick__cell *ce
 static void decide(struct hwpick__learner *learner, struct hwpick__cell *cell, float rise,
                    bool may_think, struct hwpick__errand *errand)
 {
-    may_think &= hwpick__may_weigh(learner, cell);
-    bool is_behind = cell->weighed_at != learner->news && K(THINKALL, 0) > 0 && cell->level > logf((float)(learner->mean_ns / learner->mean_calls)) - K(THINKALL, 0) + 2;
-    if (may_think && (cell->is_stale || is_behind))
-        hwpick__cell_weigh(learner, cell);
+    if (may_think && cell->is_stale)
+        hwpick__cell_weigh(learner, cell, hwpick__may_weigh(learner, cell));
     errand->variant = (uint8_t)best_open(learner, cell, &errand->offer);
     double cost_ns = exp(cell->level + rise);
     const struct hwpick__rival *rival =
         cell->is_stale ? NULL : choose_trial(learner, cell, errand, cost_ns);
-    if (rival && has_news_of(learner, cell, rival->variant)) {
-        cell->is_stale = true;
-        if (may_think)
-            hwpick__cell_weigh(learner, cell);
+    if (rival && !rival->is_sighted && rival->variant != cell->unlearnt && has_news_of(learner, cell, rival->variant)) {
+        bool asks = may_think && hwpick__may_weigh(learner, cell);
+        cell->is_stale = !may_think;
+        if (asks)
+            hwpick__cell_weigh(learner, cell, true);
         errand->variant = (uint8_t)best_open(learner, cell, &errand->offer);
-        rival = may_think ? choose_trial(learner, cell, errand, cost_ns) : NULL;
+        rival = asks ? choose_trial(learner, cell, errand, cost_ns) : NULL;
     }
     if (rival)
         stake_trial(learner, cell, rival, cost_ns, errand);
@@ -313,7 +319,7 @@ static void guess(struct hwpick__learner *learner, const struct hwpick__spot *sp
     union hwpick__loose_cell room;
     struct hwpick__cell *cell = hwpick__cell_imagine(learner, spot, &errand->offer, &room);
     bool lag = learner->routes_lag;
-    hwpick__cell_weigh(learner, cell);
+    hwpick__cell_weigh(learner, cell, true);
     learner->routes_lag = lag;
     errand->variant = (uint8_t)cell->holder;
     dbg(learner, cell, errand); /*DBG*/

@@ -139,9 +139,9 @@ static void find_extent(const struct hwpick__learner *learner, const struct hwpi
     }
 }
 
-static float reach_of(const struct hwpick__learner *learner)
+static float reach_of(const struct hwpick__learner *learner, size_t dim)
 {
-    return REACH + floorf(learner->grain / 2);
+    return REACH + floorf(learner->grains[dim] / 2);
 }
 
 /* Narrows `low` and `high` to the items' reach. Returns how many fences that took. */
@@ -151,8 +151,8 @@ static size_t fence_in(struct hwpick__learner *learner, const struct node *node,
     float least, most;
     find_extent(learner, learner->grower->items + node->first, node->count, dim, &least, &most);
     /* Whole octaves, so that the fences do not move with each new call. */
-    least = floorf(least - reach_of(learner));
-    most = ceilf(most + reach_of(learner));
+    least = floorf(least - reach_of(learner, dim));
+    most = ceilf(most + reach_of(learner, dim));
     bool is_size = learner->dims->dims[dim].kind == HWPICK_DIM_SIZE;
     bool below = least > *low && !(is_size && least < 2), above = most < *high && !(is_size && most > 63);
     if (below)
@@ -297,7 +297,7 @@ static void place_border(const struct hwpick__learner *learner, struct node *nod
     node->best_place = from + (to - from) / 2;
     node->best = at_most(learner, dim, node->best_place);
     uint64_t least = hwpick__cell_call(learner, a)[dim], most = hwpick__cell_call(learner, b)[dim];
-    bool are_near = to - from < learner->grain;
+    bool are_near = to - from < learner->grains[dim];
     if (node->best.limit >= most || (are_near && a->is_wide && !b->is_wide))
         node->best.limit = most - (most > 0);
     if (node->best.limit < least || (are_near && b->is_wide && !a->is_wide))
@@ -471,7 +471,7 @@ bool hwpick__grower_step(struct hwpick__learner *learner)
         leave_node(learner, node, node->children + node->toll >= node->ranking.regret);
     }
     grower->cost_ns += cost_ns;
-    learner->work_ns -= cost_ns;
+    learner->growth_ns -= cost_ns;
     return true;
 }
 
@@ -538,7 +538,7 @@ bool hwpick__grower_begin(struct hwpick__learner *learner)
     learner->lag_ns = 0;
     /* Publishing the tree is charged here too. */
     grower->cost_ns = 15000 + (double)(learner->cell_count * (60 + 5 * learner->dim_count));
-    learner->work_ns -= grower->cost_ns;
+    learner->growth_ns -= grower->cost_ns;
     if (!count)
         return true;
     fence_all(learner, &(struct node){.count = count});

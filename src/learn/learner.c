@@ -29,19 +29,19 @@ struct hwpick__learner *hwpick__learner_create(const struct hwpick__dims *dims,
     learner->cell_bytes = sizeof(struct hwpick__cell) + learner->rival_offset +
                           learner->most_rivals * sizeof(struct hwpick__rival);
     learner->terms = (struct hwpick__learner_terms){.nesting = 1, .most_bytes = SIZE_MAX / 2};
-    learner->grain = K(GRAIN, 0.25f);
     learner->shapes_recur = true;
     learner->noise[false] = 0.1f * 0.1f;
     learner->noise[true] = 0.2f * 0.2f;
     for (size_t dim = 0; dim < dims->count; dim++) {
         bool is_category = dims->dims[dim].kind == HWPICK_DIM_CATEGORY;
         learner->metric[dim] = is_category ? K(MCAT, 0.2) : K(MDIM, 0.05) / sqrtf((float)dims->count);
+        learner->grains[dim] = K(GRAIN, 0.5f);
         learner->caps[dim] = is_category ? 1 : K(CAP, 16);
     }
     learner->level_metric = K(MLEVEL, 0.03);
     learner->open_metric = K(MOPEN, 0.02);
     learner->nugget = K(NUGGET, 0.003);
-    learner->work_ns = FIRST_WORK_NS;
+    learner->work_ns = learner->growth_ns = FIRST_WORK_NS / 2;
     learner->dearest_ns = 1e5;
     learner->anomaly_variance = 0.25f;
     learner->zeal = K(ZEAL0, 0);
@@ -122,39 +122,42 @@ static bool sweep_on(struct hwpick__learner *learner)
     struct hwpick__cell *cell = learner->cells[learner->sweep_at];
     learner->work_ns -= 10;
     if (is_in_use(cell) && (cell->is_stale || cell->weighed_at != learner->news))
-        hwpick__cell_weigh(learner, cell);
+        hwpick__cell_weigh(learner, cell, true);
     return true;
 }
 
 static bool wants_tree(const struct hwpick__learner *learner)
 {
-    if (learner->has_grown)
-        return false;
-    return learner->lag_ns > 4 * learner->growing_ns + 1e-4 * learner->time_ns ||
-           (learner->routes_lag && learner->work_ns > learner->growing_ns &&
-            learner->time_ns > learner->grown_at_ns * K(REGROW, 1.02));
+    return learner->growth_ns > learner->growing_ns * K(GROWAT, 0.7) &&
+           (learner->lag_ns > learner->growing_ns + 1e-4 * learner->time_ns ||
+            (learner->routes_lag && learner->time_ns > learner->grown_at_ns * K(REGROW, 1.02)));
 }
 
-static bool work_on(struct hwpick__learner *learner)
+static bool grow_on(struct hwpick__learner *learner)
 {
     if (learner->grower) {
         hwpick__grower_step(learner);
         return true;
     }
-    if (!wants_tree(learner))
-        return sweep_on(learner);
+    if (learner->has_grown || !wants_tree(learner))
+        return false;
     learner->grown_at_ns = learner->time_ns;
     return hwpick__grower_begin(learner);
 }
 
 bool hwpick__learner_step(struct hwpick__learner *learner, bool is_free)
 {
-    if (is_free)
-        learner->work_ns = fmax(learner->work_ns, learner->growing_ns + 2 * STEP_NS + 16 * learner->weighing_ns);
     /* Some is kept back for the cells that calls are waiting on. */
-    double floor_ns = fmax(learner->work_ns - STEP_NS, learner->grower ? 4 * learner->weighing_ns : K(KEEP, 16) * learner->weighing_ns);
+    double kept_ns = K(KEEP, 16) * learner->weighing_ns;
+    if (is_free) {
+        learner->work_ns = fmax(learner->work_ns, kept_ns + STEP_NS);
+        learner->growth_ns = fmax(learner->growth_ns, learner->growing_ns + STEP_NS);
+    }
+    double floor_ns = learner->work_ns + learner->growth_ns - STEP_NS;
     bool any = false;
-    while (learner->work_ns > floor_ns && !learner->has_grown && work_on(learner))
+    while (learner->work_ns + learner->growth_ns > floor_ns &&
+           ((learner->growth_ns > 0 && grow_on(learner)) ||
+            (learner->work_ns > kept_ns && sweep_on(learner))))
         any = true;
     return any;
 }
@@ -172,18 +175,19 @@ bool hwpick__learner_take_tree(struct hwpick__learner *learner, struct hwpick__t
 hwpick_status hwpick__learner_settle(struct hwpick__learner *learner, struct hwpick__tree *out)
 {
     *out = (struct hwpick__tree){0};
-    double work_ns = learner->work_ns;
+    double work_ns = learner->work_ns, growth_ns = learner->growth_ns;
     hwpick__grower_destroy(learner->grower);
     learner->grower = NULL;
     learner->has_grown = learner->has_lacked_memory = false;
     for (size_t i = 0; i < learner->cell_count; i++) {
         struct hwpick__cell *cell = learner->cells[i];
         if (is_in_use(cell) && (cell->is_stale || cell->weighed_at != learner->news))
-            hwpick__cell_weigh(learner, cell);
+            hwpick__cell_weigh(learner, cell, true);
     }
     if (!learner->has_lacked_memory && hwpick__grower_begin(learner))
         while (hwpick__grower_step(learner))
             continue;
     learner->work_ns = work_ns;
+    learner->growth_ns = growth_ns;
     return hwpick__learner_take_tree(learner, out) ? HWPICK_OK : HWPICK_ERR_NO_MEMORY;
 }

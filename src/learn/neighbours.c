@@ -35,7 +35,6 @@ struct survey {
     size_t peer_count, heard_count;
     float nearest[HWPICK_MAX_VARIANTS];
     float nearest_refuter; /* Where the cell's unlearnt choice was that too, and lost. */
-    float sampled[HWPICK__SAMPLED_CELLS]; /* The distances of the learner's sample. */
     float level_sum, level_weight;
 };
 
@@ -136,11 +135,6 @@ static void find_peers(struct survey *survey)
             float remoteness = peer->distance / survey->nearest[peer->cell->sightings[k].variant];
             peer->remoteness = remoteness > 0 && remoteness < peer->remoteness ? remoteness : peer->remoteness;
         }
-    }
-    for (size_t i = 0; i < HWPICK__SAMPLED_CELLS; i++) {
-        const struct hwpick__cell *other =
-            learner->sampled[i] < learner->cell_count ? learner->cells[learner->sampled[i]] : cell;
-        survey->sampled[i] = other == cell ? INFINITY : cell_distance(learner, cell, other);
     }
     learner->work_ns -= (double)(3 * learner->paired_count + 15 * survey->peer_count +
                                  (measured + HWPICK__SAMPLED_CELLS) * (20 + learner->place_count / 2));
@@ -246,14 +240,21 @@ static void fit_gaps(const struct survey *survey, struct hwpick__hearsay *out)
     }
 }
 
-static void find_learners(const struct survey *survey, struct hwpick__hearsay *hearsay)
+static void find_learners(const struct survey *survey, struct hwpick__hearsay *out)
 {
-    float sum = 0, scale = 1 / (K(NEARP, 4) * hearsay->variance);
+    const struct hwpick__learner *learner = survey->learner;
+    float each_ns = (float)learner->time_ns / HWPICK__SAMPLED_CELLS;
     for (size_t i = 0; i < HWPICK__SAMPLED_CELLS; i++) {
-        float told = 1 - survey->sampled[i] * scale;
-        sum += told > 0 ? told * told : 0;
+        const struct hwpick__cell *other =
+            learner->sampled[i] < learner->cell_count ? learner->cells[learner->sampled[i]] : survey->cell;
+        float distance = other == survey->cell ? INFINITY : cell_distance(learner, survey->cell, other);
+        const struct hwpick__rival *rivals = hwpick__cell_rivals(learner, other);
+        for (const struct hwpick__rival *rival = rivals + 1; rival < rivals + other->rival_count; rival++) {
+            float told = 1 - distance / (K(NEARP, 2) * rival->doubt * rival->doubt);
+            if (told > 0)
+                out[rival->variant].near_ns += each_ns * rival->gain * told * told;
+        }
     }
-    hearsay->near_ns = sum / HWPICK__SAMPLED_CELLS * (float)survey->learner->time_ns;
 }
 
 static void scale_metric(float *metric, float step, float apart)
@@ -351,12 +352,8 @@ float hwpick__neighbours_ask(struct hwpick__learner *learner, struct hwpick__cel
         learn_from_pair(&survey);
     gather_heard(&survey);
     fit_gaps(&survey, out);
-    for (size_t i = 0; i < learner->variant_count; i++) {
-        if (!hwpick__bit(hwpick__cell_open(cell), i))
-            continue;
-        out[i].variance = out[i].is_known ? out[i].variance : 1;
-        find_learners(&survey, &out[i]);
-    }
+    if (cell->sighting_count)
+        find_learners(&survey, out);
     out[cell->holder].advised = learner->has_advice ? advised_time(&survey) : NAN;
     if (cell->unlearnt != HWPICK__NOBODY && survey.nearest_refuter < INFINITY)
         out[cell->unlearnt].refuted = survey.nearest[cell->unlearnt] / survey.nearest_refuter;

@@ -229,6 +229,16 @@ void hwpick__note_reach(struct hwpick__player *player, float level, float gap)
         player->lower = mark;
 }
 
+static void note_overrun(struct hwpick__player *player, float level, float gap, float expected,
+                         float doubt)
+{
+    float overrun = fmaxf(0, expf(fminf(gap, 8)) - expf(fmaxf(expected + 2 * doubt, 0)));
+    float weight = expf(level * K(OVW, 0.5));
+    player->overrun_ns += overrun * weight;
+    player->doubted_ns += (doubt * doubt + 0.02f) * weight;
+    player->worst_overrun = fmaxf(player->worst_overrun, overrun);
+}
+
 static void note_comparison(struct hwpick__learner *learner, struct hwpick__cell *cell,
                             const struct hwpick__sighting *sighting, bool is_first)
 {
@@ -240,10 +250,9 @@ static void note_comparison(struct hwpick__learner *learner, struct hwpick__cell
     float gap = sighting->mean - best, level = fminf(fminf(best, sighting->mean), hwpick__cell_size(cell));
     const struct hwpick__rival *rival = hwpick__rival_of(learner, cell, sighting->variant);
     if (is_first && rival && player->comparisons) {
-        float overrun = fmaxf(0, expf(fminf(gap, 8)) - expf(fmaxf(rival->gap + rival->doubt, 0)));
-        player->first_trials++;
-        player->overruns += overrun;
-        player->worst_overrun = fmaxf(player->worst_overrun, overrun);
+        note_overrun(player, best, gap, rival->gap, rival->doubt);
+        if (cell->sighting_count == 2 && sighting->variant != cell->holder)
+            note_overrun(&learner->players[cell->holder], sighting->mean, -gap, -rival->gap, rival->doubt);
         /* All that spoke against it was a calibration, an earlier run or a first call. */
         if (player->timed_calls <= 2 && level < player->top.level + 0.7f && gap < 0.5f &&
             rival->gap > gap + 0.7f)
@@ -303,7 +312,14 @@ void hwpick__learner_observe(struct hwpick__learner *learner, const uint64_t *ca
     if (!cell->sighting_count)
         open_new_cell(learner, cell, errand, time);
     struct hwpick__player *player = &learner->players[errand->variant];
-    player->timed_calls++;
+    /* Its first call paid a set-up, and told nothing of the others. */
+    if (hwpick__is_on_probation(player) && time_ns < player->first_ns / 3) {
+        hwpick__stir_up(learner, errand->variant, 0, false, false);
+        player->stir += 16;
+        player->comparisons = 0;
+        player->overrun_ns = player->worst_overrun = 0;
+    }
+    player->first_ns = player->timed_calls++ ? 0 : (float)time_ns;
     player->setup_ns = 0;
     double usual_ns = exp(cell->level + rise);
     struct hwpick__sighting *sighting = hwpick__sighting_find(cell, errand->variant);
@@ -330,6 +346,6 @@ void hwpick__learner_observe(struct hwpick__learner *learner, const uint64_t *ca
     /* At each doubling of its samples, and so ever more rarely. */
     cell->is_stale |= !(sighting->samples & (sighting->samples - 1)) && sighting->samples > 2;
     cell->is_stale |= errand->variant == cell->holder && fabsf(cell->drift - cell->drift_weighed) > 0.1f;
-    if (cell->is_stale && cell->looks > 1 && hwpick__may_weigh(learner, cell))
-        hwpick__cell_weigh(learner, cell);
+    if (cell->is_stale && cell->looks > 1)
+        hwpick__cell_weigh(learner, cell, hwpick__may_weigh(learner, cell));
 }

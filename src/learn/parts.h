@@ -39,7 +39,7 @@ struct hwpick__sighting {
 /* How a variant stands against the cell's holder. */
 struct hwpick__rival {
     float gap, doubt;
-    float loss;   /* What a trial is expected to lose, as a share of the holder's time. */
+    float gain, loss; /* What a trial is expected to find, and to lose, as shares of the holder's time. */
     float due_ns; /* A trial is worth that once the cell's calls have taken this long. */
     uint8_t variant;
     bool is_sighted;
@@ -68,6 +68,7 @@ struct hwpick__cell {
     uint8_t recurrences; /* Of a wide cell's `shape`. */
     bool is_wide;
     bool is_item;  /* Of the tree that is being grown, or was last. */
+    bool is_informed; /* Its neighbours have been asked. */
     bool is_stale; /* Its rivals are out of date. */
     /* Then, by the offsets in the learner: the variants that have been open and those sighted, as
      * bits; its place; its call; and its rivals, the holder first. */
@@ -85,8 +86,10 @@ struct hwpick__player {
         float level, gap;
     } top, lower, spare; /* The dearest cell in which it has been compared, and two cheaper ones. */
     double above_ns; /* The time of the calls since then that were open to it, and dearer. */
-    /* What its first trials in a cell have lost beyond what was expected: the sum, and the most. */
-    float overruns, worst_overrun, first_trials;
+    /* What it has taken beyond what was feared, when first compared in a cell; those cells' times,
+     * each by the square of the doubt; and the most, as a share. */
+    float overrun_ns, doubted_ns, worst_overrun;
+    float first_ns; /* Its first call, which may have been a set-up. */
     float setup_ns;  /* Still to be paid. */
     float shift; /* How far its times have been found to move in all cells alike. */
     float deposed; /* From 0 to 1: it lost its calls by becoming slower, not long ago. */
@@ -120,7 +123,7 @@ struct hwpick__learner {
     uint16_t sampled[HWPICK__SAMPLED_CELLS];
     size_t paired_count, cell_count, cell_capacity, bytes;
     struct hwpick__cell *buckets[HWPICK__CELL_BUCKETS];
-    float grain; /* A patch's side, in octaves. */
+    float grains[HWPICK_MAX_DIMS]; /* A patch's sides, in octaves. */
     struct {
         uint32_t looks, new_patches, repeats;
     } lately;
@@ -148,6 +151,7 @@ struct hwpick__learner {
     float anomaly_variance;
     double weighing_ns;         /* What it takes to weigh a cell. */
     double credit_ns;           /* What trials may still lose. */
+    double growth_ns;           /* The same for growing trees. */
     double work_ns;             /* What learning may still take, by nominal costs. */
 
     size_t sweep_at, sweep_left; /* Cells to weigh again, for what others have shown. */
@@ -241,6 +245,18 @@ static inline float hwpick__cell_size(const struct hwpick__cell *cell)
     return cell->level - cell->excess;
 }
 
+/* What a variant is expected to take, as a share of the holder's time, beyond a normal tail. */
+static inline float hwpick__overrun(const struct hwpick__player *player, float doubt)
+{
+    return K(OVERRUN, 1) * player->overrun_ns / (player->doubted_ns + 1) * doubt * doubt;
+}
+
+/* It has run once, and slowly. */
+static inline bool hwpick__is_on_probation(const struct hwpick__player *player)
+{
+    return player->timed_calls == 1 && player->comparisons == 1 && player->top.gap > 1;
+}
+
 /* How its gap has changed with the level, towards its top. */
 static inline float hwpick__top_slope(const struct hwpick__player *player)
 {
@@ -311,8 +327,9 @@ struct hwpick__belief {
 struct hwpick__belief hwpick__sighting_now(const struct hwpick__learner *learner,
                                            const struct hwpick__cell *cell,
                                            const struct hwpick__sighting *sighting);
-/* Settles a cell's holder and rivals. It must have a sighting. */
-void hwpick__cell_weigh(struct hwpick__learner *learner, struct hwpick__cell *cell);
+/* Settles a cell's holder and rivals. Unless it `asks` its neighbours, which takes far longer, it
+ * goes by what they said last. */
+void hwpick__cell_weigh(struct hwpick__learner *learner, struct hwpick__cell *cell, bool asks);
 /* Whether the calls, or the cell's own, have paid for that. */
 bool hwpick__may_weigh(const struct hwpick__learner *learner, const struct hwpick__cell *cell);
 /* The gap at which routes should take a rival: what is in doubt counts against it. */
@@ -324,7 +341,7 @@ float hwpick__rival_handicap(const struct hwpick__learner *learner, const struct
 /* What the other cells say of a variant, on a scale that has no fixed zero. */
 struct hwpick__hearsay {
     float gap, variance;
-    float near_ns; /* The time of the cells that would learn from a trial here. */
+    float near_ns; /* What other cells would gain by a trial here, had they known from the start. */
     float level;   /* That of the cells which say so. */
     float advised; /* The holder's time by the advice nearby, or NaN. */
     float refuted; /* From 0 to 1: how far they say so where it was the unlearnt choice. */

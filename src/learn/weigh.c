@@ -55,13 +55,19 @@ static void find_level(struct scales *scales)
 /* Gaps have heavy tails: where a cell's own samples contradict its neighbours, those give way. */
 static void heed_own_samples(struct scales *scales)
 {
+    float most = 0;
     const struct hwpick__cell *cell = scales->cell;
     for (size_t i = 0; i < cell->sighting_count; i++) {
         struct hwpick__belief own = hwpick__sighting_now(scales->learner, cell, &cell->sightings[i]);
         struct hwpick__hearsay *hearsay = &scales->hearsay[cell->sightings[i].variant];
         float apart = own.mean - hearsay->gap - scales->level;
-        hearsay->variance = fmaxf(hearsay->variance, apart * apart / 2 - 2 * own.variance);
+        float surplus = apart * apart / 2 - 2 * own.variance - hearsay->variance;
+        hearsay->variance += fmaxf(surplus, 0);
+        most = fmaxf(most, surplus);
     }
+    for (size_t i = 0; i < scales->learner->variant_count; i++)
+        if (!hwpick__bit(hwpick__cell_sighted(scales->learner, cell), i))
+            scales->hearsay[i].variance += K(ODDCELL, 0.2) * most;
 }
 
 static void join_evidence(struct scales *scales)
@@ -124,9 +130,9 @@ static struct hwpick__rival compare_with(const struct scales *scales, unsigned h
     /* A rule is not refuted by how its variant fares where the rule would not have sent it. */
     if (!rival.is_sighted && variant == scales->cell->unlearnt && rival.gap > 0) {
         float distrust = hwpick__distrust(scales->learner);
-        float kept = expf(-fabsf(hwpick__cell_size(scales->cell) - hearsay->level) * (1 - distrust) * K(FADE, 1));
+        float kept = expf(-fabsf(hwpick__cell_size(scales->cell) - hearsay->level) * (1 - K(FADED, 0.9) * distrust) * K(FADE, 1));
         rival.gap = log1pf(expm1f(fminf(rival.gap, 20)) * kept) *
-                    (hearsay->refuted + (1 - hearsay->refuted) * distrust * distrust * distrust);
+                    (hearsay->refuted + (1 - hearsay->refuted) * K(REF, 0.7) * distrust * distrust);
     }
     rival.gap = hwpick__clampf(rival.gap, -30, 30);
     rival.doubt = variant == holder ? 0 : hwpick__clampf(rival.doubt, 1e-3f, MOST_DOUBT);
@@ -143,10 +149,16 @@ float hwpick__rival_handicap(const struct hwpick__learner *learner, const struct
 {
     if (rival->variant == cell->holder)
         return 0;
+    float tails = 0;
+    if (!rival->is_sighted)
+        tails += log1pf(hwpick__overrun(&learner->players[rival->variant], rival->doubt));
+    if (!hwpick__bit(hwpick__cell_sighted(learner, cell), cell->holder))
+        tails -= log1pf(hwpick__overrun(&learner->players[cell->holder], rival->doubt));
+    tails *= K(TAILS, 1);
     /* The author's choice needs no proof. */
     if (rival->variant == cell->unlearnt)
-        return rival->gap + (rival->is_sighted ? 0 : (K(SUREB, 1.3) * hwpick__distrust(learner) - K(SUREC, 1)) * rival->doubt);
-    return rival->gap + K(SURE, 0.7) * rival->doubt + least_gap(learner, cell);
+        return rival->gap + tails * hwpick__distrust(learner) + (rival->is_sighted ? 0 : (K(SUREB, 1.3) * hwpick__distrust(learner) - K(SUREC, 1)) * rival->doubt);
+    return rival->gap + tails + K(SURE, 0.7) * (1 - K(SURED, 0.7) * hwpick__distrust(learner) * !cell->sighting_count) * rival->doubt + least_gap(learner, cell);
 }
 
 static unsigned choose_holder(const struct scales *scales)
@@ -198,7 +210,7 @@ static void price_trial(const struct scales *scales, struct hwpick__rival *rival
     } else {
         /* Gaps have heavy tails, both ways. */
         gain += fminf(K(TAIL, 0.1), doubt * K(TAILD, 0.3)) * expected_gain(rival->gap * K(TAILG, 0.7), 1);
-        rival->loss += K(OVERRUN, 0.5) * player->overruns / (player->first_trials + 2) * fminf(1, 3 * doubt);
+        rival->loss += hwpick__overrun(player, doubt);
         /* A holder that is far slower than in the cells around may have met its worst case. */
         float squared = cell->anomaly > 0 ? cell->anomaly * cell->anomaly : 0;
         float chance = K(ANOM, 0.5) * squared / (squared + K(ANOMZ, 9) * learner->anomaly_variance + 0.1f);
@@ -209,16 +221,20 @@ static void price_trial(const struct scales *scales, struct hwpick__rival *rival
                                            isfinite(own->hope) ? K(HOPE, 0.3) : 1);
     float spikes = untested_spikes(&learner->players[cell->holder], &learner->players[rival->variant]);
     gain += 0.1f * fmaxf(0, 1 - expf(rival->gap) / (1 + spikes)) * (spikes > 0.1f);
-    if (!(gain > 1e-7f))
-        return;
+    rival->gain = gain;
     float near_ns = scales->hearsay[rival->variant].near_ns * K(NEAR, 0.3) * (1 - own->own);
     if (!player->comparisons)
-        near_ns = (float)player->open_ns;
+        near_ns = (float)player->open_ns * gain;
     if (!sighting)
         rival->loss *= expf(-cell->excess * K(EXLOSS, 0.5));
     float cost_ns = (rival->loss + K(FRICTION, 0.01)) * expf(cell->level) + player->setup_ns +
  (float)(K(FRICM, 0.002) * hwpick__mean_call_ns(learner));
-    rival->due_ns = cost_ns / (gain * K(FUTURE, 1)) - near_ns;
+    if (hwpick__is_on_probation(player)) {
+        rival->loss = fmaxf(player->first_ns * expf(-cell->level), 1);
+        cost_ns = player->first_ns + expf(cell->level);
+        near_ns = K(PROB, 0.02) * (float)player->open_ns;
+    }
+    rival->due_ns = (cost_ns / K(FUTURE, 1) - near_ns) / fmaxf(gain, 1e-9f);
 }
 
 /* Lower is kept first: what the routes need, and then what is soonest worth a trial. */
@@ -276,11 +292,30 @@ static void list_rivals(struct scales *scales)
     }
 }
 
-static void fill_scales(struct scales *scales, struct hwpick__learner *learner,
-                        struct hwpick__cell *cell)
+static void recall_hearsay(struct scales *scales)
 {
-    scales->learner = learner;
-    scales->cell = cell;
+    const struct hwpick__learner *learner = scales->learner;
+    const struct hwpick__cell *cell = scales->cell;
+    for (unsigned i = 0; i < learner->variant_count; i++) {
+        const struct hwpick__rival *rival = cell->is_informed ? hwpick__rival_of(learner, cell, i) : NULL;
+        const struct hwpick__player *player = &learner->players[i];
+        bool is_sighted = hwpick__bit(hwpick__cell_sighted(learner, cell), i);
+        scales->hearsay[i] = (struct hwpick__hearsay){
+            .gap = rival ? rival->gap : is_sighted ? 0 : fmaxf(player->top.gap, 0),
+            .variance = i == cell->holder && !is_sighted ? 0.1f : rival && i != cell->holder && !is_sighted ? rival->doubt * rival->doubt : i == cell->holder && cell->sighting_count == 1 ? 1e-3f : 1,
+            .level = hwpick__cell_size(cell),
+            .advised = NAN,
+            .refuted = rival != NULL,
+            .is_known = rival || player->comparisons};
+    }
+    scales->level = cell->level;
+    scales->level_variance = 0;
+}
+
+static void ask_neighbours(struct scales *scales)
+{
+    struct hwpick__learner *learner = scales->learner;
+    struct hwpick__cell *cell = scales->cell;
     float level = hwpick__neighbours_ask(learner, cell, scales->hearsay);
     cell->level = cell->sighting_count ? cell->level : level;
     cell->anomaly = cell->level - level;
@@ -297,6 +332,17 @@ static void fill_scales(struct scales *scales, struct hwpick__learner *learner,
     cell->excess = fmaxf(0, fmaxf(fminf(-least, cell->anomaly),
                                   cell->anomaly - K(SIZEZ, 3) * sqrtf(learner->anomaly_variance) - K(SIZE0, 1)));
     cell->anomaly = fmaxf(0, cell->anomaly + least);
+}
+
+static void fill_scales(struct scales *scales, struct hwpick__learner *learner,
+                        struct hwpick__cell *cell, bool asks)
+{
+    scales->learner = learner;
+    scales->cell = cell;
+    if (asks)
+        ask_neighbours(scales);
+    else
+        recall_hearsay(scales);
     join_evidence(scales);
 }
 
@@ -319,7 +365,7 @@ void hwpick__learner_estimate(struct hwpick__learner *learner, const uint64_t *c
     }
     struct scales scales;
     double work_ns = learner->work_ns;
-    fill_scales(&scales, learner, cell);
+    fill_scales(&scales, learner, cell, true);
     learner->work_ns = work_ns;
     for (unsigned i = 0; i < learner->variant_count; i++) {
         struct hwpick__rival rival = compare_with(&scales, offer->pick, i);
@@ -347,14 +393,14 @@ static void check_advice(const struct scales *scales)
     hwpick__advice_correct(scales->learner, cell->holder, apart);
 }
 
-void hwpick__cell_weigh(struct hwpick__learner *learner, struct hwpick__cell *cell)
+void hwpick__cell_weigh(struct hwpick__learner *learner, struct hwpick__cell *cell, bool asks)
 {
     struct scales scales;
     double work_ns = learner->work_ns;
-    bool is_compared = cell->fresh_pair != HWPICK__NOBODY;
-    fill_scales(&scales, learner, cell);
+    bool is_compared = asks && cell->fresh_pair != HWPICK__NOBODY;
+    fill_scales(&scales, learner, cell, asks);
     check_advice(&scales);
-    if (cell->sighting_count && !cell->rival_count)
+    if (asks && cell->sighting_count && !cell->is_informed)
         learner->anomaly_variance +=
             (fminf(cell->anomaly * cell->anomaly, 4 * learner->anomaly_variance + 0.01f) - learner->anomaly_variance) / 16;
     unsigned holder = choose_holder(&scales);
@@ -373,9 +419,14 @@ void hwpick__cell_weigh(struct hwpick__learner *learner, struct hwpick__cell *ce
         hwpick__note_saving(learner, unlearnt->gap - 2 * unlearnt->doubt);
     cell->is_stale = false;
     cell->drift_weighed = cell->drift;
-    cell->weighed_at = learner->news;
-    cell->weighed_ns = (float)cell->time_ns;
-    learner->weighing_ns = work_ns - learner->work_ns;
+    if (asks) {
+        cell->is_informed = true;
+        cell->weighed_at = learner->news;
+        cell->weighed_ns = (float)cell->time_ns;
+        learner->weighing_ns = work_ns - learner->work_ns;
+    }
+    /* What a cell has paid for itself leaves no debt. */
+    learner->work_ns = fmax(learner->work_ns, fmin(work_ns, -learner->weighing_ns));
 }
 
 bool hwpick__may_weigh(const struct hwpick__learner *learner, const struct hwpick__cell *cell)
