@@ -4,11 +4,11 @@
 
 #include <string.h>
 #include <stdio.h> /*DBG*/
-int hwpick__dbg; const double *hwpick__truth; double hwpick__bar; /*DBG*/
+int hwpick__dbg, hwpick__was_trial; const double *hwpick__truth; double hwpick__bar; /*DBG*/
 static void dbg(struct hwpick__learner *l, struct hwpick__cell *c, struct hwpick__errand *e) { /*DBG*/
  if (!hwpick__dbg && !(hwpick__bar > 0 && hwpick__truth[e->variant] > hwpick__bar)) return; /*DBG*/
  printf("  look %u pick %d base %d run %d%s | wide %d stale %d lvl %.1f anom %.1f(%.2f) T %.3g credit %.3g over %.3g work %.3g distr %.2f sight %d noise %.3f\n", l->looks, e->offer.pick, e->offer.unlearnt, e->variant, e->is_trial?" TRIAL":"", c->is_wide, c->is_stale, c->level, c->anomaly, sqrt(l->anomaly_variance), c->time_ns, l->credit_ns, hwpick__overdraft_ns(l), l->work_ns, hwpick__distrust(l), c->sighting_count, sqrt(c->noise)); /*DBG*/
- for (int i = 0; i < c->rival_count; i++) { struct hwpick__rival *r = hwpick__cell_rivals(l, c) + i; printf("      v%d gap %.2f doubt %.2f loss %.2f due %.3g risk %.3g top %.1f s%d  true %.1f worst %.0f\n", r->variant, r->gap, r->doubt, r->loss, r->due_ns, hwpick__rival_risk_ns(l, c, r), l->players[r->variant].top.level, r->is_sighted, hwpick__truth ? log(hwpick__truth[r->variant]) : 0, l->players[r->variant].worst_overrun); } /*DBG*/
+ for (int i = 0; i < c->rival_count; i++) { struct hwpick__rival *r = hwpick__cell_rivals(l, c) + i; printf("      v%d gap %.2f doubt %.2f tail %.2f loss %.2f due %.3g risk %.3g top %.1f s%d  true %.1f worst %.0f\n", r->variant, r->gap, r->doubt, r->tail, r->loss, r->due_ns, hwpick__rival_risk_ns(l, c, r), l->players[r->variant].top.level, r->is_sighted, hwpick__truth ? log(hwpick__truth[r->variant]) : 0, l->players[r->variant].worst_overrun); } /*DBG*/
 } /*DBG*/
 
 /* Shares of the operation's time: for looking at calls, and for the rest of learning. */
@@ -128,7 +128,7 @@ void hwpick__account(struct hwpick__learner *learner, struct hwpick__cell *cell,
     learner->mean_ns += time_ns;
     note_open(learner, offer, cell->level, time_ns);
     learner->saved_ns = fmax(0, learner->saved_ns + fmin(saved_ns, 8 * time_ns));
-    double chance = time_ns / learner->time_ns * HWPICK__SAMPLED_CELLS;
+    double chance = K(NEAR, 0) > 0 ? time_ns / learner->time_ns * HWPICK__SAMPLED_CELLS : -1;
     for (size_t i = 0; i < HWPICK__SAMPLED_CELLS && hwpick__random_unit(&learner->random) < chance--; i++)
         learner->sampled[hwpick__random(&learner->random) % HWPICK__SAMPLED_CELLS] = cell->index;
     /* Part of what learning has saved may be spent on more. */
@@ -150,7 +150,7 @@ static bool can_afford(const struct hwpick__learner *learner, const struct hwpic
     /* That can do no worse than if nothing had been learnt. */
     if (rival->variant == cell->unlearnt && cost_ns * rival->loss < K(BASEFREE, 0.02) * cell->time_ns)
         return true;
-    return cost_ns * rival->loss + player->setup_ns <= learner->credit_ns + (rival->gain > K(EXPL, 1) * rival->loss ? hwpick__overdraft_ns(learner) + cost_ns * rival->gain * K(EXPL2, 0.3) * hwpick__distrust(learner) : 0) &&
+    return cost_ns * rival->loss + player->setup_ns <= learner->credit_ns + (rival->gain > K(EXPL, 1) * rival->loss ? hwpick__overdraft_ns(learner) + cost_ns * rival->gain * K(EXPL2, 0.7) * hwpick__distrust(learner) : 0) &&
            hwpick__rival_risk_ns(learner, cell, rival) <= hwpick__overdraft_ns(learner);
 }
 
@@ -195,7 +195,7 @@ static const struct hwpick__rival *choose_trial(struct hwpick__learner *learner,
         float surprise = sighting && sighting->odd_count ? sighting->odd : player->alarm < -K(SUSP, 1.5) ? player->alarm_size : 0;
         bool has_surprised = surprise < 0 && rival->gap + surprise < 0.3f;
         float urgency = has_surprised                       ? -INFINITY
-                        : rival->due_ns <= cell->time_ns    ? rival->gap - rival->doubt
+                        : rival->due_ns <= fmax(cell->time_ns, cost_ns) ? rival->gap - rival->doubt - K(UNLIKE, 2) * fminf(cell->anomaly / 3, 1) * (fabsf(rival->gap) + rival->doubt) / (1 + fabsf(rival->gap) / 2) + K(UTAIL, 0.5) * log1pf(rival->tail)
                         : is_due_to_climb(learner, cell, rival, cost_ns) ? 50
                         : is_due_for_patrol(learner, cell, rival, cost_ns, errand->weight) ? 100
                                                                                   : INFINITY;
@@ -220,7 +220,7 @@ static unsigned best_open(const struct hwpick__learner *learner, const struct hw
     if (!best)
         return offer->pick;
     const struct hwpick__rival *rivals = hwpick__cell_rivals(learner, cell);
-    float least = best->gap - K(STICK, 0.01);
+    float least = (best->is_sighted ? best->gap : fmaxf(hwpick__rival_handicap(learner, cell, best), best->variant == cell->holder ? 0 : 0.02f)) - K(STICK, 0.01);
     for (size_t i = 0; i < cell->rival_count; i++) {
         float handicap = hwpick__rival_handicap(learner, cell, &rivals[i]);
         if (handicap < least && hwpick__bit(offer->open, rivals[i].variant) &&
@@ -275,6 +275,7 @@ static void stake_trial(struct hwpick__learner *learner, struct hwpick__cell *ce
     struct hwpick__player *player = &learner->players[rival->variant];
     errand->variant = rival->variant;
     errand->is_trial = errand->is_timed = true;
+    hwpick__was_trial = 1; /*DBG*/
     /* If it never ends it may have failed, and the call was lost. */
     errand->stake_ns = (float)(cost_ns * fmax(rival->loss, 1));
     learner->credit_ns -= errand->stake_ns;
@@ -318,6 +319,7 @@ static void guess(struct hwpick__learner *learner, const struct hwpick__spot *sp
 {
     union hwpick__loose_cell room;
     struct hwpick__cell *cell = hwpick__cell_imagine(learner, spot, &errand->offer, &room);
+    cell->level = K(GLEVEL, 1) > 0 ? hwpick__plane_level(learner, spot->place) : 0;
     bool lag = learner->routes_lag;
     hwpick__cell_weigh(learner, cell, true);
     learner->routes_lag = lag;

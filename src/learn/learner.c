@@ -43,6 +43,7 @@ struct hwpick__learner *hwpick__learner_create(const struct hwpick__dims *dims,
     learner->nugget = K(NUGGET, 0.003);
     learner->work_ns = learner->growth_ns = FIRST_WORK_NS / 2;
     learner->dearest_ns = 1e5;
+    learner->usual_gap = 0.5f;
     learner->anomaly_variance = 0.25f;
     learner->zeal = K(ZEAL0, 0);
     learner->players = hwpick__alloc(variant_count, sizeof *learner->players);

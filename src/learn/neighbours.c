@@ -35,6 +35,7 @@ struct survey {
     size_t peer_count, heard_count;
     float nearest[HWPICK_MAX_VARIANTS];
     float nearest_refuter; /* Where the cell's unlearnt choice was that too, and lost. */
+    float tails[HWPICK_MAX_VARIANTS], tail_weights[HWPICK_MAX_VARIANTS];
     float level_sum, level_weight;
 };
 
@@ -54,7 +55,7 @@ static float open_distance(const struct hwpick__learner *learner, const struct h
 
 static float level_distance(const struct hwpick__cell *a, const struct hwpick__cell *b)
 {
-    return a->sighting_count ? fabsf(hwpick__cell_size(a) - hwpick__cell_size(b)) : 0;
+    return a->sighting_count || a->level > 0 ? fabsf(hwpick__cell_size(a) - hwpick__cell_size(b)) : 0;
 }
 
 /* Apart from their levels. */
@@ -97,12 +98,17 @@ static bool note_nearness(struct survey *survey, const struct hwpick__cell *othe
 {
     const struct hwpick__cell *cell = survey->cell;
     bool is_near = false;
+    float weight = 1 / (distance + K(TW0, 0.02));
+    float apart = level_distance(cell, other) * K(TLEV, 0.7);
+    weight *= weight / (1 + apart * apart);
     for (size_t k = 0; k < other->sighting_count; k++) {
         const struct hwpick__sighting *sighting = &other->sightings[k];
         if (!hwpick__bit(hwpick__cell_open(cell), sighting->variant))
             continue;
         float far = distance + sighting->variance +
                     survey->learner->players[sighting->variant].stir - sighting->stir_at;
+        survey->tails[sighting->variant] += weight * sighting->excess;
+        survey->tail_weights[sighting->variant] += weight;
         float *nearest = &survey->nearest[sighting->variant];
         *nearest = far < *nearest ? far : *nearest;
         is_near |= distance <= FARTHEST_HEARD * *nearest;
@@ -137,7 +143,7 @@ static void find_peers(struct survey *survey)
         }
     }
     learner->work_ns -= (double)(3 * learner->paired_count + 15 * survey->peer_count +
-                                 (measured + HWPICK__SAMPLED_CELLS) * (20 + learner->place_count / 2));
+                                 measured * (20 + learner->place_count / 2));
 }
 
 static void hear_cell(struct survey *survey, const struct hwpick__cell *other, float distance)
@@ -233,6 +239,7 @@ static void fit_gaps(const struct survey *survey, struct hwpick__hearsay *out)
             continue;
         float alone = (float)(sum->squares / sum->weight / sum->weight);
         out[i].level = sum->level / sum->weight;
+        out[i].tail = survey->tails[i] / (survey->tail_weights[i] + 1e-9f);
         float expected = (sum->distance * K(PD, 0.25) * (1 + alone) + sum->noise * alone) / sum->weight;
         float pull = sum->pull / sum->weight;
         float seen = fmaxf(0, (sum->scatter - 2 * sum->noise) / sum->weight - pull * pull) / 2;
@@ -352,7 +359,7 @@ float hwpick__neighbours_ask(struct hwpick__learner *learner, struct hwpick__cel
         learn_from_pair(&survey);
     gather_heard(&survey);
     fit_gaps(&survey, out);
-    if (cell->sighting_count)
+    if (cell->sighting_count && K(NEAR, 0) > 0)
         find_learners(&survey, out);
     out[cell->holder].advised = learner->has_advice ? advised_time(&survey) : NAN;
     if (cell->unlearnt != HWPICK__NOBODY && survey.nearest_refuter < INFINITY)

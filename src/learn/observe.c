@@ -249,6 +249,8 @@ static void note_comparison(struct hwpick__learner *learner, struct hwpick__cell
             best = fminf(best, hwpick__sighting_now(learner, cell, &cell->sightings[i]).mean);
     float gap = sighting->mean - best, level = fminf(fminf(best, sighting->mean), hwpick__cell_size(cell));
     const struct hwpick__rival *rival = hwpick__rival_of(learner, cell, sighting->variant);
+    if (is_first && !player->comparisons)
+        learner->usual_gap += (fminf(fabsf(gap), 3) - learner->usual_gap) / 8;
     if (is_first && rival && player->comparisons) {
         note_overrun(player, best, gap, rival->gap, rival->doubt);
         if (cell->sighting_count == 2 && sighting->variant != cell->holder)

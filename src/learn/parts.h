@@ -30,6 +30,7 @@ struct hwpick__sighting {
     float drift_at, stir_at; /* The cell's and the variant's, when it was last timed. */
     float odd;               /* The least of the last `odd_count` samples' departures from the mean, */
     float calls;
+    float excess; /* Its time over the cell's best, less 1, when that was last weighed. */
     uint32_t samples;
     uint8_t odd_count; /* which were all too far off in one direction to be believed yet. */
     uint8_t variant;
@@ -39,6 +40,7 @@ struct hwpick__sighting {
 /* How a variant stands against the cell's holder. */
 struct hwpick__rival {
     float gap, doubt;
+    float tail; /* What the chance of a far worse time adds to `gap`. */
     float gain, loss; /* What a trial is expected to find, and to lose, as shares of the holder's time. */
     float due_ns; /* A trial is worth that once the cell's calls have taken this long. */
     uint8_t variant;
@@ -147,6 +149,7 @@ struct hwpick__learner {
     bool has_resumed, has_advice;
     double saved_ns;            /* Against the rungs below. */
     float usual_saving;         /* The same as a share, lately, with each cell counted alike. */
+    float usual_gap; /* Of a variant, when it is first compared. */
     float zeal;                 /* From 0 to 1: how much learning has lately had to find. */
     float anomaly_variance;
     double weighing_ns;         /* What it takes to weigh a cell. */
@@ -343,6 +346,7 @@ struct hwpick__hearsay {
     float gap, variance;
     float near_ns; /* What other cells would gain by a trial here, had they known from the start. */
     float level;   /* That of the cells which say so. */
+    float tail;    /* What it takes beyond the best, as a share, on average far and wide. */
     float advised; /* The holder's time by the advice nearby, or NaN. */
     float refuted; /* From 0 to 1: how far they say so where it was the unlearnt choice. */
     bool is_known;

@@ -8,7 +8,7 @@
 /* A change in the holder's time up to about this is taken to be the machine's, and so everyone's. */
 #define COMMON_DRIFT 0.25f
 /* Doubt beyond this would only price in losses that the risk's limit already prevents. */
-#define MOST_DOUBT 1.0f
+#define MOST_DOUBT K(MDOUBT, 1.0f)
 #define ADVICE_TOLERANCE 0.4f
 
 struct hwpick__belief hwpick__sighting_now(const struct hwpick__learner *learner,
@@ -84,7 +84,7 @@ static void join_evidence(struct scales *scales)
         const struct hwpick__hearsay *hearsay = &scales->hearsay[i];
         scales->verdicts[i] = (struct verdict_here){
             .time = scales->level + hearsay->gap + learner->players[i].surcharge,
-            .variance = hearsay->variance + (hearsay->is_known ? K(BEYOND, 0.05) * beyond * beyond : 0)};
+            .variance = hearsay->variance * (1 + K(GAPVAR, 0.3) * fmaxf(0, hearsay->gap - scales->hearsay[cell->holder].gap)) + (hearsay->is_known ? K(BEYOND, 0.05) * beyond * beyond : 0)};
     }
     for (size_t i = 0; i < cell->sighting_count; i++) {
         const struct hwpick__sighting *sighting = &cell->sightings[i];
@@ -126,7 +126,7 @@ static struct hwpick__rival compare_with(const struct scales *scales, unsigned h
     rival.doubt = sqrtf(own->variance + held->variance + apart * apart * scales->level_variance);
     const struct hwpick__hearsay *hearsay = &scales->hearsay[variant];
     if (!rival.is_sighted && !hearsay->is_known)
-        rival.gap = K(UNKNOWN, 0.2);
+        rival.gap = fmaxf(rival.gap * (K(UGAP, 1) > 0), K(UNKNOWN, 0.2) * !(K(UGAP, 1) > 0));
     /* A rule is not refuted by how its variant fares where the rule would not have sent it. */
     if (!rival.is_sighted && variant == scales->cell->unlearnt && rival.gap > 0) {
         float distrust = hwpick__distrust(scales->learner);
@@ -135,6 +135,8 @@ static struct hwpick__rival compare_with(const struct scales *scales, unsigned h
                     (hearsay->refuted + (1 - hearsay->refuted) * K(REF, 0.7) * distrust * distrust);
     }
     rival.gap = hwpick__clampf(rival.gap, -30, 30);
+    if (!rival.is_sighted)
+        rival.tail = K(TAILL, 1) * fminf(1, K(TAILV, 10) * own->variance) * hearsay->tail * (1 - K(TAILB, 1) * (variant == scales->cell->unlearnt) * (1 - hwpick__distrust(scales->learner)));
     rival.doubt = variant == holder ? 0 : hwpick__clampf(rival.doubt, 1e-3f, MOST_DOUBT);
     return rival;
 }
@@ -149,15 +151,11 @@ float hwpick__rival_handicap(const struct hwpick__learner *learner, const struct
 {
     if (rival->variant == cell->holder)
         return 0;
-    float tails = 0;
-    if (!rival->is_sighted)
-        tails += log1pf(hwpick__overrun(&learner->players[rival->variant], rival->doubt));
-    if (!hwpick__bit(hwpick__cell_sighted(learner, cell), cell->holder))
-        tails -= log1pf(hwpick__overrun(&learner->players[cell->holder], rival->doubt));
-    tails *= K(TAILS, 1);
+    float own_tail = hwpick__cell_rivals(learner, cell)->tail;
+    float tails = K(TAILS, 1) * (rival->gap > 0 ? log1pf(rival->tail * expf(-rival->gap) * K(TAILE, 1)) - log1pf(own_tail) : log1pf(rival->tail) - log1pf(own_tail * expf(rival->gap)));
     /* The author's choice needs no proof. */
     if (rival->variant == cell->unlearnt)
-        return rival->gap + tails * hwpick__distrust(learner) + (rival->is_sighted ? 0 : (K(SUREB, 1.3) * hwpick__distrust(learner) - K(SUREC, 1)) * rival->doubt);
+        return rival->gap + tails + (rival->is_sighted ? 0 : (K(SUREB, 1.3) * hwpick__distrust(learner) - K(SUREC, 1)) * rival->doubt);
     return rival->gap + tails + K(SURE, 0.7) * (1 - K(SURED, 0.7) * hwpick__distrust(learner) * !cell->sighting_count) * rival->doubt + least_gap(learner, cell);
 }
 
@@ -167,6 +165,11 @@ static unsigned choose_holder(const struct scales *scales)
     const struct hwpick__cell *cell = scales->cell;
     unsigned best = cell->holder;
     float least = 0;
+    struct hwpick__rival *own = hwpick__cell_rivals(learner, cell);
+    *own = compare_with(scales, cell->holder, cell->holder);
+    double dared_ns = hwpick__overdraft_ns(learner) + K(DARE, 0.5) * learner->saved_ns;
+    if (!own->is_sighted && hwpick__distrust(learner) > K(DARED, 0.5))
+        dared_ns += K(DAREH, 3) * hwpick__rival_risk_ns(learner, cell, &(struct hwpick__rival){.variant = own->variant, .doubt = 1});
     for (unsigned i = 0; i < learner->variant_count; i++) {
         if (!hwpick__bit(hwpick__cell_open(cell), i))
             continue;
@@ -174,7 +177,7 @@ static unsigned choose_holder(const struct scales *scales)
         float handicap = hwpick__rival_handicap(learner, cell, &rival);
         if (handicap < least && (rival.is_sighted || i == cell->unlearnt ||
                                  hwpick__rival_risk_ns(learner, cell, &rival) <=
-                                     hwpick__overdraft_ns(learner) + K(DARE, 0.5) * learner->saved_ns)) {
+                                     dared_ns)) {
             best = i;
             least = handicap;
         }
@@ -210,7 +213,7 @@ static void price_trial(const struct scales *scales, struct hwpick__rival *rival
     } else {
         /* Gaps have heavy tails, both ways. */
         gain += fminf(K(TAIL, 0.1), doubt * K(TAILD, 0.3)) * expected_gain(rival->gap * K(TAILG, 0.7), 1);
-        rival->loss += hwpick__overrun(player, doubt);
+        rival->loss += hwpick__overrun(player, doubt) + K(TAILT, 1) * rival->tail + K(WILD, 0.5) * doubt;
         /* A holder that is far slower than in the cells around may have met its worst case. */
         float squared = cell->anomaly > 0 ? cell->anomaly * cell->anomaly : 0;
         float chance = K(ANOM, 0.5) * squared / (squared + K(ANOMZ, 9) * learner->anomaly_variance + 0.1f);
@@ -222,19 +225,20 @@ static void price_trial(const struct scales *scales, struct hwpick__rival *rival
     float spikes = untested_spikes(&learner->players[cell->holder], &learner->players[rival->variant]);
     gain += 0.1f * fmaxf(0, 1 - expf(rival->gap) / (1 + spikes)) * (spikes > 0.1f);
     rival->gain = gain;
-    float near_ns = scales->hearsay[rival->variant].near_ns * K(NEAR, 0.3) * (1 - own->own);
+    float near_ns = scales->hearsay[rival->variant].near_ns * K(NEAR, 0) * (1 - own->own) +
+ K(CUR, 1.5) * (float)hwpick__mean_call_ns(learner) * doubt * doubt * !sighting * fminf(1, K(CURG, 20) * gain);
     if (!player->comparisons)
         near_ns = (float)player->open_ns * gain;
     if (!sighting)
         rival->loss *= expf(-cell->excess * K(EXLOSS, 0.5));
-    float cost_ns = (rival->loss + K(FRICTION, 0.01)) * expf(cell->level) + player->setup_ns +
+    float cost_ns = (rival->loss * K(LOSSM, 1) + K(FRICTION, 0.01)) * expf(cell->level) + player->setup_ns +
  (float)(K(FRICM, 0.002) * hwpick__mean_call_ns(learner));
     if (hwpick__is_on_probation(player)) {
         rival->loss = fmaxf(player->first_ns * expf(-cell->level), 1);
         cost_ns = player->first_ns + expf(cell->level);
         near_ns = K(PROB, 0.02) * (float)player->open_ns;
     }
-    rival->due_ns = (cost_ns / K(FUTURE, 1) - near_ns) / fmaxf(gain, 1e-9f);
+    rival->due_ns = (cost_ns / K(FUTURE, 1.5) - near_ns) / fmaxf(gain, 1e-9f);
 }
 
 /* Lower is kept first: what the routes need, and then what is soonest worth a trial. */
@@ -305,6 +309,7 @@ static void recall_hearsay(struct scales *scales)
             .variance = i == cell->holder && !is_sighted ? 0.1f : rival && i != cell->holder && !is_sighted ? rival->doubt * rival->doubt : i == cell->holder && cell->sighting_count == 1 ? 1e-3f : 1,
             .level = hwpick__cell_size(cell),
             .advised = NAN,
+            .tail = rival ? rival->tail : 0,
             .refuted = rival != NULL,
             .is_known = rival || player->comparisons};
     }
@@ -322,6 +327,13 @@ static void ask_neighbours(struct scales *scales)
     for (size_t i = 0; i < learner->variant_count; i++)
         if (!scales->hearsay[i].is_known)
             scales->hearsay[i].variance = 1;
+    float best = INFINITY;
+    for (size_t i = 0; i < learner->variant_count; i++)
+        if (scales->hearsay[i].is_known && hwpick__bit(hwpick__cell_open(cell), i))
+            best = fminf(best, scales->hearsay[i].gap);
+    for (size_t i = 0; best < INFINITY && i < learner->variant_count; i++)
+        if (!scales->hearsay[i].is_known)
+            scales->hearsay[i].gap = best + K(UGAP, 1) * learner->usual_gap * hwpick__distrust(learner);
     scales->level = cell->level - scales->hearsay[cell->holder].gap;
     scales->level_variance = 0;
     float least = 0;
@@ -414,6 +426,11 @@ void hwpick__cell_weigh(struct hwpick__learner *learner, struct hwpick__cell *ce
     cell->level = scales.verdicts[holder].time - learner->players[holder].surcharge;
     learner->players[holder].has_led |= cell->sighting_count > 1;
     list_rivals(&scales);
+    float best = INFINITY;
+    for (size_t i = 0; i < cell->sighting_count; i++)
+        best = fminf(best, scales.verdicts[cell->sightings[i].variant].time);
+    for (size_t i = 0; i < cell->sighting_count; i++)
+        cell->sightings[i].excess = expm1f(fminf(scales.verdicts[cell->sightings[i].variant].time - best, 7));
     const struct hwpick__rival *unlearnt = hwpick__rival_of(learner, cell, cell->unlearnt);
     if (is_compared && unlearnt && unlearnt->is_sighted)
         hwpick__note_saving(learner, unlearnt->gap - 2 * unlearnt->doubt);
