@@ -14,6 +14,7 @@ sweeps        bench/bench_sweeps
 shapes        bench/bench_shapes
 fit           bench/bench_fit
 lives         tests/lives/lives
+live-shapes   bench/live/bench_live_shapes
 live-streams  bench/live/bench_live_streams
 live-drift    bench/live/bench_live_drift
 live-overhead bench/live/bench_live_overhead
