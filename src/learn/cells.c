@@ -7,7 +7,8 @@
 
 /* Reals nearer to 0 than this are alike. */
 #define LEAST_REAL 0x1p-30
-#define WIDEST_GRAIN 8.0f
+/* What mixing categories is taken to blur, in the logarithm of time. */
+#define CATEGORY_BLUR 4.0f
 
 enum {
     CENSUS_LOOKS = 48,
@@ -55,6 +56,7 @@ static uint64_t patch_of(const struct hwpick__learner *learner, const float *pla
     for (size_t dim = 0; dim < learner->dim_count; dim++) {
         bool is_category = learner->dims->dims[dim].kind == HWPICK_DIM_CATEGORY;
         /* The offset keeps it positive, and a power of two off a border. */
+        if (!(learner->ignored >> dim & 1))
         patch = stir_digest(patch,
                             (uint32_t)(is_category ? place[dim] : place[dim] / learner->grains[dim] + 4096.03f));
     }
@@ -223,45 +225,90 @@ static struct hwpick__cell *make_cell(struct hwpick__learner *learner,
     return cell;
 }
 
-/* The one along which least changes across a patch. False if none can be. */
-static bool widen_a_side(struct hwpick__learner *learner)
+/* How much a patch blurs along a dimension. */
+static float blur_of(const struct hwpick__learner *learner, size_t dim)
+{
+    if (learner->dims->dims[dim].kind == HWPICK_DIM_CATEGORY)
+        return CATEGORY_BLUR;
+    return learner->grains[dim] *
+           (K(GSLOPE, 0.5) * fabsf((float)learner->plane[dim]) + sqrtf(learner->metric[dim]));
+}
+
+/* Of the latest cells. */
+static float range_of(const struct hwpick__learner *learner, size_t dim)
+{
+    float low = INFINITY, high = -INFINITY;
+    for (size_t i = learner->cell_count; i-- > 0 && i + CENSUS_LOOKS >= learner->cell_count;) {
+        float place = hwpick__cell_place(learner, learner->cells[i])[dim];
+        low = place < low ? place : low;
+        high = place > high ? place : high;
+    }
+    return high - low;
+}
+
+/* False if no side can be. */
+static bool widen_a_side(struct hwpick__learner *learner, const float *ranges)
 {
     size_t best = learner->dim_count;
-    float least = INFINITY;
-    for (size_t dim = 0; dim < learner->dim_count; dim++) {
-        float low = INFINITY, high = -INFINITY, grain = learner->grains[dim];
-        for (size_t i = learner->cell_count; i-- > 0 && i + CENSUS_LOOKS >= learner->cell_count;) {
-            float place = hwpick__cell_place(learner, learner->cells[i])[dim];
-            low = place < low ? place : low;
-            high = place > high ? place : high;
-        }
-        float change = grain * (K(GSLOPE, 0.5) * fabsf((float)learner->plane[dim]) + sqrtf(learner->metric[dim]));
-        if (learner->dims->dims[dim].kind != HWPICK_DIM_CATEGORY && high - low > grain &&
-            grain < WIDEST_GRAIN && change < least) {
+    for (size_t dim = 0; dim < learner->dim_count; dim++)
+        if (!(learner->ignored >> dim & 1) && ranges[dim] > 0 &&
+            (best == learner->dim_count || blur_of(learner, dim) < blur_of(learner, best)))
             best = dim;
-            least = change;
+    if (best == learner->dim_count)
+        return false;
+    learner->grains[best] *= 2;
+    /* However wide they are, a border between patches may run through the calls. */
+    if (learner->grains[best] >= ranges[best] || learner->dims->dims[best].kind == HWPICK_DIM_CATEGORY)
+        learner->ignored |= UINT32_C(1) << best;
+    return true;
+}
+
+static bool coarsen(struct hwpick__learner *learner)
+{
+    float ranges[HWPICK_MAX_DIMS];
+    for (size_t dim = 0; dim < learner->dim_count; dim++)
+        ranges[dim] = range_of(learner, dim);
+    size_t widened = 0;
+    while (widened <= learner->dim_count / 2 && widen_a_side(learner, ranges))
+        widened++;
+    learner->wide_count /= widened ? 2 : 1;
+    return widened != 0;
+}
+
+static bool refine(struct hwpick__learner *learner)
+{
+    size_t best = learner->dim_count;
+    for (size_t dim = 0; dim < learner->dim_count; dim++)
+        if (learner->grains[dim] > 1.5f * HWPICK__FINEST_GRAIN &&
+            (best == learner->dim_count || blur_of(learner, dim) > blur_of(learner, best)))
+            best = dim;
+    if (best == learner->dim_count)
+        return false;
+    learner->grains[best] /= 2;
+    learner->has_refined = true;
+    learner->ignored &= ~(UINT32_C(1) << best);
+    /* Each now stands for only a part of the calls that it was timed on. */
+    for (size_t i = 0; i < learner->cell_count; i++) {
+        struct hwpick__cell *cell = learner->cells[i];
+        for (size_t k = 0; cell->is_wide && k < cell->sighting_count; k++) {
+            cell->sightings[k].variance = fmaxf(cell->sightings[k].variance, cell->noise / 2);
+            cell->sightings[k].samples = cell->sightings[k].samples < 2 ? cell->sightings[k].samples : 2;
         }
+        cell->looks = cell->is_wide && cell->looks > 4 ? 4 : cell->looks;
     }
-    if (best < learner->dim_count)
-        learner->grains[best] *= 2;
-    return best < learner->dim_count;
+    return true;
 }
 
 /* Wide cells that now share a patch stay, as neighbours, and the busiest gets its calls. */
-static void coarsen(struct hwpick__learner *learner)
+static void refile_cells(struct hwpick__learner *learner)
 {
-    size_t widened = 0;
-    while (widened <= learner->dim_count / 4 && widen_a_side(learner))
-        widened++;
-    if (!widened)
-        return;
     memset(learner->buckets, 0, sizeof learner->buckets);
     for (size_t i = 0; i < learner->cell_count; i++) {
         struct hwpick__cell *cell = learner->cells[i];
         cell->patch = patch_of(learner, hwpick__cell_place(learner, cell));
         link_cell(learner, cell);
     }
-    learner->wide_count /= 2;
+    learner->refiled_at = learner->looks;
     learner->work_ns -= (double)(learner->cell_count * (10 + 2 * learner->dim_count));
 }
 
@@ -292,12 +339,16 @@ static bool take_census(struct hwpick__learner *learner)
     if (looks < CENSUS_LOOKS)
         return false;
     learner->shapes_recur = learner->lately.repeats * K(RECUR, 6) > (float)looks;
-    bool is_sparse = !learner->shapes_recur && learner->lately.new_patches * K(SPARSE, 3) > looks;
+    bool is_sparse = !learner->shapes_recur && learner->lately.new_patches * K(SPARSE, 3) > looks * (1 + learner->has_refined);
+    /* Patches that are visited often enough to have been learnt can afford to be smaller. */
+    bool is_dense = learner->lately.new_patches * 24 < looks && learner->wide_count < K(WIDES, MOST_WIDE_CELLS) / 3 &&
+                    learner->looks - learner->refiled_at > K(DENSE, 12) * (float)(learner->wide_count + 4);
     memset(&learner->lately, 0, sizeof learner->lately);
-    if (!is_sparse && learner->wide_count <= K(WIDES, MOST_WIDE_CELLS))
-        return false;
-    coarsen(learner);
-    return true;
+    bool has_changed = is_sparse || learner->wide_count > K(WIDES, MOST_WIDE_CELLS) ? coarsen(learner)
+                                                                                   : is_dense && refine(learner);
+    if (has_changed)
+        refile_cells(learner);
+    return has_changed;
 }
 
 /* Makes one of the patch's shapes that were seen only once stand for it, if there are enough. */

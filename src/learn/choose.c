@@ -6,7 +6,7 @@
 #include <stdio.h> /*DBG*/
 int hwpick__dbg, hwpick__was_trial; const double *hwpick__truth; double hwpick__bar; /*DBG*/
 static void dbg(struct hwpick__learner *l, struct hwpick__cell *c, struct hwpick__errand *e) { /*DBG*/
- if (!hwpick__dbg && !(hwpick__bar > 0 && hwpick__truth[e->variant] > hwpick__bar)) return; /*DBG*/
+ if (!hwpick__dbg && !(K(DBGLVL, 99) < c->level + 0*e->variant && (K(DBGV, -1) < 0 || K(DBGV, -1) == e->variant)) && !(hwpick__bar > 0 && hwpick__truth[e->variant] > hwpick__bar)) return; /*DBG*/
  printf("  look %u pick %d base %d run %d%s | wide %d stale %d lvl %.1f anom %.1f(%.2f) T %.3g credit %.3g over %.3g work %.3g distr %.2f sight %d noise %.3f\n", l->looks, e->offer.pick, e->offer.unlearnt, e->variant, e->is_trial?" TRIAL":"", c->is_wide, c->is_stale, c->level, c->anomaly, sqrt(l->anomaly_variance), c->time_ns, l->credit_ns, hwpick__overdraft_ns(l), l->work_ns, hwpick__distrust(l), c->sighting_count, sqrt(c->noise)); /*DBG*/
  for (int i = 0; i < c->rival_count; i++) { struct hwpick__rival *r = hwpick__cell_rivals(l, c) + i; printf("      v%d gap %.2f doubt %.2f tail %.2f loss %.2f due %.3g risk %.3g top %.1f s%d  true %.1f worst %.0f\n", r->variant, r->gap, r->doubt, r->tail, r->loss, r->due_ns, hwpick__rival_risk_ns(l, c, r), l->players[r->variant].top.level, r->is_sighted, hwpick__truth ? log(hwpick__truth[r->variant]) : 0, l->players[r->variant].worst_overrun); } /*DBG*/
 } /*DBG*/
@@ -46,7 +46,7 @@ static double share_of(const struct hwpick__learner *learner)
 double hwpick__overdraft_ns(const struct hwpick__learner *learner)
 {
     double distrust = hwpick__distrust(learner);
-    return fmax(learner->credit_ns, 0) + (K(OVER, 0.5) + K(OVERD, 20) * distrust * distrust) * share_of(learner) * learner->time_ns;
+    return fmax(learner->credit_ns, 0) + (K(OVER, 0.5) + K(OVERD, 27) * distrust * distrust) * share_of(learner) * learner->time_ns;
 }
 
 double hwpick__rival_risk_ns(const struct hwpick__learner *learner, const struct hwpick__cell *cell,
@@ -63,8 +63,9 @@ double hwpick__rival_risk_ns(const struct hwpick__learner *learner, const struct
     /* Past the dearest call that it has run, it may be quadratic where the holder is linear. */
     double beyond = fmax(0, hwpick__cell_size(cell) - player->top.level);
     double gap = beyond > 0 ? fmax(rival->gap, player->top.gap) : rival->gap;
-    beyond *= hwpick__clampf(hwpick__top_slope(player) + K(SLOPEU, 0.7) / fmaxf(player->top.level - player->lower.level, 0.1f), K(SLOPEMIN, 0.2), 1);
-    return cost_ns * (expm1(gap - fmax(0, cell->excess + fmin(gap, 0)) * K(EXRISK, 1) + K(RISKZ, 1.5) * rival->doubt + K(QUAD, 1) * beyond) + expf(-cell->excess) * K(WORST, 0.1) * player->worst_overrun * fminf(1, 3 * rival->doubt)) + player->setup_ns;
+    double step = fmin(beyond, K(STEP, 1.5));
+    beyond = fmin(beyond - step, log(FEARED_SLOWDOWN)) + step * hwpick__clampf(hwpick__top_slope(player) + K(SLOPEU, 0.7) / fmaxf(player->top.level - player->lower.level, 0.1f), K(SLOPEMIN, 0.2), 1);
+    return cost_ns * (expm1(gap - fmax(0, cell->excess + fmin(gap, 0)) * K(EXRISK, 1) + K(RISKZ, 1.7) * rival->doubt + K(QUAD, 1) * beyond) + expf(-cell->excess) * K(WORST, 0.18) * player->worst_overrun * fminf(1, 3 * rival->doubt)) + player->setup_ns;
 }
 
 const struct hwpick__rival *hwpick__rival_of(const struct hwpick__learner *learner,
@@ -162,7 +163,7 @@ static bool is_due_to_climb(const struct hwpick__learner *learner, const struct 
     const struct hwpick__player *player = &learner->players[rival->variant];
     if (rival->is_sighted || !player->comparisons || hwpick__cell_size(cell) < player->top.level + 0.7f)
         return false;
-    double chance = hwpick__top_slope(player) < -0.3f ? K(CLIMB, 0.03) : K(CLIMB0, 0.002);
+    double chance = hwpick__top_slope(player) < -0.3f || player->top.gap < K(CLIMBG, 0.2) ? K(CLIMB, 0.03) : K(CLIMB0, 0.0018);
     return player->above_ns * chance > cost_ns * rival->loss;
 }
 
@@ -184,7 +185,10 @@ static const struct hwpick__rival *choose_trial(struct hwpick__learner *learner,
 {
     const struct hwpick__rival *rivals = hwpick__cell_rivals(learner, cell), *best = NULL;
     float soonest = INFINITY;
-    if (!hwpick__sighting_find(cell, errand->variant))
+    const struct hwpick__sighting *own = hwpick__sighting_find(cell, errand->variant);
+    /* A lone sample that is out of line may be a stall. It is taken again unless that is dear. */
+    if (!own || (own->samples == 1 && cell->anomaly > K(RETIME, 0.7) &&
+                 (cell->is_wide || cost_ns < K(RETIMES, 0.002) * learner->time_ns)))
         return NULL;
     for (size_t i = 1; i < cell->rival_count; i++) {
         const struct hwpick__rival *rival = &rivals[i];
@@ -195,7 +199,7 @@ static const struct hwpick__rival *choose_trial(struct hwpick__learner *learner,
         float surprise = sighting && sighting->odd_count ? sighting->odd : player->alarm < -K(SUSP, 1.5) ? player->alarm_size : 0;
         bool has_surprised = surprise < 0 && rival->gap + surprise < 0.3f;
         float urgency = has_surprised                       ? -INFINITY
-                        : rival->due_ns <= fmax(cell->time_ns, cost_ns) ? rival->gap - rival->doubt - K(UNLIKE, 2) * fminf(cell->anomaly / 3, 1) * (fabsf(rival->gap) + rival->doubt) / (1 + fabsf(rival->gap) / 2) + K(UTAIL, 0.5) * log1pf(rival->tail)
+                        : rival->due_ns <= fmax(cell->time_ns, cost_ns) ? rival->gap - rival->doubt - K(UNLIKE, 2.1) * fminf(cell->anomaly / 3, 1) * (fabsf(rival->gap) + rival->doubt) / (1 + fabsf(rival->gap) / 2) + K(UTAIL, 0.5) * log1pf(rival->tail)
                         : is_due_to_climb(learner, cell, rival, cost_ns) ? 50
                         : is_due_for_patrol(learner, cell, rival, cost_ns, errand->weight) ? 100
                                                                                   : INFINITY;
@@ -310,7 +314,7 @@ static void decide(struct hwpick__learner *learner, struct hwpick__cell *cell, f
 
 static bool is_worth_a_guess(const struct hwpick__learner *learner, const struct hwpick__spot *spot)
 {
-    return learner->work_ns > K(GUESSW, 2) * learner->weighing_ns || K(GUESS, 0.01) * exp(hwpick__plane_level(learner, spot->place)) > learner->weighing_ns;
+    return learner->work_ns > K(GUESSW, 2) * learner->weighing_ns || K(GUESS, 0.027) * exp(hwpick__plane_level(learner, spot->place)) > learner->weighing_ns;
 }
 
 /* For a call that has no cell yet. */

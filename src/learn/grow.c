@@ -168,7 +168,7 @@ static size_t fence_categories(struct hwpick__learner *learner, const struct nod
     size_t count = learner->dims->dims[dim].category_count;
     for (size_t i = 0; count <= 64 && i < node->count; i++)
         fork.limit |= UINT64_C(1) << (unsigned)item_place(learner, &learner->grower->items[i], dim) % 64;
-    if (count > 64 || fork.limit == UINT64_MAX >> (64 - count))
+    if (count > 64 || learner->ignored >> dim & 1 || fork.limit == UINT64_MAX >> (64 - count))
         return 0;
     add_fork(learner->grower, fork);
     return 1;
@@ -484,11 +484,17 @@ static struct hwpick__item make_item(const struct hwpick__learner *learner, size
     for (size_t i = 1; i < cell->rival_count; i++)
         least = fminf(least, hwpick__regret_at(hwpick__rival_handicap(learner, cell, &rivals[i])));
     /* A cell that compares nothing mostly echoes its neighbours. */
-    weight *= cell->sighting_count > 1 ? 1 : cell->sightings->samples > 1 ? K(ECHO, 0.25) : K(ECHO1, 0.25) * expf(-cell->anomaly);
+    weight *= cell->sighting_count > 1 ? 1 : K(ECHO, 0.21);
     return (struct hwpick__item){.weight = (float)weight,
                                  .stake = powf((float)weight, K(STAKEP, 1)) * (least + K(STAKE0, 0.02)),
                                  .cell = cell,
                                  .holder = (uint8_t)cell->holder};
+}
+
+/* Not if all that it knows may be one stall. */
+static bool has_a_say(const struct hwpick__cell *cell)
+{
+    return cell->rival_count && (cell->looks != 1 || cell->anomaly < 0.7f);
 }
 
 /* Some cells must be left that may be evicted. */
@@ -527,7 +533,7 @@ bool hwpick__grower_begin(struct hwpick__learner *learner)
     double least = least_item_weight(learner);
     for (size_t i = 0; i < learner->cell_count; i++) {
         double weight = hwpick__cell_worth(learner, learner->cells[i]);
-        learner->cells[i]->is_item = learner->cells[i]->rival_count && weight > least && count < room;
+        learner->cells[i]->is_item = has_a_say(learner->cells[i]) && weight > least && count < room;
         if (!learner->cells[i]->is_item)
             continue;
         grower->items[count++] = make_item(learner, i, weight);

@@ -111,8 +111,8 @@ struct hwpick__live_tally hwpick__learner_tally(const struct hwpick__learner *le
                                                 size_t variant, bool with_earlier);
 
 /* Each variant's time in nanoseconds on a call, or a negative number. `tied` is set for those that
- * cannot be told from the offer's pick. */
-void hwpick__learner_estimate(struct hwpick__learner *learner, const uint64_t *call,
+ * cannot be told from the offer's pick. False: out of memory. */
+bool hwpick__learner_estimate(struct hwpick__learner *learner, const uint64_t *call,
                               const struct hwpick__offer *offer, double *times_ns, bool *tied);
 /* How many timed calls lie in the same leaf of `tree` as this one. */
 uint64_t hwpick__learner_count(const struct hwpick__learner *learner,

@@ -34,12 +34,12 @@ struct hwpick__learner *hwpick__learner_create(const struct hwpick__dims *dims,
     learner->noise[true] = 0.2f * 0.2f;
     for (size_t dim = 0; dim < dims->count; dim++) {
         bool is_category = dims->dims[dim].kind == HWPICK_DIM_CATEGORY;
-        learner->metric[dim] = is_category ? K(MCAT, 0.2) : K(MDIM, 0.05) / sqrtf((float)dims->count);
-        learner->grains[dim] = K(GRAIN, 0.5f);
-        learner->caps[dim] = is_category ? 1 : K(CAP, 16);
+        learner->metric[dim] = is_category ? K(MCAT, 0.32) : K(MDIM, 0.058) / sqrtf((float)dims->count);
+        learner->grains[dim] = HWPICK__FINEST_GRAIN;
+        learner->caps[dim] = is_category ? 1 : K(CAP, 64);
     }
-    learner->level_metric = K(MLEVEL, 0.03);
-    learner->open_metric = K(MOPEN, 0.02);
+    learner->level_metric = K(MLEVEL, 0.024);
+    learner->open_metric = K(MOPEN, 0.051);
     learner->nugget = K(NUGGET, 0.003);
     learner->work_ns = learner->growth_ns = FIRST_WORK_NS / 2;
     learner->dearest_ns = 1e5;

@@ -6,7 +6,7 @@
 #include <string.h>
 
 /* A cell this many times as far as the nearest has too little weight to be worth hearing. */
-#define FARTHEST_HEARD K(FAR, 2.0f)
+#define FARTHEST_HEARD K(FAR, 1.6)
 
 enum { MOST_HEARD = 192, FIT_ROUNDS = 4, MOST_TEACHERS = 12, AT_ONCE = 4 };
 
@@ -36,7 +36,8 @@ struct survey {
     float nearest[HWPICK_MAX_VARIANTS];
     float nearest_refuter; /* Where the cell's unlearnt choice was that too, and lost. */
     float tails[HWPICK_MAX_VARIANTS], tail_weights[HWPICK_MAX_VARIANTS];
-    float level_sum, level_weight;
+    float level_sum, level_weight, closest_weight;
+    const struct hwpick__cell *closest;
 };
 
 static float open_distance(const struct hwpick__learner *learner, const struct hwpick__cell *a,
@@ -87,6 +88,8 @@ static void note_level(struct survey *survey, const struct hwpick__cell *other, 
     float weight = 1 / (distance * distance * distance * distance);
     if (weight < survey->level_weight / 64)
         return;
+    survey->closest = weight > survey->closest_weight ? other : survey->closest;
+    survey->closest_weight = weight > survey->closest_weight ? weight : survey->closest_weight;
     survey->level_weight += weight;
     survey->level_sum +=
         weight * (hwpick__cell_size(other) + hwpick__plane_rise(learner, hwpick__cell_place(learner, other),
@@ -98,8 +101,8 @@ static bool note_nearness(struct survey *survey, const struct hwpick__cell *othe
 {
     const struct hwpick__cell *cell = survey->cell;
     bool is_near = false;
-    float weight = 1 / (distance + K(TW0, 0.02));
-    float apart = level_distance(cell, other) * K(TLEV, 0.7);
+    float weight = 1 / (distance + K(TW0, 0.011));
+    float apart = level_distance(cell, other) * K(TLEV, 0.57);
     weight *= weight / (1 + apart * apart);
     for (size_t k = 0; k < other->sighting_count; k++) {
         const struct hwpick__sighting *sighting = &other->sightings[k];
@@ -209,7 +212,7 @@ static void sum_departures(const struct survey *survey, const struct hwpick__hea
             float weight = heard[i].weight;
             /* One wild record must not swamp the rest. */
             if (is_robust)
-                weight /= 1 + departure * departure * K(ROBUST, 1);
+                weight /= 1 + departure * departure * K(ROBUST, 0.79);
             struct tally_of_gaps *sum = &sums[heard[i].variant];
             sum->weight += weight;
             sum->squares += (double)weight * weight;
@@ -240,10 +243,10 @@ static void fit_gaps(const struct survey *survey, struct hwpick__hearsay *out)
         float alone = (float)(sum->squares / sum->weight / sum->weight);
         out[i].level = sum->level / sum->weight;
         out[i].tail = survey->tails[i] / (survey->tail_weights[i] + 1e-9f);
-        float expected = (sum->distance * K(PD, 0.25) * (1 + alone) + sum->noise * alone) / sum->weight;
+        float expected = (sum->distance * K(PD, 0.12) * (1 + alone) + sum->noise * alone) / sum->weight;
         float pull = sum->pull / sum->weight;
         float seen = fmaxf(0, (sum->scatter - 2 * sum->noise) / sum->weight - pull * pull) / 2;
-        out[i].variance = expected + K(SEEN, 0.5) * (1 - alone) * (seen - expected * K(SEEN2, 0.5));
+        out[i].variance = expected + K(SEEN, 0.41) * (1 - alone) * (seen - expected * K(SEEN2, 0.5));
     }
 }
 
@@ -276,7 +279,7 @@ static void teach_metric(struct hwpick__learner *learner, const struct hwpick__c
     float variance = cell_distance(learner, cell, other) + noise;
     float ratio = difference * difference / variance;
     /* As for Student's t with 4 degrees of freedom. */
-    float step = K(ETA, 0.05) * (5 * ratio / (4 + ratio) - 1) / variance;
+    float step = K(ETA, 0.025) * (5 * ratio / (4 + ratio) - 1) / variance;
     const float *here = hwpick__cell_place(learner, cell), *there = hwpick__cell_place(learner, other);
     for (size_t dim = 0; dim < learner->dim_count; dim++)
         scale_metric(&learner->metric[dim], step,
@@ -336,16 +339,16 @@ static float advised_time(const struct survey *survey)
     return time;
 }
 
-float hwpick__neighbours_ask(struct hwpick__learner *learner, struct hwpick__cell *cell,
+struct hwpick__surroundings hwpick__neighbours_ask(struct hwpick__learner *learner, struct hwpick__cell *cell,
                              struct hwpick__hearsay *out)
 {
     memset(out, 0, learner->variant_count * sizeof *out);
-    out[cell->holder].advised = NAN;
+    struct hwpick__surroundings around = {cell->level, 0, NAN};
     size_t heard_bytes = MOST_HEARD * sizeof(struct heard);
     if (!hwpick__reserve(&learner->scratch, &learner->scratch_bytes,
                          heard_bytes + learner->paired_count * sizeof(struct peer), 1)) {
         learner->has_lacked_memory = true;
-        return cell->level;
+        return around;
     }
     struct survey survey = {.learner = learner,
                             .cell = cell,
@@ -361,8 +364,19 @@ float hwpick__neighbours_ask(struct hwpick__learner *learner, struct hwpick__cel
     fit_gaps(&survey, out);
     if (cell->sighting_count && K(NEAR, 0) > 0)
         find_learners(&survey, out);
-    out[cell->holder].advised = learner->has_advice ? advised_time(&survey) : NAN;
+    around.advised = learner->has_advice ? advised_time(&survey) : NAN;
     if (cell->unlearnt != HWPICK__NOBODY && survey.nearest_refuter < INFINITY)
         out[cell->unlearnt].refuted = survey.nearest[cell->unlearnt] / survey.nearest_refuter;
-    return survey.level_weight > 0 ? survey.level_sum / survey.level_weight : cell->level;
+    if (!survey.closest)
+        return around;
+    around.level = survey.level_sum / survey.level_weight;
+    const float *here = hwpick__cell_place(learner, cell), *there = hwpick__cell_place(learner, survey.closest);
+    float sum = 0, count = 0;
+    for (size_t dim = 0; dim < learner->dim_count; dim++) {
+        bool counts = learner->dims->dims[dim].kind != HWPICK_DIM_CATEGORY && fabsf(here[dim] - there[dim]) > 0;
+        sum += counts ? fmaxf(here[dim] - there[dim], 0) : 0;
+        count += counts;
+    }
+    around.stretch = fmaxf(0, 0.69f * sum * fminf(1, K(STRD, 1) / count) - hwpick__plane_rise(learner, there, here));
+    return around;
 }

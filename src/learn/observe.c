@@ -196,7 +196,7 @@ static void centre_cell(struct hwpick__learner *learner, struct hwpick__cell *ce
     float share = 1 / (float)(cell->looks + 1);
     float rise = share * hwpick__plane_rise(learner, place, spot->place);
     for (size_t dim = 0; dim < learner->dim_count; dim++) {
-        float moved = share * (spot->place[dim] - place[dim]);
+        float moved = learner->dims->dims[dim].kind == HWPICK_DIM_CATEGORY ? 0 : share * (spot->place[dim] - place[dim]);
         place[dim] += moved;
         if (fabsf(moved) > 0)
             hwpick__cell_call(learner, cell)[dim] = hwpick__value_at_place(learner, dim, place[dim] + 1e-3f);

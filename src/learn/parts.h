@@ -12,6 +12,9 @@
 #include <stdlib.h>
 #define K(name, value) __extension__ ({ static float v_; static int d_; if (!d_) { const char *e_ = getenv(#name); v_ = e_ ? (float)atof(e_) : (float)(value); d_ = 1; } v_; })
 
+/* In octaves. */
+#define HWPICK__FINEST_GRAIN K(GRAIN, 0.35)
+
 enum {
     HWPICK__OFFER_WORDS = HWPICK_MAX_VARIANTS / 64,
     HWPICK__MOST_RIVALS = 12,
@@ -126,11 +129,12 @@ struct hwpick__learner {
     size_t paired_count, cell_count, cell_capacity, bytes;
     struct hwpick__cell *buckets[HWPICK__CELL_BUCKETS];
     float grains[HWPICK_MAX_DIMS]; /* A patch's sides, in octaves. */
+    uint32_t ignored; /* By dimension: a patch spans all of it. */
     struct {
         uint32_t looks, new_patches, repeats;
     } lately;
-    uint32_t wide_count;
-    bool shapes_recur;
+    uint32_t wide_count, refiled_at;
+    bool shapes_recur, has_refined;
 
     struct hwpick__player *players;
     float noise[2]; /* Of a new cell, by whether it is wide. */
@@ -233,7 +237,7 @@ static inline double hwpick__mean_call_ns(const struct hwpick__learner *learner)
 static inline float hwpick__distrust(const struct hwpick__learner *learner)
 {
     float saved = fmaxf((float)(learner->saved_ns / (learner->time_ns + 1)), K(USAVE, 1) * learner->usual_saving);
-    return saved / (saved + K(TRUST, 0.2));
+    return saved / (saved + K(TRUST, 0.084));
 }
 
 /* Of a comparison with the unlearnt choice. */
@@ -251,7 +255,7 @@ static inline float hwpick__cell_size(const struct hwpick__cell *cell)
 /* What a variant is expected to take, as a share of the holder's time, beyond a normal tail. */
 static inline float hwpick__overrun(const struct hwpick__player *player, float doubt)
 {
-    return K(OVERRUN, 1) * player->overrun_ns / (player->doubted_ns + 1) * doubt * doubt;
+    return K(OVERRUN, 0.51) * player->overrun_ns / (player->doubted_ns + 1) * doubt * doubt;
 }
 
 /* It has run once, and slowly. */
@@ -347,13 +351,18 @@ struct hwpick__hearsay {
     float near_ns; /* What other cells would gain by a trial here, had they known from the start. */
     float level;   /* That of the cells which say so. */
     float tail;    /* What it takes beyond the best, as a share, on average far and wide. */
-    float advised; /* The holder's time by the advice nearby, or NaN. */
     float refuted; /* From 0 to 1: how far they say so where it was the unlearnt choice. */
     bool is_known;
 };
 
-/* Fills in an entry for each variant that is open in the cell, and gives the level around it. */
-float hwpick__neighbours_ask(struct hwpick__learner *learner, struct hwpick__cell *cell,
+struct hwpick__surroundings {
+    float level;   /* What they suggest for the cell. */
+    float stretch; /* What may be added to that just for its being larger than they are. */
+    float advised; /* The holder's time by the advice nearby, or NaN. */
+};
+
+/* Fills in an entry for each variant. */
+struct hwpick__surroundings hwpick__neighbours_ask(struct hwpick__learner *learner, struct hwpick__cell *cell,
                              struct hwpick__hearsay *out);
 
 /* choose.c */

@@ -35,6 +35,8 @@ void hwpick__plane_add(struct hwpick__learner *learner, const float *place, floa
     learner->work_ns -= (double)(count * count);
     if (!(spread >= 1))
         return;
+    /* A stall must not tilt it. */
+    error = fmax(fmin(error, 1.5 * sqrt(spread)), -1.5 * sqrt(spread));
     for (size_t i = 0; i < count; i++) {
         learner->plane[i] += pull[i] * error / spread;
         for (size_t k = 0; k < count; k++)

@@ -8,7 +8,7 @@
 /* A change in the holder's time up to about this is taken to be the machine's, and so everyone's. */
 #define COMMON_DRIFT 0.25f
 /* Doubt beyond this would only price in losses that the risk's limit already prevents. */
-#define MOST_DOUBT K(MDOUBT, 1.0f)
+#define MOST_DOUBT K(MDOUBT, 0.63)
 #define ADVICE_TOLERANCE 0.4f
 
 struct hwpick__belief hwpick__sighting_now(const struct hwpick__learner *learner,
@@ -35,6 +35,7 @@ struct scales {
     struct hwpick__cell *cell;
     struct hwpick__hearsay hearsay[HWPICK_MAX_VARIANTS];
     struct verdict_here verdicts[HWPICK_MAX_VARIANTS];
+    float advised;
     float level, level_variance; /* The time of a variant whose gap is 0. */
 };
 
@@ -67,7 +68,7 @@ static void heed_own_samples(struct scales *scales)
     }
     for (size_t i = 0; i < scales->learner->variant_count; i++)
         if (!hwpick__bit(hwpick__cell_sighted(scales->learner, cell), i))
-            scales->hearsay[i].variance += K(ODDCELL, 0.2) * most;
+            scales->hearsay[i].variance += K(ODDCELL, 0.13) * most;
 }
 
 static void join_evidence(struct scales *scales)
@@ -84,7 +85,7 @@ static void join_evidence(struct scales *scales)
         const struct hwpick__hearsay *hearsay = &scales->hearsay[i];
         scales->verdicts[i] = (struct verdict_here){
             .time = scales->level + hearsay->gap + learner->players[i].surcharge,
-            .variance = hearsay->variance * (1 + K(GAPVAR, 0.3) * fmaxf(0, hearsay->gap - scales->hearsay[cell->holder].gap)) + (hearsay->is_known ? K(BEYOND, 0.05) * beyond * beyond : 0)};
+            .variance = hearsay->variance * (1 + K(GAPVAR, 0.13) * fmaxf(0, hearsay->gap - scales->hearsay[cell->holder].gap)) + (hearsay->is_known ? K(BEYOND, 0.058) * beyond * beyond : 0)};
     }
     for (size_t i = 0; i < cell->sighting_count; i++) {
         const struct hwpick__sighting *sighting = &cell->sightings[i];
@@ -96,7 +97,7 @@ static void join_evidence(struct scales *scales)
         verdict->time += verdict->own * (own.mean - scales->level - hearsay->gap);
         verdict->variance = verdict->own * own.variance;
         if (sighting->samples == 1 && !sighting->is_advice)
-            verdict->fluke = learner->players[sighting->variant].timed_calls == 1 ? 0.3f : K(FLUKE, 0.03);
+            verdict->fluke = learner->players[sighting->variant].timed_calls == 1 ? 0.3f : K(FLUKE, 0.04);
         if (!hearsay->is_known)
             verdict->hope = -INFINITY;
     }
@@ -114,6 +115,16 @@ static float expected_gain(float gap, float doubt)
                         expf(gap + doubt * doubt / 2) * normal_below(-gap / doubt - doubt));
 }
 
+/* One that has once been far slower than its neighbours foretold may be so on any call, and the more
+ * so the larger that is. */
+static float surprise_tail(const struct scales *scales, unsigned variant, float doubt)
+{
+    const struct hwpick__learner *learner = scales->learner;
+    float dearness = expf(hwpick__cell_size(scales->cell)) / (float)hwpick__mean_call_ns(learner);
+    float worst = fminf(learner->players[variant].worst_overrun, K(WCAP, 300));
+    return K(WL, 0.05) * worst * fminf(dearness / K(WDEAR, 4), K(WMOST, 3)) * (1 - (variant == scales->cell->unlearnt) * (1 - hwpick__distrust(learner))) * fminf(1, K(WD, 10) * doubt);
+}
+
 static struct hwpick__rival compare_with(const struct scales *scales, unsigned holder,
                                          unsigned variant)
 {
@@ -126,17 +137,17 @@ static struct hwpick__rival compare_with(const struct scales *scales, unsigned h
     rival.doubt = sqrtf(own->variance + held->variance + apart * apart * scales->level_variance);
     const struct hwpick__hearsay *hearsay = &scales->hearsay[variant];
     if (!rival.is_sighted && !hearsay->is_known)
-        rival.gap = fmaxf(rival.gap * (K(UGAP, 1) > 0), K(UNKNOWN, 0.2) * !(K(UGAP, 1) > 0));
+        rival.gap = fmaxf(rival.gap * (K(UGAP, 2.1) > 0), K(UNKNOWN, 0.2) * !(K(UGAP, 2.1) > 0));
     /* A rule is not refuted by how its variant fares where the rule would not have sent it. */
     if (!rival.is_sighted && variant == scales->cell->unlearnt && rival.gap > 0) {
         float distrust = hwpick__distrust(scales->learner);
         float kept = expf(-fabsf(hwpick__cell_size(scales->cell) - hearsay->level) * (1 - K(FADED, 0.9) * distrust) * K(FADE, 1));
         rival.gap = log1pf(expm1f(fminf(rival.gap, 20)) * kept) *
-                    (hearsay->refuted + (1 - hearsay->refuted) * K(REF, 0.7) * distrust * distrust);
+                    (hearsay->refuted + (1 - hearsay->refuted) * K(REF, 1) * distrust * distrust);
     }
     rival.gap = hwpick__clampf(rival.gap, -30, 30);
     if (!rival.is_sighted)
-        rival.tail = K(TAILL, 1) * fminf(1, K(TAILV, 10) * own->variance) * hearsay->tail * (1 - K(TAILB, 1) * (variant == scales->cell->unlearnt) * (1 - hwpick__distrust(scales->learner)));
+        rival.tail = surprise_tail(scales, variant, rival.doubt) + K(TAILL, 0.5) * fminf(1, K(TAILV, 11) * own->variance) * hearsay->tail * (1 - K(TAILB, 1) * (variant == scales->cell->unlearnt) * (1 - hwpick__distrust(scales->learner)));
     rival.doubt = variant == holder ? 0 : hwpick__clampf(rival.doubt, 1e-3f, MOST_DOUBT);
     return rival;
 }
@@ -152,11 +163,11 @@ float hwpick__rival_handicap(const struct hwpick__learner *learner, const struct
     if (rival->variant == cell->holder)
         return 0;
     float own_tail = hwpick__cell_rivals(learner, cell)->tail;
-    float tails = K(TAILS, 1) * (rival->gap > 0 ? log1pf(rival->tail * expf(-rival->gap) * K(TAILE, 1)) - log1pf(own_tail) : log1pf(rival->tail) - log1pf(own_tail * expf(rival->gap)));
+    float tails = K(TAILS, 1.2) * (rival->gap > 0 ? log1pf(rival->tail * expf(-rival->gap) * K(TAILE, 1)) - log1pf(own_tail) : log1pf(rival->tail) - log1pf(own_tail * expf(rival->gap)));
     /* The author's choice needs no proof. */
     if (rival->variant == cell->unlearnt)
-        return rival->gap + tails + (rival->is_sighted ? 0 : (K(SUREB, 1.3) * hwpick__distrust(learner) - K(SUREC, 1)) * rival->doubt);
-    return rival->gap + tails + K(SURE, 0.7) * (1 - K(SURED, 0.7) * hwpick__distrust(learner) * !cell->sighting_count) * rival->doubt + least_gap(learner, cell);
+        return rival->gap + tails + (rival->is_sighted ? 0 : (K(SUREB, 1.5) * hwpick__distrust(learner) - K(SUREC, 1)) * rival->doubt);
+    return rival->gap + tails + K(SURE, 0.46) * (1 - K(SURED, 0.62) * hwpick__distrust(learner) * !cell->sighting_count) * rival->doubt + least_gap(learner, cell);
 }
 
 static unsigned choose_holder(const struct scales *scales)
@@ -167,9 +178,7 @@ static unsigned choose_holder(const struct scales *scales)
     float least = 0;
     struct hwpick__rival *own = hwpick__cell_rivals(learner, cell);
     *own = compare_with(scales, cell->holder, cell->holder);
-    double dared_ns = hwpick__overdraft_ns(learner) + K(DARE, 0.5) * learner->saved_ns;
-    if (!own->is_sighted && hwpick__distrust(learner) > K(DARED, 0.5))
-        dared_ns += K(DAREH, 3) * hwpick__rival_risk_ns(learner, cell, &(struct hwpick__rival){.variant = own->variant, .doubt = 1});
+    double dared_ns = hwpick__overdraft_ns(learner) + K(DARE, 0.64) * learner->saved_ns;
     for (unsigned i = 0; i < learner->variant_count; i++) {
         if (!hwpick__bit(hwpick__cell_open(cell), i))
             continue;
@@ -212,21 +221,21 @@ static void price_trial(const struct scales *scales, struct hwpick__rival *rival
         gain *= fresh * fresh;
     } else {
         /* Gaps have heavy tails, both ways. */
-        gain += fminf(K(TAIL, 0.1), doubt * K(TAILD, 0.3)) * expected_gain(rival->gap * K(TAILG, 0.7), 1);
-        rival->loss += hwpick__overrun(player, doubt) + K(TAILT, 1) * rival->tail + K(WILD, 0.5) * doubt;
+        gain += fminf(K(TAIL, 0.12), doubt * K(TAILD, 0.16)) * expected_gain(rival->gap * K(TAILG, 0.71), 1);
+        rival->loss += hwpick__overrun(player, doubt) + K(WLT, 1) * surprise_tail(scales, rival->variant, doubt) + K(TAILT, 0.22) * rival->tail + K(WILD, 0.27) * doubt;
         /* A holder that is far slower than in the cells around may have met its worst case. */
         float squared = cell->anomaly > 0 ? cell->anomaly * cell->anomaly : 0;
-        float chance = K(ANOM, 0.5) * squared / (squared + K(ANOMZ, 9) * learner->anomaly_variance + 0.1f);
+        float chance = K(ANOM, 0.42) * squared / (squared + K(ANOMZ, 4.5) * learner->anomaly_variance + 0.1f);
         gain += chance * chance * 2 * fmaxf(0, 1 - expf(rival->gap - cell->anomaly));
     }
     if (own->fluke > 0)
-        gain += own->fluke * expected_gain(fmaxf(own->hope - scales->verdicts[cell->holder].time, 0),
+        gain += own->fluke * expected_gain(isfinite(own->hope) ? own->hope - scales->verdicts[cell->holder].time : 0,
                                            isfinite(own->hope) ? K(HOPE, 0.3) : 1);
     float spikes = untested_spikes(&learner->players[cell->holder], &learner->players[rival->variant]);
     gain += 0.1f * fmaxf(0, 1 - expf(rival->gap) / (1 + spikes)) * (spikes > 0.1f);
     rival->gain = gain;
     float near_ns = scales->hearsay[rival->variant].near_ns * K(NEAR, 0) * (1 - own->own) +
- K(CUR, 1.5) * (float)hwpick__mean_call_ns(learner) * doubt * doubt * !sighting * fminf(1, K(CURG, 20) * gain);
+ K(CUR, 1.2) * (float)hwpick__mean_call_ns(learner) * doubt * doubt * !sighting * fminf(1, K(CURG, 9.9) * gain);
     if (!player->comparisons)
         near_ns = (float)player->open_ns * gain;
     if (!sighting)
@@ -238,7 +247,7 @@ static void price_trial(const struct scales *scales, struct hwpick__rival *rival
         cost_ns = player->first_ns + expf(cell->level);
         near_ns = K(PROB, 0.02) * (float)player->open_ns;
     }
-    rival->due_ns = (cost_ns / K(FUTURE, 1.5) - near_ns) / fmaxf(gain, 1e-9f);
+    rival->due_ns = (cost_ns / K(FUTURE, 1.6) - near_ns) / fmaxf(gain, 1e-9f);
 }
 
 /* Lower is kept first: what the routes need, and then what is soonest worth a trial. */
@@ -308,12 +317,12 @@ static void recall_hearsay(struct scales *scales)
             .gap = rival ? rival->gap : is_sighted ? 0 : fmaxf(player->top.gap, 0),
             .variance = i == cell->holder && !is_sighted ? 0.1f : rival && i != cell->holder && !is_sighted ? rival->doubt * rival->doubt : i == cell->holder && cell->sighting_count == 1 ? 1e-3f : 1,
             .level = hwpick__cell_size(cell),
-            .advised = NAN,
             .tail = rival ? rival->tail : 0,
             .refuted = rival != NULL,
             .is_known = rival || player->comparisons};
     }
     scales->level = cell->level;
+    scales->advised = NAN;
     scales->level_variance = 0;
 }
 
@@ -321,9 +330,11 @@ static void ask_neighbours(struct scales *scales)
 {
     struct hwpick__learner *learner = scales->learner;
     struct hwpick__cell *cell = scales->cell;
-    float level = hwpick__neighbours_ask(learner, cell, scales->hearsay);
-    cell->level = cell->sighting_count ? cell->level : level;
-    cell->anomaly = cell->level - level;
+    struct hwpick__surroundings around = hwpick__neighbours_ask(learner, cell, scales->hearsay);
+    float level = around.level;
+    scales->advised = around.advised;
+    cell->level = cell->sighting_count ? cell->level : level + around.stretch;
+    cell->anomaly = cell->sighting_count ? cell->level - level : 0;
     for (size_t i = 0; i < learner->variant_count; i++)
         if (!scales->hearsay[i].is_known)
             scales->hearsay[i].variance = 1;
@@ -333,7 +344,7 @@ static void ask_neighbours(struct scales *scales)
             best = fminf(best, scales->hearsay[i].gap);
     for (size_t i = 0; best < INFINITY && i < learner->variant_count; i++)
         if (!scales->hearsay[i].is_known)
-            scales->hearsay[i].gap = best + K(UGAP, 1) * learner->usual_gap * hwpick__distrust(learner);
+            scales->hearsay[i].gap = best + K(UGAP, 2.1) * learner->usual_gap * hwpick__distrust(learner);
     scales->level = cell->level - scales->hearsay[cell->holder].gap;
     scales->level_variance = 0;
     float least = 0;
@@ -341,8 +352,8 @@ static void ask_neighbours(struct scales *scales)
         if (scales->hearsay[i].is_known && hwpick__bit(hwpick__cell_open(cell), i) && !hwpick__sighting_find(cell, (unsigned)i))
             least = fminf(least, scales->hearsay[i].gap - scales->hearsay[cell->holder].gap);
     /* An anomaly is the holder's alone as far as others are known to be faster, or it is vast. */
-    cell->excess = fmaxf(0, fmaxf(fminf(-least, cell->anomaly),
-                                  cell->anomaly - K(SIZEZ, 3) * sqrtf(learner->anomaly_variance) - K(SIZE0, 1)));
+    cell->excess = fmaxf(0, fmaxf(fminf(-least, cell->anomaly - K(STRETCH2, 1) * around.stretch),
+                                  cell->anomaly - K(STRETCH, 1) * around.stretch - K(SIZEZ, 3) * sqrtf(learner->anomaly_variance) - K(SIZE0, 0.5)));
     cell->anomaly = fmaxf(0, cell->anomaly + least);
 }
 
@@ -358,7 +369,7 @@ static void fill_scales(struct scales *scales, struct hwpick__learner *learner,
     join_evidence(scales);
 }
 
-void hwpick__learner_estimate(struct hwpick__learner *learner, const uint64_t *call,
+bool hwpick__learner_estimate(struct hwpick__learner *learner, const uint64_t *call,
                               const struct hwpick__offer *offer, double *times_ns, bool *tied)
 {
     struct hwpick__spot spot;
@@ -377,6 +388,7 @@ void hwpick__learner_estimate(struct hwpick__learner *learner, const uint64_t *c
     }
     struct scales scales;
     double work_ns = learner->work_ns;
+    learner->has_lacked_memory = false;
     fill_scales(&scales, learner, cell, true);
     learner->work_ns = work_ns;
     for (unsigned i = 0; i < learner->variant_count; i++) {
@@ -386,6 +398,7 @@ void hwpick__learner_estimate(struct hwpick__learner *learner, const uint64_t *c
         times_ns[i] = is_known ? exp(scales.verdicts[i].time + rise) : -1;
         tied[i] = fabsf(rival.gap) < fmaxf(least_gap(learner, cell), fminf(rival.doubt, 0.04f));
     }
+    return !learner->has_lacked_memory;
 }
 
 /* A calibration that is wrong about the holder's time was of other data, or another day. */
@@ -394,7 +407,7 @@ static void check_advice(const struct scales *scales)
     const struct hwpick__cell *cell = scales->cell;
     const struct hwpick__sighting *own = hwpick__sighting_find(cell, cell->holder);
     struct hwpick__player *player = &scales->learner->players[cell->holder];
-    float apart = own && !own->is_advice ? own->mean - scales->hearsay[cell->holder].advised : NAN;
+    float apart = own && !own->is_advice ? own->mean - scales->advised : NAN;
     if (isnan(apart) || player->advice_doubts == INT8_MAX)
         return;
     int side = (apart > ADVICE_TOLERANCE) - (apart < -ADVICE_TOLERANCE);

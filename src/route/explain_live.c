@@ -34,8 +34,9 @@ static hwpick_status ask_pupil(struct hwpick__explainer *explainer, struct hwpic
     hwpick__pupil_brief(desk, kind, true);
     if (!hwpick__pupil_is_briefed(desk, kind))
         return HWPICK_ERR_NO_MEMORY;
-    hwpick__learner_estimate(pupil->learner, explainer->call, &explainer->offer, times_ns,
-                             explainer->live_ties);
+    if (!hwpick__learner_estimate(pupil->learner, explainer->call, &explainer->offer, times_ns,
+                             explainer->live_ties))
+        return HWPICK_ERR_NO_MEMORY;
     explainer->live_times_ns = times_ns;
     if (!explainer->is_live)
         return HWPICK_OK;
