@@ -455,7 +455,7 @@ struct hwpick__sighting *hwpick__sighting_add(struct hwpick__learner *learner,
     cell->sightings = all;
     learner->bytes += sizeof *all;
     hwpick__set_bit(hwpick__cell_sighted(learner, cell), variant);
-    all[cell->sighting_count] = (struct hwpick__sighting){.shift_at = learner->players[variant].shift, .drift_at = cell->drift,
+    all[cell->sighting_count] = (struct hwpick__sighting){.drift_at = cell->drift,
                                                           .stir_at = learner->players[variant].stir,
                                                           .variant = (uint8_t)variant};
     if (cell->sighting_count == 1)

@@ -49,6 +49,22 @@ double hwpick__overdraft_ns(const struct hwpick__learner *learner)
     return fmax(learner->credit_ns, 0) + (K(OVER, 0.5) + K(OVERD, 27) * distrust * distrust) * share_of(learner) * learner->time_ns;
 }
 
+/* The level alone would not do, since the holder's may be mostly overhead. */
+float hwpick__beyond(const struct hwpick__learner *learner, const struct hwpick__cell *cell,
+                     unsigned variant)
+{
+    const struct hwpick__player *player = &learner->players[variant];
+    const float *place = hwpick__cell_place(learner, cell);
+    float rise = fmaxf(0, hwpick__cell_size(cell) - player->top.level), octaves = 0, count = 0;
+    for (size_t dim = 0; dim < learner->dim_count; dim++) {
+        bool counts = learner->dims->dims[dim].kind == HWPICK_DIM_SIZE;
+        octaves += counts ? fmaxf(0, place[dim] - player->extent[dim]) : 0;
+        count += counts;
+    }
+    /* Of many sizes, most are not factors of the work. */
+    return fmaxf(rise, 2 * 0.693f * octaves / fmaxf(1, count / K(STRD, 2)) - rise);
+}
+
 double hwpick__rival_risk_ns(const struct hwpick__learner *learner, const struct hwpick__cell *cell,
                              const struct hwpick__rival *rival)
 {
@@ -61,7 +77,7 @@ double hwpick__rival_risk_ns(const struct hwpick__learner *learner, const struct
         return K(BET, 3) * cost_ns + player->setup_ns + player->first_ns +
                FEARED_SLOWDOWN * fmax(0, cost_ns - K(CHEAP, 2) * exp(player->cheap));
     /* Past the dearest call that it has run, it may be quadratic where the holder is linear. */
-    double beyond = fmax(0, hwpick__cell_size(cell) - player->top.level);
+    double beyond = hwpick__beyond(learner, cell, rival->variant);
     double gap = beyond > 0 ? fmax(rival->gap, player->top.gap) : rival->gap;
     double step = fmin(beyond, K(STEP, 1.5));
     beyond = fmin(beyond - step, log(FEARED_SLOWDOWN)) + step * hwpick__clampf(hwpick__top_slope(player) + K(SLOPEU, 0.7) / fmaxf(player->top.level - player->lower.level, 0.1f), K(SLOPEMIN, 0.2), 1);
@@ -161,10 +177,10 @@ static bool is_due_to_climb(const struct hwpick__learner *learner, const struct 
                             const struct hwpick__rival *rival, double cost_ns)
 {
     const struct hwpick__player *player = &learner->players[rival->variant];
-    if (rival->is_sighted || !player->comparisons || hwpick__cell_size(cell) < player->top.level + 0.7f)
+    if (rival->is_sighted || !player->comparisons || !(player->above_ns > cost_ns * rival->loss))
         return false;
     double chance = hwpick__top_slope(player) < -0.3f || player->top.gap < K(CLIMBG, 0.2) ? K(CLIMB, 0.03) : K(CLIMB0, 0.0018);
-    return player->above_ns * chance > cost_ns * rival->loss;
+    return player->above_ns * chance > cost_ns * rival->loss && hwpick__beyond(learner, cell, rival->variant) > 0.7f;
 }
 
 /* Nothing shows that a variant has become faster but running it. */
@@ -304,7 +320,11 @@ static void decide(struct hwpick__learner *learner, struct hwpick__cell *cell, f
         if (asks)
             hwpick__cell_weigh(learner, cell, true);
         errand->variant = (uint8_t)best_open(learner, cell, &errand->offer);
-        rival = asks ? choose_trial(learner, cell, errand, cost_ns) : NULL;
+        /* Otherwise it must be affordable whatever the others have shown. */
+        struct hwpick__rival feared = *rival;
+        feared.gap = fmaxf(rival->gap, learner->players[rival->variant].worst_gap - 1);
+        feared.loss = fmaxf(rival->loss, expm1f(feared.gap));
+        rival = asks ? choose_trial(learner, cell, errand, cost_ns) : feared.gap < K(FEAR, 1) && can_afford(learner, cell, &feared, cost_ns) ? rival : NULL;
     }
     if (rival)
         stake_trial(learner, cell, rival, cost_ns, errand);

@@ -46,9 +46,11 @@ struct hwpick__learner *hwpick__learner_create(const struct hwpick__dims *dims,
     learner->usual_gap = 0.5f;
     learner->anomaly_variance = 0.25f;
     learner->zeal = K(ZEAL0, 0);
-    learner->players = hwpick__alloc(variant_count, sizeof *learner->players);
-    for (size_t i = 0; learner->players && i < variant_count; i++)
+    learner->players = hwpick__alloc(variant_count, sizeof *learner->players + dims->count * sizeof(float));
+    for (size_t i = 0; learner->players && i < variant_count; i++) {
         learner->players[i].cheap = INFINITY;
+        learner->players[i].extent = (float *)(learner->players + variant_count) + i * dims->count;
+    }
     if (learner->players && hwpick__plane_init(learner))
         return learner;
     hwpick__learner_destroy(learner);

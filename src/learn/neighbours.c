@@ -36,8 +36,7 @@ struct survey {
     float nearest[HWPICK_MAX_VARIANTS];
     float nearest_refuter; /* Where the cell's unlearnt choice was that too, and lost. */
     float tails[HWPICK_MAX_VARIANTS], tail_weights[HWPICK_MAX_VARIANTS];
-    float level_sum, level_weight, closest_weight;
-    const struct hwpick__cell *closest;
+    float level_sum, level_weight;
 };
 
 static float open_distance(const struct hwpick__learner *learner, const struct hwpick__cell *a,
@@ -88,8 +87,6 @@ static void note_level(struct survey *survey, const struct hwpick__cell *other, 
     float weight = 1 / (distance * distance * distance * distance);
     if (weight < survey->level_weight / 64)
         return;
-    survey->closest = weight > survey->closest_weight ? other : survey->closest;
-    survey->closest_weight = weight > survey->closest_weight ? weight : survey->closest_weight;
     survey->level_weight += weight;
     survey->level_sum +=
         weight * (hwpick__cell_size(other) + hwpick__plane_rise(learner, hwpick__cell_place(learner, other),
@@ -343,7 +340,7 @@ struct hwpick__surroundings hwpick__neighbours_ask(struct hwpick__learner *learn
                              struct hwpick__hearsay *out)
 {
     memset(out, 0, learner->variant_count * sizeof *out);
-    struct hwpick__surroundings around = {cell->level, 0, NAN};
+    struct hwpick__surroundings around = {cell->level, NAN};
     size_t heard_bytes = MOST_HEARD * sizeof(struct heard);
     if (!hwpick__reserve(&learner->scratch, &learner->scratch_bytes,
                          heard_bytes + learner->paired_count * sizeof(struct peer), 1)) {
@@ -367,16 +364,6 @@ struct hwpick__surroundings hwpick__neighbours_ask(struct hwpick__learner *learn
     around.advised = learner->has_advice ? advised_time(&survey) : NAN;
     if (cell->unlearnt != HWPICK__NOBODY && survey.nearest_refuter < INFINITY)
         out[cell->unlearnt].refuted = survey.nearest[cell->unlearnt] / survey.nearest_refuter;
-    if (!survey.closest)
-        return around;
-    around.level = survey.level_sum / survey.level_weight;
-    const float *here = hwpick__cell_place(learner, cell), *there = hwpick__cell_place(learner, survey.closest);
-    float sum = 0, count = 0;
-    for (size_t dim = 0; dim < learner->dim_count; dim++) {
-        bool counts = learner->dims->dims[dim].kind != HWPICK_DIM_CATEGORY && fabsf(here[dim] - there[dim]) > 0;
-        sum += counts ? fmaxf(here[dim] - there[dim], 0) : 0;
-        count += counts;
-    }
-    around.stretch = fmaxf(0, 0.69f * sum * fminf(1, K(STRD, 1) / count) - hwpick__plane_rise(learner, there, here));
+    around.level = survey.level_weight > 0 ? survey.level_sum / survey.level_weight : cell->level;
     return around;
 }

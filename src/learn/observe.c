@@ -27,6 +27,37 @@ static void announce(struct hwpick__learner *learner, unsigned variant)
     learner->players[variant].news_at = ++learner->news;
 }
 
+/* Routes cannot wait for every cell to be weighed, so a clear winner takes over at once. */
+static void shift_in_cell(struct hwpick__learner *learner, struct hwpick__cell *cell,
+                          unsigned variant, float change)
+{
+    struct hwpick__sighting *sighting = hwpick__sighting_find(cell, variant);
+    if (sighting)
+        sighting->mean += change;
+    struct hwpick__rival *rivals = hwpick__cell_rivals(learner, cell), *best = rivals;
+    cell->level += cell->holder == variant ? change : 0;
+    cell->is_stale = true;
+    for (struct hwpick__rival *rival = rivals + 1; rival < rivals + cell->rival_count; rival++) {
+        rival->gap += rival->variant == variant ? change : cell->holder == variant ? -change : 0;
+        if (rival->gap + rival->doubt < best->gap + best->doubt &&
+            (rival->is_sighted || hwpick__rival_risk_ns(learner, cell, rival) < exp(cell->level)))
+            best = rival;
+    }
+    if (best == rivals)
+        return;
+    struct hwpick__rival winner = *best;
+    *best = *rivals;
+    best->doubt = winner.doubt;
+    *rivals = winner;
+    for (struct hwpick__rival *rival = rivals; rival < rivals + cell->rival_count; rival++)
+        rival->gap -= winner.gap;
+    rivals->doubt = 0;
+    rivals->is_risky = false;
+    cell->holder = winner.variant;
+    cell->level += winner.gap;
+    learner->routes_lag = true;
+}
+
 /* If it is the one in use that has changed, the data may have, and so may all the others. */
 void hwpick__stir_up(struct hwpick__learner *learner, unsigned variant, float change, bool was_held,
                      bool is_general)
@@ -38,10 +69,12 @@ void hwpick__stir_up(struct hwpick__learner *learner, unsigned variant, float ch
         player->alarm = 0;
         announce(learner, i);
     }
-    learner->players[variant].shift += is_general ? change : 0;
+    for (size_t i = 0; is_general && i < learner->cell_count; i++)
+        shift_in_cell(learner, learner->cells[i], variant, change);
+    learner->players[variant].top.gap += is_general ? change : 0;
     learner->players[variant].deposed = was_held && change > 0.3f;
     learner->sweep_left = learner->cell_count;
-    learner->zeal = fminf(1, learner->zeal + size);
+    learner->zeal = fminf(K(ZEALMAX, 3), learner->zeal + size);
 }
 
 /* Follows departures in one direction over all cells, which is sooner than any one cell can. */
@@ -76,7 +109,7 @@ static void reckon_surcharge(struct hwpick__learner *learner, struct hwpick__pla
         lean += learner->players[i].lean;
     }
     float expected = (steady - player->steady) * player->spikes / player->steady;
-    bool is_own = player->spikes >= 4 && expected >= 4 + 3 * (spikes - player->spikes);
+    bool is_own = player->spikes >= HWPICK__LEAST_SPIKES && expected >= 4 + 3 * (spikes - player->spikes);
     float usual_lean = (lean - player->lean) / (steady - player->steady + 1);
     float excess = is_own ? (player->spike_sum - player->spike_most) / player->steady : 0;
     float trust = fminf(1, (steady - player->steady) / 32);
@@ -94,7 +127,7 @@ static void note_steadiness(struct hwpick__learner *learner, struct hwpick__sigh
 {
     struct hwpick__player *player = &learner->players[sighting->variant];
     if (sighting->odd_count && sighting->odd > 0) {
-        float excess = expm1f(fminf(sighting->odd, 7)) * sighting->odd_count;
+        float excess = expm1f(fminf(sighting->odd, 5)) * sighting->odd_count;
         player->spikes += sighting->odd_count;
         player->steady += sighting->odd_count;
         player->spike_sum += excess;
@@ -111,7 +144,7 @@ static void note_steadiness(struct hwpick__learner *learner, struct hwpick__sigh
     }
     if (player->timed_calls % 16 == 0)
         for (size_t i = 0; i < learner->variant_count; i++)
-            if (learner->players[i].spikes >= 4 || &learner->players[i] == player)
+            if (learner->players[i].spikes >= HWPICK__LEAST_SPIKES || &learner->players[i] == player)
                 reckon_surcharge(learner, &learner->players[i]);
 }
 
@@ -134,7 +167,6 @@ static void move_mean(struct hwpick__learner *learner, struct hwpick__cell *cell
     sighting->variance = fmaxf(belief.variance, cell->noise / HWPICK__MEMORY_SAMPLES);
     sighting->drift_at = cell->drift;
     sighting->stir_at = learner->players[sighting->variant].stir;
-    sighting->shift_at = learner->players[sighting->variant].shift;
     sighting->is_advice = false;
 }
 
@@ -206,8 +238,16 @@ static void centre_cell(struct hwpick__learner *learner, struct hwpick__cell *ce
     cell->level += rise;
 }
 
-void hwpick__note_reach(struct hwpick__player *player, float level, float gap)
+void hwpick__note_reach(struct hwpick__learner *learner, const struct hwpick__cell *cell,
+                        unsigned variant, float level, float gap)
 {
+    struct hwpick__player *player = &learner->players[variant];
+    for (size_t dim = 0; dim < learner->dim_count; dim++) {
+        float place = hwpick__cell_place(learner, cell)[dim];
+        player->above_ns = place > player->extent[dim] && learner->dim_count == 1 ? 0 : player->above_ns;
+        player->extent[dim] = player->comparisons ? fmaxf(player->extent[dim], place) : place;
+    }
+    player->worst_gap = player->comparisons ? fmaxf(player->worst_gap, gap) : gap;
     struct hwpick__reach_mark mark = {level, gap};
     if (!player->comparisons++)
         player->top = player->lower = player->spare = mark;
@@ -264,8 +304,8 @@ static void note_comparison(struct hwpick__learner *learner, struct hwpick__cell
     }
     for (size_t i = 0; is_first && i < cell->sighting_count; i++)
         if (&cell->sightings[i] != sighting && cell->sighting_count == 2)
-            hwpick__note_reach(&learner->players[cell->sightings[i].variant], level, -gap);
-    hwpick__note_reach(player, level, gap);
+            hwpick__note_reach(learner, cell, cell->sightings[i].variant, level, -gap);
+    hwpick__note_reach(learner, cell, sighting->variant, level, gap);
     announce(learner, sighting->variant);
     cell->is_stale = true;
     if (is_first)

@@ -20,6 +20,8 @@ enum {
     HWPICK__MOST_RIVALS = 12,
     HWPICK__MOST_CELLS = 4096,
     HWPICK__CELL_BUCKETS = 1024,
+    /* Fewer are stalls, whatever their number among the samples. */
+    HWPICK__LEAST_SPIKES = 8,
     HWPICK__SAMPLED_CELLS = 32,
     /* A mean is over about this many samples, so that it follows a drift. */
     HWPICK__MEMORY_SAMPLES = 16,
@@ -29,7 +31,6 @@ enum {
 /* One variant's timings in one cell. */
 struct hwpick__sighting {
     float mean, variance;    /* The variance is that of the mean. */
-    float shift_at;
     float drift_at, stir_at; /* The cell's and the variant's, when it was last timed. */
     float odd;               /* The least of the last `odd_count` samples' departures from the mean, */
     float calls;
@@ -48,6 +49,7 @@ struct hwpick__rival {
     float due_ns; /* A trial is worth that once the cell's calls have taken this long. */
     uint8_t variant;
     bool is_sighted;
+    bool is_risky; /* Routes may not send it these calls before a trial has. */
 };
 
 /* One shape of call or, if it is wide, all the calls in a patch that have no cell of their own. */
@@ -90,13 +92,14 @@ struct hwpick__player {
     struct hwpick__reach_mark {
         float level, gap;
     } top, lower, spare; /* The dearest cell in which it has been compared, and two cheaper ones. */
+    float *extent; /* By dimension, the highest place at which it has been compared. */
+    float worst_gap;
     double above_ns; /* The time of the calls since then that were open to it, and dearer. */
     /* What it has taken beyond what was feared, when first compared in a cell; those cells' times,
      * each by the square of the doubt; and the most, as a share. */
     float overrun_ns, doubted_ns, worst_overrun;
     float first_ns; /* Its first call, which may have been a set-up. */
     float setup_ns;  /* Still to be paid. */
-    float shift; /* How far its times have been found to move in all cells alike. */
     float deposed; /* From 0 to 1: it lost its calls by becoming slower, not long ago. */
     uint32_t alarm_cell; /* A digest of the cell that raised the alarm, or 0 if several have. */
     int8_t advice_doubts; /* Live cells in a row that were slower than the advice near them, or faster. */
@@ -357,7 +360,6 @@ struct hwpick__hearsay {
 
 struct hwpick__surroundings {
     float level;   /* What they suggest for the cell. */
-    float stretch; /* What may be added to that just for its being larger than they are. */
     float advised; /* The holder's time by the advice nearby, or NaN. */
 };
 
@@ -370,6 +372,8 @@ struct hwpick__surroundings hwpick__neighbours_ask(struct hwpick__learner *learn
 /* NULL if it is not among the cell's rivals. */
 const struct hwpick__rival *hwpick__rival_of(const struct hwpick__learner *learner,
  const struct hwpick__cell *cell, unsigned variant);
+/* How much a variant's gap would exceed that at its top, if it were quadratic. */
+float hwpick__beyond(const struct hwpick__learner *learner, const struct hwpick__cell *cell, unsigned variant);
 /* What trials may lose at worst. */
 double hwpick__overdraft_ns(const struct hwpick__learner *learner);
 /* What a call might lose by going to a rival. */
@@ -381,7 +385,7 @@ void hwpick__account(struct hwpick__learner *learner, struct hwpick__cell *cell,
 
 /* observe.c */
 /* Notes a comparison of a variant at a level. */
-void hwpick__note_reach(struct hwpick__player *player, float level, float gap);
+void hwpick__note_reach(struct hwpick__learner *learner, const struct hwpick__cell *cell, unsigned variant, float level, float gap);
 
 /* Makes all that is known count for less, and with `is_general` moves the variant's times by
  * `change` in every cell. */

@@ -66,7 +66,7 @@ static void fill_row(const struct hwpick__learner *learner, const struct hwpick_
                                                                      : regret_byte(0.1f);
     row[ROW_BYTES - 1] = regret_byte(0.2f);
     for (size_t k = 0; k < cell->rival_count; k++) {
-        uint8_t byte = regret_byte(hwpick__rival_handicap(learner, cell, &rivals[k]));
+        uint8_t byte = regret_byte(hwpick__rival_handicap(learner, cell, &rivals[k]) + K(RISKY, 3) * rivals[k].is_risky);
         if (columns[rivals[k].variant] < count)
             row[columns[rivals[k].variant]] = byte;
         if (rivals[k].variant == cell->unlearnt)

@@ -21,9 +21,9 @@ static void compare_stored(struct hwpick__learner *learner, struct hwpick__cell 
     if (cell->holder == HWPICK__NOBODY)
         cell->level = level;
     if (cell->sighting_count == 2)
-        hwpick__note_reach(&learner->players[cell->sightings->variant], level, best - last->mean);
+        hwpick__note_reach(learner, cell, cell->sightings->variant, level, best - last->mean);
     if (cell->sighting_count >= 2)
-        hwpick__note_reach(&learner->players[last->variant], level, last->mean - best);
+        hwpick__note_reach(learner, cell, last->variant, level, last->mean - best);
     learner->players[last->variant].news_at = ++learner->news;
     const struct hwpick__sighting *unlearnt = hwpick__sighting_find(cell, cell->unlearnt);
     if (unlearnt && cell->sighting_count >= 2)

@@ -16,7 +16,7 @@ struct hwpick__belief hwpick__sighting_now(const struct hwpick__learner *learner
                                            const struct hwpick__sighting *sighting)
 {
     float drift = cell->drift - sighting->drift_at, scaled = drift / COMMON_DRIFT;
-    return (struct hwpick__belief){sighting->mean + drift / (1 + scaled * scaled) + learner->players[sighting->variant].shift - sighting->shift_at,
+    return (struct hwpick__belief){sighting->mean + drift / (1 + scaled * scaled),
                                    sighting->variance + K(DRIFTV, 0.3) * drift * drift +
                                        learner->players[sighting->variant].stir - sighting->stir_at};
 }
@@ -35,6 +35,7 @@ struct scales {
     struct hwpick__cell *cell;
     struct hwpick__hearsay hearsay[HWPICK_MAX_VARIANTS];
     struct verdict_here verdicts[HWPICK_MAX_VARIANTS];
+    double dared_ns; /* What a route may lose at worst on a call. */
     float advised;
     float level, level_variance; /* The time of a variant whose gap is 0. */
 };
@@ -81,7 +82,7 @@ static void join_evidence(struct scales *scales)
         find_level(scales);
     }
     for (size_t i = 0; i < learner->variant_count; i++) {
-        float beyond = fmaxf(0, hwpick__cell_size(cell) - learner->players[i].top.level);
+        float beyond = hwpick__bit(hwpick__cell_open(cell), i) ? hwpick__beyond(learner, cell, (unsigned)i) : 0;
         const struct hwpick__hearsay *hearsay = &scales->hearsay[i];
         scales->verdicts[i] = (struct verdict_here){
             .time = scales->level + hearsay->gap + learner->players[i].surcharge,
@@ -152,6 +153,15 @@ static struct hwpick__rival compare_with(const struct scales *scales, unsigned h
     return rival;
 }
 
+static struct hwpick__rival rival_here(const struct scales *scales, unsigned holder, unsigned variant)
+{
+    const struct hwpick__learner *learner = scales->learner;
+    struct hwpick__rival rival = compare_with(scales, holder, variant);
+    rival.is_risky = !rival.is_sighted && variant != scales->cell->unlearnt &&
+                     hwpick__rival_risk_ns(learner, scales->cell, &rival) > scales->dared_ns;
+    return rival;
+}
+
 static float least_gap(const struct hwpick__learner *learner, const struct hwpick__cell *cell)
 {
     return K(MARGIN, 0.01) + (float)learner->terms.clock_ns / 8 * expf(-cell->level);
@@ -177,16 +187,15 @@ static unsigned choose_holder(const struct scales *scales)
     unsigned best = cell->holder;
     float least = 0;
     struct hwpick__rival *own = hwpick__cell_rivals(learner, cell);
-    *own = compare_with(scales, cell->holder, cell->holder);
-    double dared_ns = hwpick__overdraft_ns(learner) + K(DARE, 0.64) * learner->saved_ns;
+    *own = rival_here(scales, cell->holder, cell->holder);
+    if (own->is_risky && cell->unlearnt != HWPICK__NOBODY && hwpick__distrust(learner) < K(RISKD, 0.8))
+        return cell->unlearnt;
     for (unsigned i = 0; i < learner->variant_count; i++) {
         if (!hwpick__bit(hwpick__cell_open(cell), i))
             continue;
-        struct hwpick__rival rival = compare_with(scales, cell->holder, i);
+        struct hwpick__rival rival = rival_here(scales, cell->holder, i);
         float handicap = hwpick__rival_handicap(learner, cell, &rival);
-        if (handicap < least && (rival.is_sighted || i == cell->unlearnt ||
-                                 hwpick__rival_risk_ns(learner, cell, &rival) <=
-                                     dared_ns)) {
+        if (handicap < least && !rival.is_risky) {
             best = i;
             least = handicap;
         }
@@ -197,7 +206,7 @@ static unsigned choose_holder(const struct scales *scales)
 /* Its spikes count against the holder only once a rival has run often enough to have shown some. */
 static float untested_spikes(const struct hwpick__player *holder, const struct hwpick__player *rival)
 {
-    if (holder->spikes < 4 || rival->steady * holder->spikes > 8 * holder->steady)
+    if (holder->spikes < HWPICK__LEAST_SPIKES || rival->steady * holder->spikes > 8 * holder->steady)
         return 0;
     return (holder->spike_sum - holder->spike_most) / holder->steady;
 }
@@ -277,7 +286,7 @@ static void list_rivals(struct scales *scales)
     for (unsigned i = 0; i < learner->variant_count; i++) {
         if (i == cell->holder || !hwpick__bit(hwpick__cell_open(cell), i))
             continue;
-        all[count] = compare_with(scales, cell->holder, i);
+        all[count] = rival_here(scales, cell->holder, i);
         price_trial(scales, &all[count++]);
     }
     learner->work_ns -= (double)(150 * count + 12 * learner->variant_count + 300);
@@ -333,7 +342,7 @@ static void ask_neighbours(struct scales *scales)
     struct hwpick__surroundings around = hwpick__neighbours_ask(learner, cell, scales->hearsay);
     float level = around.level;
     scales->advised = around.advised;
-    cell->level = cell->sighting_count ? cell->level : level + around.stretch;
+    cell->level = cell->sighting_count ? cell->level : level;
     cell->anomaly = cell->sighting_count ? cell->level - level : 0;
     for (size_t i = 0; i < learner->variant_count; i++)
         if (!scales->hearsay[i].is_known)
@@ -352,8 +361,8 @@ static void ask_neighbours(struct scales *scales)
         if (scales->hearsay[i].is_known && hwpick__bit(hwpick__cell_open(cell), i) && !hwpick__sighting_find(cell, (unsigned)i))
             least = fminf(least, scales->hearsay[i].gap - scales->hearsay[cell->holder].gap);
     /* An anomaly is the holder's alone as far as others are known to be faster, or it is vast. */
-    cell->excess = fmaxf(0, fmaxf(fminf(-least, cell->anomaly - K(STRETCH2, 1) * around.stretch),
-                                  cell->anomaly - K(STRETCH, 1) * around.stretch - K(SIZEZ, 3) * sqrtf(learner->anomaly_variance) - K(SIZE0, 0.5)));
+    cell->excess = fmaxf(0, fmaxf(fminf(-least, cell->anomaly),
+                                  cell->anomaly - K(SIZEZ, 3) * sqrtf(learner->anomaly_variance) - K(SIZE0, 0.5)));
     cell->anomaly = fmaxf(0, cell->anomaly + least);
 }
 
@@ -362,6 +371,7 @@ static void fill_scales(struct scales *scales, struct hwpick__learner *learner,
 {
     scales->learner = learner;
     scales->cell = cell;
+    scales->dared_ns = hwpick__overdraft_ns(learner) + K(DARE, 0.64) * learner->saved_ns;
     if (asks)
         ask_neighbours(scales);
     else
@@ -431,7 +441,7 @@ void hwpick__cell_weigh(struct hwpick__learner *learner, struct hwpick__cell *ce
     unsigned holder = choose_holder(&scales);
     float gain = scales.verdicts[cell->holder].time - scales.verdicts[holder].time;
     if (cell->sighting_count > 1 && gain > 0.05f)
-        learner->zeal = fminf(1, learner->zeal + fminf(gain, 1) * K(ZEAL, 8) * (float)(cell->time_ns / (learner->time_ns + 1)));
+        learner->zeal = fminf(fmaxf(1, learner->zeal), learner->zeal + fminf(gain, 1) * K(ZEAL, 8) * (float)(cell->time_ns / (learner->time_ns + 1)));
     learner->routes_lag |= holder != cell->holder;
     cell->holder = (uint16_t)holder;
     cell->excess = fmaxf(0, cell->excess - fmaxf(gain, 0));
