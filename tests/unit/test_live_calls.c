@@ -361,6 +361,8 @@ static void draw_extremes(struct live *live, uint64_t *sizes)
                                UINT64_MAX};
     for (size_t d = 0; d < LIVE_DIMS; d++)
         sizes[d] = values[hwpick__random(&live->seed) % 10];
+    if (hwpick__random(&live->seed) % 4 == 0)
+        memcpy(sizes, (const uint64_t[]){256, 1, hwpick_real(0)}, LIVE_DIMS * sizeof *sizes);
 }
 
 static double flat_cost_ns(unsigned variant, const uint64_t *sizes)

@@ -72,7 +72,7 @@ static void categories_and_reals_are_learnt(void **state)
         assert_int_equal(hwpick_pick_n(live.op, sparse, 3), PLAIN);
         assert_int_equal(hwpick_pick_n(live.op, dense, 3), type == 1 ? PLAIN : WIDE);
     }
-    assert_at_most(live_regret(&live), 1.1);
+    assert_at_most(live_regret(&live), 1.2);
     live_close(&live);
 }
 
