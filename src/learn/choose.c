@@ -62,7 +62,7 @@ float hwpick__beyond(const struct hwpick__learner *learner, const struct hwpick_
         count += counts;
     }
     /* Of many sizes, most are not factors of the work. */
-    return fmaxf(rise, 2 * 0.693f * octaves / fmaxf(1, count / K(STRD, 2)) - rise);
+    return fmaxf(rise, 2 * 0.693f * octaves / fmaxf(1, count - 1) - rise);
 }
 
 double hwpick__rival_risk_ns(const struct hwpick__learner *learner, const struct hwpick__cell *cell,
@@ -229,6 +229,7 @@ static const struct hwpick__rival *choose_trial(struct hwpick__learner *learner,
             soonest = urgency;
         }
     }
+    if (best) hwpick__n[soonest < -1e9 ? 5 : soonest == 50 ? 8 : soonest == 100 ? 9 : 6 + best->is_sighted]++; /*DBG*/
     return best;
 }
 
@@ -258,7 +259,7 @@ static bool wants_timing(struct hwpick__learner *learner, const struct hwpick__c
     const struct hwpick__sighting *sighting = hwpick__sighting_find(cell, errand->variant);
     const struct hwpick__player *player = &learner->players[errand->variant];
     if (!sighting || sighting->samples < FIRST_SAMPLES || sighting->odd_count || cell->is_stale ||
-        fabsf(player->alarm) > 1.5f || player->stir > sighting->stir_at ||
+        fabsf(player->alarm) > 1.5f || player->stir > sighting->stir_at + cell->noise ||
  (learner->grower && learner->growth_ns > 30e3))
         return true;
     double dearness = cost_ns * learner->mean_calls / learner->mean_ns;
@@ -360,6 +361,7 @@ void hwpick__learner_look(struct hwpick__learner *learner, const uint64_t *call,
     errand->is_trial = false;
     errand->is_timed = leave & HWPICK__MAY_TIME;
     learner->looks++;
+    hwpick__n[4] += (long)(100 * learner->zeal); /*DBG*/
     learner->zeal *= 1 - 1 / K(ZEALT, 400);
     learner->mean_calls += errand->weight;
     if (learner->looks % FADING_LOOKS == 0) {

@@ -1,5 +1,8 @@
 /* The learner's life, and the order of its work. */
 #include "learn/parts.h"
+#include <stdio.h> /*DBG*/
+#include <string.h> /*DBG*/
+long hwpick__n[16]; /*DBG*/
 
 /* A step ends once it has taken this, by nominal costs. */
 #define STEP_NS 50e3
@@ -61,6 +64,7 @@ void hwpick__learner_destroy(struct hwpick__learner *learner)
 {
     if (!learner)
         return;
+    if (getenv("STAT")) { fprintf(stderr, "looks %u cells %zu paired %zu wide %u stirs %ld general %ld asks %ld quick %ld zeal %.2f trials: surprise %ld due %ld sighted %ld climb %ld patrol %ld noise %.2f %.2f trees %ld\n", learner->looks, learner->cell_count, learner->paired_count, learner->wide_count, hwpick__n[0], hwpick__n[1], hwpick__n[2], hwpick__n[3], hwpick__n[4]/100./learner->looks, hwpick__n[5], hwpick__n[6], hwpick__n[7], hwpick__n[8], hwpick__n[9], sqrt(learner->noise[0]), sqrt(learner->noise[1]), hwpick__n[10]); memset(hwpick__n, 0, sizeof hwpick__n); } /*DBG*/
     hwpick__grower_destroy(learner->grower);
     hwpick__tree_release(&learner->grown);
     hwpick__cells_release(learner);
@@ -145,6 +149,7 @@ static bool grow_on(struct hwpick__learner *learner)
     if (learner->has_grown || !wants_tree(learner))
         return false;
     learner->grown_at_ns = learner->time_ns;
+    hwpick__n[10]++; /*DBG*/
     return hwpick__grower_begin(learner);
 }
 

@@ -63,6 +63,7 @@ void hwpick__stir_up(struct hwpick__learner *learner, unsigned variant, float ch
                      bool is_general)
 {
     float size = fminf(change * change, 4);
+    hwpick__n[is_general]++; /*DBG*/
     for (unsigned i = 0; i < learner->variant_count; i++) {
         struct hwpick__player *player = &learner->players[i];
         player->stir += size * (i == variant ? (is_general ? K(STIRGEN, 0.3) : 1) : was_held ? K(STIRALL, 0.1) : K(STIRREST, 0.05));
@@ -75,6 +76,22 @@ void hwpick__stir_up(struct hwpick__learner *learner, unsigned variant, float ch
     learner->players[variant].deposed = was_held && change > 0.3f;
     learner->sweep_left = learner->cell_count;
     learner->zeal = fminf(K(ZEALMAX, 3), learner->zeal + size);
+}
+
+/* A small change is most likely the machine's, and leaves the variants' order as it was. */
+static void follow_machine(struct hwpick__learner *learner, float change)
+{
+    for (size_t i = 0; i < learner->cell_count; i++) {
+        struct hwpick__cell *cell = learner->cells[i];
+        cell->level += change;
+        for (size_t k = 0; k < cell->sighting_count; k++)
+            cell->sightings[k].mean += change;
+    }
+    for (size_t i = 0; i < learner->variant_count; i++) {
+        learner->players[i].alarm = 0;
+        learner->players[i].stir += K(COMMONS, 0.01) * change * change;
+    }
+    learner->work_ns -= 5.0 * (double)learner->cell_count;
 }
 
 /* Follows departures in one direction over all cells, which is sooner than any one cell can. */
@@ -94,7 +111,10 @@ static bool sounds_alarm(struct hwpick__learner *learner, const struct hwpick__c
     player->alarm_cell = !goes_on || player->alarm_cell == digest ? digest : 0;
     if (fabsf(player->alarm) <= ALARM_BAR)
         return false;
-    hwpick__stir_up(learner, variant, player->alarm_size, variant == cell->holder, !player->alarm_cell);
+    if (variant == cell->holder && fabsf(player->alarm_size) < K(COMMON, 0.4))
+        follow_machine(learner, player->alarm_size);
+    else
+        hwpick__stir_up(learner, variant, player->alarm_size, variant == cell->holder, !player->alarm_cell);
     return true;
 }
 
@@ -181,7 +201,7 @@ static void take_odd_sample(struct hwpick__learner *learner, struct hwpick__cell
         return;
     float change = sighting->odd;
     /* A cell with few samples may only have been wrong about itself. */
-    if ((sighting->samples >= SETTLED_SAMPLES && cell->time_ns * K(BUSY, 8) > learner->time_ns) || (sighting->variant != cell->holder && !was_lone && change < -0.5f))
+    if ((sighting->samples >= SETTLED_SAMPLES && fabsf(change) > K(COMMON, 0.4) && cell->time_ns * K(BUSY, 8) > learner->time_ns) || (sighting->variant != cell->holder && !was_lone && change < -0.5f))
         hwpick__stir_up(learner, sighting->variant, change, sighting->variant == cell->holder, false);
     move_mean(learner, cell, sighting, (struct hwpick__belief){mean + change, cell->noise}, !was_lone);
     sighting->odd_count = 0;
@@ -306,7 +326,8 @@ static void note_comparison(struct hwpick__learner *learner, struct hwpick__cell
         if (&cell->sightings[i] != sighting && cell->sighting_count == 2)
             hwpick__note_reach(learner, cell, cell->sightings[i].variant, level, -gap);
     hwpick__note_reach(learner, cell, sighting->variant, level, gap);
-    announce(learner, sighting->variant);
+    if (sighting->samples <= 2)
+        announce(learner, sighting->variant);
     cell->is_stale = true;
     if (is_first)
         cell->fresh_pair = sighting->variant;
@@ -373,6 +394,7 @@ void hwpick__learner_observe(struct hwpick__learner *learner, const uint64_t *ca
     else
         return;
     sighting->samples += sighting->samples < UINT32_MAX;
+    sighting->timed_ns = (float)cell->time_ns;
     /* A stall is not the trial's doing. */
     if (errand->is_trial)
         settle_stake(learner, errand,
@@ -389,5 +411,5 @@ void hwpick__learner_observe(struct hwpick__learner *learner, const uint64_t *ca
     cell->is_stale |= !(sighting->samples & (sighting->samples - 1)) && sighting->samples > 2;
     cell->is_stale |= errand->variant == cell->holder && fabsf(cell->drift - cell->drift_weighed) > 0.1f;
     if (cell->is_stale && cell->looks > 1)
-        hwpick__cell_weigh(learner, cell, hwpick__may_weigh(learner, cell));
+        hwpick__cell_weigh(learner, cell, (sighting->samples <= 2 || !cell->is_informed) && hwpick__may_weigh(learner, cell));
 }

@@ -34,6 +34,7 @@ struct hwpick__sighting {
     float drift_at, stir_at; /* The cell's and the variant's, when it was last timed. */
     float odd;               /* The least of the last `odd_count` samples' departures from the mean, */
     float calls;
+    float timed_ns; /* The cell's time when it was last timed. */
     float excess; /* Its time over the cell's best, less 1, when that was last weighed. */
     uint32_t samples;
     uint8_t odd_count; /* which were all too far off in one direction to be believed yet. */
@@ -179,6 +180,7 @@ struct hwpick__learner {
     size_t scratch_bytes;
 };
 
+extern long hwpick__n[16]; /*DBG*/
 static inline bool hwpick__bit(const uint64_t *bits, size_t index)
 {
     return bits[index / 64] >> index % 64 & 1;

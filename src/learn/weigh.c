@@ -223,12 +223,7 @@ static void price_trial(const struct scales *scales, struct hwpick__rival *rival
     gain *= doubt * doubt / (doubt * doubt + cell->noise);
     const struct hwpick__player *player = &learner->players[rival->variant];
     const struct hwpick__sighting *sighting = hwpick__sighting_find(cell, rival->variant);
-    if (sighting && !sighting->is_advice) {
-        /* A mean forgets, so its doubt never ends, but a tie needs no more samples for that. */
-        float fresh = fminf(1, HWPICK__MEMORY_SAMPLES / 2.0f / (float)sighting->samples +
-                                   4 * (player->stir - sighting->stir_at) + fabsf(cell->drift - sighting->drift_at));
-        gain *= fresh * fresh;
-    } else {
+    if (!sighting || sighting->is_advice) {
         /* Gaps have heavy tails, both ways. */
         gain += fminf(K(TAIL, 0.12), doubt * K(TAILD, 0.16)) * expected_gain(rival->gap * K(TAILG, 0.71), 1);
         rival->loss += hwpick__overrun(player, doubt) + K(WLT, 1) * surprise_tail(scales, rival->variant, doubt) + K(TAILT, 0.22) * rival->tail + K(WILD, 0.27) * doubt;
@@ -250,13 +245,16 @@ static void price_trial(const struct scales *scales, struct hwpick__rival *rival
     if (!sighting)
         rival->loss *= expf(-cell->excess * K(EXLOSS, 0.5));
     float cost_ns = (rival->loss * K(LOSSM, 1) + K(FRICTION, 0.01)) * expf(cell->level) + player->setup_ns +
- (float)(K(FRICM, 0.002) * hwpick__mean_call_ns(learner));
+ K(FRICN, 1500);
     if (hwpick__is_on_probation(player)) {
         rival->loss = fmaxf(player->first_ns * expf(-cell->level), 1);
         cost_ns = player->first_ns + expf(cell->level);
         near_ns = K(PROB, 0.02) * (float)player->open_ns;
     }
     rival->due_ns = (cost_ns / K(FUTURE, 1.6) - near_ns) / fmaxf(gain, 1e-9f);
+    /* Times drift, so what a repeat finds is good only for about as long as the last was. */
+    if (sighting && sighting->samples >= K(REPEAT, 3))
+        rival->due_ns += sighting->timed_ns;
 }
 
 /* Lower is kept first: what the routes need, and then what is soonest worth a trial. */
@@ -431,6 +429,7 @@ static void check_advice(const struct scales *scales)
 void hwpick__cell_weigh(struct hwpick__learner *learner, struct hwpick__cell *cell, bool asks)
 {
     struct scales scales;
+    hwpick__n[3 - asks]++; /*DBG*/
     double work_ns = learner->work_ns;
     bool is_compared = asks && cell->fresh_pair != HWPICK__NOBODY;
     fill_scales(&scales, learner, cell, asks);
