@@ -26,16 +26,26 @@ static double eagerness(const struct hwpick__learner *learner)
     return 1 + K(EAGER, 4) * learner->zeal;
 }
 
-double hwpick__learner_period(const struct hwpick__learner *learner)
+void hwpick__learner_odds(const struct hwpick__learner *learner, struct hwpick__odds *out)
 {
-    double look_ns = 250 + 3 * learner->terms.clock_ns + 10.0 * (double)learner->dim_count +
-                     3.0 * (double)learner->variant_count;
+    double look_ns = 600 + 3 * learner->terms.clock_ns + 20.0 * (double)learner->dim_count +
+                     5.0 * (double)learner->variant_count;
     double mean_ns = learner->mean_calls > 0 ? learner->mean_ns / learner->mean_calls : 0;
     double period = look_ns / (LOOKING_SHARE * eagerness(learner)) / fmax(mean_ns, 1);
     /* The first few hundred looks cost little in all, and find the worst of the rules' mistakes. */
     if (learner->looks < 20 * LOOKS_A_DOUBLING)
         period = fmin(period, exp2((double)learner->looks / LOOKS_A_DOUBLING));
-    return fmax(period, 1);
+    out->period = fmax(period / K(GLANCES, 12), 1);
+    double chance = out->period / period;
+    out->least = chance >= 1 || !(mean_ns > 0) ? 1 : (float)fmax(chance * K(EVEN, 0.25), 2 * chance - 1);
+    out->period = out->least < 1 ? out->period : fmax(period, 1);
+    for (size_t dim = 0; dim < learner->dim_count; dim++) {
+        bool is_size = learner->dims->dims[dim].kind == HWPICK_DIM_SIZE;
+        out->slopes[dim] = is_size ? (float)(learner->plane[dim] / log(2)) : 0;
+    }
+    out->origin = (float)(log2(chance * (1 - K(EVEN, 0.25))) + (learner->usual_level - log(fmax(mean_ns, 1))) / log(2));
+    for (size_t dim = 0; dim < learner->dim_count; dim++)
+        out->origin -= out->slopes[dim] * learner->usual_place[dim];
 }
 
 static double share_of(const struct hwpick__learner *learner)
@@ -71,7 +81,7 @@ double hwpick__rival_risk_ns(const struct hwpick__learner *learner, const struct
     const struct hwpick__player *player = &learner->players[rival->variant];
     double cost_ns = exp(cell->level);
     if (rival->is_sighted && !hwpick__is_on_probation(player))
-        return cost_ns * expm1(rival->gap + rival->doubt) + player->setup_ns;
+        return cost_ns * expm1(rival->gap + fminf(rival->doubt, 0.5f)) + player->setup_ns;
     /* If the calls are all alike, the first trial is a bet that no waiting makes smaller. */
     if (!player->comparisons || hwpick__is_on_probation(player))
         return K(BET, 3) * cost_ns + player->setup_ns + player->first_ns +
@@ -145,6 +155,10 @@ void hwpick__account(struct hwpick__learner *learner, struct hwpick__cell *cell,
     learner->mean_ns += time_ns;
     note_open(learner, offer, cell->level, time_ns);
     learner->saved_ns = fmax(0, learner->saved_ns + fmin(saved_ns, 8 * time_ns));
+    float share = (float)(time_ns / learner->mean_ns);
+    learner->usual_level += share * (cell->level - learner->usual_level);
+    for (size_t dim = 0; dim < learner->dim_count; dim++)
+        learner->usual_place[dim] += share * (hwpick__cell_place(learner, cell)[dim] - learner->usual_place[dim]);
     double chance = K(NEAR, 0) > 0 ? time_ns / learner->time_ns * HWPICK__SAMPLED_CELLS : -1;
     for (size_t i = 0; i < HWPICK__SAMPLED_CELLS && hwpick__random_unit(&learner->random) < chance--; i++)
         learner->sampled[hwpick__random(&learner->random) % HWPICK__SAMPLED_CELLS] = cell->index;
@@ -154,7 +168,7 @@ void hwpick__account(struct hwpick__learner *learner, struct hwpick__cell *cell,
     double lag_ns = time_ns * fmax(picked - 1 - 0.02, 0);
     learner->lag_ns += lag_ns;
     double paid_ns = eagerness(learner) * time_ns / learner->terms.nesting;
-    learner->work_ns += K(WORK, WORKING_SHARE) * paid_ns;
+    learner->work_ns += K(WORK, 0.003) * paid_ns;
     learner->growth_ns += K(GROWTH, GROWING_SHARE) * paid_ns + K(LAGPAY, 0.1) * (errand->weight - 1) / errand->weight * lag_ns;
 }
 
@@ -191,6 +205,8 @@ static bool is_due_for_patrol(struct hwpick__learner *learner, const struct hwpi
     const struct hwpick__player *player = &learner->players[rival->variant];
     double share = share_of(learner) * (K(PATROL, 0.2) / (cell->rival_count - 1) * (player->has_led ? 1.3 : 0.7) + K(BASEPAT, 0.1) * (rival->variant == cell->unlearnt) + K(DEPOSED, 0.6) * player->deposed);
     double chance = share * weight * (cost_ns + mean_ns) / 2 / (cost_ns * (rival->loss + 0.1));
+    if (player->owed && rival->is_sighted && cost_ns > mean_ns / 16 && cost_ns < 2 * mean_ns)
+        return true;
     double most = fmin(K(PATMOST, 0.015) * weight, 0.2) / (cell->rival_count - 1);
     return hwpick__random_unit(&learner->random) < fmin(chance, most);
 }
@@ -309,14 +325,16 @@ static void stake_trial(struct hwpick__learner *learner, struct hwpick__cell *ce
 static void decide(struct hwpick__learner *learner, struct hwpick__cell *cell, float rise,
                    bool may_think, struct hwpick__errand *errand)
 {
-    if (may_think && cell->is_stale)
-        hwpick__cell_weigh(learner, cell, hwpick__may_weigh(learner, cell));
+    bool is_behind = !cell->is_informed || (int32_t)(learner->stirred_at - cell->weighed_at) > 0 || learner->news - cell->weighed_at > learner->news * K(BEHIND, 0.1);
+    bool asks = may_think && is_behind && hwpick__has_paid(learner, cell);
+    if (asks || (may_think && cell->is_stale))
+        hwpick__cell_weigh(learner, cell, asks);
     errand->variant = (uint8_t)best_open(learner, cell, &errand->offer);
     double cost_ns = exp(cell->level + rise);
     const struct hwpick__rival *rival =
         cell->is_stale ? NULL : choose_trial(learner, cell, errand, cost_ns);
     if (rival && !rival->is_sighted && rival->variant != cell->unlearnt && has_news_of(learner, cell, rival->variant)) {
-        bool asks = may_think && hwpick__may_weigh(learner, cell);
+        asks = may_think && hwpick__may_weigh(learner, cell);
         cell->is_stale = !may_think;
         if (asks)
             hwpick__cell_weigh(learner, cell, true);

@@ -85,8 +85,15 @@ void hwpick__learner_look(struct hwpick__learner *learner, const uint64_t *call,
 void hwpick__learner_observe(struct hwpick__learner *learner, const uint64_t *call,
                              const struct hwpick__errand *errand, double time_ns);
 
-/* One call in this many should be looked at, for looking to cost next to nothing. */
-double hwpick__learner_period(const struct hwpick__learner *learner);
+/* Which calls to look at, for looking to cost next to nothing. One in `period` gets a glance, and is
+ * then looked at with a chance of `least` plus 2 to the power of a plane over its sizes' octaves. */
+struct hwpick__odds {
+    double period;
+    float least;
+    float origin, slopes[HWPICK_MAX_DIMS];
+};
+
+void hwpick__learner_odds(const struct hwpick__learner *learner, struct hwpick__odds *out);
 
 /* Routes. A live tree has no `order`, and a call that no variant of its leaf can serve is left to
  * the rungs below. It has no forks if nothing was learnt. */

@@ -118,7 +118,7 @@ static bool is_in_use(const struct hwpick__cell *cell)
 static bool sweep_on(struct hwpick__learner *learner)
 {
     /* Ever less often, as one more comparison changes less. */
-    if (!learner->sweep_left && learner->news - learner->swept_news > learner->news * K(SWEEP, 0.1))
+    if (!learner->sweep_left && learner->news - learner->swept_news > learner->news * K(SWEEP, 0.25))
         learner->sweep_left = learner->cell_count;
     if (learner->sweep_left >= learner->cell_count)
         learner->swept_news = learner->news;
@@ -128,8 +128,9 @@ static bool sweep_on(struct hwpick__learner *learner)
     learner->sweep_at = (learner->sweep_at + 1) % learner->cell_count;
     struct hwpick__cell *cell = learner->cells[learner->sweep_at];
     learner->work_ns -= 10;
-    if (is_in_use(cell) && (cell->is_stale || cell->weighed_at != learner->news))
-        hwpick__cell_weigh(learner, cell, true);
+    bool asks = cell->weighed_at != learner->news && (!cell->is_informed || learner->work_ns > K(RICH, 200) * learner->weighing_ns || hwpick__has_paid(learner, cell));
+    if (is_in_use(cell) && (asks || cell->is_stale))
+        hwpick__cell_weigh(learner, cell, asks);
     return true;
 }
 

@@ -142,8 +142,8 @@ static void find_peers(struct survey *survey)
             peer->remoteness = remoteness > 0 && remoteness < peer->remoteness ? remoteness : peer->remoteness;
         }
     }
-    learner->work_ns -= (double)(3 * learner->paired_count + 15 * survey->peer_count +
-                                 measured * (20 + learner->place_count / 2));
+    learner->work_ns -= (double)(8 * learner->paired_count + 25 * survey->peer_count +
+                                 measured * (40 + learner->place_count / 2));
 }
 
 static void hear_cell(struct survey *survey, const struct hwpick__cell *other, float distance)
@@ -179,9 +179,9 @@ static void gather_heard(struct survey *survey)
     for (size_t round = 1; round < HWPICK__COUNT(reaches); round++)
         for (const struct peer *peer = survey->peers; peer < survey->peers + survey->peer_count; peer++)
             if (peer->remoteness > reaches[round - 1] && peer->remoteness <= reaches[round] &&
-                survey->heard_count + peer->cell->sighting_count <= (round == 1 ? MOST_HEARD : K(HEARD, 128)))
+                survey->heard_count + peer->cell->sighting_count <= (round == 1 ? MOST_HEARD : K(HEARD, 64)))
                 hear_cell(survey, peer->cell, peer->distance);
-    survey->learner->work_ns -= (double)(60 * survey->heard_count);
+    survey->learner->work_ns -= (double)(100 * survey->heard_count);
 }
 
 /* By variant. */

@@ -1,6 +1,7 @@
 /* What one timing teaches. A sample that is far off is believed only when the next ones agree, and
  * is then a change: all that was known before it counts for less. */
 #include "learn/parts.h"
+#include <stdio.h> /*DBG*/
 
 /* Nothing nearer than this is far off. */
 #define LEAST_ODD 0.2f
@@ -58,22 +59,35 @@ static void shift_in_cell(struct hwpick__learner *learner, struct hwpick__cell *
     learner->routes_lag = true;
 }
 
+/* A neighbour that is busy in short bursts is noise, and following it would only cost trials. */
+static void note_flap(const struct hwpick__learner *learner, struct hwpick__player *player, float change)
+{
+    if (change * player->last_change < 0 && learner->looks - player->changed_at < K(FLAPW, 400))
+        player->flap = fminf(fmaxf(player->flap, fminf(fabsf(change), fabsf(player->last_change))), K(FLAPM, 0.9));
+    player->last_change = change;
+    player->changed_at = learner->looks;
+}
+
 /* If it is the one in use that has changed, the data may have, and so may all the others. */
 void hwpick__stir_up(struct hwpick__learner *learner, unsigned variant, float change, bool was_held,
                      bool is_general)
 {
     float size = fminf(change * change, 4);
+    if (K(RES, 0) > 0) fprintf(stderr, "S %.0f v%u change %.2f held %d general %d\n", learner->calls, variant, change, was_held, is_general); /*DBG*/
     hwpick__n[is_general]++; /*DBG*/
     for (unsigned i = 0; i < learner->variant_count; i++) {
         struct hwpick__player *player = &learner->players[i];
         player->stir += size * (i == variant ? (is_general ? K(STIRGEN, 0.3) : 1) : was_held ? K(STIRALL, 0.1) : K(STIRREST, 0.05));
         player->alarm = 0;
+        player->owed = was_held && player->owed < K(OWED, 3) ? (uint8_t)K(OWED, 3) : player->owed;
         announce(learner, i);
     }
     for (size_t i = 0; is_general && i < learner->cell_count; i++)
         shift_in_cell(learner, learner->cells[i], variant, change);
+    note_flap(learner, &learner->players[variant], change);
     learner->players[variant].top.gap += is_general ? change : 0;
     learner->players[variant].deposed = was_held && change > 0.3f;
+    learner->stirred_at = learner->news;
     learner->sweep_left = learner->cell_count;
     learner->zeal = fminf(K(ZEALMAX, 3), learner->zeal + size);
 }
@@ -89,6 +103,7 @@ static void follow_machine(struct hwpick__learner *learner, float change)
     }
     for (size_t i = 0; i < learner->variant_count; i++) {
         learner->players[i].alarm = 0;
+        learner->players[i].owed += !learner->players[i].owed;
         learner->players[i].stir += K(COMMONS, 0.01) * change * change;
     }
     learner->work_ns -= 5.0 * (double)learner->cell_count;
@@ -214,9 +229,13 @@ static void take_sample(struct hwpick__learner *learner, struct hwpick__cell *ce
 {
     struct hwpick__belief now = hwpick__sighting_now(learner, cell, sighting);
     float departure = time - now.mean, deviation = sqrtf(now.variance + cell->noise);
+    struct hwpick__player *player = &learner->players[sighting->variant];
+    player->flap *= 1 - 1 / K(FLAPT, 4000);
+    deviation = fmaxf(deviation, K(FLAPZ, 0.7) * player->flap);
+    if (K(RES, 0) > 0) fprintf(stderr, "R %.0f %d %d %.1f %.3f %u %.2f\n", learner->calls, sighting->variant, sighting->variant == cell->holder, now.mean, departure, sighting->samples, deviation); /*DBG*/
     /* A lone sample may have been a stall, which a faster one only puts right. */
     if ((sighting->samples > 1 || departure > 0 || sighting->variant != cell->holder) &&
-        sounds_alarm(learner, cell, sighting->variant, departure, deviation)) {
+        sounds_alarm(learner, cell, sighting->variant, departure, fmaxf(K(FLAPZ, 0.7) * player->flap, sqrtf(sighting->variance + cell->noise + K(ALSTIR, 0.1) * (now.variance - sighting->variance))))) {
         now = hwpick__sighting_now(learner, cell, sighting);
         departure = time - now.mean;
         deviation = sqrtf(now.variance + cell->noise);
@@ -339,6 +358,7 @@ static void settle_stake(struct hwpick__learner *learner, const struct hwpick__e
     struct hwpick__player *player = &learner->players[errand->variant];
     player->unanswered = 0;
     player->trials++;
+    player->owed -= player->owed > 0;
     player->deposed *= K(DEPT, 0.99);
     player->lost_ns += fmax(loss_ns, 0);
     player->time_ns += fmax(loss_ns, 0);

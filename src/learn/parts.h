@@ -101,6 +101,9 @@ struct hwpick__player {
     float overrun_ns, doubted_ns, worst_overrun;
     float first_ns; /* Its first call, which may have been a set-up. */
     float setup_ns;  /* Still to be paid. */
+    float last_change; /* Which came at `changed_at` looks. */
+    uint32_t changed_at;
+    float flap; /* How far its times have lately gone back and forth. */
     float deposed; /* From 0 to 1: it lost its calls by becoming slower, not long ago. */
     uint32_t alarm_cell; /* A digest of the cell that raised the alarm, or 0 if several have. */
     int8_t advice_doubts; /* Live cells in a row that were slower than the advice near them, or faster. */
@@ -113,6 +116,7 @@ struct hwpick__player {
     uint32_t comparisons;
     uint32_t quiet_until; /* No trial before this look, since the last ones have not ended. */
     uint8_t unanswered;
+    uint8_t owed; /* Trials, since another variant's times have changed. */
     bool has_led; /* It has held some cell. */
 };
 
@@ -149,9 +153,10 @@ struct hwpick__learner {
     float metric[HWPICK_MAX_DIMS], caps[HWPICK_MAX_DIMS];
     float level_metric, open_metric, nugget;
 
-    uint32_t looks, news;
+    uint32_t looks, news, stirred_at;
     double calls, time_ns;
     double mean_calls, mean_ns; /* The same, but fading. */
+    float usual_level, usual_place[HWPICK_MAX_DIMS]; /* Of the calls in which that time was spent. */
     double stored_calls, stored_ns; /* Of the earlier runs' points. */
     double dearest_ns;          /* Of a call that was believed. */
     bool has_resumed, has_advice;
@@ -343,6 +348,7 @@ struct hwpick__belief hwpick__sighting_now(const struct hwpick__learner *learner
  * goes by what they said last. */
 void hwpick__cell_weigh(struct hwpick__learner *learner, struct hwpick__cell *cell, bool asks);
 /* Whether the calls, or the cell's own, have paid for that. */
+bool hwpick__has_paid(const struct hwpick__learner *learner, const struct hwpick__cell *cell);
 bool hwpick__may_weigh(const struct hwpick__learner *learner, const struct hwpick__cell *cell);
 /* The gap at which routes should take a rival: what is in doubt counts against it. */
 float hwpick__rival_handicap(const struct hwpick__learner *learner, const struct hwpick__cell *cell,

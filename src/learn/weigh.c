@@ -149,7 +149,7 @@ static struct hwpick__rival compare_with(const struct scales *scales, unsigned h
     rival.gap = hwpick__clampf(rival.gap, -30, 30);
     if (!rival.is_sighted)
         rival.tail = surprise_tail(scales, variant, rival.doubt) + K(TAILL, 0.5) * fminf(1, K(TAILV, 11) * own->variance) * hearsay->tail * (1 - K(TAILB, 1) * (variant == scales->cell->unlearnt) * (1 - hwpick__distrust(scales->learner)));
-    rival.doubt = variant == holder ? 0 : hwpick__clampf(rival.doubt, 1e-3f, MOST_DOUBT);
+    rival.doubt = variant == holder ? 0 : hwpick__clampf(rival.doubt, 1e-3f, rival.is_sighted ? K(SDOUBT, 1.2) : MOST_DOUBT);
     return rival;
 }
 
@@ -232,6 +232,9 @@ static void price_trial(const struct scales *scales, struct hwpick__rival *rival
         float chance = K(ANOM, 0.42) * squared / (squared + K(ANOMZ, 4.5) * learner->anomaly_variance + 0.1f);
         gain += chance * chance * 2 * fmaxf(0, 1 - expf(rival->gap - cell->anomaly));
     }
+    /* A variant that seldom runs finds the caches cold. */
+    if (sighting && sighting->samples < 4)
+        gain += K(COLD, 0.15) / (float)sighting->samples * expected_gain(rival->gap - 0.15f, 0.15f);
     if (own->fluke > 0)
         gain += own->fluke * expected_gain(isfinite(own->hope) ? own->hope - scales->verdicts[cell->holder].time : 0,
                                            isfinite(own->hope) ? K(HOPE, 0.3) : 1);
@@ -287,7 +290,7 @@ static void list_rivals(struct scales *scales)
         all[count] = rival_here(scales, cell->holder, i);
         price_trial(scales, &all[count++]);
     }
-    learner->work_ns -= (double)(150 * count + 12 * learner->variant_count + 300);
+    learner->work_ns -= (double)(250 * count + 20 * learner->variant_count + 500);
     kept[0] = compare_with(scales, cell->holder, cell->holder);
     kept[0].gap = 0;
     cell->rival_count = 1;
@@ -468,10 +471,12 @@ void hwpick__cell_weigh(struct hwpick__learner *learner, struct hwpick__cell *ce
     learner->work_ns = fmax(learner->work_ns, fmin(work_ns, -learner->weighing_ns));
 }
 
+bool hwpick__has_paid(const struct hwpick__learner *learner, const struct hwpick__cell *cell)
+{
+    return K(OWNW, 0.003) * (cell->time_ns - cell->weighed_ns + expf(cell->level)) > learner->weighing_ns;
+}
+
 bool hwpick__may_weigh(const struct hwpick__learner *learner, const struct hwpick__cell *cell)
 {
-    double paid_ns = K(OWNW, 0.01) * (cell->time_ns - cell->weighed_ns + expf(cell->level));
-    /* The cells that cannot pay their way get only what is left over. */
-    return paid_ns > learner->weighing_ns ||
-           learner->work_ns > K(SPARE, 0) * learner->weighing_ns;
+    return learner->work_ns > 0 || hwpick__has_paid(learner, cell);
 }

@@ -12,6 +12,7 @@
 enum {
     /* With every slot in use, the oldest call is given up for lost at each so many looks. */
     PATIENCE_LOOKS = 16,
+    LOOKS_A_REVIEW = 8,
     COLLECTED_BY_AN_END = 3
 };
 
@@ -58,6 +59,17 @@ static uint64_t open_slot(struct hwpick__desk *desk, size_t kind,
     return (uint64_t)index << 32 | state;
 }
 
+static void review_odds(struct hwpick__desk *desk, const struct hwpick__learner *learner)
+{
+    struct hwpick__odds odds;
+    hwpick__learner_odds(learner, &odds);
+    hwpick__desk_set_odds(desk, &odds);
+    size_t look_at = (size_t)(UINT32_MAX / odds.period);
+    /* Every begin reads it, so each write costs all threads a cache miss. */
+    if (look_at != HWPICK__LOAD_RELAXED(&desk->op->front.look_at))
+        HWPICK__STORE_RELAXED(&desk->op->front.look_at, look_at);
+}
+
 /* Under the lock. Gives a ticket if the call is to be timed, or else 0. */
 static uint64_t look_at_call(struct hwpick__desk *desk, size_t kind, const uint64_t *values, bool may_think,
                              struct hwpick__errand *errand)
@@ -81,11 +93,8 @@ static uint64_t look_at_call(struct hwpick__desk *desk, size_t kind, const uint6
                          (may_think ? HWPICK__MAY_THINK : 0u) | (may_time ? HWPICK__MAY_TIME : 0u) |
                              (pupil->summary.is_done ? HWPICK__MAY_DEPART : 0u),
                          errand);
-    size_t look_at = (size_t)(UINT32_MAX / hwpick__learner_period(pupil->learner));
-    size_t was = HWPICK__LOAD_RELAXED(&op->front.look_at);
-    /* Every begin reads it, so each write costs all threads a cache miss. */
-    if (look_at > was + was / 8 || look_at < was - was / 8 || (look_at == UINT32_MAX && was != look_at))
-        HWPICK__STORE_RELAXED(&op->front.look_at, look_at);
+    if (desk->looks++ % LOOKS_A_REVIEW == 0 || HWPICK__LOAD_RELAXED(&op->front.look_at) <= DOZING_LOOK_AT)
+        review_odds(desk, pupil->learner);
     return errand->is_timed ? open_slot(desk, kind, values, errand) : 0;
 }
 
@@ -101,19 +110,27 @@ static bool is_thrown(hwpick_op *op, uint32_t *dice, size_t look_at)
     return thrown <= look_at;
 }
 
+static float odds_of_call(const hwpick_op *op, const uint64_t *sizes, size_t size_count)
+{
+    const struct hwpick__desk *desk = HWPICK__LOAD_ACQUIRE(&op->live.desk);
+    size_t count = !sizes ? 0 : size_count < op->dims.count ? size_count : op->dims.count;
+    return desk ? hwpick__desk_odds(desk, sizes, count) : 1;
+}
+
 unsigned hwpick_private_look(hwpick_op *op, const uint64_t *sizes, size_t size_count,
                              const bool *allowed, struct hwpick_call *call, uint32_t *dice)
 {
     if (call)
         call->private_seal = 0;
     size_t look_at = op ? HWPICK__LOAD_RELAXED(&op->front.look_at) : 0;
-    if (!op || !call || !is_thrown(op, dice, look_at))
+    float odds = op && call && is_thrown(op, dice, look_at) ? odds_of_call(op, sizes, size_count) : 0;
+    if (!(odds > 0) || (float)(uint32_t)hwpick__mix(0, *dice) * 0x1p-32f > odds)
         return hwpick_pick_among(op, sizes, size_count, allowed);
     uint64_t values[HWPICK_MAX_DIMS];
     hwpick__call_fill(&op->dims, sizes, size_count, values);
     size_t kind = hwpick__op_callers_kind(op);
     hwpick_learning learning = (hwpick_learning)HWPICK__LOAD_RELAXED(&op->router->learning);
-    struct hwpick__errand errand = {.weight = (float)UINT32_MAX / (float)(look_at + !look_at)};
+    struct hwpick__errand errand = {.weight = (float)UINT32_MAX / (float)(look_at + !look_at) / odds};
     if (learning == HWPICK_LEARN_FROZEN ||
         !hwpick__shelf_offer(&op->shelves[kind], values, allowed, &errand.offer)) {
         HWPICK__STORE_RELAXED(&op->front.look_at, DOZING_LOOK_AT);

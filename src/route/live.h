@@ -55,6 +55,11 @@ struct hwpick__desk {
     HWPICK__ATOMIC(uint32_t) process;  /* In which the lock was lately taken. */
     HWPICK__ATOMIC(uint32_t) failures; /* Of tries to take it, since then. */
     uint32_t lockings;
+    /* The bits of a struct hwpick__odds's floats, which are read with no lock. */
+    HWPICK__ATOMIC(uint32_t) least_odds;
+    HWPICK__ATOMIC(uint32_t) odds_origin;
+    HWPICK__ATOMIC(uint32_t) odds_slopes[HWPICK_MAX_DIMS];
+    uint32_t looks;
 
     struct hwpick__pupil pupils[2];
     struct hwpick__live_slot slots[HWPICK__DESK_SLOTS];
@@ -93,7 +98,12 @@ struct hwpick__desk *hwpick__desk_lock(hwpick_op *op, bool may_make);
 /* Takes NULL. */
 void hwpick__desk_unlock(struct hwpick__desk *desk);
 
+/* glance.c: the chance with which a call that the dice have chosen is looked at. */
+float hwpick__desk_odds(const struct hwpick__desk *desk, const uint64_t *sizes, size_t size_count);
+
 /* All that follows needs the lock. */
+
+void hwpick__desk_set_odds(struct hwpick__desk *desk, const struct hwpick__odds *odds);
 
 /* Frees the slot at a place in the order. */
 void hwpick__desk_retire(struct hwpick__desk *desk, size_t place);
