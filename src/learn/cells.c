@@ -121,9 +121,6 @@ static void swap_cells(struct hwpick__learner *learner, size_t a, size_t b)
     learner->cells[b] = cell;
     learner->cells[a]->index = (uint16_t)a;
     cell->index = (uint16_t)b;
-    for (size_t i = 0; i < HWPICK__SAMPLED_CELLS; i++)
-        if (learner->sampled[i] == a || learner->sampled[i] == b)
-            learner->sampled[i] ^= (uint16_t)(a ^ b);
 }
 
 static void drop_cell(struct hwpick__learner *learner, struct hwpick__cell *cell)
@@ -316,6 +313,10 @@ void hwpick__cell_visit(struct hwpick__learner *learner, struct hwpick__cell *ce
                         const struct hwpick__spot *spot)
 {
     learner->lately.looks++;
+    for (size_t dim = 0; dim < learner->dim_count; dim++) {
+        learner->lowest[dim] = spot->place[dim] < learner->lowest[dim] ? spot->place[dim] : learner->lowest[dim];
+        learner->highest[dim] = spot->place[dim] > learner->highest[dim] ? spot->place[dim] : learner->highest[dim];
+    }
     if (!cell)
         return;
     cell->looks++;

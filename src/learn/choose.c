@@ -159,9 +159,6 @@ void hwpick__account(struct hwpick__learner *learner, struct hwpick__cell *cell,
     learner->usual_level += share * (cell->level - learner->usual_level);
     for (size_t dim = 0; dim < learner->dim_count; dim++)
         learner->usual_place[dim] += share * (hwpick__cell_place(learner, cell)[dim] - learner->usual_place[dim]);
-    double chance = K(NEAR, 0) > 0 ? time_ns / learner->time_ns * HWPICK__SAMPLED_CELLS : -1;
-    for (size_t i = 0; i < HWPICK__SAMPLED_CELLS && hwpick__random_unit(&learner->random) < chance--; i++)
-        learner->sampled[hwpick__random(&learner->random) % HWPICK__SAMPLED_CELLS] = cell->index;
     /* Part of what learning has saved may be spent on more. */
     learner->credit_ns +=
         share_of(learner) * (spent_ns + K(REINVEST, 5) * fmin(fmax(saved_ns, 0), 4 * time_ns));
@@ -230,6 +227,9 @@ static const struct hwpick__rival *choose_trial(struct hwpick__learner *learner,
         const struct hwpick__player *player = &learner->players[rival->variant];
         float surprise = sighting && sighting->odd_count ? sighting->odd : player->alarm < -K(SUSP, 1.5) ? player->alarm_size : 0;
         bool has_surprised = surprise < 0 && rival->gap + surprise < 0.3f;
+        /* The doubt may be the holder's, which no trial settles. */
+        if (cell->was_tried && !has_surprised && rival->is_sighted)
+            continue;
         float urgency = has_surprised                       ? -INFINITY
                         : rival->due_ns <= fmax(cell->time_ns, cost_ns) ? rival->gap - rival->doubt - K(UNLIKE, 2.1) * fminf(cell->anomaly / 3, 1) * (fabsf(rival->gap) + rival->doubt) / (1 + fabsf(rival->gap) / 2) + K(UTAIL, 0.5) * log1pf(rival->tail)
                         : is_due_to_climb(learner, cell, rival, cost_ns) ? 50
@@ -274,7 +274,7 @@ static bool wants_timing(struct hwpick__learner *learner, const struct hwpick__c
 {
     const struct hwpick__sighting *sighting = hwpick__sighting_find(cell, errand->variant);
     const struct hwpick__player *player = &learner->players[errand->variant];
-    if (!sighting || sighting->samples < FIRST_SAMPLES || sighting->odd_count || cell->is_stale ||
+    if (!sighting || sighting->samples < FIRST_SAMPLES || sighting->odd_count || cell->is_stale || (cell->was_tried && sighting->variance > cell->noise / 8) ||
         fabsf(player->alarm) > 1.5f || player->stir > sighting->stir_at + cell->noise ||
  (learner->grower && learner->growth_ns > 30e3))
         return true;
@@ -349,6 +349,7 @@ static void decide(struct hwpick__learner *learner, struct hwpick__cell *cell, f
         stake_trial(learner, cell, rival, cost_ns, errand);
     else
         errand->is_timed = wants_timing(learner, cell, errand, cost_ns);
+    cell->was_tried = rival != NULL;
 }
 
 static bool is_worth_a_guess(const struct hwpick__learner *learner, const struct hwpick__spot *spot)

@@ -150,6 +150,10 @@ static size_t fence_in(struct hwpick__learner *learner, const struct node *node,
 {
     float least, most;
     find_extent(learner, learner->grower->items + node->first, node->count, dim, &least, &most);
+    if (learner->ignored >> dim & 1) {
+        least = fminf(least, learner->lowest[dim] + learner->grains[dim] / 2);
+        most = fmaxf(most, learner->highest[dim] - learner->grains[dim] / 2);
+    }
     /* Whole octaves, so that the fences do not move with each new call. */
     least = floorf(least - reach_of(learner, dim));
     most = ceilf(most + reach_of(learner, dim));

@@ -39,6 +39,8 @@ struct hwpick__learner *hwpick__learner_create(const struct hwpick__dims *dims,
         bool is_category = dims->dims[dim].kind == HWPICK_DIM_CATEGORY;
         learner->metric[dim] = is_category ? K(MCAT, 0.32) : K(MDIM, 0.058) / sqrtf((float)dims->count);
         learner->grains[dim] = HWPICK__FINEST_GRAIN;
+        learner->lowest[dim] = INFINITY;
+        learner->highest[dim] = -INFINITY;
         learner->caps[dim] = is_category ? 1 : K(CAP, 64);
     }
     learner->level_metric = K(MLEVEL, 0.024);

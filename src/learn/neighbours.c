@@ -247,23 +247,6 @@ static void fit_gaps(const struct survey *survey, struct hwpick__hearsay *out)
     }
 }
 
-static void find_learners(const struct survey *survey, struct hwpick__hearsay *out)
-{
-    const struct hwpick__learner *learner = survey->learner;
-    float each_ns = (float)learner->time_ns / HWPICK__SAMPLED_CELLS;
-    for (size_t i = 0; i < HWPICK__SAMPLED_CELLS; i++) {
-        const struct hwpick__cell *other =
-            learner->sampled[i] < learner->cell_count ? learner->cells[learner->sampled[i]] : survey->cell;
-        float distance = other == survey->cell ? INFINITY : cell_distance(learner, survey->cell, other);
-        const struct hwpick__rival *rivals = hwpick__cell_rivals(learner, other);
-        for (const struct hwpick__rival *rival = rivals + 1; rival < rivals + other->rival_count; rival++) {
-            float told = 1 - distance / (K(NEARP, 2) * rival->doubt * rival->doubt);
-            if (told > 0)
-                out[rival->variant].near_ns += each_ns * rival->gain * told * told;
-        }
-    }
-}
-
 static void scale_metric(float *metric, float step, float apart)
 {
     *metric = hwpick__clampf(*metric * (1 + step * *metric * apart), 2e-4f, 1);
@@ -359,8 +342,6 @@ struct hwpick__surroundings hwpick__neighbours_ask(struct hwpick__learner *learn
         learn_from_pair(&survey);
     gather_heard(&survey);
     fit_gaps(&survey, out);
-    if (cell->sighting_count && K(NEAR, 0) > 0)
-        find_learners(&survey, out);
     around.advised = learner->has_advice ? advised_time(&survey) : NAN;
     if (cell->unlearnt != HWPICK__NOBODY && survey.nearest_refuter < INFINITY)
         out[cell->unlearnt].refuted = survey.nearest[cell->unlearnt] / survey.nearest_refuter;

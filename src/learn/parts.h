@@ -22,7 +22,6 @@ enum {
     HWPICK__CELL_BUCKETS = 1024,
     /* Fewer are stalls, whatever their number among the samples. */
     HWPICK__LEAST_SPIKES = 8,
-    HWPICK__SAMPLED_CELLS = 32,
     /* A mean is over about this many samples, so that it follows a drift. */
     HWPICK__MEMORY_SAMPLES = 16,
     HWPICK__NOBODY = HWPICK_MAX_VARIANTS
@@ -76,6 +75,7 @@ struct hwpick__cell {
     uint8_t recurrences; /* Of a wide cell's `shape`. */
     bool is_wide;
     bool is_item;  /* Of the tree that is being grown, or was last. */
+    bool was_tried; /* Its last look was a trial. */
     bool is_informed; /* Its neighbours have been asked. */
     bool is_stale; /* Its rivals are out of date. */
     /* Then, by the offsets in the learner: the variants that have been open and those sighted, as
@@ -132,11 +132,10 @@ struct hwpick__learner {
     uint64_t random;
 
     struct hwpick__cell **cells; /* First those that compare variants. */
-    /* Some of their indexes, drawn in proportion to the time that their calls have taken. */
-    uint16_t sampled[HWPICK__SAMPLED_CELLS];
     size_t paired_count, cell_count, cell_capacity, bytes;
     struct hwpick__cell *buckets[HWPICK__CELL_BUCKETS];
     float grains[HWPICK_MAX_DIMS]; /* A patch's sides, in octaves. */
+    float lowest[HWPICK_MAX_DIMS], highest[HWPICK_MAX_DIMS]; /* Of the places of live calls. */
     uint32_t ignored; /* By dimension: a patch spans all of it. */
     struct {
         uint32_t looks, new_patches, repeats;
@@ -359,7 +358,6 @@ float hwpick__rival_handicap(const struct hwpick__learner *learner, const struct
 /* What the other cells say of a variant, on a scale that has no fixed zero. */
 struct hwpick__hearsay {
     float gap, variance;
-    float near_ns; /* What other cells would gain by a trial here, had they known from the start. */
     float level;   /* That of the cells which say so. */
     float tail;    /* What it takes beyond the best, as a share, on average far and wide. */
     float refuted; /* From 0 to 1: how far they say so where it was the unlearnt choice. */

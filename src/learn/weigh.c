@@ -241,8 +241,7 @@ static void price_trial(const struct scales *scales, struct hwpick__rival *rival
     float spikes = untested_spikes(&learner->players[cell->holder], &learner->players[rival->variant]);
     gain += 0.1f * fmaxf(0, 1 - expf(rival->gap) / (1 + spikes)) * (spikes > 0.1f);
     rival->gain = gain;
-    float near_ns = scales->hearsay[rival->variant].near_ns * K(NEAR, 0) * (1 - own->own) +
- K(CUR, 1.2) * (float)hwpick__mean_call_ns(learner) * doubt * doubt * !sighting * fminf(1, K(CURG, 9.9) * gain);
+    float near_ns =  K(CUR, 1.2) * (float)hwpick__mean_call_ns(learner) * doubt * doubt * !sighting * fminf(1, K(CURG, 9.9) * gain);
     if (!player->comparisons)
         near_ns = (float)player->open_ns * gain;
     if (!sighting)
