@@ -155,7 +155,7 @@ static void evict_cell(struct hwpick__learner *learner)
         const struct hwpick__cell *cell = learner->cells[index];
         /* A comparison serves the neighbours too. */
         double worth = hwpick__cell_worth(learner, cell) +
-                       K(PAIRW, 1) * mean_ns * (cell->sighting_count > 1);
+                       K(PAIRW, 0) * mean_ns * (cell->sighting_count > 1);
         if (worth < least_worth && !(cell->is_item && learner->grower)) {
             least = index;
             least_worth = worth;

@@ -4,8 +4,9 @@
 
 #include <string.h>
 #include <stdio.h> /*DBG*/
-int hwpick__dbg, hwpick__was_trial; const double *hwpick__truth; double hwpick__bar; /*DBG*/
+int hwpick__why, hwpick__dbg, hwpick__was_trial; const double *hwpick__truth; double hwpick__bar; /*DBG*/
 static void dbg(struct hwpick__learner *l, struct hwpick__cell *c, struct hwpick__errand *e) { /*DBG*/
+ if (hwpick__truth) { int b = e->offer.pick; for (size_t i = 0; i < l->variant_count; i++) if (hwpick__truth[i] > 0 && hwpick__truth[i] < hwpick__truth[b]) b = (int)i; const struct hwpick__rival *r = hwpick__rival_of(l, c, (unsigned)b); hwpick__why = e->is_trial ? 1 : !l->players[b].comparisons ? 2 : !r ? 3 : r->is_sighted ? 4 : r->is_risky && r->gap < 0 ? 5 : r->gap < 0 ? 6 : r->gap < 0.7 ? 7 : 8; hwpick__why += 10 * (e->variant == e->offer.unlearnt); } /*DBG*/
  if (!hwpick__dbg && !(K(DBGLVL, 99) < c->level + 0*e->variant && (K(DBGV, -1) < 0 || K(DBGV, -1) == e->variant)) && !(hwpick__bar > 0 && hwpick__truth[e->variant] > hwpick__bar)) return; /*DBG*/
  printf("  look %u pick %d base %d run %d%s | wide %d stale %d lvl %.1f anom %.1f(%.2f) T %.3g credit %.3g over %.3g work %.3g distr %.2f sight %d noise %.3f\n", l->looks, e->offer.pick, e->offer.unlearnt, e->variant, e->is_trial?" TRIAL":"", c->is_wide, c->is_stale, c->level, c->anomaly, sqrt(l->anomaly_variance), c->time_ns, l->credit_ns, hwpick__overdraft_ns(l), l->work_ns, hwpick__distrust(l), c->sighting_count, sqrt(c->noise)); /*DBG*/
  for (int i = 0; i < c->rival_count; i++) { struct hwpick__rival *r = hwpick__cell_rivals(l, c) + i; printf("      v%d gap %.2f doubt %.2f tail %.2f loss %.2f due %.3g risk %.3g top %.1f s%d  true %.1f worst %.0f\n", r->variant, r->gap, r->doubt, r->tail, r->loss, r->due_ns, hwpick__rival_risk_ns(l, c, r), l->players[r->variant].top.level, r->is_sighted, hwpick__truth ? log(hwpick__truth[r->variant]) : 0, l->players[r->variant].worst_overrun); } /*DBG*/
@@ -91,7 +92,7 @@ double hwpick__rival_risk_ns(const struct hwpick__learner *learner, const struct
     double gap = beyond > 0 ? fmax(rival->gap, player->top.gap) : rival->gap;
     double step = fmin(beyond, K(STEP, 1.5));
     beyond = fmin(beyond - step, log(FEARED_SLOWDOWN)) + step * hwpick__clampf(hwpick__top_slope(player) + K(SLOPEU, 0.7) / fmaxf(player->top.level - player->lower.level, 0.1f), K(SLOPEMIN, 0.2), 1);
-    return cost_ns * (expm1(gap - fmax(0, cell->excess + fmin(gap, 0)) * K(EXRISK, 1) + K(RISKZ, 1.7) * rival->doubt + K(QUAD, 1) * beyond) + expf(-cell->excess) * K(WORST, 0.18) * player->worst_overrun * fminf(1, 3 * rival->doubt)) + player->setup_ns;
+    return cost_ns * (expm1(gap - fmax(0, cell->excess + fmin(gap, 0)) * K(EXRISK, 1) + K(RISKZ, 1.7) * rival->doubt + K(QUAD, 1) * beyond) + expf(-cell->excess) * K(WORST, 0) * player->worst_overrun * fminf(1, 3 * rival->doubt)) + player->setup_ns;
 }
 
 const struct hwpick__rival *hwpick__rival_of(const struct hwpick__learner *learner,
@@ -165,7 +166,7 @@ void hwpick__account(struct hwpick__learner *learner, struct hwpick__cell *cell,
     double lag_ns = time_ns * fmax(picked - 1 - 0.02, 0);
     learner->lag_ns += lag_ns;
     double paid_ns = eagerness(learner) * time_ns / learner->terms.nesting;
-    learner->work_ns += K(WORK, 0.003) * paid_ns;
+    learner->work_ns += K(WORK, 0.005) * paid_ns;
     learner->growth_ns += K(GROWTH, GROWING_SHARE) * paid_ns + K(LAGPAY, 0.1) * (errand->weight - 1) / errand->weight * lag_ns;
 }
 
@@ -178,7 +179,7 @@ static bool can_afford(const struct hwpick__learner *learner, const struct hwpic
     /* That can do no worse than if nothing had been learnt. */
     if (rival->variant == cell->unlearnt && cost_ns * rival->loss < K(BASEFREE, 0.02) * cell->time_ns)
         return true;
-    return cost_ns * rival->loss + player->setup_ns <= learner->credit_ns + (rival->gain > K(EXPL, 1) * rival->loss ? hwpick__overdraft_ns(learner) + cost_ns * rival->gain * K(EXPL2, 0.7) * hwpick__distrust(learner) : 0) &&
+    return cost_ns * rival->loss + player->setup_ns <= learner->credit_ns + (rival->gain > K(EXPL, 1) * rival->loss ? hwpick__overdraft_ns(learner) + cost_ns * rival->gain * K(EXPL2, 0) * hwpick__distrust(learner) : 0) &&
            hwpick__rival_risk_ns(learner, cell, rival) <= hwpick__overdraft_ns(learner);
 }
 
@@ -191,7 +192,7 @@ static bool is_due_to_climb(const struct hwpick__learner *learner, const struct 
     if (rival->is_sighted || !player->comparisons || !(player->above_ns > cost_ns * rival->loss))
         return false;
     double chance = hwpick__top_slope(player) < -0.3f || player->top.gap < K(CLIMBG, 0.2) ? K(CLIMB, 0.03) : K(CLIMB0, 0.0018);
-    return player->above_ns * chance > cost_ns * rival->loss && hwpick__beyond(learner, cell, rival->variant) > 0.7f;
+    return player->above_ns * chance > cost_ns * rival->loss && (learner->dim_count <= K(CLD, 3) ? hwpick__beyond(learner, cell, rival->variant) : hwpick__cell_size(cell) - player->top.level) > 0.7f;
 }
 
 /* Nothing shows that a variant has become faster but running it. */
@@ -202,6 +203,8 @@ static bool is_due_for_patrol(struct hwpick__learner *learner, const struct hwpi
     const struct hwpick__player *player = &learner->players[rival->variant];
     double share = share_of(learner) * (K(PATROL, 0.2) / (cell->rival_count - 1) * (player->has_led ? 1.3 : 0.7) + K(BASEPAT, 0.1) * (rival->variant == cell->unlearnt) + K(DEPOSED, 0.6) * player->deposed);
     double chance = share * weight * (cost_ns + mean_ns) / 2 / (cost_ns * (rival->loss + 0.1));
+    if (!rival->is_sighted && (cost_ns > K(PATC, 1) * mean_ns || rival->doubt > K(PATD, 0.7)))
+        return false;
     if (player->owed && rival->is_sighted && cost_ns > mean_ns / 16 && cost_ns < 2 * mean_ns)
         return true;
     double most = fmin(K(PATMOST, 0.015) * weight, 0.2) / (cell->rival_count - 1);
@@ -231,7 +234,7 @@ static const struct hwpick__rival *choose_trial(struct hwpick__learner *learner,
         if (cell->was_tried && !has_surprised && rival->is_sighted)
             continue;
         float urgency = has_surprised                       ? -INFINITY
-                        : rival->due_ns <= fmax(cell->time_ns, cost_ns) ? rival->gap - rival->doubt - K(UNLIKE, 2.1) * fminf(cell->anomaly / 3, 1) * (fabsf(rival->gap) + rival->doubt) / (1 + fabsf(rival->gap) / 2) + K(UTAIL, 0.5) * log1pf(rival->tail)
+                        : rival->due_ns <= fmax(cell->time_ns, cost_ns) ? rival->gap - rival->doubt - K(UNLIKE, 2.1) * fminf(cell->anomaly / 3, 1) * (fabsf(rival->gap) + rival->doubt) / (1 + fabsf(rival->gap) / 2)
                         : is_due_to_climb(learner, cell, rival, cost_ns) ? 50
                         : is_due_for_patrol(learner, cell, rival, cost_ns, errand->weight) ? 100
                                                                                   : INFINITY;
@@ -363,7 +366,7 @@ static void guess(struct hwpick__learner *learner, const struct hwpick__spot *sp
 {
     union hwpick__loose_cell room;
     struct hwpick__cell *cell = hwpick__cell_imagine(learner, spot, &errand->offer, &room);
-    cell->level = K(GLEVEL, 1) > 0 ? hwpick__plane_level(learner, spot->place) : 0;
+    cell->level = K(GLEVEL, 0) > 0 ? hwpick__plane_level(learner, spot->place) : 0;
     bool lag = learner->routes_lag;
     hwpick__cell_weigh(learner, cell, true);
     learner->routes_lag = lag;

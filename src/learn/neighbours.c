@@ -209,7 +209,7 @@ static void sum_departures(const struct survey *survey, const struct hwpick__hea
             float weight = heard[i].weight;
             /* One wild record must not swamp the rest. */
             if (is_robust)
-                weight /= 1 + departure * departure * K(ROBUST, 0.79);
+                weight /= 1 + departure * departure * K(ROBUST, 0);
             struct tally_of_gaps *sum = &sums[heard[i].variant];
             sum->weight += weight;
             sum->squares += (double)weight * weight;
@@ -243,7 +243,7 @@ static void fit_gaps(const struct survey *survey, struct hwpick__hearsay *out)
         float expected = (sum->distance * K(PD, 0.12) * (1 + alone) + sum->noise * alone) / sum->weight;
         float pull = sum->pull / sum->weight;
         float seen = fmaxf(0, (sum->scatter - 2 * sum->noise) / sum->weight - pull * pull) / 2;
-        out[i].variance = expected + K(SEEN, 0.41) * (1 - alone) * (seen - expected * K(SEEN2, 0.5));
+        out[i].variance = expected + K(SEEN, 0) * (1 - alone) * (seen - expected * K(SEEN2, 0.5));
     }
 }
 
@@ -259,7 +259,7 @@ static void teach_metric(struct hwpick__learner *learner, const struct hwpick__c
     float variance = cell_distance(learner, cell, other) + noise;
     float ratio = difference * difference / variance;
     /* As for Student's t with 4 degrees of freedom. */
-    float step = K(ETA, 0.025) * (5 * ratio / (4 + ratio) - 1) / variance;
+    float step = K(ETA, 0.1) * ((K(NU, 8) + 1) * ratio / (K(NU, 8) + ratio) - 1) / variance;
     const float *here = hwpick__cell_place(learner, cell), *there = hwpick__cell_place(learner, other);
     for (size_t dim = 0; dim < learner->dim_count; dim++)
         scale_metric(&learner->metric[dim], step,

@@ -246,7 +246,7 @@ static inline double hwpick__mean_call_ns(const struct hwpick__learner *learner)
 static inline float hwpick__distrust(const struct hwpick__learner *learner)
 {
     float saved = fmaxf((float)(learner->saved_ns / (learner->time_ns + 1)), K(USAVE, 1) * learner->usual_saving);
-    return saved / (saved + K(TRUST, 0.084));
+    return fminf(1, sqrtf(saved / K(TRUST2, 0.3)));
 }
 
 /* Of a comparison with the unlearnt choice. */

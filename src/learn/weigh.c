@@ -69,7 +69,7 @@ static void heed_own_samples(struct scales *scales)
     }
     for (size_t i = 0; i < scales->learner->variant_count; i++)
         if (!hwpick__bit(hwpick__cell_sighted(scales->learner, cell), i))
-            scales->hearsay[i].variance += K(ODDCELL, 0.13) * most;
+            scales->hearsay[i].variance += K(ODDCELL, 0) * most;
 }
 
 static void join_evidence(struct scales *scales)
@@ -86,7 +86,7 @@ static void join_evidence(struct scales *scales)
         const struct hwpick__hearsay *hearsay = &scales->hearsay[i];
         scales->verdicts[i] = (struct verdict_here){
             .time = scales->level + hearsay->gap + learner->players[i].surcharge,
-            .variance = hearsay->variance * (1 + K(GAPVAR, 0.13) * fmaxf(0, hearsay->gap - scales->hearsay[cell->holder].gap)) + (hearsay->is_known ? K(BEYOND, 0.058) * beyond * beyond : 0)};
+            .variance = hearsay->variance * (1 + K(GAPVAR, 0) * fmaxf(0, hearsay->gap - scales->hearsay[cell->holder].gap)) + (hearsay->is_known ? K(BEYOND, 0) * beyond * beyond : 0)};
     }
     for (size_t i = 0; i < cell->sighting_count; i++) {
         const struct hwpick__sighting *sighting = &cell->sightings[i];
@@ -147,9 +147,11 @@ static struct hwpick__rival compare_with(const struct scales *scales, unsigned h
                     (hearsay->refuted + (1 - hearsay->refuted) * K(REF, 1) * distrust * distrust);
     }
     rival.gap = hwpick__clampf(rival.gap, -30, 30);
-    if (!rival.is_sighted)
-        rival.tail = surprise_tail(scales, variant, rival.doubt) + K(TAILL, 0.5) * fminf(1, K(TAILV, 11) * own->variance) * hearsay->tail * (1 - K(TAILB, 1) * (variant == scales->cell->unlearnt) * (1 - hwpick__distrust(scales->learner)));
     rival.doubt = variant == holder ? 0 : hwpick__clampf(rival.doubt, 1e-3f, rival.is_sighted ? K(SDOUBT, 1.2) : MOST_DOUBT);
+    if (!rival.is_sighted)
+        rival.tail = log1pf(surprise_tail(scales, variant, rival.doubt) * expf(-fmaxf(rival.gap, 0)));
+    if (!(held->own > 0))
+        rival.tail -= log1pf(surprise_tail(scales, holder, rival.doubt) * expf(fminf(rival.gap, 0)));
     return rival;
 }
 
@@ -172,8 +174,7 @@ float hwpick__rival_handicap(const struct hwpick__learner *learner, const struct
 {
     if (rival->variant == cell->holder)
         return 0;
-    float own_tail = hwpick__cell_rivals(learner, cell)->tail;
-    float tails = K(TAILS, 1.2) * (rival->gap > 0 ? log1pf(rival->tail * expf(-rival->gap) * K(TAILE, 1)) - log1pf(own_tail) : log1pf(rival->tail) - log1pf(own_tail * expf(rival->gap)));
+    float tails = K(TAILS, 1) * rival->tail;
     /* The author's choice needs no proof. */
     if (rival->variant == cell->unlearnt)
         return rival->gap + tails + (rival->is_sighted ? 0 : (K(SUREB, 1.5) * hwpick__distrust(learner) - K(SUREC, 1)) * rival->doubt);
@@ -225,8 +226,18 @@ static void price_trial(const struct scales *scales, struct hwpick__rival *rival
     const struct hwpick__sighting *sighting = hwpick__sighting_find(cell, rival->variant);
     if (!sighting || sighting->is_advice) {
         /* Gaps have heavy tails, both ways. */
-        gain += fminf(K(TAIL, 0.12), doubt * K(TAILD, 0.16)) * expected_gain(rival->gap * K(TAILG, 0.71), 1);
-        rival->loss += hwpick__overrun(player, doubt) + K(WLT, 1) * surprise_tail(scales, rival->variant, doubt) + K(TAILT, 0.22) * rival->tail + K(WILD, 0.27) * doubt;
+        gain += fminf(K(TAIL, 0), doubt * K(TAILD, 0.16)) * expected_gain(rival->gap * K(TAILG, 0.71), 1);
+        float wild = 0, opw = 0;
+        for (size_t i = 0; i < cell->sighting_count; i++) {
+            unsigned v = cell->sightings[i].variant;
+            float g = scales->verdicts[v].time - scales->verdicts[cell->holder].time;
+            wild = fmaxf(wild, g - fmaxf(0, scales->hearsay[v].gap - scales->hearsay[cell->holder].gap));
+        }
+        for (size_t i = 0; i < learner->variant_count; i++)
+            opw = fmaxf(opw, learner->players[i].worst_overrun);
+        float dear = fminf(expf(hwpick__cell_size(cell)) / (float)hwpick__mean_call_ns(learner) / 4, 1) * fminf(1, 3 * doubt) * expf(-cell->excess);
+        rival->loss += K(INCELL, 0.3) * expm1f(fminf(wild, 7)) + dear * (K(WPRIOR, 0) + K(WOP, 0) * fminf(opw, 300));
+        rival->loss += hwpick__overrun(player, doubt) + K(WLT, 1.2) * surprise_tail(scales, rival->variant, doubt);
         /* A holder that is far slower than in the cells around may have met its worst case. */
         float squared = cell->anomaly > 0 ? cell->anomaly * cell->anomaly : 0;
         float chance = K(ANOM, 0.42) * squared / (squared + K(ANOMZ, 4.5) * learner->anomaly_variance + 0.1f);
@@ -241,7 +252,7 @@ static void price_trial(const struct scales *scales, struct hwpick__rival *rival
     float spikes = untested_spikes(&learner->players[cell->holder], &learner->players[rival->variant]);
     gain += 0.1f * fmaxf(0, 1 - expf(rival->gap) / (1 + spikes)) * (spikes > 0.1f);
     rival->gain = gain;
-    float near_ns =  K(CUR, 1.2) * (float)hwpick__mean_call_ns(learner) * doubt * doubt * !sighting * fminf(1, K(CURG, 9.9) * gain);
+    float near_ns =  K(CUR, 0) * (float)hwpick__mean_call_ns(learner) * doubt * doubt * !sighting * fminf(1, K(CURG, 9.9) * gain);
     if (!player->comparisons)
         near_ns = (float)player->open_ns * gain;
     if (!sighting)
@@ -253,7 +264,7 @@ static void price_trial(const struct scales *scales, struct hwpick__rival *rival
         cost_ns = player->first_ns + expf(cell->level);
         near_ns = K(PROB, 0.02) * (float)player->open_ns;
     }
-    rival->due_ns = (cost_ns / K(FUTURE, 1.6) - near_ns) / fmaxf(gain, 1e-9f);
+    rival->due_ns = (cost_ns / K(FUTURE, 1.2) - near_ns) / fmaxf(gain, 1e-9f);
     /* Times drift, so what a repeat finds is good only for about as long as the last was. */
     if (sighting && sighting->samples >= K(REPEAT, 3))
         rival->due_ns += sighting->timed_ns;
@@ -371,7 +382,7 @@ static void fill_scales(struct scales *scales, struct hwpick__learner *learner,
 {
     scales->learner = learner;
     scales->cell = cell;
-    scales->dared_ns = hwpick__overdraft_ns(learner) + K(DARE, 0.64) * learner->saved_ns;
+    scales->dared_ns = hwpick__overdraft_ns(learner) + K(DARE, 0) * learner->saved_ns;
     if (asks)
         ask_neighbours(scales);
     else
