@@ -45,7 +45,8 @@ static double rounded_real(double real)
 uint64_t hwpick__value_at_place(const struct hwpick__learner *learner, size_t dim, float place)
 {
     if (learner->dims->dims[dim].kind == HWPICK_DIM_REAL)
-        return hwpick_real(copysign(rounded_real((exp2(fabs((double)place)) - 1) * LEAST_REAL), (double)place));
+        return hwpick_real(
+            copysign(rounded_real((exp2(fabs((double)place)) - 1) * LEAST_REAL), (double)place));
     return learner->dims->dims[dim].kind == HWPICK_DIM_SIZE ? hwpick__size_at(place)
                                                             : (uint64_t)place;
 }
@@ -57,8 +58,9 @@ static uint64_t patch_of(const struct hwpick__learner *learner, const float *pla
         bool is_category = learner->dims->dims[dim].kind == HWPICK_DIM_CATEGORY;
         /* The offset keeps it positive, and a power of two off a border. */
         if (!(learner->ignored >> dim & 1))
-        patch = stir_digest(patch,
-                            (uint32_t)(is_category ? place[dim] : place[dim] / learner->grains[dim] + 4096.03f));
+            patch = stir_digest(
+                patch, (uint32_t)(is_category ? place[dim]
+                                              : place[dim] / learner->grains[dim] + 4096.03f));
     }
     return patch;
 }
@@ -100,8 +102,8 @@ struct hwpick__cell *hwpick__cell_find(const struct hwpick__learner *learner,
     for (struct hwpick__cell *cell = *bucket_of(learner, spot->patch); cell; cell = cell->next) {
         if (!cell->is_wide && cell->shape == spot->shape)
             return cell;
-        if (cell->is_wide && cell->patch == spot->patch && is_of_guise(learner, cell, spot->offer) &&
-            (!wide || cell->time_ns > wide->time_ns))
+        if (cell->is_wide && cell->patch == spot->patch &&
+            is_of_guise(learner, cell, spot->offer) && (!wide || cell->time_ns > wide->time_ns))
             wide = cell;
     }
     return wide;
@@ -154,8 +156,8 @@ static void evict_cell(struct hwpick__learner *learner)
         size_t index = (size_t)(hwpick__random(&learner->random) % learner->cell_count);
         const struct hwpick__cell *cell = learner->cells[index];
         /* A comparison serves the neighbours too. */
-        double worth = hwpick__cell_worth(learner, cell) +
-                       K(PAIRW, 0) * mean_ns * (cell->sighting_count > 1);
+        double worth =
+            hwpick__cell_worth(learner, cell) + K(PAIRW, 0) * mean_ns * (cell->sighting_count > 1);
         if (worth < least_worth && !(cell->is_item && learner->grower)) {
             least = index;
             least_worth = worth;
@@ -175,7 +177,7 @@ static void fill_cell(const struct hwpick__learner *learner, struct hwpick__cell
                                   .seen_at = learner->looks,
                                   .holder = HWPICK__NOBODY,
                                   .unlearnt = spot->offer ? spot->offer->unlearnt : HWPICK__NOBODY,
-.guise = spot->offer ? spot->offer->guise : 0,
+                                  .guise = spot->offer ? spot->offer->guise : 0,
                                   .ruled = HWPICK__NOBODY,
                                   .fresh_pair = HWPICK__NOBODY,
                                   .is_wide = is_wide,
@@ -205,7 +207,8 @@ static struct hwpick__cell *make_cell(struct hwpick__learner *learner,
                      learner->bytes + learner->cell_bytes > learner->terms.most_bytes);
          i++)
         evict_cell(learner);
-    if (learner->cell_count == HWPICK__MOST_CELLS || learner->bytes > learner->terms.most_bytes / 8 * 9)
+    if (learner->cell_count == HWPICK__MOST_CELLS ||
+        learner->bytes > learner->terms.most_bytes / 8 * 9)
         return NULL;
     struct hwpick__cell *cell = hwpick__reserve(&learner->cells, &learner->cell_capacity,
                                                 learner->cell_count + 1, sizeof(void *))
@@ -255,7 +258,8 @@ static bool widen_a_side(struct hwpick__learner *learner, const float *ranges)
         return false;
     learner->grains[best] *= 2;
     /* However wide they are, a border between patches may run through the calls. */
-    if (learner->grains[best] >= ranges[best] || learner->dims->dims[best].kind == HWPICK_DIM_CATEGORY)
+    if (learner->grains[best] >= ranges[best] ||
+        learner->dims->dims[best].kind == HWPICK_DIM_CATEGORY)
         learner->ignored |= UINT32_C(1) << best;
     return true;
 }
@@ -289,7 +293,8 @@ static bool refine(struct hwpick__learner *learner)
         struct hwpick__cell *cell = learner->cells[i];
         for (size_t k = 0; cell->is_wide && k < cell->sighting_count; k++) {
             cell->sightings[k].variance = fmaxf(cell->sightings[k].variance, cell->noise / 2);
-            cell->sightings[k].samples = cell->sightings[k].samples < 2 ? cell->sightings[k].samples : 2;
+            cell->sightings[k].samples =
+                cell->sightings[k].samples < 2 ? cell->sightings[k].samples : 2;
         }
         cell->looks = cell->is_wide && cell->looks > 4 ? 4 : cell->looks;
     }
@@ -314,8 +319,10 @@ void hwpick__cell_visit(struct hwpick__learner *learner, struct hwpick__cell *ce
 {
     learner->lately.looks++;
     for (size_t dim = 0; dim < learner->dim_count; dim++) {
-        learner->lowest[dim] = spot->place[dim] < learner->lowest[dim] ? spot->place[dim] : learner->lowest[dim];
-        learner->highest[dim] = spot->place[dim] > learner->highest[dim] ? spot->place[dim] : learner->highest[dim];
+        learner->lowest[dim] =
+            spot->place[dim] < learner->lowest[dim] ? spot->place[dim] : learner->lowest[dim];
+        learner->highest[dim] =
+            spot->place[dim] > learner->highest[dim] ? spot->place[dim] : learner->highest[dim];
     }
     if (!cell)
         return;
@@ -326,7 +333,8 @@ void hwpick__cell_visit(struct hwpick__learner *learner, struct hwpick__cell *ce
     if (!cell->is_wide)
         return;
     if (cell->shape == spot->shape)
-        cell->recurrences = (uint8_t)(cell->recurrences + (cell->recurrences < RECURRENCE_BAR) * RECURRENCE_STEP);
+        cell->recurrences =
+            (uint8_t)(cell->recurrences + (cell->recurrences < RECURRENCE_BAR) * RECURRENCE_STEP);
     else if (cell->recurrences)
         cell->recurrences--;
     else
@@ -340,13 +348,17 @@ static bool take_census(struct hwpick__learner *learner)
     if (looks < CENSUS_LOOKS)
         return false;
     learner->shapes_recur = learner->lately.repeats * K(RECUR, 6) > (float)looks;
-    bool is_sparse = !learner->shapes_recur && learner->lately.new_patches * K(SPARSE, 3) > looks * (1 + learner->has_refined);
+    bool is_sparse = !learner->shapes_recur && learner->lately.new_patches * K(SPARSE, 3) >
+                                                   looks * (1 + learner->has_refined);
     /* Patches that are visited often enough to have been learnt can afford to be smaller. */
-    bool is_dense = learner->lately.new_patches * 24 < looks && learner->wide_count < K(WIDES, MOST_WIDE_CELLS) / 3 &&
-                    learner->looks - learner->refiled_at > K(DENSE, 12) * (float)(learner->wide_count + 4);
+    bool is_dense =
+        learner->lately.new_patches * 24 < looks &&
+        learner->wide_count < K(WIDES, MOST_WIDE_CELLS) / 3 &&
+        learner->looks - learner->refiled_at > K(DENSE, 12) * (float)(learner->wide_count + 4);
     memset(&learner->lately, 0, sizeof learner->lately);
-    bool has_changed = is_sparse || learner->wide_count > K(WIDES, MOST_WIDE_CELLS) ? coarsen(learner)
-                                                                                   : is_dense && refine(learner);
+    bool has_changed = is_sparse || learner->wide_count > K(WIDES, MOST_WIDE_CELLS)
+                           ? coarsen(learner)
+                           : is_dense && refine(learner);
     if (has_changed)
         refile_cells(learner);
     return has_changed;
@@ -367,12 +379,14 @@ static struct hwpick__cell *widen_patch(struct hwpick__learner *learner,
         once = !once || cell->looks < once->looks ? cell : once;
     }
     learner->lately.new_patches += !all;
-    if (!once || (count < (learner->shapes_recur ? K(ONCE, 3) : 1) && (alike < K(ALIKE, 4) || once->looks > K(ALIKEL, 3))))
+    if (!once || (count < (learner->shapes_recur ? K(ONCE, 3) : 1) &&
+                  (alike < K(ALIKE, 4) || once->looks > K(ALIKEL, 3))))
         return NULL;
     for (struct hwpick__cell *cell = *bucket_of(learner, spot->patch), *next; cell; cell = next) {
         next = cell->next;
-        if (cell != once && cell->patch == spot->patch && cell->guise == once->guise && !cell->is_wide &&
-            cell->looks <= K(ABSORB, 2) && cell->sighting_count < 2 && !(cell->is_item && learner->grower)) {
+        if (cell != once && cell->patch == spot->patch && cell->guise == once->guise &&
+            !cell->is_wide && cell->looks <= K(ABSORB, 2) && cell->sighting_count < 2 &&
+            !(cell->is_item && learner->grower)) {
             once->calls += cell->calls;
             once->time_ns += cell->time_ns;
             drop_cell(learner, cell);

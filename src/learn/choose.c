@@ -3,14 +3,6 @@
 #include "stats/random.h"
 
 #include <string.h>
-#include <stdio.h> /*DBG*/
-int hwpick__why, hwpick__dbg, hwpick__was_trial; const double *hwpick__truth; double hwpick__bar; /*DBG*/
-static void dbg(struct hwpick__learner *l, struct hwpick__cell *c, struct hwpick__errand *e) { /*DBG*/
- if (hwpick__truth) { int b = e->offer.pick; for (size_t i = 0; i < l->variant_count; i++) if (hwpick__truth[i] > 0 && hwpick__truth[i] < hwpick__truth[b]) b = (int)i; const struct hwpick__rival *r = hwpick__rival_of(l, c, (unsigned)b); hwpick__why = e->is_trial ? 1 : !l->players[b].comparisons ? 2 : !r ? 3 : r->is_sighted ? 4 : r->is_risky && r->gap < 0 ? 5 : r->gap < 0 ? 6 : r->gap < 0.7 ? 7 : 8; hwpick__why += 10 * (e->variant == e->offer.unlearnt); } /*DBG*/
- if (!hwpick__dbg && !(K(DBGLVL, 99) < c->level + 0*e->variant && (K(DBGV, -1) < 0 || K(DBGV, -1) == e->variant)) && !(hwpick__bar > 0 && hwpick__truth[e->variant] > hwpick__bar)) return; /*DBG*/
- printf("  look %u pick %d base %d run %d%s | wide %d stale %d lvl %.1f anom %.1f(%.2f) T %.3g credit %.3g over %.3g work %.3g distr %.2f sight %d noise %.3f\n", l->looks, e->offer.pick, e->offer.unlearnt, e->variant, e->is_trial?" TRIAL":"", c->is_wide, c->is_stale, c->level, c->anomaly, sqrt(l->anomaly_variance), c->time_ns, l->credit_ns, hwpick__overdraft_ns(l), l->work_ns, hwpick__distrust(l), c->sighting_count, sqrt(c->noise)); /*DBG*/
- for (int i = 0; i < c->rival_count; i++) { struct hwpick__rival *r = hwpick__cell_rivals(l, c) + i; printf("      v%d gap %.2f doubt %.2f tail %.2f loss %.2f due %.3g risk %.3g top %.1f s%d  true %.1f worst %.0f\n", r->variant, r->gap, r->doubt, r->tail, r->loss, r->due_ns, hwpick__rival_risk_ns(l, c, r), l->players[r->variant].top.level, r->is_sighted, hwpick__truth ? log(hwpick__truth[r->variant]) : 0, l->players[r->variant].worst_overrun); } /*DBG*/
-} /*DBG*/
 
 /* Shares of the operation's time: for looking at calls, and for the rest of learning. */
 #define LOOKING_SHARE K(LOOK, 0.003)
@@ -38,13 +30,15 @@ void hwpick__learner_odds(const struct hwpick__learner *learner, struct hwpick__
         period = fmin(period, exp2((double)learner->looks / LOOKS_A_DOUBLING));
     out->period = fmax(period / K(GLANCES, 12), 1);
     double chance = out->period / period;
-    out->least = chance >= 1 || !(mean_ns > 0) ? 1 : (float)fmax(chance * K(EVEN, 0.25), 2 * chance - 1);
+    out->least =
+        chance >= 1 || !(mean_ns > 0) ? 1 : (float)fmax(chance * K(EVEN, 0.25), 2 * chance - 1);
     out->period = out->least < 1 ? out->period : fmax(period, 1);
     for (size_t dim = 0; dim < learner->dim_count; dim++) {
         bool is_size = learner->dims->dims[dim].kind == HWPICK_DIM_SIZE;
         out->slopes[dim] = is_size ? (float)(learner->plane[dim] / log(2)) : 0;
     }
-    out->origin = (float)(log2(chance * (1 - K(EVEN, 0.25))) + (learner->usual_level - log(fmax(mean_ns, 1))) / log(2));
+    out->origin = (float)(log2(chance * (1 - K(EVEN, 0.25))) +
+                          (learner->usual_level - log(fmax(mean_ns, 1))) / log(2));
     for (size_t dim = 0; dim < learner->dim_count; dim++)
         out->origin -= out->slopes[dim] * learner->usual_place[dim];
 }
@@ -57,7 +51,8 @@ static double share_of(const struct hwpick__learner *learner)
 double hwpick__overdraft_ns(const struct hwpick__learner *learner)
 {
     double distrust = hwpick__distrust(learner);
-    return fmax(learner->credit_ns, 0) + (K(OVER, 0.5) + K(OVERD, 27) * distrust * distrust) * share_of(learner) * learner->time_ns;
+    return fmax(learner->credit_ns, 0) + (K(OVER, 0.5) + K(OVERD, 27) * distrust * distrust) *
+                                             share_of(learner) * learner->time_ns;
 }
 
 /* The level alone would not do, since the holder's may be mostly overhead. */
@@ -91,12 +86,20 @@ double hwpick__rival_risk_ns(const struct hwpick__learner *learner, const struct
     double beyond = hwpick__beyond(learner, cell, rival->variant);
     double gap = beyond > 0 ? fmax(rival->gap, player->top.gap) : rival->gap;
     double step = fmin(beyond, K(STEP, 1.5));
-    beyond = fmin(beyond - step, log(FEARED_SLOWDOWN)) + step * hwpick__clampf(hwpick__top_slope(player) + K(SLOPEU, 0.7) / fmaxf(player->top.level - player->lower.level, 0.1f), K(SLOPEMIN, 0.2), 1);
-    return cost_ns * (expm1(gap - fmax(0, cell->excess + fmin(gap, 0)) * K(EXRISK, 1) + K(RISKZ, 1.7) * rival->doubt + K(QUAD, 1) * beyond) + expf(-cell->excess) * K(WORST, 0) * player->worst_overrun * fminf(1, 3 * rival->doubt)) + player->setup_ns;
+    beyond = fmin(beyond - step, log(FEARED_SLOWDOWN)) +
+             step * hwpick__clampf(hwpick__top_slope(player) +
+                                       K(SLOPEU, 0.7) /
+                                           fmaxf(player->top.level - player->lower.level, 0.1f),
+                                   K(SLOPEMIN, 0.2), 1);
+    return cost_ns * (expm1(gap - fmax(0, cell->excess + fmin(gap, 0)) * K(EXRISK, 1) +
+                            K(RISKZ, 1.7) * rival->doubt + K(QUAD, 1) * beyond) +
+                      expf(-cell->excess) * K(WORST, 0) * player->worst_overrun *
+                          fminf(1, 3 * rival->doubt)) +
+           player->setup_ns;
 }
 
 const struct hwpick__rival *hwpick__rival_of(const struct hwpick__learner *learner,
-                                            const struct hwpick__cell *cell, unsigned variant)
+                                             const struct hwpick__cell *cell, unsigned variant)
 {
     const struct hwpick__rival *rivals = hwpick__cell_rivals(learner, cell);
     for (size_t i = 0; i < cell->rival_count; i++)
@@ -112,7 +115,8 @@ static double known_ratio(const struct hwpick__learner *learner, const struct hw
     const struct hwpick__rival *rival = hwpick__rival_of(learner, cell, variant);
     if (!rival)
         return 1;
-    return exp(rival->is_sighted ? rival->gap : hwpick__clampf(rival->gap - rival->doubt / 2, 0, 1.5f));
+    return exp(rival->is_sighted ? rival->gap
+                                 : hwpick__clampf(rival->gap - rival->doubt / 2, 0, 1.5f));
 }
 
 static void note_open(struct hwpick__learner *learner, const struct hwpick__offer *offer,
@@ -139,8 +143,10 @@ void hwpick__account(struct hwpick__learner *learner, struct hwpick__cell *cell,
     double spent_ns = usual_ns * ((calls - 1) * picked + own);
     double ruled_ns = time_ns * known_ratio(learner, cell, offer->ruled);
     bool is_compared = hwpick__bit(hwpick__cell_sighted(learner, cell), offer->unlearnt);
-    double saved_ns = is_compared ? time_ns * known_ratio(learner, cell, offer->unlearnt) - spent_ns : 0;
-    struct hwpick__player *player = &learner->players[errand->is_trial ? offer->pick : errand->variant];
+    double saved_ns =
+        is_compared ? time_ns * known_ratio(learner, cell, offer->unlearnt) - spent_ns : 0;
+    struct hwpick__player *player =
+        &learner->players[errand->is_trial ? offer->pick : errand->variant];
     player->calls += calls;
     player->time_ns += spent_ns;
     player->rules_time_ns += ruled_ns;
@@ -159,7 +165,8 @@ void hwpick__account(struct hwpick__learner *learner, struct hwpick__cell *cell,
     float share = (float)(time_ns / learner->mean_ns);
     learner->usual_level += share * (cell->level - learner->usual_level);
     for (size_t dim = 0; dim < learner->dim_count; dim++)
-        learner->usual_place[dim] += share * (hwpick__cell_place(learner, cell)[dim] - learner->usual_place[dim]);
+        learner->usual_place[dim] +=
+            share * (hwpick__cell_place(learner, cell)[dim] - learner->usual_place[dim]);
     /* Part of what learning has saved may be spent on more. */
     learner->credit_ns +=
         share_of(learner) * (spent_ns + K(REINVEST, 5) * fmin(fmax(saved_ns, 0), 4 * time_ns));
@@ -167,7 +174,8 @@ void hwpick__account(struct hwpick__learner *learner, struct hwpick__cell *cell,
     learner->lag_ns += lag_ns;
     double paid_ns = eagerness(learner) * time_ns / learner->terms.nesting;
     learner->work_ns += K(WORK, 0.005) * paid_ns;
-    learner->growth_ns += K(GROWTH, GROWING_SHARE) * paid_ns + K(LAGPAY, 0.1) * (errand->weight - 1) / errand->weight * lag_ns;
+    learner->growth_ns += K(GROWTH, GROWING_SHARE) * paid_ns +
+                          K(LAGPAY, 0.1) * (errand->weight - 1) / errand->weight * lag_ns;
 }
 
 static bool can_afford(const struct hwpick__learner *learner, const struct hwpick__cell *cell,
@@ -177,9 +185,15 @@ static bool can_afford(const struct hwpick__learner *learner, const struct hwpic
     if (player->unanswered && (int32_t)(player->quiet_until - learner->looks) > 0)
         return false;
     /* That can do no worse than if nothing had been learnt. */
-    if (rival->variant == cell->unlearnt && cost_ns * rival->loss < K(BASEFREE, 0.02) * cell->time_ns)
+    if (rival->variant == cell->unlearnt &&
+        cost_ns * rival->loss < K(BASEFREE, 0.02) * cell->time_ns)
         return true;
-    return cost_ns * rival->loss + player->setup_ns <= learner->credit_ns + (rival->gain > K(EXPL, 1) * rival->loss ? hwpick__overdraft_ns(learner) + cost_ns * rival->gain * K(EXPL2, 0) * hwpick__distrust(learner) : 0) &&
+    return cost_ns * rival->loss + player->setup_ns <=
+               learner->credit_ns +
+                   (rival->gain > K(EXPL, 1) * rival->loss
+                        ? hwpick__overdraft_ns(learner) +
+                              cost_ns * rival->gain * K(EXPL2, 0) * hwpick__distrust(learner)
+                        : 0) &&
            hwpick__rival_risk_ns(learner, cell, rival) <= hwpick__overdraft_ns(learner);
 }
 
@@ -191,8 +205,12 @@ static bool is_due_to_climb(const struct hwpick__learner *learner, const struct 
     const struct hwpick__player *player = &learner->players[rival->variant];
     if (rival->is_sighted || !player->comparisons || !(player->above_ns > cost_ns * rival->loss))
         return false;
-    double chance = hwpick__top_slope(player) < -0.3f || player->top.gap < K(CLIMBG, 0.2) ? K(CLIMB, 0.03) : K(CLIMB0, 0.0018);
-    return player->above_ns * chance > cost_ns * rival->loss && (learner->dim_count <= K(CLD, 3) ? hwpick__beyond(learner, cell, rival->variant) : hwpick__cell_size(cell) - player->top.level) > 0.7f;
+    double chance = hwpick__top_slope(player) < -0.3f || player->top.gap < K(CLIMBG, 0.2)
+                        ? K(CLIMB, 0.03)
+                        : K(CLIMB0, 0.0018);
+    return player->above_ns * chance > cost_ns * rival->loss &&
+           (learner->dim_count <= K(CLD, 3) ? hwpick__beyond(learner, cell, rival->variant)
+                                            : hwpick__cell_size(cell) - player->top.level) > 0.7f;
 }
 
 /* Nothing shows that a variant has become faster but running it. */
@@ -201,7 +219,10 @@ static bool is_due_for_patrol(struct hwpick__learner *learner, const struct hwpi
 {
     double mean_ns = learner->mean_ns / learner->mean_calls;
     const struct hwpick__player *player = &learner->players[rival->variant];
-    double share = share_of(learner) * (K(PATROL, 0.2) / (cell->rival_count - 1) * (player->has_led ? 1.3 : 0.7) + K(BASEPAT, 0.1) * (rival->variant == cell->unlearnt) + K(DEPOSED, 0.6) * player->deposed);
+    double share =
+        share_of(learner) *
+        (K(PATROL, 0.2) / (cell->rival_count - 1) * (player->has_led ? 1.3 : 0.7) +
+         K(BASEPAT, 0.1) * (rival->variant == cell->unlearnt) + K(DEPOSED, 0.6) * player->deposed);
     double chance = share * weight * (cost_ns + mean_ns) / 2 / (cost_ns * (rival->loss + 0.1));
     if (!rival->is_sighted && (cost_ns > K(PATC, 1) * mean_ns || rival->doubt > K(PATD, 0.7)))
         return false;
@@ -228,16 +249,22 @@ static const struct hwpick__rival *choose_trial(struct hwpick__learner *learner,
             continue;
         const struct hwpick__sighting *sighting = hwpick__sighting_find(cell, rival->variant);
         const struct hwpick__player *player = &learner->players[rival->variant];
-        float surprise = sighting && sighting->odd_count ? sighting->odd : player->alarm < -K(SUSP, 1.5) ? player->alarm_size : 0;
+        float surprise = sighting && sighting->odd_count ? sighting->odd
+                         : player->alarm < -K(SUSP, 1.5) ? player->alarm_size
+                                                         : 0;
         bool has_surprised = surprise < 0 && rival->gap + surprise < 0.3f;
         /* The doubt may be the holder's, which no trial settles. */
         if (cell->was_tried && !has_surprised && rival->is_sighted)
             continue;
-        float urgency = has_surprised                       ? -INFINITY
-                        : rival->due_ns <= fmax(cell->time_ns, cost_ns) ? rival->gap - rival->doubt - K(UNLIKE, 2.1) * fminf(cell->anomaly / 3, 1) * (fabsf(rival->gap) + rival->doubt) / (1 + fabsf(rival->gap) / 2)
-                        : is_due_to_climb(learner, cell, rival, cost_ns) ? 50
-                        : is_due_for_patrol(learner, cell, rival, cost_ns, errand->weight) ? 100
-                                                                                  : INFINITY;
+        float urgency =
+            has_surprised ? -INFINITY
+            : rival->due_ns <= fmax(cell->time_ns, cost_ns)
+                ? rival->gap - rival->doubt -
+                      K(UNLIKE, 2.1) * fminf(cell->anomaly / 3, 1) *
+                          (fabsf(rival->gap) + rival->doubt) / (1 + fabsf(rival->gap) / 2)
+            : is_due_to_climb(learner, cell, rival, cost_ns)                   ? 50
+            : is_due_for_patrol(learner, cell, rival, cost_ns, errand->weight) ? 100
+                                                                               : INFINITY;
         struct hwpick__rival priced = *rival;
         if (has_surprised) {
             priced.gap += surprise / 2;
@@ -248,7 +275,6 @@ static const struct hwpick__rival *choose_trial(struct hwpick__learner *learner,
             soonest = urgency;
         }
     }
-    if (best) hwpick__n[soonest < -1e9 ? 5 : soonest == 50 ? 8 : soonest == 100 ? 9 : 6 + best->is_sighted]++; /*DBG*/
     return best;
 }
 
@@ -260,7 +286,10 @@ static unsigned best_open(const struct hwpick__learner *learner, const struct hw
     if (!best)
         return offer->pick;
     const struct hwpick__rival *rivals = hwpick__cell_rivals(learner, cell);
-    float least = (best->is_sighted ? best->gap : fmaxf(hwpick__rival_handicap(learner, cell, best), best->variant == cell->holder ? 0 : 0.02f)) - K(STICK, 0.01);
+    float least = (best->is_sighted ? best->gap
+                                    : fmaxf(hwpick__rival_handicap(learner, cell, best),
+                                            best->variant == cell->holder ? 0 : 0.02f)) -
+                  K(STICK, 0.01);
     for (size_t i = 0; i < cell->rival_count; i++) {
         float handicap = hwpick__rival_handicap(learner, cell, &rivals[i]);
         if (handicap < least && hwpick__bit(offer->open, rivals[i].variant) &&
@@ -277,9 +306,10 @@ static bool wants_timing(struct hwpick__learner *learner, const struct hwpick__c
 {
     const struct hwpick__sighting *sighting = hwpick__sighting_find(cell, errand->variant);
     const struct hwpick__player *player = &learner->players[errand->variant];
-    if (!sighting || sighting->samples < FIRST_SAMPLES || sighting->odd_count || cell->is_stale || (cell->was_tried && sighting->variance > cell->noise / 8) ||
-        fabsf(player->alarm) > 1.5f || player->stir > sighting->stir_at + cell->noise ||
- (learner->grower && learner->growth_ns > 30e3))
+    if (!sighting || sighting->samples < FIRST_SAMPLES || sighting->odd_count || cell->is_stale ||
+        (cell->was_tried && sighting->variance > cell->noise / 8) || fabsf(player->alarm) > 1.5f ||
+        player->stir > sighting->stir_at + cell->noise ||
+        (learner->grower && learner->growth_ns > 30e3))
         return true;
     double dearness = cost_ns * learner->mean_calls / learner->mean_ns;
     return hwpick__random_unit(&learner->random) * MONITOR_PERIOD <
@@ -315,7 +345,6 @@ static void stake_trial(struct hwpick__learner *learner, struct hwpick__cell *ce
     struct hwpick__player *player = &learner->players[rival->variant];
     errand->variant = rival->variant;
     errand->is_trial = errand->is_timed = true;
-    hwpick__was_trial = 1; /*DBG*/
     /* If it never ends it may have failed, and the call was lost. */
     errand->stake_ns = (float)(cost_ns * fmax(rival->loss, 1));
     learner->credit_ns -= errand->stake_ns;
@@ -328,7 +357,8 @@ static void stake_trial(struct hwpick__learner *learner, struct hwpick__cell *ce
 static void decide(struct hwpick__learner *learner, struct hwpick__cell *cell, float rise,
                    bool may_think, struct hwpick__errand *errand)
 {
-    bool is_behind = !cell->is_informed || (int32_t)(learner->stirred_at - cell->weighed_at) > 0 || learner->news - cell->weighed_at > learner->news * K(BEHIND, 0.1);
+    bool is_behind = !cell->is_informed || (int32_t)(learner->stirred_at - cell->weighed_at) > 0 ||
+                     learner->news - cell->weighed_at > learner->news * K(BEHIND, 0.1);
     bool asks = may_think && is_behind && hwpick__has_paid(learner, cell);
     if (asks || (may_think && cell->is_stale))
         hwpick__cell_weigh(learner, cell, asks);
@@ -336,7 +366,8 @@ static void decide(struct hwpick__learner *learner, struct hwpick__cell *cell, f
     double cost_ns = exp(cell->level + rise);
     const struct hwpick__rival *rival =
         cell->is_stale ? NULL : choose_trial(learner, cell, errand, cost_ns);
-    if (rival && !rival->is_sighted && rival->variant != cell->unlearnt && has_news_of(learner, cell, rival->variant)) {
+    if (rival && !rival->is_sighted && rival->variant != cell->unlearnt &&
+        has_news_of(learner, cell, rival->variant)) {
         asks = may_think && hwpick__may_weigh(learner, cell);
         cell->is_stale = !may_think;
         if (asks)
@@ -346,7 +377,9 @@ static void decide(struct hwpick__learner *learner, struct hwpick__cell *cell, f
         struct hwpick__rival feared = *rival;
         feared.gap = fmaxf(rival->gap, learner->players[rival->variant].worst_gap - 1);
         feared.loss = fmaxf(rival->loss, expm1f(feared.gap));
-        rival = asks ? choose_trial(learner, cell, errand, cost_ns) : feared.gap < K(FEAR, 1) && can_afford(learner, cell, &feared, cost_ns) ? rival : NULL;
+        rival = asks ? choose_trial(learner, cell, errand, cost_ns)
+                : feared.gap < K(FEAR, 1) && can_afford(learner, cell, &feared, cost_ns) ? rival
+                                                                                         : NULL;
     }
     if (rival)
         stake_trial(learner, cell, rival, cost_ns, errand);
@@ -357,7 +390,8 @@ static void decide(struct hwpick__learner *learner, struct hwpick__cell *cell, f
 
 static bool is_worth_a_guess(const struct hwpick__learner *learner, const struct hwpick__spot *spot)
 {
-    return learner->work_ns > K(GUESSW, 2) * learner->weighing_ns || K(GUESS, 0.027) * exp(hwpick__plane_level(learner, spot->place)) > learner->weighing_ns;
+    return learner->work_ns > K(GUESSW, 2) * learner->weighing_ns ||
+           K(GUESS, 0.027) * exp(hwpick__plane_level(learner, spot->place)) > learner->weighing_ns;
 }
 
 /* For a call that has no cell yet. */
@@ -371,7 +405,6 @@ static void guess(struct hwpick__learner *learner, const struct hwpick__spot *sp
     hwpick__cell_weigh(learner, cell, true);
     learner->routes_lag = lag;
     errand->variant = (uint8_t)cell->holder;
-    dbg(learner, cell, errand); /*DBG*/
 }
 
 void hwpick__learner_look(struct hwpick__learner *learner, const uint64_t *call, unsigned leave,
@@ -383,7 +416,6 @@ void hwpick__learner_look(struct hwpick__learner *learner, const uint64_t *call,
     errand->is_trial = false;
     errand->is_timed = leave & HWPICK__MAY_TIME;
     learner->looks++;
-    hwpick__n[4] += (long)(100 * learner->zeal); /*DBG*/
     learner->zeal *= 1 - 1 / K(ZEALT, 400);
     learner->mean_calls += errand->weight;
     if (learner->looks % FADING_LOOKS == 0) {
@@ -395,16 +427,17 @@ void hwpick__learner_look(struct hwpick__learner *learner, const uint64_t *call,
     struct hwpick__cell *cell = hwpick__cell_find(learner, &spot);
     hwpick__cell_visit(learner, cell, &spot);
     if (!cell || !cell->sighting_count) {
-        if (leave & HWPICK__MAY_THINK && leave & HWPICK__MAY_DEPART && learner->paired_count && is_worth_a_guess(learner, &spot))
+        if (leave & HWPICK__MAY_THINK && leave & HWPICK__MAY_DEPART && learner->paired_count &&
+            is_worth_a_guess(learner, &spot))
             guess(learner, &spot, errand);
         return;
     }
     open_cell(learner, cell, &errand->offer);
-    float rise =
-        cell->is_wide ? hwpick__plane_rise(learner, hwpick__cell_place(learner, cell), spot.place) : 0;
+    float rise = cell->is_wide
+                     ? hwpick__plane_rise(learner, hwpick__cell_place(learner, cell), spot.place)
+                     : 0;
     if (leave & HWPICK__MAY_DEPART && leave & HWPICK__MAY_TIME)
         decide(learner, cell, rise, leave & HWPICK__MAY_THINK, errand);
-    dbg(learner, cell, errand); /*DBG*/
     if (!errand->is_timed)
         hwpick__account(learner, cell, errand, exp(cell->level + rise));
 }

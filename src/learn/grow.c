@@ -106,8 +106,8 @@ static struct hwpick__fork at_most(const struct hwpick__learner *learner, size_t
                                  .limit = hwpick__value_at_place(learner, dim, place)};
 }
 
-/* Fences. Each is a fork that sends what is outside to an empty leaf. Where the inside is the branch
- * that comes first, that leaf must follow it, so the fork is left open. */
+/* Fences. Each is a fork that sends what is outside to an empty leaf. Where the inside is the
+ * branch that comes first, that leaf must follow it, so the fork is left open. */
 
 static void fence_below(struct hwpick__learner *learner, size_t dim, float place)
 {
@@ -158,7 +158,8 @@ static size_t fence_in(struct hwpick__learner *learner, const struct node *node,
     least = floorf(least - reach_of(learner, dim));
     most = ceilf(most + reach_of(learner, dim));
     bool is_size = learner->dims->dims[dim].kind == HWPICK_DIM_SIZE;
-    bool below = least > *low && !(is_size && least < 2), above = most < *high && !(is_size && most > 63);
+    bool below = least > *low && !(is_size && least < 2),
+         above = most < *high && !(is_size && most > 63);
     if (below)
         fence_below(learner, dim, *low = least);
     if (above)
@@ -171,7 +172,8 @@ static size_t fence_categories(struct hwpick__learner *learner, const struct nod
     struct hwpick__fork fork = {.kind = HWPICK__FORK_AMONG, .dim = (uint8_t)dim};
     size_t count = learner->dims->dims[dim].category_count;
     for (size_t i = 0; count <= 64 && i < node->count; i++)
-        fork.limit |= UINT64_C(1) << (unsigned)item_place(learner, &learner->grower->items[i], dim) % 64;
+        fork.limit |=
+            UINT64_C(1) << (unsigned)item_place(learner, &learner->grower->items[i], dim) % 64;
     if (count > 64 || learner->ignored >> dim & 1 || fork.limit == UINT64_MAX >> (64 - count))
         return 0;
     add_fork(learner->grower, fork);
@@ -189,18 +191,20 @@ static void fence_all(struct hwpick__learner *learner, const struct node *root)
         grower->outer_low[dim] = -INFINITY;
         grower->outer_high[dim] = INFINITY;
         /* A call that is too large does more harm than one that is too small. */
-        float low = fences + 2 * (learner->dim_count - dim) > MOST_OUTER_FENCES ? INFINITY : -INFINITY;
+        float low =
+            fences + 2 * (learner->dim_count - dim) > MOST_OUTER_FENCES ? INFINITY : -INFINITY;
         if (fences + 1 >= MOST_OUTER_FENCES)
             continue;
-        fences += is_category(learner, dim) ? fence_categories(learner, root, dim)
-                                            : fence_in(learner, root, dim, &low, &grower->outer_high[dim]);
+        fences += is_category(learner, dim)
+                      ? fence_categories(learner, root, dim)
+                      : fence_in(learner, root, dim, &low, &grower->outer_high[dim]);
         grower->outer_low[dim] = low < INFINITY ? low : -INFINITY;
     }
     grower->outer_fences = grower->tree.fork_count;
 }
 
-/* A new call may have other variants open than the leaf's cells had. Once the rungs below have proved
- * poor, what the nodes above prefer is the better guess. */
+/* A new call may have other variants open than the leaf's cells had. Once the rungs below have
+ * proved poor, what the nodes above prefer is the better guess. */
 static size_t inherit_ranks(const struct hwpick__learner *learner, const struct node *node,
                             uint8_t *ranks)
 {
@@ -212,7 +216,8 @@ static size_t inherit_ranks(const struct hwpick__learner *learner, const struct 
         hwpick__set_bit(judged, ranks[i]);
     for (size_t word = 0; word < learner->words; word++)
         judged[word] |= node->ranking.barred[word];
-    for (const struct node *above = node; count && hwpick__distrust(learner) > K(INHERIT, 0.5) && above-- > grower->nodes;) {
+    for (const struct node *above = node;
+         count && hwpick__distrust(learner) > K(INHERIT, 0.5) && above-- > grower->nodes;) {
         for (size_t i = 0; i < above->ranking.count && count < MOST_LEAF_RANKS; i++) {
             if (hwpick__bit(judged, above->ranking.variants[i]))
                 continue;
@@ -231,7 +236,8 @@ static void write_live_leaf(struct hwpick__learner *learner, const struct node *
     size_t varying = 0;
     for (size_t dim = 0; dim < learner->dim_count; dim++)
         varying += grower->varying >> dim & 1 && !is_category(learner, dim);
-    for (size_t dim = 0; node->ranking.count && varying <= MOST_FENCED_DIMS && dim < learner->dim_count; dim++) {
+    for (size_t dim = 0;
+         node->ranking.count && varying <= MOST_FENCED_DIMS && dim < learner->dim_count; dim++) {
         if (!(grower->varying >> dim & 1) || is_category(learner, dim))
             continue;
         float low = grower->outer_low[dim], high = grower->outer_high[dim];
@@ -285,8 +291,8 @@ static void sort_into_bins(struct hwpick__grower *grower, const struct node *nod
         grower->spare[ends[items[i].bin]++] = items[i];
 }
 
-/* Between the items up to `middle` and the rest. A shape that has its own cell beside a wide one may
- * be special, and speaks for itself alone. */
+/* Between the items up to `middle` and the rest. A shape that has its own cell beside a wide one
+ * may be special, and speaks for itself alone. */
 static void place_border(const struct hwpick__learner *learner, struct node *node, size_t dim,
                          size_t middle)
 {
@@ -324,7 +330,8 @@ static void try_dimension(struct hwpick__learner *learner, struct node *node, si
     memset(no.stakes, 0, learner->variant_count * sizeof(double));
     yes.total = yes.squares = no.total = no.squares = 0;
     for (size_t i = 0; i < node->count; i++) {
-        items[i].bin = (uint8_t)((item_place(learner, &items[i], dim) - (singly ? 0 : low)) * scale);
+        items[i].bin =
+            (uint8_t)((item_place(learner, &items[i], dim) - (singly ? 0 : low)) * scale);
         add_stake(&no, items[i].holder, items[i].stake);
     }
     size_t ends[SPLIT_BINS], best = SPLIT_BINS;
@@ -354,11 +361,11 @@ static void try_dimension(struct hwpick__learner *learner, struct node *node, si
     }
     /* Of many, the ones so far that share the last one's word. */
     unsigned last = (unsigned)item_place(learner, &grower->spare[ends[best] - 1], dim);
-    node->best = (struct hwpick__fork){
-        .kind = HWPICK__FORK_AMONG,
-        .dim = (uint8_t)dim,
-        .other = (uint8_t)(last / 64),
-        .limit = singly ? UINT64_C(1) << last : UINT64_MAX >> (63 - last % 64)};
+    node->best = (struct hwpick__fork){.kind = HWPICK__FORK_AMONG,
+                                       .dim = (uint8_t)dim,
+                                       .other = (uint8_t)(last / 64),
+                                       .limit = singly ? UINT64_C(1) << last
+                                                       : UINT64_MAX >> (63 - last % 64)};
 }
 
 static size_t part_items(const struct hwpick__learner *learner, const struct node *node)
@@ -407,7 +414,8 @@ static void rank_node(struct hwpick__learner *learner, struct node *node)
     }
     /* The toll rises as room runs out, so that what is grown first does not take it all. */
     double fullness = (double)grower->tree.fork_count / MOST_LIVE_FORKS;
-    node->toll = K(FORKNS, FORK_NS) * calls * 0.1 + grower->weight * K(TOLL, 1e-5) * (1 + 100 * fullness * fullness * fullness);
+    node->toll = K(FORKNS, FORK_NS) * calls * 0.1 +
+                 grower->weight * K(TOLL, 1e-5) * (1 + 100 * fullness * fullness * fullness);
     node->stage = NODE_SPLITTING;
     if (node->ranking.regret <= node->toll || node->count < 2 || grower->depth == MOST_LIVE_DEPTH ||
         fullness >= 1)
@@ -462,7 +470,8 @@ bool hwpick__grower_step(struct hwpick__learner *learner)
     struct node *node = &grower->nodes[grower->depth - 1];
     double cost_ns = 50;
     if (node->stage == NODE_NEW) {
-        cost_ns += 200 + (double)(node->count * (20 + 12 * learner->most_rivals) + 4 * learner->variant_count);
+        cost_ns += 200 + (double)(node->count * (20 + 12 * learner->most_rivals) +
+                                  4 * learner->variant_count);
         rank_node(learner, node);
     } else if (node->stage == NODE_SPLITTING) {
         cost_ns += (double)(20 * node->count + learner->variant_count);
@@ -490,7 +499,8 @@ static struct hwpick__item make_item(const struct hwpick__learner *learner, size
     /* A cell that compares nothing mostly echoes its neighbours. */
     weight *= cell->sighting_count > 1 ? 1 : K(ECHO, 0.21);
     return (struct hwpick__item){.weight = (float)weight,
-                                 .stake = powf((float)weight, K(STAKEP, 1)) * (least + K(STAKE0, 0.02)),
+                                 .stake =
+                                     powf((float)weight, K(STAKEP, 1)) * (least + K(STAKE0, 0.02)),
                                  .cell = cell,
                                  .holder = (uint8_t)cell->holder};
 }
@@ -524,7 +534,9 @@ static double least_item_weight(const struct hwpick__learner *learner)
 
 bool hwpick__grower_begin(struct hwpick__learner *learner)
 {
-    size_t room = learner->cell_count < most_items(learner) ? learner->cell_count : most_items(learner), count = 0;
+    size_t room = learner->cell_count < most_items(learner) ? learner->cell_count
+                                                            : most_items(learner),
+           count = 0;
     struct hwpick__grower *grower = hwpick__alloc(1, sizeof *grower);
     if (grower)
         grower->items = hwpick__alloc(room, 2 * sizeof *grower->items + HWPICK__MOST_RANKED + 1);

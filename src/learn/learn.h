@@ -85,8 +85,9 @@ void hwpick__learner_look(struct hwpick__learner *learner, const uint64_t *call,
 void hwpick__learner_observe(struct hwpick__learner *learner, const uint64_t *call,
                              const struct hwpick__errand *errand, double time_ns);
 
-/* Which calls to look at, for looking to cost next to nothing. One in `period` gets a glance, and is
- * then looked at with a chance of `least` plus 2 to the power of a plane over its sizes' octaves. */
+/* Which calls to look at, for looking to cost next to nothing. One in `period` gets a glance, and
+ * is then looked at with a chance of `least` plus 2 to the power of a plane over its sizes'
+ * octaves. */
 struct hwpick__odds {
     double period;
     float least;

@@ -1,8 +1,5 @@
 /* The learner's life, and the order of its work. */
 #include "learn/parts.h"
-#include <stdio.h> /*DBG*/
-#include <string.h> /*DBG*/
-long hwpick__n[16]; /*DBG*/
 
 /* A step ends once it has taken this, by nominal costs. */
 #define STEP_NS 50e3
@@ -25,7 +22,8 @@ struct hwpick__learner *hwpick__learner_create(const struct hwpick__dims *dims,
     learner->variant_count = variant_count;
     learner->words = round_up(variant_count, 64) / 64;
     learner->place_count = round_up(dims->count, 4);
-    learner->most_rivals = variant_count < HWPICK__MOST_RIVALS ? variant_count : HWPICK__MOST_RIVALS;
+    learner->most_rivals =
+        variant_count < HWPICK__MOST_RIVALS ? variant_count : HWPICK__MOST_RIVALS;
     learner->place_offset = 2 * learner->words * sizeof(uint64_t);
     learner->call_offset = learner->place_offset + learner->place_count * sizeof(float);
     learner->rival_offset = learner->call_offset + dims->count * sizeof(uint64_t);
@@ -37,7 +35,8 @@ struct hwpick__learner *hwpick__learner_create(const struct hwpick__dims *dims,
     learner->noise[true] = 0.2f * 0.2f;
     for (size_t dim = 0; dim < dims->count; dim++) {
         bool is_category = dims->dims[dim].kind == HWPICK_DIM_CATEGORY;
-        learner->metric[dim] = is_category ? K(MCAT, 0.32) : K(MDIM, 0.058) / sqrtf((float)dims->count);
+        learner->metric[dim] =
+            is_category ? K(MCAT, 0.32) : K(MDIM, 0.058) / sqrtf((float)dims->count);
         learner->grains[dim] = HWPICK__FINEST_GRAIN;
         learner->lowest[dim] = INFINITY;
         learner->highest[dim] = -INFINITY;
@@ -51,7 +50,8 @@ struct hwpick__learner *hwpick__learner_create(const struct hwpick__dims *dims,
     learner->usual_gap = 0.5f;
     learner->anomaly_variance = 0.25f;
     learner->zeal = K(ZEAL0, 0);
-    learner->players = hwpick__alloc(variant_count, sizeof *learner->players + dims->count * sizeof(float));
+    learner->players =
+        hwpick__alloc(variant_count, sizeof *learner->players + dims->count * sizeof(float));
     for (size_t i = 0; learner->players && i < variant_count; i++) {
         learner->players[i].cheap = INFINITY;
         learner->players[i].extent = (float *)(learner->players + variant_count) + i * dims->count;
@@ -66,7 +66,6 @@ void hwpick__learner_destroy(struct hwpick__learner *learner)
 {
     if (!learner)
         return;
-    if (getenv("STAT")) { fprintf(stderr, "looks %u cells %zu paired %zu wide %u stirs %ld general %ld asks %ld quick %ld zeal %.2f trials: surprise %ld due %ld sighted %ld climb %ld patrol %ld noise %.2f %.2f trees %ld\n", learner->looks, learner->cell_count, learner->paired_count, learner->wide_count, hwpick__n[0], hwpick__n[1], hwpick__n[2], hwpick__n[3], hwpick__n[4]/100./learner->looks, hwpick__n[5], hwpick__n[6], hwpick__n[7], hwpick__n[8], hwpick__n[9], sqrt(learner->noise[0]), sqrt(learner->noise[1]), hwpick__n[10]); memset(hwpick__n, 0, sizeof hwpick__n); } /*DBG*/
     hwpick__grower_destroy(learner->grower);
     hwpick__tree_release(&learner->grown);
     hwpick__cells_release(learner);
@@ -120,7 +119,8 @@ static bool is_in_use(const struct hwpick__cell *cell)
 static bool sweep_on(struct hwpick__learner *learner)
 {
     /* Ever less often, as one more comparison changes less. */
-    if (!learner->sweep_left && learner->news - learner->swept_news > learner->news * K(SWEEP, 0.25))
+    if (!learner->sweep_left &&
+        learner->news - learner->swept_news > learner->news * K(SWEEP, 0.25))
         learner->sweep_left = learner->cell_count;
     if (learner->sweep_left >= learner->cell_count)
         learner->swept_news = learner->news;
@@ -130,7 +130,9 @@ static bool sweep_on(struct hwpick__learner *learner)
     learner->sweep_at = (learner->sweep_at + 1) % learner->cell_count;
     struct hwpick__cell *cell = learner->cells[learner->sweep_at];
     learner->work_ns -= 10;
-    bool asks = cell->weighed_at != learner->news && (!cell->is_informed || learner->work_ns > K(RICH, 200) * learner->weighing_ns || hwpick__has_paid(learner, cell));
+    bool asks = cell->weighed_at != learner->news &&
+                (!cell->is_informed || learner->work_ns > K(RICH, 200) * learner->weighing_ns ||
+                 hwpick__has_paid(learner, cell));
     if (is_in_use(cell) && (asks || cell->is_stale))
         hwpick__cell_weigh(learner, cell, asks);
     return true;
@@ -152,7 +154,6 @@ static bool grow_on(struct hwpick__learner *learner)
     if (learner->has_grown || !wants_tree(learner))
         return false;
     learner->grown_at_ns = learner->time_ns;
-    hwpick__n[10]++; /*DBG*/
     return hwpick__grower_begin(learner);
 }
 

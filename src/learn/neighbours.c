@@ -50,17 +50,20 @@ static float open_distance(const struct hwpick__learner *learner, const struct h
         return 0;
     bits -= bits >> 1 & UINT64_C(0x5555555555555555);
     bits = (bits & UINT64_C(0x3333333333333333)) + (bits >> 2 & UINT64_C(0x3333333333333333));
-    return (float)(((bits + (bits >> 4)) & UINT64_C(0x0f0f0f0f0f0f0f0f)) * UINT64_C(0x0101010101010101) >> 56);
+    return (float)(((bits + (bits >> 4)) & UINT64_C(0x0f0f0f0f0f0f0f0f)) *
+                       UINT64_C(0x0101010101010101) >>
+                   56);
 }
 
 static float level_distance(const struct hwpick__cell *a, const struct hwpick__cell *b)
 {
-    return a->sighting_count || a->level > 0 ? fabsf(hwpick__cell_size(a) - hwpick__cell_size(b)) : 0;
+    return a->sighting_count || a->level > 0 ? fabsf(hwpick__cell_size(a) - hwpick__cell_size(b))
+                                             : 0;
 }
 
 /* Apart from their levels. */
-static inline float call_distance(const struct hwpick__learner *learner, const struct hwpick__cell *a,
-                           const struct hwpick__cell *b)
+static inline float call_distance(const struct hwpick__learner *learner,
+                                  const struct hwpick__cell *a, const struct hwpick__cell *b)
 {
     const float *here = hwpick__cell_place(learner, a), *there = hwpick__cell_place(learner, b);
     const float *metric = learner->metric, *caps = learner->caps;
@@ -88,9 +91,9 @@ static void note_level(struct survey *survey, const struct hwpick__cell *other, 
     if (weight < survey->level_weight / 64)
         return;
     survey->level_weight += weight;
-    survey->level_sum +=
-        weight * (hwpick__cell_size(other) + hwpick__plane_rise(learner, hwpick__cell_place(learner, other),
-                                                    hwpick__cell_place(learner, survey->cell)));
+    survey->level_sum += weight * (hwpick__cell_size(other) +
+                                   hwpick__plane_rise(learner, hwpick__cell_place(learner, other),
+                                                      hwpick__cell_place(learner, survey->cell)));
 }
 
 /* Whether it is within reach for some variant, as far as can be told yet. */
@@ -126,7 +129,8 @@ static void find_peers(struct survey *survey)
     size_t measured = 0;
     for (size_t i = 0; i < learner->paired_count; i++) {
         const struct hwpick__cell *other = learner->cells[i];
-        if (other == cell || !hwpick__share_a_bit(open, hwpick__cell_sighted(learner, other), learner->words))
+        if (other == cell ||
+            !hwpick__share_a_bit(open, hwpick__cell_sighted(learner, other), learner->words))
             continue;
         measured++;
         float distance = call_distance(learner, cell, other);
@@ -139,7 +143,8 @@ static void find_peers(struct survey *survey)
         struct peer *peer = &survey->peers[i];
         for (size_t k = 0; k < peer->cell->sighting_count; k++) {
             float remoteness = peer->distance / survey->nearest[peer->cell->sightings[k].variant];
-            peer->remoteness = remoteness > 0 && remoteness < peer->remoteness ? remoteness : peer->remoteness;
+            peer->remoteness =
+                remoteness > 0 && remoteness < peer->remoteness ? remoteness : peer->remoteness;
         }
     }
     learner->work_ns -= (double)(8 * learner->paired_count + 25 * survey->peer_count +
@@ -177,9 +182,11 @@ static void gather_heard(struct survey *survey)
 {
     const float reaches[] = {0, 1.0001f, 1.35f, FARTHEST_HEARD};
     for (size_t round = 1; round < HWPICK__COUNT(reaches); round++)
-        for (const struct peer *peer = survey->peers; peer < survey->peers + survey->peer_count; peer++)
+        for (const struct peer *peer = survey->peers; peer < survey->peers + survey->peer_count;
+             peer++)
             if (peer->remoteness > reaches[round - 1] && peer->remoteness <= reaches[round] &&
-                survey->heard_count + peer->cell->sighting_count <= (round == 1 ? MOST_HEARD : K(HEARD, 64)))
+                survey->heard_count + peer->cell->sighting_count <=
+                    (round == 1 ? MOST_HEARD : K(HEARD, 64)))
                 hear_cell(survey, peer->cell, peer->distance);
     survey->learner->work_ns -= (double)(100 * survey->heard_count);
 }
@@ -230,7 +237,8 @@ static void fit_gaps(const struct survey *survey, struct hwpick__hearsay *out)
         sum_departures(survey, out, round > 1, sums);
         /* Both ends of a comparison move, so each goes about half of the way. */
         for (size_t i = 0; i < count; i++)
-            out[i].gap += sums[i].weight > 0 ? (round ? 0.7f : 0.5f) * sums[i].pull / sums[i].weight : 0;
+            out[i].gap +=
+                sums[i].weight > 0 ? (round ? 0.7f : 0.5f) * sums[i].pull / sums[i].weight : 0;
     }
     for (size_t i = 0; i < count; i++) {
         const struct tally_of_gaps *sum = &sums[i];
@@ -240,7 +248,8 @@ static void fit_gaps(const struct survey *survey, struct hwpick__hearsay *out)
         float alone = (float)(sum->squares / sum->weight / sum->weight);
         out[i].level = sum->level / sum->weight;
         out[i].tail = survey->tails[i] / (survey->tail_weights[i] + 1e-9f);
-        float expected = (sum->distance * K(PD, 0.12) * (1 + alone) + sum->noise * alone) / sum->weight;
+        float expected =
+            (sum->distance * K(PD, 0.12) * (1 + alone) + sum->noise * alone) / sum->weight;
         float pull = sum->pull / sum->weight;
         float seen = fmaxf(0, (sum->scatter - 2 * sum->noise) / sum->weight - pull * pull) / 2;
         out[i].variance = expected + K(SEEN, 0) * (1 - alone) * (seen - expected * K(SEEN2, 0.5));
@@ -260,7 +269,8 @@ static void teach_metric(struct hwpick__learner *learner, const struct hwpick__c
     float ratio = difference * difference / variance;
     /* As for Student's t with 4 degrees of freedom. */
     float step = K(ETA, 0.1) * ((K(NU, 8) + 1) * ratio / (K(NU, 8) + ratio) - 1) / variance;
-    const float *here = hwpick__cell_place(learner, cell), *there = hwpick__cell_place(learner, other);
+    const float *here = hwpick__cell_place(learner, cell),
+                *there = hwpick__cell_place(learner, other);
     for (size_t dim = 0; dim < learner->dim_count; dim++)
         scale_metric(&learner->metric[dim], step,
                      fminf(fabsf(here[dim] - there[dim]), learner->caps[dim]));
@@ -278,7 +288,8 @@ static void learn_from_pair(const struct survey *survey)
     cell->fresh_pair = HWPICK__NOBODY;
     if (!a || !b || a == b)
         return;
-    size_t start = (size_t)(hwpick__random(&learner->random) % (survey->peer_count + 1)), taught = 0;
+    size_t start = (size_t)(hwpick__random(&learner->random) % (survey->peer_count + 1)),
+           taught = 0;
     for (size_t step = 0; step < survey->peer_count && taught < MOST_TEACHERS; step++) {
         const struct peer *peer = &survey->peers[(start + step) % survey->peer_count];
         const struct hwpick__cell *other = peer->cell;
@@ -303,24 +314,29 @@ static float advised_time(const struct survey *survey)
     const struct hwpick__learner *learner = survey->learner;
     const float *here = hwpick__cell_place(learner, survey->cell);
     float least = 2, time = NAN;
-    for (const struct peer *peer = survey->peers; peer < survey->peers + survey->peer_count; peer++) {
-        const struct hwpick__sighting *sighting = hwpick__sighting_find(peer->cell, survey->cell->holder);
+    for (const struct peer *peer = survey->peers; peer < survey->peers + survey->peer_count;
+         peer++) {
+        const struct hwpick__sighting *sighting =
+            hwpick__sighting_find(peer->cell, survey->cell->holder);
         if (!sighting || !sighting->is_advice)
             continue;
         const float *there = hwpick__cell_place(learner, peer->cell);
         float apart = 0;
         for (size_t dim = 0; dim < learner->dim_count; dim++)
-            apart += fabsf(here[dim] - there[dim]) * (learner->dims->dims[dim].kind == HWPICK_DIM_CATEGORY ? 2 : 1);
+            apart += fabsf(here[dim] - there[dim]) *
+                     (learner->dims->dims[dim].kind == HWPICK_DIM_CATEGORY ? 2 : 1);
         if (apart >= least)
             continue;
         least = apart;
-        time = hwpick__sighting_now(learner, peer->cell, sighting).mean + hwpick__plane_rise(learner, there, here);
+        time = hwpick__sighting_now(learner, peer->cell, sighting).mean +
+               hwpick__plane_rise(learner, there, here);
     }
     return time;
 }
 
-struct hwpick__surroundings hwpick__neighbours_ask(struct hwpick__learner *learner, struct hwpick__cell *cell,
-                             struct hwpick__hearsay *out)
+struct hwpick__surroundings hwpick__neighbours_ask(struct hwpick__learner *learner,
+                                                   struct hwpick__cell *cell,
+                                                   struct hwpick__hearsay *out)
 {
     memset(out, 0, learner->variant_count * sizeof *out);
     struct hwpick__surroundings around = {cell->level, NAN};
@@ -334,7 +350,7 @@ struct hwpick__surroundings hwpick__neighbours_ask(struct hwpick__learner *learn
                             .cell = cell,
                             .heard = learner->scratch,
                             .peers = (void *)((char *)learner->scratch + heard_bytes),
- .nearest_refuter = INFINITY};
+                            .nearest_refuter = INFINITY};
     for (size_t i = 0; i < learner->variant_count; i++)
         survey.nearest[i] = INFINITY;
     find_peers(&survey);

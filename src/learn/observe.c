@@ -1,7 +1,6 @@
 /* What one timing teaches. A sample that is far off is believed only when the next ones agree, and
  * is then a change: all that was known before it counts for less. */
 #include "learn/parts.h"
-#include <stdio.h> /*DBG*/
 
 /* Nothing nearer than this is far off. */
 #define LEAST_ODD 0.2f
@@ -60,10 +59,12 @@ static void shift_in_cell(struct hwpick__learner *learner, struct hwpick__cell *
 }
 
 /* A neighbour that is busy in short bursts is noise, and following it would only cost trials. */
-static void note_flap(const struct hwpick__learner *learner, struct hwpick__player *player, float change)
+static void note_flap(const struct hwpick__learner *learner, struct hwpick__player *player,
+                      float change)
 {
     if (change * player->last_change < 0 && learner->looks - player->changed_at < K(FLAPW, 400))
-        player->flap = fminf(fmaxf(player->flap, fminf(fabsf(change), fabsf(player->last_change))), K(FLAPM, 0.9));
+        player->flap = fminf(fmaxf(player->flap, fminf(fabsf(change), fabsf(player->last_change))),
+                             K(FLAPM, 0.9));
     player->last_change = change;
     player->changed_at = learner->looks;
 }
@@ -73,11 +74,11 @@ void hwpick__stir_up(struct hwpick__learner *learner, unsigned variant, float ch
                      bool is_general)
 {
     float size = fminf(change * change, 4);
-    if (K(RES, 0) > 0) fprintf(stderr, "S %.0f v%u change %.2f held %d general %d\n", learner->calls, variant, change, was_held, is_general); /*DBG*/
-    hwpick__n[is_general]++; /*DBG*/
     for (unsigned i = 0; i < learner->variant_count; i++) {
         struct hwpick__player *player = &learner->players[i];
-        player->stir += size * (i == variant ? (is_general ? K(STIRGEN, 0.3) : 1) : was_held ? K(STIRALL, 0.1) : K(STIRREST, 0.05));
+        player->stir += size * (i == variant ? (is_general ? K(STIRGEN, 0.3) : 1)
+                                : was_held   ? K(STIRALL, 0.1)
+                                             : K(STIRREST, 0.05));
         player->alarm = 0;
         player->owed = was_held && player->owed < K(OWED, 3) ? (uint8_t)K(OWED, 3) : player->owed;
         announce(learner, i);
@@ -121,7 +122,9 @@ static bool sounds_alarm(struct hwpick__learner *learner, const struct hwpick__c
     player->alarm = side * fmaxf(0, (goes_on ? fabsf(player->alarm) : 0) + z * side - ALARM_SLACK);
     /* The size is pulled down at once and up by little, or a stall among them would be believed. */
     float size = side * departure, was = side * player->alarm_size;
-    player->alarm_size = side * (!goes_on ? size : size < was ? (size + fminf(was, 2 * fabsf(size))) / 2 : fminf((size + was) / 2, was + 0.5f));
+    player->alarm_size = side * (!goes_on     ? size
+                                 : size < was ? (size + fminf(was, 2 * fabsf(size))) / 2
+                                              : fminf((size + was) / 2, was + 0.5f));
     uint32_t digest = (uint32_t)cell->patch | 1;
     player->alarm_cell = !goes_on || player->alarm_cell == digest ? digest : 0;
     if (fabsf(player->alarm) <= ALARM_BAR)
@@ -129,7 +132,8 @@ static bool sounds_alarm(struct hwpick__learner *learner, const struct hwpick__c
     if (variant == cell->holder && fabsf(player->alarm_size) < K(COMMON, 0.4))
         follow_machine(learner, player->alarm_size);
     else
-        hwpick__stir_up(learner, variant, player->alarm_size, variant == cell->holder, !player->alarm_cell);
+        hwpick__stir_up(learner, variant, player->alarm_size, variant == cell->holder,
+                        !player->alarm_cell);
     return true;
 }
 
@@ -144,11 +148,13 @@ static void reckon_surcharge(struct hwpick__learner *learner, struct hwpick__pla
         lean += learner->players[i].lean;
     }
     float expected = (steady - player->steady) * player->spikes / player->steady;
-    bool is_own = player->spikes >= HWPICK__LEAST_SPIKES && expected >= 4 + 3 * (spikes - player->spikes);
+    bool is_own =
+        player->spikes >= HWPICK__LEAST_SPIKES && expected >= 4 + 3 * (spikes - player->spikes);
     float usual_lean = (lean - player->lean) / (steady - player->steady + 1);
     float excess = is_own ? (player->spike_sum - player->spike_most) / player->steady : 0;
     float trust = fminf(1, (steady - player->steady) / 32);
-    excess += trust * fmaxf(0, (player->lean - 2 * usual_lean * player->steady) / (player->steady + 32));
+    excess +=
+        trust * fmaxf(0, (player->lean - 2 * usual_lean * player->steady) / (player->steady + 32));
     float surcharge = log1pf(excess);
     if (fabsf(surcharge - player->surcharge) > 0.1f) {
         learner->sweep_left = learner->cell_count;
@@ -179,7 +185,8 @@ static void note_steadiness(struct hwpick__learner *learner, struct hwpick__sigh
     }
     if (player->timed_calls % 16 == 0)
         for (size_t i = 0; i < learner->variant_count; i++)
-            if (learner->players[i].spikes >= HWPICK__LEAST_SPIKES || &learner->players[i] == player)
+            if (learner->players[i].spikes >= HWPICK__LEAST_SPIKES ||
+                &learner->players[i] == player)
                 reckon_surcharge(learner, &learner->players[i]);
 }
 
@@ -216,9 +223,13 @@ static void take_odd_sample(struct hwpick__learner *learner, struct hwpick__cell
         return;
     float change = sighting->odd;
     /* A cell with few samples may only have been wrong about itself. */
-    if ((sighting->samples >= SETTLED_SAMPLES && fabsf(change) > K(COMMON, 0.4) && cell->time_ns * K(BUSY, 8) > learner->time_ns) || (sighting->variant != cell->holder && !was_lone && change < -0.5f))
-        hwpick__stir_up(learner, sighting->variant, change, sighting->variant == cell->holder, false);
-    move_mean(learner, cell, sighting, (struct hwpick__belief){mean + change, cell->noise}, !was_lone);
+    if ((sighting->samples >= SETTLED_SAMPLES && fabsf(change) > K(COMMON, 0.4) &&
+         cell->time_ns * K(BUSY, 8) > learner->time_ns) ||
+        (sighting->variant != cell->holder && !was_lone && change < -0.5f))
+        hwpick__stir_up(learner, sighting->variant, change, sighting->variant == cell->holder,
+                        false);
+    move_mean(learner, cell, sighting, (struct hwpick__belief){mean + change, cell->noise},
+              !was_lone);
     sighting->odd_count = 0;
     cell->is_stale = true;
     announce(learner, sighting->variant);
@@ -232,10 +243,12 @@ static void take_sample(struct hwpick__learner *learner, struct hwpick__cell *ce
     struct hwpick__player *player = &learner->players[sighting->variant];
     player->flap *= 1 - 1 / K(FLAPT, 4000);
     deviation = fmaxf(deviation, K(FLAPZ, 0.7) * player->flap);
-    if (K(RES, 0) > 0) fprintf(stderr, "R %.0f %d %d %.1f %.3f %u %.2f\n", learner->calls, sighting->variant, sighting->variant == cell->holder, now.mean, departure, sighting->samples, deviation); /*DBG*/
     /* A lone sample may have been a stall, which a faster one only puts right. */
     if ((sighting->samples > 1 || departure > 0 || sighting->variant != cell->holder) &&
-        sounds_alarm(learner, cell, sighting->variant, departure, fmaxf(K(FLAPZ, 0.7) * player->flap, sqrtf(sighting->variance + cell->noise + K(ALSTIR, 0.1) * (now.variance - sighting->variance))))) {
+        sounds_alarm(learner, cell, sighting->variant, departure,
+                     fmaxf(K(FLAPZ, 0.7) * player->flap,
+                           sqrtf(sighting->variance + cell->noise +
+                                 K(ALSTIR, 0.1) * (now.variance - sighting->variance))))) {
         now = hwpick__sighting_now(learner, cell, sighting);
         departure = time - now.mean;
         deviation = sqrtf(now.variance + cell->noise);
@@ -267,10 +280,13 @@ static void centre_cell(struct hwpick__learner *learner, struct hwpick__cell *ce
     float share = 1 / (float)(cell->looks + 1);
     float rise = share * hwpick__plane_rise(learner, place, spot->place);
     for (size_t dim = 0; dim < learner->dim_count; dim++) {
-        float moved = learner->dims->dims[dim].kind == HWPICK_DIM_CATEGORY ? 0 : share * (spot->place[dim] - place[dim]);
+        float moved = learner->dims->dims[dim].kind == HWPICK_DIM_CATEGORY
+                          ? 0
+                          : share * (spot->place[dim] - place[dim]);
         place[dim] += moved;
         if (fabsf(moved) > 0)
-            hwpick__cell_call(learner, cell)[dim] = hwpick__value_at_place(learner, dim, place[dim] + 1e-3f);
+            hwpick__cell_call(learner, cell)[dim] =
+                hwpick__value_at_place(learner, dim, place[dim] + 1e-3f);
     }
     for (size_t i = 0; i < cell->sighting_count; i++)
         cell->sightings[i].mean += rise;
@@ -283,7 +299,8 @@ void hwpick__note_reach(struct hwpick__learner *learner, const struct hwpick__ce
     struct hwpick__player *player = &learner->players[variant];
     for (size_t dim = 0; dim < learner->dim_count; dim++) {
         float place = hwpick__cell_place(learner, cell)[dim];
-        player->above_ns = place > player->extent[dim] && learner->dim_count == 1 ? 0 : player->above_ns;
+        player->above_ns =
+            place > player->extent[dim] && learner->dim_count == 1 ? 0 : player->above_ns;
         player->extent[dim] = player->comparisons ? fmaxf(player->extent[dim], place) : place;
     }
     player->worst_gap = player->comparisons ? fmaxf(player->worst_gap, gap) : gap;
@@ -326,20 +343,23 @@ static void note_comparison(struct hwpick__learner *learner, struct hwpick__cell
     for (size_t i = 0; i < cell->sighting_count; i++)
         if (&cell->sightings[i] != sighting)
             best = fminf(best, hwpick__sighting_now(learner, cell, &cell->sightings[i]).mean);
-    float gap = sighting->mean - best, level = fminf(fminf(best, sighting->mean), hwpick__cell_size(cell));
+    float gap = sighting->mean - best,
+          level = fminf(fminf(best, sighting->mean), hwpick__cell_size(cell));
     const struct hwpick__rival *rival = hwpick__rival_of(learner, cell, sighting->variant);
     if (is_first && !player->comparisons)
         learner->usual_gap += (fminf(fabsf(gap), 3) - learner->usual_gap) / 8;
     if (is_first && rival && player->comparisons) {
         note_overrun(player, best, gap, rival->gap, rival->doubt);
         if (cell->sighting_count == 2 && sighting->variant != cell->holder)
-            note_overrun(&learner->players[cell->holder], sighting->mean, -gap, -rival->gap, rival->doubt);
+            note_overrun(&learner->players[cell->holder], sighting->mean, -gap, -rival->gap,
+                         rival->doubt);
         /* All that spoke against it was a calibration, an earlier run or a first call. */
         if (player->timed_calls <= 2 && level < player->top.level + 0.7f && gap < 0.5f &&
             rival->gap > gap + 0.7f)
             hwpick__stir_up(learner, sighting->variant, gap - rival->gap, false, false);
         else if (sighting->variant != cell->holder)
-            sounds_alarm(learner, cell, sighting->variant, gap - rival->gap, rival->doubt + sqrtf(cell->noise));
+            sounds_alarm(learner, cell, sighting->variant, gap - rival->gap,
+                         rival->doubt + sqrtf(cell->noise));
     }
     for (size_t i = 0; is_first && i < cell->sighting_count; i++)
         if (&cell->sightings[i] != sighting && cell->sighting_count == 2)
@@ -389,8 +409,9 @@ void hwpick__learner_observe(struct hwpick__learner *learner, const uint64_t *ca
         return;
     if (cell->is_wide && cell->looks < CENTRING_LOOKS)
         centre_cell(learner, cell, &spot);
-    float rise =
-        cell->is_wide ? hwpick__plane_rise(learner, hwpick__cell_place(learner, cell), spot.place) : 0;
+    float rise = cell->is_wide
+                     ? hwpick__plane_rise(learner, hwpick__cell_place(learner, cell), spot.place)
+                     : 0;
     float time = (float)log(time_ns) - rise;
     if (!cell->sighting_count)
         open_new_cell(learner, cell, errand, time);
@@ -419,7 +440,8 @@ void hwpick__learner_observe(struct hwpick__learner *learner, const uint64_t *ca
     if (errand->is_trial)
         settle_stake(learner, errand,
                      fmin(sighting->odd_count ? fmin(time_ns, exp(sighting->mean + rise)) : time_ns,
-                          DEAREST_TRIAL * usual_ns) - usual_ns);
+                          DEAREST_TRIAL * usual_ns) -
+                         usual_ns);
     if (errand->variant == cell->holder)
         cell->level = hwpick__sighting_now(learner, cell, sighting).mean;
     if (cell->sighting_count > 1 && (is_first || errand->is_trial))
@@ -429,7 +451,10 @@ void hwpick__learner_observe(struct hwpick__learner *learner, const uint64_t *ca
     hwpick__account(learner, cell, errand, usual_ns);
     /* At each doubling of its samples, and so ever more rarely. */
     cell->is_stale |= !(sighting->samples & (sighting->samples - 1)) && sighting->samples > 2;
-    cell->is_stale |= errand->variant == cell->holder && fabsf(cell->drift - cell->drift_weighed) > 0.1f;
+    cell->is_stale |=
+        errand->variant == cell->holder && fabsf(cell->drift - cell->drift_weighed) > 0.1f;
     if (cell->is_stale && cell->looks > 1)
-        hwpick__cell_weigh(learner, cell, (sighting->samples <= 2 || !cell->is_informed) && hwpick__may_weigh(learner, cell));
+        hwpick__cell_weigh(learner, cell,
+                           (sighting->samples <= 2 || !cell->is_informed) &&
+                               hwpick__may_weigh(learner, cell));
 }

@@ -10,7 +10,17 @@
 #include <math.h>
 
 #include <stdlib.h>
-#define K(name, value) __extension__ ({ static float v_; static int d_; if (!d_) { const char *e_ = getenv(#name); v_ = e_ ? (float)atof(e_) : (float)(value); d_ = 1; } v_; })
+#define K(name, value)                                                                             \
+    __extension__({                                                                                \
+        static float v_;                                                                           \
+        static int d_;                                                                             \
+        if (!d_) {                                                                                 \
+            const char *e_ = getenv(#name);                                                        \
+            v_ = e_ ? (float)atof(e_) : (float)(value);                                            \
+            d_ = 1;                                                                                \
+        }                                                                                          \
+        v_;                                                                                        \
+    })
 
 /* In octaves. */
 #define HWPICK__FINEST_GRAIN K(GRAIN, 0.35)
@@ -31,10 +41,10 @@ enum {
 struct hwpick__sighting {
     float mean, variance;    /* The variance is that of the mean. */
     float drift_at, stir_at; /* The cell's and the variant's, when it was last timed. */
-    float odd;               /* The least of the last `odd_count` samples' departures from the mean, */
+    float odd; /* The least of the last `odd_count` samples' departures from the mean, */
     float calls;
     float timed_ns; /* The cell's time when it was last timed. */
-    float excess; /* Its time over the cell's best, less 1, when that was last weighed. */
+    float excess;   /* Its time over the cell's best, less 1, when that was last weighed. */
     uint32_t samples;
     uint8_t odd_count; /* which were all too far off in one direction to be believed yet. */
     uint8_t variant;
@@ -45,7 +55,8 @@ struct hwpick__sighting {
 struct hwpick__rival {
     float gap, doubt;
     float tail; /* What the chance of a far worse time adds to `gap`. */
-    float gain, loss; /* What a trial is expected to find, and to lose, as shares of the holder's time. */
+    float gain,
+        loss; /* What a trial is expected to find, and to lose, as shares of the holder's time. */
     float due_ns; /* A trial is worth that once the cell's calls have taken this long. */
     uint8_t variant;
     bool is_sighted;
@@ -57,27 +68,27 @@ struct hwpick__cell {
     struct hwpick__cell *next; /* In its bucket. */
     uint64_t shape, patch;     /* Digests. A wide cell's shape is the one that may be recurring. */
     double time_ns, calls;
-    float level; /* The holder's time. */
+    float level;                /* The holder's time. */
     float drift, drift_weighed; /* How far its holders' times have moved in all, now and then. */
-    float noise; /* The variance of one sample. */
-    float anomaly; /* By how much its level exceeds what the cells around it suggest. */
-    float excess;  /* And that of its best variant, if the anomaly is its holder's alone. */
+    float noise;                /* The variance of one sample. */
+    float anomaly;    /* By how much its level exceeds what the cells around it suggest. */
+    float excess;     /* And that of its best variant, if the anomaly is its holder's alone. */
     float weighed_ns; /* `time_ns` when it was last weighed. */
     uint32_t looks, seen_at, weighed_at;
     struct hwpick__sighting *sightings;
     uint16_t sighting_count;
-    uint16_t guise; /* Of a wide cell, as in an offer. 0: not known. */
-    uint16_t index; /* Among the learner's cells. */
+    uint16_t guise;           /* Of a wide cell, as in an offer. 0: not known. */
+    uint16_t index;           /* Among the learner's cells. */
     uint16_t holder;          /* The variant that should get its calls. */
     uint16_t unlearnt, ruled; /* As in its last offer, or HWPICK__NOBODY. */
-    uint16_t fresh_pair;      /* A variant whose first comparison here has taught the metric nothing. */
+    uint16_t fresh_pair; /* A variant whose first comparison here has taught the metric nothing. */
     uint8_t rival_count;
     uint8_t recurrences; /* Of a wide cell's `shape`. */
     bool is_wide;
-    bool is_item;  /* Of the tree that is being grown, or was last. */
-    bool was_tried; /* Its last look was a trial. */
+    bool is_item;     /* Of the tree that is being grown, or was last. */
+    bool was_tried;   /* Its last look was a trial. */
     bool is_informed; /* Its neighbours have been asked. */
-    bool is_stale; /* Its rivals are out of date. */
+    bool is_stale;    /* Its rivals are out of date. */
     /* Then, by the offsets in the learner: the variants that have been open and those sighted, as
      * bits; its place; its call; and its rivals, the holder first. */
     uint64_t rest[];
@@ -88,26 +99,27 @@ struct hwpick__player {
     double calls, time_ns, rules_time_ns, lost_ns;
     uint64_t timed_calls, trials;
     struct hwpick__live_tally earlier;
-    double open_ns;  /* The time of the calls that were open to it. */
-    float cheap;     /* The level of the cheapest of those, lately. */
+    double open_ns; /* The time of the calls that were open to it. */
+    float cheap;    /* The level of the cheapest of those, lately. */
     struct hwpick__reach_mark {
         float level, gap;
     } top, lower, spare; /* The dearest cell in which it has been compared, and two cheaper ones. */
-    float *extent; /* By dimension, the highest place at which it has been compared. */
+    float *extent;       /* By dimension, the highest place at which it has been compared. */
     float worst_gap;
     double above_ns; /* The time of the calls since then that were open to it, and dearer. */
     /* What it has taken beyond what was feared, when first compared in a cell; those cells' times,
      * each by the square of the doubt; and the most, as a share. */
     float overrun_ns, doubted_ns, worst_overrun;
-    float first_ns; /* Its first call, which may have been a set-up. */
-    float setup_ns;  /* Still to be paid. */
+    float first_ns;    /* Its first call, which may have been a set-up. */
+    float setup_ns;    /* Still to be paid. */
     float last_change; /* Which came at `changed_at` looks. */
     uint32_t changed_at;
-    float flap; /* How far its times have lately gone back and forth. */
-    float deposed; /* From 0 to 1: it lost its calls by becoming slower, not long ago. */
-    uint32_t alarm_cell; /* A digest of the cell that raised the alarm, or 0 if several have. */
-    int8_t advice_doubts; /* Live cells in a row that were slower than the advice near them, or faster. */
-    float stir;      /* Rises when its times change. What it has risen by is added to a variance. */
+    float flap;           /* How far its times have lately gone back and forth. */
+    float deposed;        /* From 0 to 1: it lost its calls by becoming slower, not long ago. */
+    uint32_t alarm_cell;  /* A digest of the cell that raised the alarm, or 0 if several have. */
+    int8_t advice_doubts; /* Live cells in a row that were slower than the advice near them, or
+                             faster. */
+    float stir; /* Rises when its times change. What it has risen by is added to a variance. */
     float alarm, alarm_size; /* A running sum of departures in one direction, and their least. */
     float steady, lean;      /* Its samples that could be judged, and their mean's skew, summed. */
     float spikes, spike_sum, spike_most; /* Those that were far too slow, and were not a change. */
@@ -134,7 +146,7 @@ struct hwpick__learner {
     struct hwpick__cell **cells; /* First those that compare variants. */
     size_t paired_count, cell_count, cell_capacity, bytes;
     struct hwpick__cell *buckets[HWPICK__CELL_BUCKETS];
-    float grains[HWPICK_MAX_DIMS]; /* A patch's sides, in octaves. */
+    float grains[HWPICK_MAX_DIMS];                           /* A patch's sides, in octaves. */
     float lowest[HWPICK_MAX_DIMS], highest[HWPICK_MAX_DIMS]; /* Of the places of live calls. */
     uint32_t ignored; /* By dimension: a patch spans all of it. */
     struct {
@@ -155,26 +167,27 @@ struct hwpick__learner {
     uint32_t looks, news, stirred_at;
     double calls, time_ns;
     double mean_calls, mean_ns; /* The same, but fading. */
-    float usual_level, usual_place[HWPICK_MAX_DIMS]; /* Of the calls in which that time was spent. */
-    double stored_calls, stored_ns; /* Of the earlier runs' points. */
-    double dearest_ns;          /* Of a call that was believed. */
+    float usual_level,
+        usual_place[HWPICK_MAX_DIMS]; /* Of the calls in which that time was spent. */
+    double stored_calls, stored_ns;   /* Of the earlier runs' points. */
+    double dearest_ns;                /* Of a call that was believed. */
     bool has_resumed, has_advice;
-    double saved_ns;            /* Against the rungs below. */
-    float usual_saving;         /* The same as a share, lately, with each cell counted alike. */
-    float usual_gap; /* Of a variant, when it is first compared. */
-    float zeal;                 /* From 0 to 1: how much learning has lately had to find. */
+    double saved_ns;    /* Against the rungs below. */
+    float usual_saving; /* The same as a share, lately, with each cell counted alike. */
+    float usual_gap;    /* Of a variant, when it is first compared. */
+    float zeal;         /* From 0 to 1: how much learning has lately had to find. */
     float anomaly_variance;
-    double weighing_ns;         /* What it takes to weigh a cell. */
-    double credit_ns;           /* What trials may still lose. */
-    double growth_ns;           /* The same for growing trees. */
-    double work_ns;             /* What learning may still take, by nominal costs. */
+    double weighing_ns; /* What it takes to weigh a cell. */
+    double credit_ns;   /* What trials may still lose. */
+    double growth_ns;   /* The same for growing trees. */
+    double work_ns;     /* What learning may still take, by nominal costs. */
 
     size_t sweep_at, sweep_left; /* Cells to weigh again, for what others have shown. */
     uint32_t swept_news;
-    bool routes_lag;      /* Some holder has changed since the last tree was begun. */
-    double lag_ns;        /* What calls have lost since, by going elsewhere than to their holders. */
-    double growing_ns;    /* What that tree cost, */
-    double grown_at_ns;   /* and `time_ns` at the time. */
+    bool routes_lag;    /* Some holder has changed since the last tree was begun. */
+    double lag_ns;      /* What calls have lost since, by going elsewhere than to their holders. */
+    double growing_ns;  /* What that tree cost, */
+    double grown_at_ns; /* and `time_ns` at the time. */
     struct hwpick__grower *grower;
     struct hwpick__tree grown;
     bool has_grown;
@@ -184,7 +197,6 @@ struct hwpick__learner {
     size_t scratch_bytes;
 };
 
-extern long hwpick__n[16]; /*DBG*/
 static inline bool hwpick__bit(const uint64_t *bits, size_t index)
 {
     return bits[index / 64] >> index % 64 & 1;
@@ -239,13 +251,15 @@ static inline struct hwpick__rival *hwpick__cell_rivals(const struct hwpick__lea
 
 static inline double hwpick__mean_call_ns(const struct hwpick__learner *learner)
 {
-    return (learner->time_ns + learner->stored_ns + 1) / (learner->calls + learner->stored_calls + 1);
+    return (learner->time_ns + learner->stored_ns + 1) /
+           (learner->calls + learner->stored_calls + 1);
 }
 
 /* From 0 to 1: how poor the rungs below have proved. */
 static inline float hwpick__distrust(const struct hwpick__learner *learner)
 {
-    float saved = fmaxf((float)(learner->saved_ns / (learner->time_ns + 1)), K(USAVE, 1) * learner->usual_saving);
+    float saved = fmaxf((float)(learner->saved_ns / (learner->time_ns + 1)),
+                        K(USAVE, 1) * learner->usual_saving);
     return fminf(1, sqrtf(saved / K(TRUST2, 0.3)));
 }
 
@@ -276,7 +290,8 @@ static inline bool hwpick__is_on_probation(const struct hwpick__player *player)
 /* How its gap has changed with the level, towards its top. */
 static inline float hwpick__top_slope(const struct hwpick__player *player)
 {
-    return (player->top.gap - player->lower.gap) / fmaxf(player->top.level - player->lower.level, 0.5f);
+    return (player->top.gap - player->lower.gap) /
+           fmaxf(player->top.level - player->lower.level, 0.5f);
 }
 
 /* Room for a cell that is in no table. */
@@ -284,7 +299,9 @@ union hwpick__loose_cell {
     struct hwpick__cell cell;
     uint64_t room[(sizeof(struct hwpick__cell) + 2 * HWPICK_MAX_VARIANTS / 8 +
                    HWPICK_MAX_DIMS * (sizeof(float) + sizeof(uint64_t)) +
-                   HWPICK__MOST_RIVALS * sizeof(struct hwpick__rival)) / 8 + 1];
+                   HWPICK__MOST_RIVALS * sizeof(struct hwpick__rival)) /
+                      8 +
+                  1];
 };
 
 /* cells.c */
@@ -313,7 +330,9 @@ struct hwpick__cell *hwpick__cell_restore(struct hwpick__learner *learner,
                                           const struct hwpick__spot *spot, bool is_wide);
 /* One with no sightings, for a call that has none. */
 struct hwpick__cell *hwpick__cell_imagine(const struct hwpick__learner *learner,
- const struct hwpick__spot *spot, const struct hwpick__offer *offer, union hwpick__loose_cell *room);
+                                          const struct hwpick__spot *spot,
+                                          const struct hwpick__offer *offer,
+                                          union hwpick__loose_cell *room);
 /* Notes which shapes recur. */
 void hwpick__cell_visit(struct hwpick__learner *learner, struct hwpick__cell *cell,
                         const struct hwpick__spot *spot);
@@ -370,16 +389,18 @@ struct hwpick__surroundings {
 };
 
 /* Fills in an entry for each variant. */
-struct hwpick__surroundings hwpick__neighbours_ask(struct hwpick__learner *learner, struct hwpick__cell *cell,
-                             struct hwpick__hearsay *out);
+struct hwpick__surroundings hwpick__neighbours_ask(struct hwpick__learner *learner,
+                                                   struct hwpick__cell *cell,
+                                                   struct hwpick__hearsay *out);
 
 /* choose.c */
 
 /* NULL if it is not among the cell's rivals. */
 const struct hwpick__rival *hwpick__rival_of(const struct hwpick__learner *learner,
- const struct hwpick__cell *cell, unsigned variant);
+                                             const struct hwpick__cell *cell, unsigned variant);
 /* How much a variant's gap would exceed that at its top, if it were quadratic. */
-float hwpick__beyond(const struct hwpick__learner *learner, const struct hwpick__cell *cell, unsigned variant);
+float hwpick__beyond(const struct hwpick__learner *learner, const struct hwpick__cell *cell,
+                     unsigned variant);
 /* What trials may lose at worst. */
 double hwpick__overdraft_ns(const struct hwpick__learner *learner);
 /* What a call might lose by going to a rival. */
@@ -391,11 +412,13 @@ void hwpick__account(struct hwpick__learner *learner, struct hwpick__cell *cell,
 
 /* observe.c */
 /* Notes a comparison of a variant at a level. */
-void hwpick__note_reach(struct hwpick__learner *learner, const struct hwpick__cell *cell, unsigned variant, float level, float gap);
+void hwpick__note_reach(struct hwpick__learner *learner, const struct hwpick__cell *cell,
+                        unsigned variant, float level, float gap);
 
 /* Makes all that is known count for less, and with `is_general` moves the variant's times by
  * `change` in every cell. */
-void hwpick__stir_up(struct hwpick__learner *learner, unsigned variant, float change, bool was_held, bool is_general);
+void hwpick__stir_up(struct hwpick__learner *learner, unsigned variant, float change, bool was_held,
+                     bool is_general);
 
 /* summary.c: the variant's advice was off by this, and so may the others' be. */
 void hwpick__advice_correct(struct hwpick__learner *learner, unsigned variant, float change);

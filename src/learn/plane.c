@@ -14,7 +14,8 @@ bool hwpick__plane_init(struct hwpick__learner *learner)
         return false;
     learner->plane_doubt = learner->plane + count;
     for (size_t i = 0; i < count; i++)
-        learner->plane_doubt[i * count + i] = i < learner->dim_count ? SLOPE_VARIANCE : ORIGIN_VARIANCE;
+        learner->plane_doubt[i * count + i] =
+            i < learner->dim_count ? SLOPE_VARIANCE : ORIGIN_VARIANCE;
     return true;
 }
 

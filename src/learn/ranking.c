@@ -40,7 +40,8 @@ static size_t choose_candidates(const struct hwpick__learner *learner,
         merits[items[i].holder] += items[i].weight;
         for (size_t k = 1; k < cell->rival_count; k++)
             if (rivals[k].is_sighted && cell->unlearnt != cell->holder)
-                merits[rivals[k].variant] += items[i].weight * 1e-3f / (1 + rivals[k].gap * rivals[k].gap);
+                merits[rivals[k].variant] +=
+                    items[i].weight * 1e-3f / (1 + rivals[k].gap * rivals[k].gap);
     }
     size_t chosen = 0;
     for (; chosen < HWPICK__MOST_RANKED; chosen++) {
@@ -61,12 +62,14 @@ static void fill_row(const struct hwpick__learner *learner, const struct hwpick_
     const struct hwpick__rival *rivals = hwpick__cell_rivals(learner, cell);
     /* A stored cell does not say what was closed. */
     for (size_t k = 0; k < count; k++)
-        row[k] = hwpick__bit(hwpick__cell_open(cell), candidates[k]) ? regret_byte(UNLISTED_HANDICAP)
-                 : cell->looks                                       ? CLOSED
-                                                                     : regret_byte(0.1f);
+        row[k] = hwpick__bit(hwpick__cell_open(cell), candidates[k])
+                     ? regret_byte(UNLISTED_HANDICAP)
+                 : cell->looks ? CLOSED
+                               : regret_byte(0.1f);
     row[ROW_BYTES - 1] = regret_byte(0.2f);
     for (size_t k = 0; k < cell->rival_count; k++) {
-        uint8_t byte = regret_byte(hwpick__rival_handicap(learner, cell, &rivals[k]) + K(RISKY, 3) * rivals[k].is_risky);
+        uint8_t byte = regret_byte(hwpick__rival_handicap(learner, cell, &rivals[k]) +
+                                   K(RISKY, 3) * rivals[k].is_risky);
         if (columns[rivals[k].variant] < count)
             row[columns[rivals[k].variant]] = byte;
         if (rivals[k].variant == cell->unlearnt)
@@ -150,7 +153,8 @@ void hwpick__items_rank(const struct hwpick__learner *learner, const struct hwpi
         hwpick__set_bit(ranked, out->variants[i]);
     for (size_t i = 0; i < count; i++) {
         const uint64_t *open = hwpick__cell_open(items[i].cell);
-        for (size_t word = 0; !hwpick__share_a_bit(open, ranked, learner->words) && word < learner->words; word++)
+        for (size_t word = 0;
+             !hwpick__share_a_bit(open, ranked, learner->words) && word < learner->words; word++)
             out->barred[word] |= open[word];
     }
 

@@ -59,7 +59,8 @@ static bool restore_point(struct hwpick__learner *learner, size_t variant,
     struct hwpick__cell *cell =
         hwpick__cell_restore(learner, &spot, point->marks & HWPICK__POINT_WIDE);
     if (!cell || hwpick__sighting_find(cell, (unsigned)variant))
-        return cell || learner->bytes > learner->terms.most_bytes || learner->cell_count == HWPICK__MOST_CELLS;
+        return cell || learner->bytes > learner->terms.most_bytes ||
+               learner->cell_count == HWPICK__MOST_CELLS;
     struct hwpick__sighting *sighting = hwpick__sighting_add(learner, cell, (unsigned)variant);
     if (!sighting)
         return learner->bytes > learner->terms.most_bytes;
@@ -68,9 +69,10 @@ static bool restore_point(struct hwpick__learner *learner, size_t variant,
     sighting->is_advice = is_advice;
     learner->has_advice |= is_advice;
     float spread = hwpick__clampf((float)point->spread_permille / 1000, 0.01f, 2);
-    sighting->variance = is_advice ? ADVICE_VARIANCE
-                                   : RUN_VARIANCE + spread * spread /
-                                                        fminf((float)sighting->samples, HWPICK__MEMORY_SAMPLES);
+    sighting->variance =
+        is_advice ? ADVICE_VARIANCE
+                  : RUN_VARIANCE +
+                        spread * spread / fminf((float)sighting->samples, HWPICK__MEMORY_SAMPLES);
     hwpick__set_bit(hwpick__cell_open(cell), variant);
     cell->is_stale = true;
     if (cell->sighting_count == 1)
@@ -85,7 +87,8 @@ void hwpick__advice_correct(struct hwpick__learner *learner, unsigned variant, f
 {
     for (size_t i = 0; i < learner->paired_count; i++) {
         struct hwpick__cell *cell = learner->cells[i];
-        for (struct hwpick__sighting *each = cell->sightings; each < cell->sightings + cell->sighting_count; each++) {
+        for (struct hwpick__sighting *each = cell->sightings;
+             each < cell->sightings + cell->sighting_count; each++) {
             each->mean += each->is_advice && each->variant == variant ? change : 0;
             each->variance += each->is_advice ? fminf(change * change, 2) : 0;
         }
@@ -144,7 +147,8 @@ struct hwpick__live_tally hwpick__learner_tally(const struct hwpick__learner *le
                                                 size_t variant, bool with_earlier)
 {
     const struct hwpick__player *player = &learner->players[variant];
-    struct hwpick__live_tally tally = with_earlier ? player->earlier : (struct hwpick__live_tally){0};
+    struct hwpick__live_tally tally =
+        with_earlier ? player->earlier : (struct hwpick__live_tally){0};
     tally.calls += whole_count(player->calls);
     tally.timed_calls += player->timed_calls;
     tally.trials += player->trials;
@@ -177,7 +181,9 @@ struct ranked_cell {
 static int compare_worths(const void *left, const void *right)
 {
     const struct ranked_cell *a = left, *b = right;
-    return a->worth > b->worth ? -1 : a->worth < b->worth ? 1 : (a->index > b->index) - (a->index < b->index);
+    return a->worth > b->worth   ? -1
+           : a->worth < b->worth ? 1
+                                 : (a->index > b->index) - (a->index < b->index);
 }
 
 static bool summarise_cell(const struct hwpick__learner *learner, const struct hwpick__cell *cell,
@@ -200,9 +206,13 @@ static bool summarise_cell(const struct hwpick__learner *learner, const struct h
         float time = now.mean + learner->players[sighting->variant].surcharge;
         point.time_ps = whole_count(fmax(exp(fmin(time, 36)) * 1000, 1));
         point.spread_permille =
-            (uint32_t)(fminf(sqrtf(fmaxf(now.variance - RUN_VARIANCE, now.variance / 2) * samples), 2) * 1000);
+            (uint32_t)(fminf(sqrtf(fmaxf(now.variance - RUN_VARIANCE, now.variance / 2) * samples),
+                             2) *
+                       1000);
         point.samples = sighting->samples;
-        point.calls = whole_count(sighting == holder ? fmaxf(most_calls, 1) : most_calls > 0 ? 0 : sighting->calls);
+        point.calls = whole_count(sighting == holder ? fmaxf(most_calls, 1)
+                                  : most_calls > 0   ? 0
+                                                     : sighting->calls);
         point.marks = (cell->is_wide ? HWPICK__POINT_WIDE : 0u) |
                       (sighting->variant == cell->unlearnt ? HWPICK__POINT_UNLEARNT : 0u);
         if (!take(user, sighting->variant, &point))
