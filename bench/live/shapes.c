@@ -82,7 +82,8 @@ static double best_order_total(struct set *set, const struct drawn *drawn)
     for (size_t place = 0; place < set->variant_count; place++) {
         double spent[HWPICK_MAX_VARIANTS] = {0}, least[HWPICK_MAX_VARIANTS] = {0}, best = INFINITY;
         for (size_t row = 0; row < set->row_count; row++) {
-            served[row] |= !(drawn->counts[row] > 0) || (place && time_of(set, row, order[place - 1]) > 0);
+            served[row] |=
+                !(drawn->counts[row] > 0) || (place && time_of(set, row, order[place - 1]) > 0);
             for (size_t i = 0; !served[row] && i < set->variant_count; i++) {
                 spent[i] += drawn->counts[row] * time_of(set, row, i);
                 least[i] += time_of(set, row, i) > 0 ? drawn->counts[row] * least_ns[row] : 0;
@@ -178,8 +179,8 @@ int main(int argc, char **argv)
     glob_t found;
     if (!streams || !set_find_all(&found))
         return 0;
-    printf("%-22s %12s %12s %12s %12s %12s\n", "total / oracle's", "learnt", "with its CPU", "rules",
-           "fixed order", "try all");
+    printf("%-22s %12s %12s %12s %12s %12s\n", "total / oracle's", "learnt", "with its CPU",
+           "rules", "fixed order", "try all");
     double first_logs[SCORES] = {0}, logs[SCORES] = {0}, count = (double)found.gl_pathc;
     for (size_t i = 0; i < found.gl_pathc; i++)
         play_set(found.gl_pathv[i], streams, first_logs, logs);

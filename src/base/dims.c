@@ -186,9 +186,9 @@ bool hwpick__dims_hold(const struct hwpick__dims *dims, const uint64_t *call)
 {
     for (size_t i = 0; i < dims->count; i++) {
         const struct hwpick_dim *dim = &dims->dims[i];
-        if (dim->kind == HWPICK_DIM_CATEGORY ? call[i] >= dim->category_count
-                                             : dim->kind == HWPICK_DIM_REAL &&
-                                                   !isfinite(hwpick_real_value(call[i])))
+        if (dim->kind == HWPICK_DIM_CATEGORY
+                ? call[i] >= dim->category_count
+                : dim->kind == HWPICK_DIM_REAL && !isfinite(hwpick_real_value(call[i])))
             return false;
     }
     return true;

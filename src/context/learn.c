@@ -169,10 +169,8 @@ static hwpick_status store_pupil(struct hwpick__desk *desk, size_t kind, const c
     hwpick_status status = hwpick__store_add(store, machine, build, &op->declaration, list);
     if (status != HWPICK_OK)
         return status;
-    struct hwpick__basis basis = {.op = &op->declaration,
-                                  .timings = by_variant,
-                                  .model = {.dims = &op->dims},
-                                  .live = true};
+    struct hwpick__basis basis = {
+        .op = &op->declaration, .timings = by_variant, .model = {.dims = &op->dims}, .live = true};
     /* These are the pupil's own points, and it need not be told them. */
     pupil->summary.digest = op->lanes[kind].live_digest = hwpick__basis_digest(&basis);
     pupil->has_unsaved = false;

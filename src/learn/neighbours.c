@@ -3,19 +3,25 @@
 #include "learn/parts.h"
 #include "stats/random.h"
 
-#include <string.h>
+/* Weights fall with the fourth power of the distance, so one that is this many times as far as the
+ * nearest is not worth hearing. */
+#define FARTHEST_HEARD 1.6f
 
-/* A cell this many times as far as the nearest has too little weight to be worth hearing. */
-#define FARTHEST_HEARD K(FAR, 1.6)
-
-enum { MOST_HEARD = 192, FIT_ROUNDS = 4, MOST_TEACHERS = 12, AT_ONCE = 4 };
+enum {
+    /* Sightings: with those in the nearest cell for each variant, and with any others. */
+    MOST_HEARD = 192,
+    ENOUGH_HEARD = 64,
+    FIT_ROUNDS = 4,
+    MOST_TEACHERS = 12,
+    AT_ONCE = 4
+};
 
 /* A sighting in a neighbour. Those of one cell are adjacent. */
 struct heard {
     float mean, variance;
     float share;  /* Its weight within its cell. */
     float weight; /* That of its comparison with the rest of its cell. */
-    float noise, distance, level;
+    float distance, level;
     uint8_t variant;
     bool ends;
 };
@@ -33,56 +39,119 @@ struct survey {
     struct peer *peers;
     struct heard *heard;
     size_t peer_count, heard_count;
-    float nearest[HWPICK_MAX_VARIANTS];
-    float nearest_refuter; /* Where the cell's unlearnt choice was that too, and lost. */
-    float tails[HWPICK_MAX_VARIANTS], tail_weights[HWPICK_MAX_VARIANTS];
+    float nearest_refuter; /* Where the cell's unlearnt choice was that too. */
     float level_sum, level_weight;
 };
 
+/* The metric */
+
+void hwpick__metric_init(struct hwpick__learner *learner)
+{
+    struct hwpick__metric *metric = &learner->metric;
+    for (size_t dim = 0; dim < learner->dim_count; dim++) {
+        bool is_category = hwpick__is_category(learner, dim);
+        metric->places[dim] = is_category ? 0.32f : 0.058f / sqrtf((float)learner->dim_count);
+        metric->caps[dim] = is_category ? 1 : 64;
+    }
+    metric->level = 0.024f;
+    metric->open = 0.05f;
+    metric->nugget = 0.003f;
+}
+
+/* How many variants are open in one and not the other. A stored cell does not say. */
 static float open_distance(const struct hwpick__learner *learner, const struct hwpick__cell *a,
                            const struct hwpick__cell *b)
 {
     uint64_t bits = 0;
     for (size_t word = 0; word < learner->words; word++)
         bits |= hwpick__cell_open(a)[word] ^ hwpick__cell_open(b)[word];
-    /* A stored cell does not say what was open. */
     if (!bits || !a->looks || !b->looks)
         return 0;
     bits -= bits >> 1 & UINT64_C(0x5555555555555555);
     bits = (bits & UINT64_C(0x3333333333333333)) + (bits >> 2 & UINT64_C(0x3333333333333333));
-    return (float)(((bits + (bits >> 4)) & UINT64_C(0x0f0f0f0f0f0f0f0f)) *
-                       UINT64_C(0x0101010101010101) >>
-                   56);
+    bits = (bits + (bits >> 4)) & UINT64_C(0x0f0f0f0f0f0f0f0f);
+    return (float)(bits * UINT64_C(0x0101010101010101) >> 56);
 }
 
 static float level_distance(const struct hwpick__cell *a, const struct hwpick__cell *b)
 {
-    return a->sighting_count || a->level > 0 ? fabsf(hwpick__cell_size(a) - hwpick__cell_size(b))
-                                             : 0;
+    return a->sighting_count ? fabsf(hwpick__cell_size(a) - hwpick__cell_size(b)) : 0;
 }
 
 /* Apart from their levels. */
 static inline float call_distance(const struct hwpick__learner *learner,
                                   const struct hwpick__cell *a, const struct hwpick__cell *b)
 {
+    const struct hwpick__metric *metric = &learner->metric;
     const float *here = hwpick__cell_place(learner, a), *there = hwpick__cell_place(learner, b);
-    const float *metric = learner->metric, *caps = learner->caps;
     float sums[AT_ONCE] = {0};
-    for (size_t block = 0, count = learner->place_count; block < count; block += AT_ONCE) {
-        for (size_t i = 0; i < AT_ONCE; i++) {
-            float apart = fabsf(here[block + i] - there[block + i]), cap = caps[block + i];
-            sums[i] += metric[block + i] * (apart < cap ? apart : cap);
-        }
-    }
-    return sums[0] + sums[1] + sums[2] + sums[3] + learner->nugget +
-           learner->open_metric * open_distance(learner, a, b);
+    for (size_t block = 0, count = learner->place_count; block < count; block += AT_ONCE)
+        for (size_t i = 0; i < AT_ONCE; i++)
+            sums[i] +=
+                metric->places[block + i] *
+                hwpick__less(fabsf(here[block + i] - there[block + i]), metric->caps[block + i]);
+    return sums[0] + sums[1] + sums[2] + sums[3] + metric->nugget +
+           metric->open * open_distance(learner, a, b);
 }
 
-static float cell_distance(const struct hwpick__learner *learner, const struct hwpick__cell *a,
-                           const struct hwpick__cell *b)
+static void scale_metric(float *factor, float step, float apart)
 {
-    return call_distance(learner, a, b) + learner->level_metric * level_distance(a, b);
+    *factor = hwpick__clampf(*factor * (1 + step * *factor * apart), 2e-4f, 1);
 }
+
+/* One step up the likelihood of how two cells' gaps differ, by Student's t with 8 degrees. */
+static void teach_metric(struct hwpick__learner *learner, const struct hwpick__cell *cell,
+                         const struct peer *peer, struct hwpick__belief difference)
+{
+    struct hwpick__metric *metric = &learner->metric;
+    float variance = peer->distance + difference.variance;
+    float ratio = difference.mean * difference.mean / variance;
+    float step = 0.1f * (9 * ratio / (8 + ratio) - 1) / variance;
+    const float *here = hwpick__cell_place(learner, cell);
+    const float *there = hwpick__cell_place(learner, peer->cell);
+    for (size_t dim = 0; dim < learner->dim_count; dim++)
+        scale_metric(&metric->places[dim], step,
+                     hwpick__less(fabsf(here[dim] - there[dim]), metric->caps[dim]));
+    scale_metric(&metric->level, step, level_distance(cell, peer->cell));
+    scale_metric(&metric->open, step, open_distance(learner, cell, peer->cell));
+    scale_metric(&metric->nugget, step, 1);
+}
+
+/* False unless both are sighted. */
+static bool find_gap(const struct hwpick__cell *cell, unsigned a, unsigned b,
+                     struct hwpick__belief *out)
+{
+    const struct hwpick__sighting *first = hwpick__sighting_find(cell, a);
+    const struct hwpick__sighting *second = hwpick__sighting_find(cell, b);
+    if (!first || !second || a == b)
+        return false;
+    struct hwpick__belief x = hwpick__sighting_now(cell, first),
+                          y = hwpick__sighting_now(cell, second);
+    *out = (struct hwpick__belief){x.mean - y.mean, x.variance + y.variance};
+    return true;
+}
+
+static void learn_from_pair(const struct survey *survey)
+{
+    struct hwpick__cell *cell = survey->cell;
+    unsigned variant = cell->fresh_pair;
+    cell->fresh_pair = HWPICK__NOBODY;
+    struct hwpick__belief here, there;
+    if (!survey->peer_count || !find_gap(cell, variant, cell->holder, &here))
+        return;
+    size_t start = (size_t)(hwpick__random(&survey->learner->random) % survey->peer_count);
+    for (size_t step = 0, taught = 0; step < survey->peer_count && taught < MOST_TEACHERS; step++) {
+        const struct peer *peer = &survey->peers[(start + step) % survey->peer_count];
+        if (peer->remoteness > 4 || !find_gap(peer->cell, variant, cell->holder, &there))
+            continue;
+        teach_metric(
+            survey->learner, cell, peer,
+            (struct hwpick__belief){here.mean - there.mean, here.variance + there.variance});
+        taught++;
+    }
+}
+
+/* Finding the neighbours */
 
 static void note_level(struct survey *survey, const struct hwpick__cell *other, float distance)
 {
@@ -90,10 +159,10 @@ static void note_level(struct survey *survey, const struct hwpick__cell *other, 
     float weight = 1 / (distance * distance * distance * distance);
     if (weight < survey->level_weight / 64)
         return;
+    float rise = hwpick__plane_rise(learner, hwpick__cell_place(learner, other),
+                                    hwpick__cell_place(learner, survey->cell));
     survey->level_weight += weight;
-    survey->level_sum += weight * (hwpick__cell_size(other) +
-                                   hwpick__plane_rise(learner, hwpick__cell_place(learner, other),
-                                                      hwpick__cell_place(learner, survey->cell)));
+    survey->level_sum += weight * (hwpick__cell_size(other) + rise);
 }
 
 /* Whether it is within reach for some variant, as far as can be told yet. */
@@ -101,219 +170,161 @@ static bool note_nearness(struct survey *survey, const struct hwpick__cell *othe
 {
     const struct hwpick__cell *cell = survey->cell;
     bool is_near = false;
-    float weight = 1 / (distance + K(TW0, 0.011));
-    float apart = level_distance(cell, other) * K(TLEV, 0.57);
-    weight *= weight / (1 + apart * apart);
     for (size_t k = 0; k < other->sighting_count; k++) {
         const struct hwpick__sighting *sighting = &other->sightings[k];
         if (!hwpick__bit(hwpick__cell_open(cell), sighting->variant))
             continue;
-        float far = distance + sighting->variance +
-                    survey->learner->players[sighting->variant].stir - sighting->stir_at;
-        survey->tails[sighting->variant] += weight * sighting->excess;
-        survey->tail_weights[sighting->variant] += weight;
-        float *nearest = &survey->nearest[sighting->variant];
-        *nearest = far < *nearest ? far : *nearest;
+        float remoteness = distance + sighting->variance + sighting->stir;
+        float *nearest = &survey->learner->pans[sighting->variant].nearest;
+        *nearest = hwpick__less(*nearest, remoteness);
         is_near |= distance <= FARTHEST_HEARD * *nearest;
         if (sighting->variant == cell->unlearnt && other->unlearnt == cell->unlearnt)
-            survey->nearest_refuter = fminf(survey->nearest_refuter, far);
+            survey->nearest_refuter = hwpick__less(survey->nearest_refuter, remoteness);
     }
     return is_near;
+}
+
+static void find_remoteness(const struct survey *survey, struct peer *peer)
+{
+    for (size_t k = 0; k < peer->cell->sighting_count; k++) {
+        float nearest = survey->learner->pans[peer->cell->sightings[k].variant].nearest;
+        if (nearest < HWPICK__VAST)
+            peer->remoteness = hwpick__less(peer->remoteness, peer->distance / nearest);
+    }
 }
 
 static void find_peers(struct survey *survey)
 {
     struct hwpick__learner *learner = survey->learner;
     const struct hwpick__cell *cell = survey->cell;
-    const uint64_t *open = hwpick__cell_open(cell);
     size_t measured = 0;
     for (size_t i = 0; i < learner->paired_count; i++) {
         const struct hwpick__cell *other = learner->cells[i];
         if (other == cell ||
-            !hwpick__share_a_bit(open, hwpick__cell_sighted(learner, other), learner->words))
+            !hwpick__share_a_bit(hwpick__cell_open(cell), hwpick__cell_sighted(learner, other),
+                                 learner->words))
             continue;
         measured++;
         float distance = call_distance(learner, cell, other);
         note_level(survey, other, distance);
-        distance += learner->level_metric * level_distance(cell, other);
+        distance += learner->metric.level * level_distance(cell, other);
         if (note_nearness(survey, other, distance))
-            survey->peers[survey->peer_count++] = (struct peer){other, distance, INFINITY};
+            survey->peers[survey->peer_count++] = (struct peer){other, distance, HWPICK__VAST};
     }
-    for (size_t i = 0; i < survey->peer_count; i++) {
-        struct peer *peer = &survey->peers[i];
-        for (size_t k = 0; k < peer->cell->sighting_count; k++) {
-            float remoteness = peer->distance / survey->nearest[peer->cell->sightings[k].variant];
-            peer->remoteness =
-                remoteness > 0 && remoteness < peer->remoteness ? remoteness : peer->remoteness;
-        }
-    }
-    learner->work_ns -= (double)(8 * learner->paired_count + 25 * survey->peer_count +
-                                 measured * (40 + learner->place_count / 2));
+    for (size_t i = 0; i < survey->peer_count; i++)
+        find_remoteness(survey, &survey->peers[i]);
+    learner->accounts.work_ns -= (double)(8 * learner->paired_count + 25 * survey->peer_count +
+                                          measured * (30 + learner->place_count / 2));
 }
 
-static void hear_cell(struct survey *survey, const struct hwpick__cell *other, float distance)
+/* The weight of the others in a cell whose shares add up to `total`. */
+static float share_of_rest(float total, float share)
 {
+    return hwpick__more(total - share, total * 1e-5f);
+}
+
+static void hear_peer(struct survey *survey, const struct peer *peer)
+{
+    const struct hwpick__cell *other = peer->cell;
     struct heard *heard = survey->heard + survey->heard_count;
     size_t count = other->sighting_count;
     float total = 0;
     for (size_t k = 0; k < count; k++) {
-        struct hwpick__belief now =
-            hwpick__sighting_now(survey->learner, other, &other->sightings[k]);
+        struct hwpick__belief now = hwpick__sighting_now(other, &other->sightings[k]);
         heard[k] = (struct heard){.mean = now.mean,
                                   .variance = now.variance,
-                                  .share = 1 / (now.variance + distance / 2),
-                                  .distance = distance,
+                                  .share = 1 / (now.variance + peer->distance / 2),
+                                  .distance = peer->distance,
                                   .level = hwpick__cell_size(other),
                                   .variant = other->sightings[k].variant,
                                   .ends = k + 1 == count};
         total += heard[k].share;
     }
     for (size_t k = 0; k < count; k++) {
-        float spread = 1 / heard[k].share + 1 / fmaxf(total - heard[k].share, total * 1e-5f);
-        heard[k].noise = heard[k].variance;
-        heard[k].weight = 0.01f / spread * (0.01f / spread);
-        heard[k].weight *= heard[k].weight;
+        float nearness = 0.01f / (1 / heard[k].share + 1 / share_of_rest(total, heard[k].share));
+        heard[k].weight = nearness * nearness * nearness * nearness;
     }
     survey->heard_count += count;
 }
 
 /* The nearest first, so that those which find no room are the ones that count least. */
-static void gather_heard(struct survey *survey)
+static void hear_peers(struct survey *survey)
 {
-    const float reaches[] = {0, 1.0001f, 1.35f, FARTHEST_HEARD};
-    for (size_t round = 1; round < HWPICK__COUNT(reaches); round++)
+    const float reaches[] = {-1, 1.0001f, 1.35f, FARTHEST_HEARD};
+    for (size_t round = 1; round < HWPICK__COUNT(reaches); round++) {
+        size_t room = round == 1 ? MOST_HEARD : ENOUGH_HEARD;
         for (const struct peer *peer = survey->peers; peer < survey->peers + survey->peer_count;
              peer++)
             if (peer->remoteness > reaches[round - 1] && peer->remoteness <= reaches[round] &&
-                survey->heard_count + peer->cell->sighting_count <=
-                    (round == 1 ? MOST_HEARD : K(HEARD, 64)))
-                hear_cell(survey, peer->cell, peer->distance);
-    survey->learner->work_ns -= (double)(100 * survey->heard_count);
-}
-
-/* By variant. */
-struct tally_of_gaps {
-    double squares;
-    float weight, pull, scatter, distance, noise, level;
-};
-
-/* Sums how far each sighting is from what its cell's others and the gaps imply. */
-static void sum_departures(const struct survey *survey, const struct hwpick__hearsay *gaps,
-                           bool is_robust, struct tally_of_gaps *sums)
-{
-    memset(sums, 0, survey->learner->variant_count * sizeof *sums);
-    const struct heard *heard = survey->heard;
-    for (size_t first = 0, end = 0; first < survey->heard_count; first = end) {
-        float total = 0, level = 0, origin = heard[first].mean;
-        do {
-            total += heard[end].share;
-            level += heard[end].share * (heard[end].mean - origin - gaps[heard[end].variant].gap);
-        } while (!heard[end++].ends);
-        for (size_t i = first; i < end; i++) {
-            float own = heard[i].mean - origin - gaps[heard[i].variant].gap;
-            float others = fmaxf(total - heard[i].share, total * 1e-5f);
-            float departure = (own * total - level) / others;
-            float weight = heard[i].weight;
-            /* One wild record must not swamp the rest. */
-            if (is_robust)
-                weight /= 1 + departure * departure * K(ROBUST, 0);
-            struct tally_of_gaps *sum = &sums[heard[i].variant];
-            sum->weight += weight;
-            sum->squares += (double)weight * weight;
-            sum->level += weight * heard[i].level;
-            sum->pull += weight * departure;
-            sum->scatter += weight * departure * departure;
-            sum->distance += weight * heard[i].distance;
-            sum->noise += weight * heard[i].noise;
-        }
+                survey->heard_count + peer->cell->sighting_count <= room)
+                hear_peer(survey, peer);
     }
+    survey->learner->accounts.work_ns -= (double)(80 * survey->heard_count);
 }
 
-static void fit_gaps(const struct survey *survey, struct hwpick__hearsay *out)
+/* Fitting the gaps */
+
+/* Sums how far each of one cell's sightings is from what its others and the gaps imply. */
+static void pull_by_cell(struct hwpick__pan *pans, const struct heard *heard, size_t count)
 {
-    size_t count = survey->learner->variant_count;
-    struct tally_of_gaps sums[HWPICK_MAX_VARIANTS];
-    for (int round = 0; round < K(ROUNDS, FIT_ROUNDS); round++) {
-        sum_departures(survey, out, round > 1, sums);
-        /* Both ends of a comparison move, so each goes about half of the way. */
-        for (size_t i = 0; i < count; i++)
-            out[i].gap +=
-                sums[i].weight > 0 ? (round ? 0.7f : 0.5f) * sums[i].pull / sums[i].weight : 0;
+    float total = 0, level = 0, origin = heard->mean;
+    for (size_t i = 0; i < count; i++) {
+        total += heard[i].share;
+        level += heard[i].share * (heard[i].mean - origin - pans[heard[i].variant].hearsay.gap);
     }
     for (size_t i = 0; i < count; i++) {
-        const struct tally_of_gaps *sum = &sums[i];
-        out[i].is_known = sum->weight > 0;
-        if (!out[i].is_known)
-            continue;
-        float alone = (float)(sum->squares / sum->weight / sum->weight);
-        out[i].level = sum->level / sum->weight;
-        out[i].tail = survey->tails[i] / (survey->tail_weights[i] + 1e-9f);
-        float expected =
-            (sum->distance * K(PD, 0.12) * (1 + alone) + sum->noise * alone) / sum->weight;
-        float pull = sum->pull / sum->weight;
-        float seen = fmaxf(0, (sum->scatter - 2 * sum->noise) / sum->weight - pull * pull) / 2;
-        out[i].variance = expected + K(SEEN, 0) * (1 - alone) * (seen - expected * K(SEEN2, 0.5));
+        struct hwpick__pull *pull = &pans[heard[i].variant].pull;
+        float own = heard[i].mean - origin - pans[heard[i].variant].hearsay.gap;
+        float weight = heard[i].weight;
+        pull->weight += weight;
+        pull->squares += (double)weight * weight;
+        pull->departure += weight * (own * total - level) / share_of_rest(total, heard[i].share);
+        pull->distance += weight * heard[i].distance;
+        pull->noise += weight * heard[i].variance;
+        pull->level += weight * heard[i].level;
     }
 }
 
-static void scale_metric(float *metric, float step, float apart)
+/* Both ends of a comparison move, so each goes only a part of the way. */
+static void move_gaps(const struct survey *survey, float part)
 {
-    *metric = hwpick__clampf(*metric * (1 + step * *metric * apart), 2e-4f, 1);
+    struct hwpick__pan *pans = survey->learner->pans;
+    for (size_t i = 0; i < survey->heard_count; i++)
+        pans[survey->heard[i].variant].pull = (struct hwpick__pull){0};
+    for (size_t first = 0, end = 0; first < survey->heard_count; first = end) {
+        while (!survey->heard[end++].ends)
+            continue;
+        pull_by_cell(pans, survey->heard + first, end - first);
+    }
+    for (size_t i = 0; i < survey->learner->variant_count; i++)
+        if (pans[i].pull.weight > 0)
+            pans[i].hearsay.gap += part * pans[i].pull.departure / pans[i].pull.weight;
 }
 
-/* One step up the likelihood of how two cells' gaps differ. */
-static void teach_metric(struct hwpick__learner *learner, const struct hwpick__cell *cell,
-                         const struct hwpick__cell *other, float difference, float noise)
+static void fit_gaps(const struct survey *survey)
 {
-    float variance = cell_distance(learner, cell, other) + noise;
-    float ratio = difference * difference / variance;
-    /* As for Student's t with 4 degrees of freedom. */
-    float step = K(ETA, 0.1) * ((K(NU, 8) + 1) * ratio / (K(NU, 8) + ratio) - 1) / variance;
-    const float *here = hwpick__cell_place(learner, cell),
-                *there = hwpick__cell_place(learner, other);
-    for (size_t dim = 0; dim < learner->dim_count; dim++)
-        scale_metric(&learner->metric[dim], step,
-                     fminf(fabsf(here[dim] - there[dim]), learner->caps[dim]));
-    scale_metric(&learner->level_metric, step, level_distance(cell, other));
-    scale_metric(&learner->open_metric, step, open_distance(learner, cell, other));
-    scale_metric(&learner->nugget, step, 1);
-}
-
-static void learn_from_pair(const struct survey *survey)
-{
-    struct hwpick__learner *learner = survey->learner;
-    struct hwpick__cell *cell = survey->cell;
-    const struct hwpick__sighting *a = hwpick__sighting_find(cell, cell->fresh_pair);
-    const struct hwpick__sighting *b = hwpick__sighting_find(cell, cell->holder);
-    cell->fresh_pair = HWPICK__NOBODY;
-    if (!a || !b || a == b)
-        return;
-    size_t start = (size_t)(hwpick__random(&learner->random) % (survey->peer_count + 1)),
-           taught = 0;
-    for (size_t step = 0; step < survey->peer_count && taught < MOST_TEACHERS; step++) {
-        const struct peer *peer = &survey->peers[(start + step) % survey->peer_count];
-        const struct hwpick__cell *other = peer->cell;
-        if (peer->remoteness > K(TEACH, 4))
+    for (int round = 0; round < FIT_ROUNDS; round++)
+        move_gaps(survey, round ? 0.7f : 0.5f);
+    for (size_t i = 0; i < survey->learner->variant_count; i++) {
+        const struct hwpick__pull *pull = &survey->learner->pans[i].pull;
+        struct hwpick__hearsay *hearsay = &survey->learner->pans[i].hearsay;
+        if (!(pull->weight > 0))
             continue;
-        const struct hwpick__sighting *c = hwpick__sighting_find(other, a->variant);
-        const struct hwpick__sighting *d = hwpick__sighting_find(other, b->variant);
-        if (!c || !d)
-            continue;
-        struct hwpick__belief all[] = {
-            hwpick__sighting_now(learner, cell, a), hwpick__sighting_now(learner, cell, b),
-            hwpick__sighting_now(learner, other, c), hwpick__sighting_now(learner, other, d)};
-        teach_metric(learner, cell, other, all[0].mean - all[1].mean - all[2].mean + all[3].mean,
-                     all[0].variance + all[1].variance + all[2].variance + all[3].variance);
-        taught++;
+        /* Noise averages out over the neighbours, but much of their distance does not. */
+        float alone = (float)(pull->squares / pull->weight / pull->weight);
+        hearsay->variance =
+            (0.12f * pull->distance * (1 + alone) + pull->noise * alone) / pull->weight + 1e-6f;
+        hearsay->level = pull->level / pull->weight;
+        hearsay->is_known = true;
     }
 }
 
-/* NaN unless a point of advice is so near that the plane can bridge the rest. */
-static float advised_time(const struct survey *survey)
+/* Only a point that is so near that the plane can bridge the rest will do. */
+static void find_advice(const struct survey *survey, struct hwpick__surroundings *out)
 {
     const struct hwpick__learner *learner = survey->learner;
     const float *here = hwpick__cell_place(learner, survey->cell);
-    float least = 2, time = NAN;
+    float least = 2;
     for (const struct peer *peer = survey->peers; peer < survey->peers + survey->peer_count;
          peer++) {
         const struct hwpick__sighting *sighting =
@@ -323,23 +334,26 @@ static float advised_time(const struct survey *survey)
         const float *there = hwpick__cell_place(learner, peer->cell);
         float apart = 0;
         for (size_t dim = 0; dim < learner->dim_count; dim++)
-            apart += fabsf(here[dim] - there[dim]) *
-                     (learner->dims->dims[dim].kind == HWPICK_DIM_CATEGORY ? 2 : 1);
+            apart +=
+                fabsf(here[dim] - there[dim]) * (hwpick__is_category(learner, dim) ? 2.0f : 1.0f);
         if (apart >= least)
             continue;
         least = apart;
-        time = hwpick__sighting_now(learner, peer->cell, sighting).mean +
-               hwpick__plane_rise(learner, there, here);
+        out->advised = hwpick__sighting_now(peer->cell, sighting).mean +
+                       hwpick__plane_rise(learner, there, here);
+        out->has_advice = true;
     }
-    return time;
 }
 
 struct hwpick__surroundings hwpick__neighbours_ask(struct hwpick__learner *learner,
-                                                   struct hwpick__cell *cell,
-                                                   struct hwpick__hearsay *out)
+                                                   struct hwpick__cell *cell)
 {
-    memset(out, 0, learner->variant_count * sizeof *out);
-    struct hwpick__surroundings around = {cell->level, NAN};
+    for (size_t i = 0; i < learner->variant_count; i++) {
+        learner->pans[i].hearsay = (struct hwpick__hearsay){.variance = 1};
+        learner->pans[i].pull.weight = 0;
+        learner->pans[i].nearest = HWPICK__VAST;
+    }
+    struct hwpick__surroundings around = {.level = cell->level};
     size_t heard_bytes = MOST_HEARD * sizeof(struct heard);
     if (!hwpick__reserve(&learner->scratch, &learner->scratch_bytes,
                          heard_bytes + learner->paired_count * sizeof(struct peer), 1)) {
@@ -350,17 +364,17 @@ struct hwpick__surroundings hwpick__neighbours_ask(struct hwpick__learner *learn
                             .cell = cell,
                             .heard = learner->scratch,
                             .peers = (void *)((char *)learner->scratch + heard_bytes),
-                            .nearest_refuter = INFINITY};
-    for (size_t i = 0; i < learner->variant_count; i++)
-        survey.nearest[i] = INFINITY;
+                            .nearest_refuter = HWPICK__VAST};
     find_peers(&survey);
     if (cell->fresh_pair != HWPICK__NOBODY)
         learn_from_pair(&survey);
-    gather_heard(&survey);
-    fit_gaps(&survey, out);
-    around.advised = learner->has_advice ? advised_time(&survey) : NAN;
-    if (cell->unlearnt != HWPICK__NOBODY && survey.nearest_refuter < INFINITY)
-        out[cell->unlearnt].refuted = survey.nearest[cell->unlearnt] / survey.nearest_refuter;
+    hear_peers(&survey);
+    fit_gaps(&survey);
+    if (learner->has_advice)
+        find_advice(&survey, &around);
+    if (survey.nearest_refuter < HWPICK__VAST)
+        learner->pans[cell->unlearnt].hearsay.refuted =
+            learner->pans[cell->unlearnt].nearest / survey.nearest_refuter;
     around.level = survey.level_weight > 0 ? survey.level_sum / survey.level_weight : cell->level;
     return around;
 }

@@ -33,7 +33,7 @@ void hwpick__plane_add(struct hwpick__learner *learner, const float *place, floa
             pull[i] += learner->plane_doubt[i * count + k] * at[k];
         spread += pull[i] * at[i];
     }
-    learner->work_ns -= (double)(count * count);
+    learner->accounts.work_ns -= (double)(count * count);
     if (!(spread >= 1))
         return;
     /* A stall must not tilt it. */

@@ -14,8 +14,8 @@ enum { ROW_BYTES = HWPICK__MOST_RANKED + 1, CLOSED = 255, WORST = 254 };
 
 float hwpick__regret_at(float handicap)
 {
-    handicap -= K(TOL, 0.01);
-    return handicap > 0 ? fminf(handicap + handicap * handicap, MOST_REGRET) : 0;
+    handicap -= 0.01f;
+    return handicap > 0 ? hwpick__less(handicap + handicap * handicap, MOST_REGRET) : 0;
 }
 
 static uint8_t regret_byte(float handicap)
@@ -68,16 +68,16 @@ static void fill_row(const struct hwpick__learner *learner, const struct hwpick_
                                : regret_byte(0.1f);
     row[ROW_BYTES - 1] = regret_byte(0.2f);
     for (size_t k = 0; k < cell->rival_count; k++) {
-        uint8_t byte = regret_byte(hwpick__rival_handicap(learner, cell, &rivals[k]) +
-                                   K(RISKY, 3) * rivals[k].is_risky);
+        uint8_t byte = regret_byte(hwpick__handicap(learner, cell, &rivals[k]) +
+                                   (rivals[k].is_risky ? 3.0f : 0.0f));
         if (columns[rivals[k].variant] < count)
             row[columns[rivals[k].variant]] = byte;
         if (rivals[k].variant == cell->unlearnt)
             row[ROW_BYTES - 1] = byte;
     }
-    if (hwpick__distrust(learner) > K(NODEFER, 0.5) && !row[ROW_BYTES - 1]) {
+    /* Under poor rules a tie goes to what was learnt, which is the better guess for new calls. */
+    if (!row[ROW_BYTES - 1] && hwpick__distrust(learner) > 0.5f)
         row[ROW_BYTES - 1] = 1;
-    }
 }
 
 /* Over the items that no variant of the ranking serves yet, by candidate. */

@@ -11,20 +11,27 @@
  * could never try anything. */
 #define CARRIED_CALLS 8
 
+/* How many samples its mean is worth. */
+static float remembered(const struct hwpick__sighting *sighting)
+{
+    return hwpick__less((float)sighting->samples, HWPICK__MEMORY_SAMPLES);
+}
+
 static void compare_stored(struct hwpick__learner *learner, struct hwpick__cell *cell)
 {
     const struct hwpick__sighting *last = &cell->sightings[cell->sighting_count - 1];
-    float best = INFINITY;
+    float best = HWPICK__VAST;
     for (const struct hwpick__sighting *other = cell->sightings; other < last; other++)
-        best = fminf(best, other->mean);
-    float level = fminf(best, last->mean);
+        best = hwpick__less(best, other->mean);
+    float level = hwpick__less(best, last->mean);
     if (cell->holder == HWPICK__NOBODY)
         cell->level = level;
     if (cell->sighting_count == 2)
-        hwpick__note_reach(learner, cell, cell->sightings->variant, level, best - last->mean);
+        hwpick__record_comparison(learner, cell, cell->sightings->variant, level,
+                                  best - last->mean);
     if (cell->sighting_count >= 2)
-        hwpick__note_reach(learner, cell, last->variant, level, last->mean - best);
-    learner->players[last->variant].news_at = ++learner->news;
+        hwpick__record_comparison(learner, cell, last->variant, level, last->mean - best);
+    hwpick__announce(learner, last->variant);
     const struct hwpick__sighting *unlearnt = hwpick__sighting_find(cell, cell->unlearnt);
     if (unlearnt && cell->sighting_count >= 2)
         hwpick__note_saving(learner, unlearnt->mean - level - 2 * sqrtf(2 * unlearnt->variance));
@@ -34,17 +41,16 @@ static void compare_stored(struct hwpick__learner *learner, struct hwpick__cell 
 static void restore_traffic(struct hwpick__learner *learner, struct hwpick__cell *cell,
                             struct hwpick__sighting *sighting, const struct hwpick__point *point)
 {
-    sighting->calls = (float)point->calls;
+    bool has_served_most = (double)point->calls >= cell->calls;
     cell->calls += (double)point->calls;
-    cell->time_ns += (double)point->calls * exp(sighting->mean);
-    learner->stored_calls += (double)point->calls;
-    learner->stored_ns += (double)point->calls * exp(sighting->mean);
+    cell->time_ns += (double)point->calls * hwpick__unlog(sighting->mean);
+    learner->accounts.stored_calls += (double)point->calls;
+    learner->accounts.stored_ns += (double)point->calls * hwpick__unlog(sighting->mean);
     if (cell->looks)
         return;
     if (point->marks & HWPICK__POINT_UNLEARNT)
         cell->unlearnt = sighting->variant;
-    const struct hwpick__sighting *holder = hwpick__sighting_find(cell, cell->holder);
-    if (holder && holder->calls >= sighting->calls)
+    if (!has_served_most)
         return;
     cell->holder = sighting->variant;
     cell->level = sighting->mean;
@@ -55,24 +61,22 @@ static bool restore_point(struct hwpick__learner *learner, size_t variant,
 {
     struct hwpick__spot spot;
     hwpick__spot_init(&spot, learner, point->dims, NULL);
-    learner->work_ns -= (double)(150 + 15 * learner->dim_count);
+    learner->accounts.work_ns -= (double)(150 + 15 * learner->dim_count);
+    learner->has_lacked_memory = false;
     struct hwpick__cell *cell =
         hwpick__cell_restore(learner, &spot, point->marks & HWPICK__POINT_WIDE);
-    if (!cell || hwpick__sighting_find(cell, (unsigned)variant))
-        return cell || learner->bytes > learner->terms.most_bytes ||
-               learner->cell_count == HWPICK__MOST_CELLS;
-    struct hwpick__sighting *sighting = hwpick__sighting_add(learner, cell, (unsigned)variant);
+    struct hwpick__sighting *sighting = cell && !hwpick__sighting_find(cell, (unsigned)variant)
+                                            ? hwpick__sighting_add(learner, cell, (unsigned)variant)
+                                            : NULL;
     if (!sighting)
-        return learner->bytes > learner->terms.most_bytes;
+        return !learner->has_lacked_memory;
     sighting->mean = logf((float)point->time_ps / 1000 + 1e-3f);
     sighting->samples = is_advice || !point->samples ? 1 : point->samples;
     sighting->is_advice = is_advice;
     learner->has_advice |= is_advice;
     float spread = hwpick__clampf((float)point->spread_permille / 1000, 0.01f, 2);
     sighting->variance =
-        is_advice ? ADVICE_VARIANCE
-                  : RUN_VARIANCE +
-                        spread * spread / fminf((float)sighting->samples, HWPICK__MEMORY_SAMPLES);
+        is_advice ? ADVICE_VARIANCE : RUN_VARIANCE + spread * spread / remembered(sighting);
     hwpick__set_bit(hwpick__cell_open(cell), variant);
     cell->is_stale = true;
     if (cell->sighting_count == 1)
@@ -81,20 +85,6 @@ static bool restore_point(struct hwpick__learner *learner, size_t variant,
         restore_traffic(learner, cell, sighting, point);
     compare_stored(learner, cell);
     return true;
-}
-
-void hwpick__advice_correct(struct hwpick__learner *learner, unsigned variant, float change)
-{
-    for (size_t i = 0; i < learner->paired_count; i++) {
-        struct hwpick__cell *cell = learner->cells[i];
-        for (struct hwpick__sighting *each = cell->sightings;
-             each < cell->sightings + cell->sighting_count; each++) {
-            each->mean += each->is_advice && each->variant == variant ? change : 0;
-            each->variance += each->is_advice ? fminf(change * change, 2) : 0;
-        }
-    }
-    hwpick__stir_up(learner, variant, 0, true, false);
-    learner->zeal = 1;
 }
 
 bool hwpick__learner_seed(struct hwpick__learner *learner, size_t variant,
@@ -122,18 +112,20 @@ void hwpick__learner_resume(struct hwpick__learner *learner, bool is_doubtful)
 {
     double calls = 0, time_ns = 0, lost_ns = 0;
     for (size_t i = 0; i < learner->variant_count; i++) {
-        struct hwpick__player *player = &learner->players[i];
+        const struct hwpick__player *player = &learner->players[i];
         calls += (double)player->earlier.calls;
         time_ns += (double)player->earlier.time_ns;
         lost_ns += (double)player->earlier.lost_ns;
-        player->stir += is_doubtful ? OTHER_BUILD_VARIANCE : 0;
     }
+    for (size_t i = 0; is_doubtful && i < learner->cell_count; i++)
+        for (size_t k = 0; k < learner->cells[i]->sighting_count; k++)
+            learner->cells[i]->sightings[k].stir += OTHER_BUILD_VARIANCE;
     if (!(calls > 0) || learner->has_resumed)
         return;
     learner->has_resumed = true;
-    learner->credit_ns += fmin(fmax(learner->terms.trial_share * time_ns - lost_ns, 0),
-                               CARRIED_CALLS * time_ns / calls);
-    learner->dearest_ns = fmax(learner->dearest_ns, time_ns / calls);
+    learner->accounts.credit_ns += fmin(fmax(learner->terms.trial_share * time_ns - lost_ns, 0),
+                                        CARRIED_CALLS * time_ns / calls);
+    learner->accounts.dearest_ns = fmax(learner->accounts.dearest_ns, time_ns / calls);
     for (size_t i = 0; i < learner->variant_count; i++)
         learner->players[i].open_ns += time_ns;
 }
@@ -186,33 +178,39 @@ static int compare_worths(const void *left, const void *right)
                                  : (a->index > b->index) - (a->index < b->index);
 }
 
+/* The holder, or if live calls have not timed that, the best that they have. It may be NULL. */
+static const struct hwpick__sighting *server_of(const struct hwpick__cell *cell)
+{
+    const struct hwpick__sighting *best = NULL;
+    for (size_t i = 0; i < cell->sighting_count; i++) {
+        const struct hwpick__sighting *sighting = &cell->sightings[i];
+        if (!sighting->is_advice && sighting->variant == cell->holder)
+            return sighting;
+        best = !sighting->is_advice && (!best || sighting->mean < best->mean) ? sighting : best;
+    }
+    return best;
+}
+
+/* All of its calls are counted for the variant that would get them now. */
 static bool summarise_cell(const struct hwpick__learner *learner, const struct hwpick__cell *cell,
                            hwpick__point_fn *take, void *user)
 {
     struct hwpick__point point = {0};
     memcpy(point.dims, hwpick__cell_call(learner, cell), learner->dim_count * sizeof *point.dims);
-    /* The calls from before a change are counted for the variant that would get them now. */
-    float most_calls = 0, spare_calls = 0;
-    const struct hwpick__sighting *holder = hwpick__sighting_find(cell, cell->holder);
-    for (size_t i = 0; holder && !holder->is_advice && i < cell->sighting_count; i++)
-        spare_calls += &cell->sightings[i] == holder ? 0 : cell->sightings[i].calls;
-    most_calls = holder && !holder->is_advice ? holder->calls + spare_calls : 0;
+    const struct hwpick__sighting *server = server_of(cell);
     for (size_t i = 0; i < cell->sighting_count; i++) {
         const struct hwpick__sighting *sighting = &cell->sightings[i];
         if (sighting->is_advice)
             continue;
-        struct hwpick__belief now = hwpick__sighting_now(learner, cell, sighting);
-        float samples = fminf((float)sighting->samples, HWPICK__MEMORY_SAMPLES);
-        float time = now.mean + learner->players[sighting->variant].surcharge;
-        point.time_ps = whole_count(fmax(exp(fmin(time, 36)) * 1000, 1));
+        struct hwpick__belief now = hwpick__sighting_now(cell, sighting);
+        float time = now.mean + learner->players[sighting->variant].skew.surcharge;
+        /* So that it does not grow from each run to the next. */
+        float variance = hwpick__more(now.variance - RUN_VARIANCE, now.variance / 2);
+        point.time_ps = whole_count(fmax(1000.0 * hwpick__unlog(time), 1));
         point.spread_permille =
-            (uint32_t)(fminf(sqrtf(fmaxf(now.variance - RUN_VARIANCE, now.variance / 2) * samples),
-                             2) *
-                       1000);
+            (uint32_t)(1000 * hwpick__less(sqrtf(variance * remembered(sighting)), 2));
         point.samples = sighting->samples;
-        point.calls = whole_count(sighting == holder ? fmaxf(most_calls, 1)
-                                  : most_calls > 0   ? 0
-                                                     : sighting->calls);
+        point.calls = sighting == server ? whole_count(fmax(cell->calls, 1)) : 0;
         point.marks = (cell->is_wide ? HWPICK__POINT_WIDE : 0u) |
                       (sighting->variant == cell->unlearnt ? HWPICK__POINT_UNLEARNT : 0u);
         if (!take(user, sighting->variant, &point))

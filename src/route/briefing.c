@@ -1,5 +1,5 @@
-/* Gives a learner the points that its lane has stored, a batch at a time. The series may be replaced
- * between batches, so it keeps offsets and a digest, and no pointer. */
+/* Gives a learner the points that its lane has stored, a batch at a time. The series may be
+ * replaced between batches, so it keeps offsets and a digest, and no pointer. */
 #include "route/op.h"
 
 enum {
@@ -18,7 +18,8 @@ struct briefer {
     size_t points_left;
 };
 
-static bool is_sampled(const struct briefer *briefer, const struct hwpick__point *point, size_t rank)
+static bool is_sampled(const struct briefer *briefer, const struct hwpick__point *point,
+                       size_t rank)
 {
     uint64_t digest = 0;
     for (size_t dim = 0; dim < rank; dim++)
@@ -37,7 +38,8 @@ static bool brief_on_variant(struct briefer *briefer)
     rest.bytes += briefing->bytes_taken;
     rest.count -= briefing->points_taken;
     for (struct hwpick__point point; briefer->points_left && hwpick__packed_next(&rest, &point);) {
-        bool ok = !briefer->stride ? hwpick__learner_seed(briefer->learner, briefing->variant, &point)
+        bool ok = !briefer->stride
+                      ? hwpick__learner_seed(briefer->learner, briefing->variant, &point)
                   : is_sampled(briefer, &point, rest.rank)
                       ? hwpick__learner_advise(briefer->learner, briefing->variant, &point)
                       : true;

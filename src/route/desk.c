@@ -1,7 +1,8 @@
 /* A desk's life and its lock.
  *
- * A forked child may find the lock held by a thread that is gone, and the desk half changed. It then
- * makes another, and leaves that one alone for good. So no harm is done if the holder was alive. */
+ * A forked child may find the lock held by a thread that is gone, and the desk half changed. It
+ * then makes another, and leaves that one alone for good. So no harm is done if the holder was
+ * alive. */
 #include "base/process.h"
 #include "route/op.h"
 
@@ -65,7 +66,8 @@ static struct hwpick__desk *desk_create(hwpick_op *op)
     return desk;
 }
 
-/* Gives the operation a desk in place of `old`, unless another thread does. False: out of memory. */
+/* Gives the operation a desk in place of `old`, unless another thread does. False: out of memory.
+ */
 static bool replace_desk(hwpick_op *op, const struct hwpick__desk *old)
 {
     uint32_t self = hwpick__process_id(), maker = HWPICK__LOAD_RELAXED(&op->live.maker);

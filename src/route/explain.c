@@ -315,9 +315,9 @@ static void write_text(const struct hwpick__explainer *explainer, struct hwpick_
         hwpick__buffer_printf(text, " on an %s core", hwpick_core_order_name(out->core));
     hwpick__buffer_printf(
         text, ": %s (%s%s%s%s%s%s)\n  why: %s\n", hwpick__explained_name(explainer, out->variant),
-        hwpick_source_name(out->source), explainer->is_live ? " live" : "", out->tie ? ", tie" : "", out->partial ? ", partial" : "",
-        out->extrapolated ? ", extrapolated" : "", out->disturbed ? ", disturbed" : "",
-        out->evidence);
+        hwpick_source_name(out->source), explainer->is_live ? " live" : "", out->tie ? ", tie" : "",
+        out->partial ? ", partial" : "", out->extrapolated ? ", extrapolated" : "",
+        out->disturbed ? ", disturbed" : "", out->evidence);
     if (op->dims.count > 1 && out->deciding_dims) {
         hwpick__buffer_puts(text, "  ");
         hwpick__deciding_write(&op->dims, out->deciding_dims, text);
@@ -356,8 +356,8 @@ static hwpick_status explain(struct hwpick__explainer *explainer, size_t kind)
     out->source = reach.decision.source;
     out->deciding_dims = reach.consulted;
     explainer->is_live = reach.decision.is_live;
-    out->partial = !explainer->is_live &&
-        hwpick__lane_has(explainer->lane, true) && hwpick__lane_has(explainer->lane, false);
+    out->partial = !explainer->is_live && hwpick__lane_has(explainer->lane, true) &&
+                   hwpick__lane_has(explainer->lane, false);
     out->core = explainer->op->focus;
     out->runner_up = HWPICK_NO_VARIANT;
     hwpick_status status = hwpick__weigh_live(explainer, kind);

@@ -8,7 +8,8 @@ static void find_live_runner_up(struct hwpick__explainer *explainer)
 {
     struct hwpick_explanation *out = explainer->out;
     const double *times_ns = explainer->live_times_ns;
-    for (unsigned i = 0; times_ns[out->variant] > 0 && i < explainer->op->declaration.variant_count; i++)
+    for (unsigned i = 0; times_ns[out->variant] > 0 && i < explainer->op->declaration.variant_count;
+         i++)
         if (i != out->variant && times_ns[i] > 0 &&
             (out->runner_up == HWPICK_NO_VARIANT || times_ns[i] < times_ns[out->runner_up]))
             out->runner_up = i;
@@ -19,10 +20,12 @@ static void find_live_runner_up(struct hwpick__explainer *explainer)
 }
 
 /* `desk` is locked, or NULL. */
-static hwpick_status ask_pupil(struct hwpick__explainer *explainer, struct hwpick__desk *desk, size_t kind)
+static hwpick_status ask_pupil(struct hwpick__explainer *explainer, struct hwpick__desk *desk,
+                               size_t kind)
 {
     const hwpick_op *op = explainer->op;
-    explainer->learns = explainer->is_live || explainer->lane->live_digest || (desk && desk->pupils[kind].has_looked);
+    explainer->learns = explainer->is_live || explainer->lane->live_digest ||
+                        (desk && desk->pupils[kind].has_looked);
     if (!explainer->learns || !(explainer->is_offered || explainer->is_live))
         return HWPICK_OK;
     size_t count = op->declaration.variant_count;
@@ -35,13 +38,13 @@ static hwpick_status ask_pupil(struct hwpick__explainer *explainer, struct hwpic
     if (!hwpick__pupil_is_briefed(desk, kind))
         return HWPICK_ERR_NO_MEMORY;
     if (!hwpick__learner_estimate(pupil->learner, explainer->call, &explainer->offer, times_ns,
-                             explainer->live_ties))
+                                  explainer->live_ties))
         return HWPICK_ERR_NO_MEMORY;
     explainer->live_times_ns = times_ns;
     if (!explainer->is_live)
         return HWPICK_OK;
-    uint64_t calls =
-        hwpick__learner_count(pupil->learner, hwpick__lane_learnt(explainer->lane), explainer->call);
+    uint64_t calls = hwpick__learner_count(pupil->learner, hwpick__lane_learnt(explainer->lane),
+                                           explainer->call);
     /* The calls that a route was learnt from may since have been forgotten. */
     explainer->out->live_calls = calls ? calls : 1;
     find_live_runner_up(explainer);
@@ -51,8 +54,8 @@ static hwpick_status ask_pupil(struct hwpick__explainer *explainer, struct hwpic
 hwpick_status hwpick__weigh_live(struct hwpick__explainer *explainer, size_t kind)
 {
     hwpick_op *op = (hwpick_op *)explainer->op;
-    explainer->is_offered =
-        hwpick__shelf_offer(explainer->shelf, explainer->call, explainer->allowed, &explainer->offer);
+    explainer->is_offered = hwpick__shelf_offer(explainer->shelf, explainer->call,
+                                                explainer->allowed, &explainer->offer);
     struct hwpick__desk *desk = hwpick__desk_lock(op, explainer->lane->live_digest != 0);
     hwpick_status status = ask_pupil(explainer, desk, kind);
     hwpick__desk_unlock(desk);
@@ -91,7 +94,8 @@ void hwpick__write_live_loss(struct hwpick__explainer *explainer, size_t variant
     else if (explainer->live_ties[variant])
         hwpick__buffer_puts(&explainer->phrase, "ties");
     else if (times_ns[variant] < chosen_ns)
-        hwpick__buffer_puts(&explainer->phrase, "seems ahead here, but not by enough to move a route");
+        hwpick__buffer_puts(&explainer->phrase,
+                            "seems ahead here, but not by enough to move a route");
     else
         hwpick__buffer_printf(&explainer->phrase, "takes %sx as long",
                               hwpick__decimal_text(times_ns[variant] / chosen_ns, 2).text);
@@ -112,8 +116,9 @@ void hwpick__write_why_untried(struct hwpick__explainer *explainer, size_t varia
         hwpick__buffer_puts(&explainer->phrase,
                             "is not tried live where it has failed or may crash");
     else
-        hwpick__buffer_printf(&explainer->phrase,
-                              "is not tried live where its rule fails, since that may be a guard: %s; "
- "declare its `valid`, or calibrate it there",
-declared->when);
+        hwpick__buffer_printf(
+            &explainer->phrase,
+            "is not tried live where its rule fails, since that may be a guard: %s; "
+            "declare its `valid`, or calibrate it there",
+            declared->when);
 }

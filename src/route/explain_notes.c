@@ -159,8 +159,8 @@ static void list_notes(struct hwpick__explainer *explainer)
 {
     const hwpick_op *op = explainer->op;
     struct hwpick_explanation *out = explainer->out;
-    size_t room =
-        9 + op->pins.count + count_overrides(&op->router->settings) + 2 * op->declaration.variant_count;
+    size_t room = 9 + op->pins.count + count_overrides(&op->router->settings) +
+                  2 * op->declaration.variant_count;
     const char **notes = hwpick__arena_alloc(explainer->arena, room, sizeof *notes);
     if (!notes)
         return;

@@ -13,8 +13,8 @@ struct hwpick__explainer {
     struct hwpick__arena *arena;
     struct hwpick__lane *lane;
     const struct hwpick__shelf *shelf;
-    bool is_weighed;              /* The lane's estimates are of this call. */
-    const char *lost_times;       /* Or why they could not be. */
+    bool is_weighed;        /* The lane's estimates are of this call. */
+    const char *lost_times; /* Or why they could not be. */
     struct hwpick__offer offer;
     bool is_offered; /* No command keeps live calls from trying variants. */
     bool is_live;    /* The live tree decides. */

@@ -1,5 +1,5 @@
-/* Between the dice and a look. Time is mostly in a few dear calls, where a look also costs least, so
- * those are favoured. This runs on cold caches, and so takes no lock and calls no library. */
+/* Between the dice and a look. Time is mostly in a few dear calls, where a look also costs least,
+ * so those are favoured. This runs on cold caches, and so takes no lock and calls no library. */
 #include "route/op.h"
 
 #include <string.h>
@@ -45,7 +45,8 @@ float hwpick__desk_odds(const struct hwpick__desk *desk, const uint64_t *sizes, 
         return 1;
     float octaves = float_of_bits(HWPICK__LOAD_RELAXED(&desk->odds_origin));
     for (size_t dim = 0; dim < size_count; dim++)
-        octaves += float_of_bits(HWPICK__LOAD_RELAXED(&desk->odds_slopes[dim])) * rough_log2(sizes[dim]);
+        octaves +=
+            float_of_bits(HWPICK__LOAD_RELAXED(&desk->odds_slopes[dim])) * rough_log2(sizes[dim]);
     float odds = least + rough_exp2(octaves);
     return odds < 1 ? odds : 1;
 }

@@ -392,7 +392,8 @@ static SPECIALISED struct hwpick__decision climb_ladder(struct climb climb)
     const struct hwpick__ladder *ladder = climb.ladder;
     for (unsigned i = 0, count = PEEK(ladder->command_count); i < count; i++) {
         struct hwpick__decision command = {PEEK(ladder->entrants[i].command_variant),
-                                           (hwpick_source)PEEK(ladder->entrants[i].command_source), false};
+                                           (hwpick_source)PEEK(ladder->entrants[i].command_source),
+                                           false};
         if (can_serve(climb, command.variant))
             return command;
     }
@@ -543,9 +544,9 @@ static void share_fork(struct shared_fork *forks, size_t index, struct hwpick__f
         fork.limit = UINT64_MAX >> fork.other;
     }
     POKE(forks[index].limit, fork.limit);
-    POKE(forks[index].shape,
-         (uint64_t)((fork.otherwise - index - 1) * sizeof *forks) << 32 |
-             (uint64_t)fork.kind << 24 | (uint64_t)fork.dim << 8 | fork.other | marks);
+    POKE(forks[index].shape, (uint64_t)((fork.otherwise - index - 1) * sizeof *forks) << 32 |
+                                 (uint64_t)fork.kind << 24 | (uint64_t)fork.dim << 8 | fork.other |
+                                 marks);
 }
 
 /* The same for the live tree, which has no fence. */
@@ -647,10 +648,12 @@ static struct hwpick__ladder *ladder_create(const struct hwpick__ladder *latest,
     size_t more_forks = grown_capacity(latest ? latest->learnt_fork_capacity : 1,
                                        learnt_forks(params) > room ? learnt_forks(params) : room);
     size_t more_ranks = grown_capacity(latest ? latest->learnt_rank_capacity : 0,
-                                       learnt_ranks(params) > 4 * more_forks ? learnt_ranks(params) : 4 * more_forks);
+                                       learnt_ranks(params) > 4 * more_forks ? learnt_ranks(params)
+                                                                             : 4 * more_forks);
     struct hwpick__ladder *ladder = hwpick__alloc(
-        1, sizeof *ladder + (forks + more_forks) * sizeof *ladder->forks + bounds * sizeof *ladder->bounds +
-               params->variant_count * sizeof *ladder->entrants + (ranks + more_ranks) * sizeof *ladder->ranks);
+        1, sizeof *ladder + (forks + more_forks) * sizeof *ladder->forks +
+               bounds * sizeof *ladder->bounds + params->variant_count * sizeof *ladder->entrants +
+               (ranks + more_ranks) * sizeof *ladder->ranks);
     if (!ladder)
         return NULL;
     ladder->variant_count = (unsigned)params->variant_count;

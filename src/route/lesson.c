@@ -62,7 +62,8 @@ void hwpick__pupil_publish(struct hwpick__desk *desk, size_t kind)
     hwpick_op *op = desk->op;
     struct hwpick__pupil *pupil = &desk->pupils[kind];
     struct hwpick__lane *lane = &op->lanes[kind];
-    if (!pupil->has_tree || pupil->epoch_us != lane->epoch_us || HWPICK__LOAD_RELAXED(&op->router->learning) == HWPICK_LEARN_FROZEN)
+    if (!pupil->has_tree || pupil->epoch_us != lane->epoch_us ||
+        HWPICK__LOAD_RELAXED(&op->router->learning) == HWPICK_LEARN_FROZEN)
         return;
     if (!trees_are_equal(&pupil->tree, hwpick__lane_learnt(lane))) {
         if (!hwpick__op_swap_learnt(op, kind, &pupil->tree))
@@ -78,7 +79,8 @@ void hwpick__pupil_publish(struct hwpick__desk *desk, size_t kind)
 static bool work_on_pupil(struct hwpick__pupil *pupil, bool is_free)
 {
     /* A tree that lacked the stored points would undo what they taught. */
-    bool any = pupil->summary.is_done && !pupil->has_tree && hwpick__learner_step(pupil->learner, is_free);
+    bool any =
+        pupil->summary.is_done && !pupil->has_tree && hwpick__learner_step(pupil->learner, is_free);
     pupil->has_tree = pupil->has_tree || hwpick__learner_take_tree(pupil->learner, &pupil->tree);
     return any;
 }

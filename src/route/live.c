@@ -3,6 +3,8 @@
 #include "base/thread_local.h"
 #include "route/op.h"
 
+#include <errno.h>
+#include <math.h>
 #include <string.h>
 
 #define DAY_NS 86400e9
@@ -43,8 +45,8 @@ static bool has_free_slot(struct hwpick__desk *desk)
 }
 
 /* Gives the call's ticket. */
-static uint64_t open_slot(struct hwpick__desk *desk, size_t kind,
-                          const uint64_t *values, const struct hwpick__errand *errand)
+static uint64_t open_slot(struct hwpick__desk *desk, size_t kind, const uint64_t *values,
+                          const struct hwpick__errand *errand)
 {
     size_t index = desk->order[desk->busy_count++];
     struct hwpick__live_slot *slot = &desk->slots[index];
@@ -71,8 +73,8 @@ static void review_odds(struct hwpick__desk *desk, const struct hwpick__learner 
 }
 
 /* Under the lock. Gives a ticket if the call is to be timed, or else 0. */
-static uint64_t look_at_call(struct hwpick__desk *desk, size_t kind, const uint64_t *values, bool may_think,
-                             struct hwpick__errand *errand)
+static uint64_t look_at_call(struct hwpick__desk *desk, size_t kind, const uint64_t *values,
+                             bool may_think, struct hwpick__errand *errand)
 {
     hwpick_op *op = desk->op;
     struct hwpick__pupil *pupil = hwpick__pupil_of(desk, kind);
@@ -93,7 +95,8 @@ static uint64_t look_at_call(struct hwpick__desk *desk, size_t kind, const uint6
                          (may_think ? HWPICK__MAY_THINK : 0u) | (may_time ? HWPICK__MAY_TIME : 0u) |
                              (pupil->summary.is_done ? HWPICK__MAY_DEPART : 0u),
                          errand);
-    if (desk->looks++ % LOOKS_A_REVIEW == 0 || HWPICK__LOAD_RELAXED(&op->front.look_at) <= DOZING_LOOK_AT)
+    if (desk->looks++ % LOOKS_A_REVIEW == 0 ||
+        HWPICK__LOAD_RELAXED(&op->front.look_at) <= DOZING_LOOK_AT)
         review_odds(desk, pupil->learner);
     return errand->is_timed ? open_slot(desk, kind, values, errand) : 0;
 }
@@ -117,30 +120,27 @@ static float odds_of_call(const hwpick_op *op, const uint64_t *sizes, size_t siz
     return desk ? hwpick__desk_odds(desk, sizes, count) : 1;
 }
 
-unsigned hwpick_private_look(hwpick_op *op, const uint64_t *sizes, size_t size_count,
-                             const bool *allowed, struct hwpick_call *call, uint32_t *dice)
+/* `weight`: how many calls this one stands for. */
+static unsigned begin_looking(hwpick_op *op, const uint64_t *sizes, size_t size_count,
+                              const bool *allowed, struct hwpick_call *call, float weight)
 {
-    if (call)
-        call->private_seal = 0;
-    size_t look_at = op ? HWPICK__LOAD_RELAXED(&op->front.look_at) : 0;
-    float odds = op && call && is_thrown(op, dice, look_at) ? odds_of_call(op, sizes, size_count) : 0;
-    if (!(odds > 0) || (float)(uint32_t)hwpick__mix(0, *dice) * 0x1p-32f > odds)
-        return hwpick_pick_among(op, sizes, size_count, allowed);
     uint64_t values[HWPICK_MAX_DIMS];
     hwpick__call_fill(&op->dims, sizes, size_count, values);
     size_t kind = hwpick__op_callers_kind(op);
     hwpick_learning learning = (hwpick_learning)HWPICK__LOAD_RELAXED(&op->router->learning);
-    struct hwpick__errand errand = {.weight = (float)UINT32_MAX / (float)(look_at + !look_at) / odds};
+    struct hwpick__errand errand = {.weight = weight};
     if (learning == HWPICK_LEARN_FROZEN ||
         !hwpick__shelf_offer(&op->shelves[kind], values, allowed, &errand.offer)) {
         HWPICK__STORE_RELAXED(&op->front.look_at, DOZING_LOOK_AT);
         return hwpick_pick_among(op, sizes, size_count, allowed);
     }
-    struct hwpick__desk *desk = hwpick__dims_hold(&op->dims, values) ? hwpick__desk_try(op, true) : NULL;
+    struct hwpick__desk *desk =
+        hwpick__dims_hold(&op->dims, values) ? hwpick__desk_try(op, true) : NULL;
     if (!desk)
         return errand.offer.pick;
     errand.variant = errand.offer.pick;
-    call->private_ticket = look_at_call(desk, kind, values, learning == HWPICK_LEARN_IN_END, &errand);
+    call->private_ticket =
+        look_at_call(desk, kind, values, learning == HWPICK_LEARN_IN_END, &errand);
     hwpick__desk_unlock(desk);
     if (!call->private_ticket)
         return errand.variant;
@@ -148,6 +148,23 @@ unsigned hwpick_private_look(hwpick_op *op, const uint64_t *sizes, size_t size_c
     call->private_start_ns = op->router->timer->now_ns(op->router->timer->user);
     call->private_seal = seal_of(call);
     return errand.variant;
+}
+
+unsigned hwpick_private_look(hwpick_op *op, const uint64_t *sizes, size_t size_count,
+                             const bool *allowed, struct hwpick_call *call, uint32_t *dice)
+{
+    if (call)
+        call->private_seal = 0;
+    size_t look_at = op ? HWPICK__LOAD_RELAXED(&op->front.look_at) : 0;
+    float odds =
+        op && call && is_thrown(op, dice, look_at) ? odds_of_call(op, sizes, size_count) : 0;
+    if (!(odds > 0) || (float)(uint32_t)hwpick__mix(0, *dice) * 0x1p-32f > odds)
+        return hwpick_pick_among(op, sizes, size_count, allowed);
+    int callers_errno = errno;
+    unsigned variant = begin_looking(op, sizes, size_count, allowed, call,
+                                     (float)UINT32_MAX / (float)(look_at + !look_at) / odds);
+    errno = callers_errno;
+    return variant;
 }
 
 unsigned(hwpick_begin)(hwpick_op *op, const uint64_t *sizes, size_t size_count, const bool *allowed,
@@ -174,21 +191,25 @@ static void end_call(struct hwpick_call *call, double time_ns, uint64_t ended_ns
 {
     struct hwpick__desk *desk = desk_of_call(call);
     hwpick_op *op = desk->op;
-    struct hwpick__live_slot *slot = &desk->slots[(call->private_ticket >> 32) % HWPICK__DESK_SLOTS];
+    struct hwpick__live_slot *slot =
+        &desk->slots[(call->private_ticket >> 32) % HWPICK__DESK_SLOTS];
     uint32_t uses = (uint32_t)call->private_ticket - HWPICK__SLOT_OPEN;
     call->private_seal = 0;
     if (!hwpick__replace_word(&slot->state, uses + HWPICK__SLOT_OPEN, uses + HWPICK__SLOT_ENDING))
         return;
     hwpick_learning learning = (hwpick_learning)HWPICK__LOAD_RELAXED(&op->router->learning);
     size_t kind = slot->kind;
-    slot->time_ns = time_ns > 0 && time_ns < DAY_NS && learning != HWPICK_LEARN_FROZEN ? time_ns : 0;
+    slot->time_ns =
+        isgreater(time_ns, 0) && time_ns < DAY_NS && learning != HWPICK_LEARN_FROZEN ? time_ns : 0;
     slot->ended_ns = ended_ns;
     HWPICK__STORE_RELEASE(&slot->state, uses + HWPICK__SLOT_ENDED);
     desk = learning == HWPICK_LEARN_IN_END ? hwpick__desk_try(op, false) : NULL;
     if (!desk)
         return;
+    int callers_errno = errno;
     hwpick__desk_collect(desk, COLLECTED_BY_AN_END);
     hwpick__pupil_step(desk, kind);
+    errno = callers_errno;
     hwpick__desk_unlock(desk);
 }
 

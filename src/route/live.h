@@ -41,8 +41,8 @@ struct hwpick__pupil {
     struct hwpick__learner *learner;
     struct hwpick__briefing summary, advice;
     struct hwpick__tree tree; /* Grown, and waiting for the context's mutex. */
-    uint64_t epoch_us; /* Its lane's, */
-    uint32_t revision; /* and the operation's, when it was last briefed. */
+    uint64_t epoch_us;        /* Its lane's, */
+    uint32_t revision;        /* and the operation's, when it was last briefed. */
     bool has_tree;
     bool has_looked, has_saved;
     bool has_grown;   /* A tree, in this process. */
@@ -124,8 +124,8 @@ void hwpick__pupil_brief(struct hwpick__desk *desk, size_t kind, bool wholly);
 void hwpick__desk_collect(struct hwpick__desk *desk, size_t most);
 /* One bounded step of learning, if the calls have paid for it. It never waits. */
 void hwpick__pupil_step(struct hwpick__desk *desk, size_t kind);
-/* These two need the context's mutex too. The first does all that is due, and the second gives picks
- * the pupil's new tree, if it has one. */
+/* These two need the context's mutex too. The first does all that is due, and the second gives
+ * picks the pupil's new tree, if it has one. */
 void hwpick__desk_catch_up(struct hwpick__desk *desk);
 void hwpick__pupil_publish(struct hwpick__desk *desk, size_t kind);
 

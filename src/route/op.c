@@ -84,8 +84,8 @@ static hwpick_status update_lane(hwpick_op *op, struct hwpick__lane *lane)
         lane->timings[i] = hwpick__op_timings(op, i);
         lane->verdicts[i] = op->variants[i].match.verdict;
         lane->live[i] = op->variants[i].match.live;
-        lane->is_live_doubtful = lane->live[i] ? op->variants[i].match.live_of_other_build
-                                               : i && lane->is_live_doubtful;
+        lane->is_live_doubtful =
+            lane->live[i] ? op->variants[i].match.live_of_other_build : i && lane->is_live_doubtful;
         lane->entrants[i] =
             (struct hwpick__entrant){.valid = valid, .eligible = hwpick__op_eligible(op, i)};
         /* A rule's facts may be slow to gather. */

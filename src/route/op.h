@@ -98,8 +98,8 @@ size_t hwpick__op_commands(const hwpick_op *op, struct hwpick__decision *command
 
 /* Gives picks the routes for the current controls. */
 hwpick_status hwpick__op_publish(hwpick_op *op);
-/* Gives picks another live tree, and `tree` the old one. It is quick, and leaves all as it was if it
- * gives false. */
+/* Gives picks another live tree, and `tree` the old one. It is quick, and leaves all as it was if
+ * it gives false. */
 bool hwpick__op_swap_learnt(hwpick_op *op, size_t index, struct hwpick__tree *tree);
 /* Publishes if the last attempt failed, and gives the index of a kind's shelf and lane. */
 hwpick_status hwpick__op_open_lane(hwpick_op *op, hwpick_core_order kind, size_t *index);

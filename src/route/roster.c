@@ -323,7 +323,9 @@ hwpick_status hwpick__roster_add(struct hwpick__roster *roster, struct hwpick__l
 {
     const struct hwpick__dims *dims = lane->basis.model.dims;
     struct hwpick__arena *arena = &roster->arena;
-    size_t most = lane->tree.fork_count > 1 || hwpick__lane_learnt(lane)->fork_count ? MOST_MEASURED_SLICES : MOST_RULED_SLICES;
+    size_t most = lane->tree.fork_count > 1 || hwpick__lane_learnt(lane)->fork_count
+                      ? MOST_MEASURED_SLICES
+                      : MOST_RULED_SLICES;
     struct hwpick__turn *root = hwpick__steps_slice(shelf, dims, most, arena);
     bool is_sliced = root != NULL;
     if (!root && !arena->failed)
