@@ -18,6 +18,8 @@ TEMPLATES = ROOT / "packaging" / "single-file"
 LOCAL_INCLUDE = re.compile(r'\s*#\s*include\s*(?:"(.+?)"|<(hwpick.+?)>)')
 # The command line looks this up in a plug-in, which is the user's code and not a copy's.
 PLUGIN_ENTRY = re.compile(r"hwpick_plugin_v\d+")
+# A macro that sends the calls of a function to an inline one.
+QUICK_WAY = re.compile(r"^#define (hwpick_\w+)\(\.\.\.\) (\w+)\(__VA_ARGS__\)$", re.M)
 
 
 def read(path: Path) -> str:
@@ -113,6 +115,20 @@ def renames(names: set[str]) -> str:
     return "\n".join(f"#define {name} HWPICK__PREFIXED({name})" for name in sorted(names))
 
 
+def with_quick_ways(header: str) -> str:
+    """Such a name is already the macro that prefixes it, so it becomes the inline function's.
+    Its address may then be taken, which gcc -Og refuses if the inlining is forced."""
+    for _, target in QUICK_WAY.findall(header):
+        header = re.sub(rf"HWPICK_PRIVATE_INLINE( \w+ {target}\()", r"inline\1", header)
+    return QUICK_WAY.sub(r"#undef \1\n#define \1 \2", header)
+
+
+def without_quick_ways(header: str) -> str:
+    """The library defines the functions themselves."""
+    names = [name for name, _ in QUICK_WAY.findall(header)]
+    return "".join(f"#undef {name}\n{renames({name})}\n" for name in names)
+
+
 def public_names(header: str) -> set[str]:
     """Types are renamed too, or C++ would share the templates of two releases' layouts. Opaque
     handles have no layout and keep their names, so that users can declare them ahead."""
@@ -142,7 +158,8 @@ def generate(prefix: str) -> dict[str, str]:
         "prefix": prefix,
         "public_renames": renames(public_names(header)),
         "private_renames": renames(names_in(library + helper) - names_in(header)),
-        "header": header,
+        "own_names": without_quick_ways(header),
+        "header": with_quick_ways(header),
         "cpp": in_own_namespace(cpp),
         "library": library,
         "helper": helper,

@@ -16,7 +16,11 @@ void hwpick__mutex_destroy(struct hwpick__mutex *mutex);
 void hwpick__mutex_lock(struct hwpick__mutex *mutex);
 void hwpick__mutex_unlock(struct hwpick__mutex *mutex);
 bool hwpick__mutex_borrow(struct hwpick__mutex *mutex);
-#define hwpick__mutex_give_back hwpick__mutex_unlock
+
+static inline void hwpick__mutex_give_back(struct hwpick__mutex *mutex)
+{
+    hwpick__mutex_unlock(mutex);
+}
 
 static inline bool hwpick__mutex_lock_to_free(struct hwpick__mutex *mutex)
 {

@@ -148,7 +148,7 @@ static void find_nearest_site(const struct hwpick__session *session, struct hwpi
 static double forecast_call_ns(const struct hwpick__session *session,
                                const struct hwpick__plan *plan, unsigned variant, double growth)
 {
-    const struct hwpick__cell *near = &plan->nearest->cells[variant];
+    const struct hwpick__site_cell *near = &plan->nearest->cells[variant];
     near = near->count ? near : &session->contestants[variant].latest;
     double timed_ns = fmin(exp(near->log_ns), near->call_ns);
     double rest_ns = fmax(near->call_ns - timed_ns, 0) * (session->workload.reset ? growth : 1);

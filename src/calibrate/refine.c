@@ -94,7 +94,7 @@ static void compare_with_plan(struct hwpick__session *session, const struct hwpi
     if (leader == HWPICK_NO_VARIANT || plan->leader == HWPICK_NO_VARIANT ||
         !site->cells[plan->leader].count)
         return;
-    const struct hwpick__cell *chosen = &site->cells[plan->leader];
+    const struct hwpick__site_cell *chosen = &site->cells[plan->leader];
     double loss =
         chosen->log_ns - site->cells[leader].log_ns - 2 * hwpick__cell_error(session, chosen);
     session->real_loss = memory * session->real_loss + fmin(fmax(loss, 0), 1);
@@ -115,8 +115,8 @@ static void offer_new_call(struct refine_pass *pass, double least_loss)
 }
 
 /* A stall can outlast a visit, and then all of its samples agree. Only the other sites show it. */
-static double cell_doubt(const struct hwpick__session *session, const struct hwpick__cell *cell,
-                         double excess)
+static double cell_doubt(const struct hwpick__session *session,
+                         const struct hwpick__site_cell *cell, double excess)
 {
     double error = hwpick__cell_error(session, cell);
     return cell->kept < CONVINCING_SAMPLES && excess > SUSPECT_EXCESS ? fmax(error, excess) : error;
@@ -133,10 +133,10 @@ static double value_repeat(const struct refine_pass *pass, const struct hwpick__
     if (leader == HWPICK_NO_VARIANT || !site->counts)
         return 0;
     hwpick__model_second_opinion(session->model, site->call, pass->plan->estimates);
-    const struct hwpick__cell *best = &site->cells[leader];
+    const struct hwpick__site_cell *best = &site->cells[leader];
     double gains[HWPICK_MAX_VARIANTS], most = 0, total = 0;
     for (unsigned variant = 0; variant < session->variant_count; variant++) {
-        const struct hwpick__cell *cell = &site->cells[variant];
+        const struct hwpick__site_cell *cell = &site->cells[variant];
         gains[variant] = 0;
         if (variant == leader || !cell->count || cell->count == HWPICK__MAX_SAMPLES ||
             !hwpick__may_call(session, variant, site->call))

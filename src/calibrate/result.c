@@ -31,7 +31,7 @@ static size_t add_new_points(const struct hwpick__session *session, unsigned var
     double samples = 0;
     double stalls = 0;
     for (size_t i = 0; i < session->site_count; i++) {
-        const struct hwpick__cell *cell = &session->sites[i]->cells[variant];
+        const struct hwpick__site_cell *cell = &session->sites[i]->cells[variant];
         count += hwpick__site_point(session->sites[i], variant, &points[count]);
         /* Only a repeated cell can show a stall. */
         samples += cell->count > 1 && !cell->inherited ? cell->count : 0;

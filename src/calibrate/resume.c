@@ -42,13 +42,13 @@ static bool is_fit_to_resume(const struct hwpick__session *session,
            !hwpick__affords_more(series, session->params.budget_ns);
 }
 
-static void inherit_cell(struct hwpick__cell *cell, const struct hwpick__point *point)
+static void inherit_cell(struct hwpick__site_cell *cell, const struct hwpick__point *point)
 {
     double ns = (double)point->time_ps / 1000;
-    *cell = (struct hwpick__cell){.log_ns = log(fmax(ns, 1e-3)),
-                                  .spread = point->spread_permille / 1000.0,
-                                  .call_ns = ns,
-                                  .inherited = true};
+    *cell = (struct hwpick__site_cell){.log_ns = log(fmax(ns, 1e-3)),
+                                       .spread = point->spread_permille / 1000.0,
+                                       .call_ns = ns,
+                                       .inherited = true};
     cell->count = cell->kept = (unsigned)fmin(fmax(point->samples, 1), HWPICK__MAX_SAMPLES - 1);
     /* Samples that have that median, and about that spread. */
     for (unsigned i = 0; i < cell->count; i++)
@@ -208,7 +208,7 @@ void hwpick__resume_probe(struct hwpick__session *session)
     if (site && hwpick__trial_prepare(session, site->call)) {
         site->prepare_ns = fmax(session->prepare_ns - session->clock_ns, 1e-3);
         for (unsigned variant = 0; variant < session->variant_count; variant++) {
-            const struct hwpick__cell *cell = &site->cells[variant];
+            const struct hwpick__site_cell *cell = &site->cells[variant];
             struct hwpick__timed timed;
             session->contestants[variant].expected_ns = cell->call_ns;
             if (!cell->count || !hwpick__check_variant(session, variant, &timed) ||

@@ -56,7 +56,8 @@ bool hwpick__site_point(const struct hwpick__site *site, unsigned variant,
 /* The usual difference between two samples of a cell, as a logarithm. */
 double hwpick__session_noise(const struct hwpick__session *session);
 /* The standard error of a cell's log_ns. */
-double hwpick__cell_error(const struct hwpick__session *session, const struct hwpick__cell *cell);
+double hwpick__cell_error(const struct hwpick__session *session,
+                          const struct hwpick__site_cell *cell);
 
 /* climb.c: from the smallest call towards the largest, as far as `allowance_ns` pays for. */
 void hwpick__climb(struct hwpick__session *session, struct hwpick__plan *plan, double allowance_ns);

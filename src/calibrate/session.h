@@ -16,7 +16,7 @@ enum { HWPICK__MAX_SAMPLES = 15, HWPICK__MAX_SITES = 4096 };
 enum { HWPICK__MOST_STARTS = 8 };
 
 /* One variant at one call. */
-struct hwpick__cell {
+struct hwpick__site_cell {
     float samples[HWPICK__MAX_SAMPLES]; /* Logarithms of nanoseconds a call. */
     unsigned count;                     /* 0: not measured. */
     unsigned kept;                      /* Those that did not stall. */
@@ -34,7 +34,7 @@ struct hwpick__site {
     double volume;
     double prepare_ns;
     bool counts; /* Its timings are fit to route by. */
-    struct hwpick__cell cells[];
+    struct hwpick__site_cell cells[];
 };
 
 /* A variant's dearest call, and the power by which its time may grow from there. */
@@ -50,7 +50,7 @@ struct hwpick__contestant {
     bool unstartable;
     bool reports_time;
     const struct hwpick__guard *valid, *when;
-    struct hwpick__cell latest;
+    struct hwpick__site_cell latest;
     double setup_ns;
     double first_call_ns;              /* 0: not called yet. */
     double expected_ns;                /* Of its next call, by which a pause is told. */

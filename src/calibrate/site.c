@@ -30,7 +30,8 @@ double hwpick__session_noise(const struct hwpick__session *session)
            (session->noise_count + PRIOR_WEIGHT);
 }
 
-double hwpick__cell_error(const struct hwpick__session *session, const struct hwpick__cell *cell)
+double hwpick__cell_error(const struct hwpick__session *session,
+                          const struct hwpick__site_cell *cell)
 {
     /* A few samples that happen to agree say little, so the session's noise counts as two more. */
     double noise = hwpick__session_noise(session);
@@ -41,7 +42,7 @@ double hwpick__cell_error(const struct hwpick__session *session, const struct hw
 }
 
 /* The median of the samples that did not stall. */
-static void cell_summarise(struct hwpick__cell *cell)
+static void cell_summarise(struct hwpick__site_cell *cell)
 {
     double sorted[HWPICK__MAX_SAMPLES];
     for (unsigned i = 0; i < cell->count; i++)
@@ -58,7 +59,7 @@ static void cell_summarise(struct hwpick__cell *cell)
 static void cell_add(struct hwpick__session *session, struct hwpick__site *site, unsigned variant,
                      struct hwpick__timed timed)
 {
-    struct hwpick__cell *cell = &site->cells[variant];
+    struct hwpick__site_cell *cell = &site->cells[variant];
     float sample = (float)log(fmax(timed.ns, 1e-3));
     if (cell->count) {
         session->noise_sum += fmin(fabsf(sample - cell->samples[cell->count - 1]), 0.2);
@@ -75,7 +76,7 @@ static void cell_add(struct hwpick__session *session, struct hwpick__site *site,
 bool hwpick__site_point(const struct hwpick__site *site, unsigned variant,
                         struct hwpick__point *out)
 {
-    const struct hwpick__cell *cell = &site->cells[variant];
+    const struct hwpick__site_cell *cell = &site->cells[variant];
     if (!cell->count || !site->counts)
         return false;
     memcpy(out->dims, site->call, sizeof out->dims);
@@ -111,7 +112,7 @@ static void sample_round(struct hwpick__session *session, struct hwpick__site *s
     session->inputs = hwpick__random(&session->seed);
     for (unsigned i = 0; i < count; i++) {
         unsigned variant = (round / 2 + (round % 2 ? count - i : i)) % count;
-        struct hwpick__cell *cell = &site->cells[variant];
+        struct hwpick__site_cell *cell = &site->cells[variant];
         struct hwpick__timed timed = {0, cell->call_ns};
         if (!wanted[variant] || cell->count == HWPICK__MAX_SAMPLES)
             continue;
@@ -185,7 +186,7 @@ static void repeat_close_ones(struct hwpick__session *session, struct hwpick__si
     double cheap_ns = fmax(CHEAP_SHARE * (double)session->params.budget_ns, 2 * session->sample_ns);
     bool wanted[HWPICK_MAX_VARIANTS];
     for (unsigned variant = 0; variant < session->variant_count; variant++) {
-        const struct hwpick__cell *cell = &site->cells[variant];
+        const struct hwpick__site_cell *cell = &site->cells[variant];
         wanted[variant] = cell->count && cell->log_ns < best + CLOSE_BEHIND &&
                           hwpick__sample_cost_ns(session, cell->call_ns) <= cheap_ns;
     }
@@ -196,7 +197,7 @@ static void repeat_close_ones(struct hwpick__session *session, struct hwpick__si
 static bool is_surprise(const struct hwpick__site *site, const struct hwpick__plan *plan,
                         unsigned variant)
 {
-    const struct hwpick__cell *cell = &site->cells[variant];
+    const struct hwpick__site_cell *cell = &site->cells[variant];
     const struct hwpick__estimate *estimate = &plan->estimates[variant];
     return estimate->known && cell->count && cell->kept < CONFIRMING_SAMPLES &&
            cell->log_ns >
@@ -205,7 +206,8 @@ static bool is_surprise(const struct hwpick__site *site, const struct hwpick__pl
 
 /* If it was in the running, a surprise decides a route. A laggard's would keep it out for good. */
 static bool is_worth_repeating(const struct hwpick__session *session,
-                               const struct hwpick__cell *cell, double expected_ns, bool in_running)
+                               const struct hwpick__site_cell *cell, double expected_ns,
+                               bool in_running)
 {
     if (in_running)
         return fmax(4 * expected_ns, cell->call_ns / 2) < hwpick__session_left_ns(session);
@@ -221,7 +223,7 @@ static void repeat_surprises(struct hwpick__session *session, struct hwpick__sit
         double best = site_best(session, site);
         bool wanted[HWPICK_MAX_VARIANTS];
         for (unsigned variant = 0; variant < session->variant_count; variant++) {
-            struct hwpick__cell *cell = &site->cells[variant];
+            struct hwpick__site_cell *cell = &site->cells[variant];
             const struct hwpick__estimate *estimate = &plan->estimates[variant];
             bool surprised = is_surprise(site, plan, variant);
             bool in_running = estimate->timed && estimate->onward < best + RECALLED_BEHIND;

@@ -11,7 +11,7 @@ static const struct hwpick__rule *chip_of_rule(const struct hwpick__rule *rule)
     return rule->row == HWPICK__ROW_CHIP || own_arch ? rule : rule->is;
 }
 
-static bool descends_from(const struct hwpick__rule *chip, const struct hwpick__rule *ancestor)
+static bool is_in_line_of(const struct hwpick__rule *chip, const struct hwpick__rule *ancestor)
 {
     while (chip && chip != ancestor)
         chip = chip->is;
@@ -34,7 +34,7 @@ static void weigh_rule(struct hwpick__verdict *verdict, const struct hwpick__rul
     const struct hwpick__rule *chip = chip_of_rule(rule), *known = verdict->chip;
     if (!verdict->vendor)
         verdict->vendor = rule->vendor;
-    if (chip && (!known || descends_from(chip, known) || (chip->arch && !known->arch))) {
+    if (chip && (!known || is_in_line_of(chip, known) || (chip->arch && !known->arch))) {
         verdict->chip = chip;
         /* A kind that came with a whole architecture yields to that of one of its chips. */
         if (known && known != chip && verdict->kind == known->kind && rule->kind)
@@ -108,7 +108,7 @@ static void weigh_target(struct hwpick__verdict *verdict, const struct hwpick__r
     verdict->vendor = alone.vendor;
     verdict->driver_version = version;
     weigh_matches(verdict, &matches);
-    if (alone.chip && alone.chip->arch && !descends_from(verdict->chip, alone.chip))
+    if (alone.chip && alone.chip->arch && !is_in_line_of(verdict->chip, alone.chip))
         verdict->chip = alone.chip;
 }
 

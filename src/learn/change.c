@@ -112,7 +112,7 @@ static void follow_machine(struct hwpick__learner *learner, float change)
     }
     for (size_t i = 0; i < learner->variant_count; i++) {
         learner->players[i].watch.alarm = 0;
-        learner->players[i].owed += !learner->players[i].owed;
+        learner->players[i].owed = learner->players[i].owed ? learner->players[i].owed : 1;
     }
     learner->accounts.work_ns -= 10.0 * (double)learner->cell_count;
 }

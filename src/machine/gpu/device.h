@@ -7,7 +7,7 @@
 #include "machine/gpu/gpu.h"
 
 /* What one report says of one device, or all that is known of it. Absent is NULL or 0. */
-struct hwpick__sighting {
+struct hwpick__gpu_seen {
     const char *name, *label, *pci, *uuid, *target, *driver, *module;
     const char *node, *closed; /* Device files that can, and cannot, be opened. */
     uint64_t platform, ordinal, system_id;
@@ -30,7 +30,7 @@ struct hwpick__device {
     struct hwpick_gpu shown; /* First, so that a pointer to it leads back here. */
     struct hwpick_identity identity;
     struct hwpick_capability capability;
-    struct hwpick__sighting seen;
+    struct hwpick__gpu_seen seen;
     const char *card;
     uint32_t linked; /* The APIs that list it. */
     uint32_t barred; /* Those that list it as not available. */
@@ -78,9 +78,9 @@ struct hwpick__survey {
 /* reports.c */
 /* Takes the next device off a report. Its strings are in the machine's arena. */
 bool hwpick__sighting_next(struct hwpick__machine *machine, struct hwpick__span *report,
-                           struct hwpick__sighting *out);
+                           struct hwpick__gpu_seen *out);
 /* Gives `known` whatever it lacks and `more` has. */
-void hwpick__sighting_merge(struct hwpick__sighting *known, const struct hwpick__sighting *more);
+void hwpick__sighting_merge(struct hwpick__gpu_seen *known, const struct hwpick__gpu_seen *more);
 hwpick_driver_status hwpick__report_status(struct hwpick__span report);
 void hwpick__report_read_driver(struct hwpick__machine *machine, struct hwpick__span report,
                                 struct hwpick_driver *driver);

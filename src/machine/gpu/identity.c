@@ -6,7 +6,7 @@
 
 /* Only NVIDIA's own compute capability says anything of the architecture. Iluvatar's libcuda gives
  * 7.0 with a warp of 64, and a translation layer gives whatever suits it. */
-static const char *device_target(const struct hwpick__sighting *seen, char room[32])
+static const char *device_target(const struct hwpick__gpu_seen *seen, char room[32])
 {
     uint64_t warp_size = seen->limits[HWPICK_LIMIT_WARP_SIZE];
     if (seen->target || !seen->cuda_major || seen->cuda_major > 99 || seen->cuda_minor > 9 ||
@@ -17,7 +17,7 @@ static const char *device_target(const struct hwpick__sighting *seen, char room[
     return room;
 }
 
-static uint32_t device_kind(const struct hwpick__sighting *seen)
+static uint32_t device_kind(const struct hwpick__gpu_seen *seen)
 {
     return seen->software                           ? HWPICK_GPU_KIND_SOFTWARE
            : seen->integrated                       ? HWPICK_GPU_KIND_INTEGRATED
@@ -28,7 +28,7 @@ static uint32_t device_kind(const struct hwpick__sighting *seen)
 
 static void overlay_figures(struct hwpick__device *device)
 {
-    const struct hwpick__sighting *seen = &device->seen;
+    const struct hwpick__gpu_seen *seen = &device->seen;
     struct hwpick_capability *capability = &device->capability;
     /* An integrated GPU's VRAM is only a carve-out, and its memory clock is not a card's. */
     if (device->identity.kind != HWPICK_GPU_KIND_INTEGRATED) {
@@ -54,7 +54,7 @@ static void overlay_figures(struct hwpick__device *device)
 
 void hwpick__device_identify(struct hwpick__machine *machine, struct hwpick__device *device)
 {
-    const struct hwpick__sighting *seen = &device->seen;
+    const struct hwpick__gpu_seen *seen = &device->seen;
     bool has_ids =
         !seen->software && seen->vendor_id <= UINT16_MAX && seen->device_id <= UINT16_MAX;
     char target[32];

@@ -45,7 +45,7 @@ static void hear_drivers(struct hwpick__survey *survey)
 static bool has_slices(const struct hwpick__inventory *inventory, const struct hwpick__device *card)
 {
     for (size_t i = 0; card->seen.pci && i < inventory->count; i++) {
-        const struct hwpick__sighting *seen = &inventory->devices[i]->seen;
+        const struct hwpick__gpu_seen *seen = &inventory->devices[i]->seen;
         if (seen->slice && seen->pci && strcmp(seen->pci, card->seen.pci) == 0)
             return true;
     }
@@ -55,7 +55,7 @@ static bool has_slices(const struct hwpick__inventory *inventory, const struct h
 /* Until a driver lists the slices of a card, the card stands for one of unknown size. */
 static void stand_in_for_slices(struct hwpick__survey *survey, struct hwpick__device *device)
 {
-    struct hwpick__sighting *seen = &device->seen;
+    struct hwpick__gpu_seen *seen = &device->seen;
     if (!seen->split || device->linked & HWPICK_API_BIT(HWPICK_API_NVML) ||
         has_slices(survey->inventory, device))
         return;
@@ -84,7 +84,7 @@ static uint32_t reachable_apis(struct hwpick__survey *survey, const struct hwpic
 
 static const char *why_no_api(struct hwpick__machine *machine, const struct hwpick__device *device)
 {
-    const struct hwpick__sighting *seen = &device->seen;
+    const struct hwpick__gpu_seen *seen = &device->seen;
     if (device->barred || seen->unavailable)
         return "its driver does not let programs use it";
     if (seen->closed)
@@ -118,7 +118,7 @@ static const char *why_unusable(struct hwpick__survey *survey, const struct hwpi
 
 static void show_device(struct hwpick__survey *survey, struct hwpick__device *device)
 {
-    const struct hwpick__sighting *seen = &device->seen;
+    const struct hwpick__gpu_seen *seen = &device->seen;
     uint32_t reachable = survey->inventory->adopted
                              ? (uint32_t)seen->apis & (HWPICK_API_BIT(HWPICK__API_COUNT) - 1)
                              : reachable_apis(survey, device);
@@ -161,7 +161,7 @@ static void take_adopted(struct hwpick__survey *survey)
 {
     struct hwpick__span report =
         given_report(survey->machine, survey->machine->gpu.given.adopted, "adopted");
-    struct hwpick__sighting seen;
+    struct hwpick__gpu_seen seen;
     survey->inventory->adopted = hwpick__sighting_next(survey->machine, &report, &seen);
     struct hwpick__device *device = survey->inventory->adopted ? hwpick__device_add(survey) : NULL;
     if (device)

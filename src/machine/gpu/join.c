@@ -45,9 +45,9 @@ struct hwpick__device *hwpick__device_at(const struct hwpick__survey *survey, co
 enum likeness { UNLIKE, SAME_VENDOR, SAME_NAME, SAME_ADDRESS, SAME_SYSTEM_ID, SAME_UUID };
 
 static enum likeness likeness_of(const struct hwpick__device *device, hwpick_api api,
-                                 const struct hwpick__sighting *fresh)
+                                 const struct hwpick__gpu_seen *fresh)
 {
-    const struct hwpick__sighting *known = &device->seen;
+    const struct hwpick__gpu_seen *known = &device->seen;
     bool listed_already = device->linked & HWPICK_API_BIT(api) &&
                           (uint64_t)device->links[api].platform == fresh->platform;
     if (listed_already || (known->pci && fresh->pci && !both_are(known->pci, fresh->pci)))
@@ -79,7 +79,7 @@ static enum likeness likeness_of(const struct hwpick__device *device, hwpick_api
 
 /* The vendor alone will do only if it leaves no choice. */
 static struct hwpick__device *find_same(const struct hwpick__survey *survey, hwpick_api api,
-                                        const struct hwpick__sighting *fresh)
+                                        const struct hwpick__gpu_seen *fresh)
 {
     struct hwpick__device *found = NULL;
     enum likeness best = UNLIKE;
@@ -98,14 +98,14 @@ static struct hwpick__device *find_same(const struct hwpick__survey *survey, hwp
 
 /* A slice, or a tile, has its card's ids and is opened through its card's files. */
 static struct hwpick__device *add_unseen(struct hwpick__survey *survey,
-                                         const struct hwpick__sighting *fresh)
+                                         const struct hwpick__gpu_seen *fresh)
 {
     struct hwpick__device *card = hwpick__device_at(survey, fresh->pci);
     struct hwpick__device *device = hwpick__device_add(survey);
     if (device && card) {
         card->seen.split |= fresh->slice;
         device->doors = card->doors;
-        device->seen = (struct hwpick__sighting){.vendor_id = card->seen.vendor_id,
+        device->seen = (struct hwpick__gpu_seen){.vendor_id = card->seen.vendor_id,
                                                  .device_id = card->seen.device_id,
                                                  .driver = card->seen.driver,
                                                  .closed = card->seen.closed};
@@ -115,7 +115,7 @@ static struct hwpick__device *add_unseen(struct hwpick__survey *survey,
 
 /* A compute unit is AMD's CU and Intel's Xe-core. From gfx10 on, HIP and OpenCL count pairs of CUs,
  * and Intel's OpenCL counts the vector engines in an Xe-core. */
-static bool counts_other_units(hwpick_api api, const struct hwpick__sighting *fresh)
+static bool counts_other_units(hwpick_api api, const struct hwpick__gpu_seen *fresh)
 {
     struct hwpick__span target = hwpick__span_of(fresh->target);
     if (hwpick__span_skip(&target, "gfx1"))
@@ -125,7 +125,7 @@ static bool counts_other_units(hwpick_api api, const struct hwpick__sighting *fr
 
 void hwpick__join_report(struct hwpick__survey *survey, hwpick_api api, struct hwpick__span report)
 {
-    for (struct hwpick__sighting fresh; hwpick__sighting_next(survey->machine, &report, &fresh);) {
+    for (struct hwpick__gpu_seen fresh; hwpick__sighting_next(survey->machine, &report, &fresh);) {
         fresh.slice |= fresh.name && strstr(fresh.name, " MIG ");
         if (counts_other_units(api, &fresh))
             fresh.limits[HWPICK_LIMIT_COMPUTE_UNITS] = 0;

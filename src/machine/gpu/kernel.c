@@ -5,7 +5,7 @@
 #include <string.h>
 
 /* The video chips of servers' management controllers. A device id of 0 stands for all. */
-static bool is_bmc_video(const struct hwpick__sighting *function)
+static bool is_bmc_video(const struct hwpick__gpu_seen *function)
 {
     static const uint16_t chips[][2] = {
         {0x1a03, 0},      /* ASPEED */
@@ -44,7 +44,7 @@ static bool add_kernel_view(struct hwpick__survey *survey, const char *view, enu
 {
     struct hwpick__span report = kernel_report(survey->machine, view);
     bool shows_any = report.len > 0;
-    for (struct hwpick__sighting seen; hwpick__sighting_next(survey->machine, &report, &seen);) {
+    for (struct hwpick__gpu_seen seen; hwpick__sighting_next(survey->machine, &report, &seen);) {
         if (is_bmc_video(&seen))
             continue;
         struct hwpick__device *device = hwpick__device_at(survey, seen.pci);
@@ -65,11 +65,11 @@ static bool add_kernel_view(struct hwpick__survey *survey, const char *view, enu
 /* Reading pci.ids takes longer than all the rest, so cards of one kind share the answer. */
 static void add_listed_name(struct hwpick__survey *survey, size_t index)
 {
-    struct hwpick__sighting *seen = &survey->inventory->devices[index]->seen;
+    struct hwpick__gpu_seen *seen = &survey->inventory->devices[index]->seen;
     if (seen->name || seen->label || !seen->vendor_id)
         return;
     for (size_t i = 0; i < index; i++) {
-        const struct hwpick__sighting *other = &survey->inventory->devices[i]->seen;
+        const struct hwpick__gpu_seen *other = &survey->inventory->devices[i]->seen;
         if (!other->name && other->vendor_id == seen->vendor_id &&
             other->device_id == seen->device_id) {
             seen->label = other->label;
@@ -97,7 +97,7 @@ static const char *const intel_runtime[] = {"libze_intel_gpu.so.1", NULL};
 /* A module inside the kernel has the kernel's version. AMD's and Intel's runtimes come apart from
  * their modules, so theirs is added. */
 static const char *kernel_driver_version(struct hwpick__machine *machine,
-                                         const struct hwpick__sighting *seen)
+                                         const struct hwpick__gpu_seen *seen)
 {
     struct hwpick__span text;
     if (!seen->module || strchr(seen->module, '/') || strchr(seen->module, ' ') ||
@@ -123,7 +123,7 @@ static const char *kernel_driver_version(struct hwpick__machine *machine,
 /* Settled here, before any driver is heard, so that asking one cannot change it. */
 static void name_card(struct hwpick__machine *machine, struct hwpick__device *device)
 {
-    const struct hwpick__sighting *seen = &device->seen;
+    const struct hwpick__gpu_seen *seen = &device->seen;
     if (seen->name || !seen->device_id)
         device->card = seen->name;
     else
@@ -156,7 +156,7 @@ void hwpick__survey_kernel(struct hwpick__survey *survey)
     add_kernel_view(survey, "kfd", HWPICK__DOOR_KFD);
     for (size_t i = 0; i < survey->inventory->count; i++) {
         struct hwpick__device *device = survey->inventory->devices[i];
-        struct hwpick__sighting *seen = &device->seen;
+        struct hwpick__gpu_seen *seen = &device->seen;
         if (seen->vendor_id == HWPICK__PCI_ILUVATAR && open_node_count(machine, "iluvatar"))
             device->doors |= HWPICK__DOOR_CUDA;
         if (!seen->driver)

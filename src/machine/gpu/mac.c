@@ -20,7 +20,7 @@ void hwpick__survey_apple_chip(struct hwpick__survey *survey)
         return;
     device->card = name;
     device->seen =
-        (struct hwpick__sighting){.name = name, .vendor_id = HWPICK__PCI_APPLE, .integrated = true};
+        (struct hwpick__gpu_seen){.name = name, .vendor_id = HWPICK__PCI_APPLE, .integrated = true};
 }
 
 /* The drivers are part of the system, so its build stands for their version. */

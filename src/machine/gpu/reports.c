@@ -9,11 +9,11 @@ enum { TEXT_VALUE, NUMBER_VALUE };
 
 #define SIGHTING_TEXT(field)                                                                       \
     {                                                                                              \
-#field, TEXT_VALUE, offsetof(struct hwpick__sighting, field)                               \
+#field, TEXT_VALUE, offsetof(struct hwpick__gpu_seen, field)                               \
     }
 #define SIGHTING_NUMBER(key, field)                                                                \
     {                                                                                              \
-        key, NUMBER_VALUE, offsetof(struct hwpick__sighting, field)                                \
+        key, NUMBER_VALUE, offsetof(struct hwpick__gpu_seen, field)                                \
     }
 #define SIGHTING_PLAIN(field) SIGHTING_NUMBER(#field, field)
 
@@ -105,7 +105,7 @@ static bool is_sound_text(const char *key, struct hwpick__span *value, char room
 }
 
 static void read_sighting_field(struct hwpick__machine *machine, const struct sighting_field *field,
-                                struct hwpick__span value, struct hwpick__sighting *out)
+                                struct hwpick__span value, struct hwpick__gpu_seen *out)
 {
     char room[24];
     uint64_t number;
@@ -127,14 +127,14 @@ static uint64_t next_place_number(struct hwpick__span *words)
 }
 
 bool hwpick__sighting_next(struct hwpick__machine *machine, struct hwpick__span *report,
-                           struct hwpick__sighting *out)
+                           struct hwpick__gpu_seen *out)
 {
     struct hwpick__span key, value;
     do {
         if (!report_line(report, &key, &value))
             return false;
     } while (!hwpick__span_is(key, "device"));
-    *out = (struct hwpick__sighting){0};
+    *out = (struct hwpick__gpu_seen){0};
     out->platform = next_place_number(&value);
     out->ordinal = next_place_number(&value);
     for (struct hwpick__span ahead = *report;
@@ -145,9 +145,9 @@ bool hwpick__sighting_next(struct hwpick__machine *machine, struct hwpick__span 
     return true;
 }
 
-void hwpick__sighting_merge(struct hwpick__sighting *known, const struct hwpick__sighting *more)
+void hwpick__sighting_merge(struct hwpick__gpu_seen *known, const struct hwpick__gpu_seen *more)
 {
-    static const struct hwpick__sighting absent;
+    static const struct hwpick__gpu_seen absent;
     for (size_t i = 0; i < HWPICK__COUNT(sighting_fields); i++) {
         size_t at = sighting_fields[i].offset;
         size_t bytes = sighting_fields[i].type == TEXT_VALUE ? sizeof(char *) : sizeof(uint64_t);
