@@ -1,98 +1,13 @@
-/* A pick may still be reading a ladder when its memory is reused. So each word is atomic, any index
- * ever written stays in bounds and leads forwards, and the pick starts again if the version has
- * moved. It never waits for the writer, which may be the code that a signal interrupted. */
+/* Climbing a ladder. */
 #include "route/ladder.h"
 
 #include "base/alloc.h"
 #include "base/hot.h"
+#include "route/rungs.h"
 
 #include <hwpick/pick.h>
 
-#define PEEK(object) HWPICK__LOAD_ACQUIRE(&(object))
-#define POKE(object, value) HWPICK__STORE_RELEASE(&(object), value)
-
 #define SPECIALISED HWPICK_PRIVATE_INLINE
-
-/* `shape` holds, from its lowest byte: the other dimension and the dimension (in a leaf these two
- * count its ranks), a variant, the kind, and `otherwise`, which a fork gives as the bytes that it
- * skips. */
-struct shared_fork {
-    HWPICK__ATOMIC(uint64_t) shape;
-    HWPICK__ATOMIC(uint64_t) limit;
-};
-
-/* Beside the kind: that variant is the measurements' answer to every call that gets here. */
-#define FORK_SETTLED UINT64_C(0x80000000)
-/* Or: it holds where the value, rotated right by `other` bits, is at most `limit`. That says both a
- * bound and an alignment, so a pick need not branch on the kind. */
-#define FORK_ROTATES UINT64_C(0x40000000)
-
-static inline unsigned shape_kind(uint64_t shape)
-{
-    return shape >> 24 & 0x3f;
-}
-
-static inline unsigned shape_variant(uint64_t shape)
-{
-    return (uint8_t)(shape >> 16);
-}
-
-/* `tag` holds the dimension, and these. */
-struct shared_bound {
-    HWPICK__ATOMIC(uint64_t) low;
-    HWPICK__ATOMIC(uint64_t) span;
-    HWPICK__ATOMIC(uint64_t) tag;
-};
-
-enum { BOUND_CATEGORY = 1 << 8, BOUND_ENDS = 1 << 9 };
-
-/* A zone is one word, so that it never reaches past the bounds. */
-static uint64_t zone_word(struct hwpick__zone zone)
-{
-    return zone.count ? (uint64_t)zone.first << 32 | zone.count : 0;
-}
-
-struct shared_entrant {
-    HWPICK__ATOMIC(uint64_t) aside;
-    HWPICK__ATOMIC(uint64_t) contested;
-    HWPICK__ATOMIC(uint64_t) proven;
-    HWPICK__ATOMIC(const struct hwpick__guard *) binding;
-    HWPICK__ATOMIC(const struct hwpick__guard *) bulk;
-    HWPICK__ATOMIC(const struct hwpick__guard *) valid;
-    HWPICK__ATOMIC(const struct hwpick__guard *) when;
-    HWPICK__ATOMIC(bool) eligible;
-    HWPICK__ATOMIC(bool) timed;
-    HWPICK__ATOMIC(bool) has_gaps;
-    HWPICK__ATOMIC(uint8_t) liberty;
-    /* The command at this index, which has nothing to do with this variant. */
-    HWPICK__ATOMIC(uint8_t) command_variant;
-    HWPICK__ATOMIC(uint8_t) command_source;
-};
-
-/* One block: this, the forks, the bounds, the entrants and the ranks. The live tree's forks and
- * ranks follow the room for the other's. */
-struct hwpick__ladder {
-    HWPICK__ATOMIC(size_t) version;    /* Odd while it is being written. */
-    HWPICK__ATOMIC(bool) tree_decides; /* Within the fence, nothing can come before it. */
-    HWPICK__ATOMIC(bool) has_learnt;
-    HWPICK__ATOMIC(uint64_t) fence;
-    HWPICK__ATOMIC(unsigned) command_count;
-    HWPICK__ATOMIC(unsigned) hint;
-    /* The first eligible variant whose rule may stand against the timings, or `variant_count`. */
-    HWPICK__ATOMIC(unsigned) first_untested;
-    HWPICK__ATOMIC(unsigned) order_count;
-
-    unsigned variant_count;
-    struct shared_bound *bounds;
-    struct shared_entrant *entrants;
-    HWPICK__ATOMIC(uint8_t) * ranks;
-    size_t fork_capacity, bound_capacity, rank_capacity;
-    size_t learnt_fork_capacity, learnt_rank_capacity;
-    struct hwpick__ladder *next;
-    struct shared_fork forks[];
-};
-
-/* Climbing */
 
 enum { LEFT_TO_RULES = HWPICK_MAX_VARIANTS };
 
@@ -103,7 +18,18 @@ struct climb {
     struct hwpick__asker *asker;
     const bool *allowed;
     const struct shared_fork *from; /* The root, or a fork that the call is known to reach. */
+    const struct shared_fork *learnt_from; /* The same in the live tree. */
 };
+
+/* `from` is in either tree. */
+static SPECIALISED struct climb climb_from(const struct hwpick__ladder *ladder,
+                                           const struct shared_fork *from, const uint64_t *call,
+                                           struct hwpick__asker *asker, const bool *allowed)
+{
+    const struct shared_fork *learnt = ladder->forks + ladder->fork_capacity;
+    return from < learnt ? (struct climb){ladder, call, asker, allowed, from, learnt}
+                         : (struct climb){ladder, call, asker, allowed, ladder->forks, from};
+}
 
 static bool ask_guard(struct hwpick__asker *asker, const struct hwpick__guard *guard)
 {
@@ -248,22 +174,27 @@ static SPECIALISED uint64_t skim_forks(struct climb *climb)
     return shape;
 }
 
+static SPECIALISED void pass_fork(struct climb *climb, uint64_t shape)
+{
+    struct hwpick__fork fork = {.limit = PEEK(climb->from->limit),
+                                .kind = (uint8_t)shape_kind(shape),
+                                .dim = (uint8_t)(shape >> 8),
+                                .other = (uint8_t)shape};
+    if (fork.kind == HWPICK__FORK_ALIGNED)
+        fork.limit = (UINT64_C(1) << fork.other % 64) - 1;
+    bool holds =
+        climb->asker ? ask_fork(climb->asker, &fork) : hwpick__fork_holds(&fork, climb->call);
+    climb->from = next_fork(climb->from, shape, holds);
+}
+
 /* To a leaf, or to a fork that has the answer. */
 static SPECIALISED uint64_t descend(struct climb *climb)
 {
     for (;;) {
         uint64_t shape = climb->asker ? PEEK(climb->from->shape) : skim_forks(climb);
-        struct hwpick__fork fork = {.limit = PEEK(climb->from->limit),
-                                    .kind = (uint8_t)shape_kind(shape),
-                                    .dim = (uint8_t)(shape >> 8),
-                                    .other = (uint8_t)shape};
-        if (is_answer(*climb, shape) || fork.kind == HWPICK__FORK_LEAF)
+        if (is_answer(*climb, shape) || shape_kind(shape) == HWPICK__FORK_LEAF)
             return shape;
-        if (fork.kind == HWPICK__FORK_ALIGNED)
-            fork.limit = (UINT64_C(1) << fork.other % 64) - 1;
-        bool holds =
-            climb->asker ? ask_fork(climb->asker, &fork) : hwpick__fork_holds(&fork, climb->call);
-        climb->from = next_fork(climb->from, shape, holds);
+        pass_fork(climb, shape);
     }
 }
 
@@ -351,7 +282,7 @@ static SPECIALISED bool may_try(struct climb climb, unsigned variant)
 
 static SPECIALISED unsigned by_learning(struct climb climb)
 {
-    climb.from = climb.ladder->forks + climb.ladder->fork_capacity;
+    climb.from = climb.learnt_from;
     uint64_t shape = descend(&climb);
     if (is_answer(climb, shape))
         return shape_variant(shape);
@@ -410,7 +341,7 @@ static HWPICK__NOINLINE unsigned pick_by_climbing(const struct hwpick__shelf *sh
                                                   const struct shared_fork *from, size_t version)
 {
     for (;;) {
-        unsigned variant = climb_ladder((struct climb){ladder, call, NULL, allowed, from}).variant;
+        unsigned variant = climb_ladder(climb_from(ladder, from, call, NULL, allowed)).variant;
         if (PEEK(ladder->version) == version)
             return variant;
         ladder = PEEK(shelf->current);
@@ -421,6 +352,22 @@ static HWPICK__NOINLINE unsigned pick_by_climbing(const struct hwpick__shelf *sh
     }
 }
 
+static HWPICK__NOINLINE unsigned pick_by_shortcut(const struct hwpick__shelf *shelf,
+                                                  const uint64_t *call,
+                                                  const struct hwpick__ladder *ladder,
+                                                  size_t version)
+{
+    struct climb climb = {.ladder = ladder, .call = call, .from = ladder->shortcut};
+    uint64_t shape = skim_forks(&climb);
+    for (; HWPICK_PRIVATE_RARELY(shape_kind(shape) != HWPICK__FORK_LEAF);
+         shape = skim_forks(&climb))
+        pass_fork(&climb, shape);
+    if (shape & FORK_SETTLED && PEEK(ladder->version) == version)
+        return shape_variant(shape);
+    return pick_by_climbing(shelf, call, NULL, ladder,
+                            ladder->forks + ladder->fork_capacity + (shape >> 32), version);
+}
+
 unsigned hwpick__shelf_pick(const struct hwpick__shelf *shelf, const uint64_t *call,
                             const bool *allowed)
 {
@@ -428,14 +375,15 @@ unsigned hwpick__shelf_pick(const struct hwpick__shelf *shelf, const uint64_t *c
     if (HWPICK_PRIVATE_RARELY(!ladder))
         return 0;
     size_t version = PEEK(ladder->version) & ~(size_t)1;
-    struct climb climb = {ladder, call, NULL, NULL, ladder->forks};
+    struct climb climb = {.ladder = ladder, .call = call, .from = ladder->forks};
     uint64_t fence = PEEK(ladder->fence);
-    if (PEEK(ladder->tree_decides) &&
-        (!fence || in_zone((struct climb){ladder, call, NULL, NULL, NULL}, fence))) {
+    if (PEEK(ladder->tree_decides) && (!fence || in_zone(climb, fence))) {
         uint64_t shape = skim_forks(&climb);
         if (shape & FORK_SETTLED && (!allowed || allowed[shape_variant(shape)]) &&
             PEEK(ladder->version) == version)
             return shape_variant(shape);
+    } else if (!allowed && PEEK(ladder->has_learnt)) {
+        return pick_by_shortcut(shelf, call, ladder, version);
     }
     return pick_by_climbing(shelf, call, allowed, ladder, climb.from, version);
 }
@@ -473,253 +421,33 @@ bool hwpick__shelf_offer(const struct hwpick__shelf *shelf, const uint64_t *call
 {
     for (const struct hwpick__ladder *ladder; (ladder = PEEK(shelf->current));) {
         size_t version = PEEK(ladder->version) & ~(size_t)1;
-        bool is_free = fill_offer((struct climb){ladder, call, NULL, allowed, ladder->forks}, out);
+        bool is_free = fill_offer(climb_from(ladder, ladder->forks, call, NULL, allowed), out);
         if (PEEK(ladder->version) == version)
             return is_free;
     }
     return false;
 }
 
+static struct hwpick__decision ask_ladder(const struct hwpick__ladder *ladder,
+                                          const struct shared_fork *from,
+                                          struct hwpick__asker *asker, const bool *allowed)
+{
+    return ladder && asker ? climb_ladder(climb_from(ladder, from, NULL, asker, allowed))
+                           : (struct hwpick__decision){0, HWPICK_SOURCE_DEFAULT, false};
+}
+
 struct hwpick__decision hwpick__shelf_ask(const struct hwpick__shelf *shelf,
                                           struct hwpick__asker *asker, const bool *allowed)
 {
     const struct hwpick__ladder *ladder = PEEK(shelf->current);
-    return ladder && asker
-               ? climb_ladder((struct climb){ladder, NULL, asker, allowed, ladder->forks})
-               : (struct hwpick__decision){0, HWPICK_SOURCE_DEFAULT, false};
+    return ask_ladder(ladder, ladder ? ladder->forks : NULL, asker, allowed);
 }
 
-/* Writing */
-
-static uint64_t settled_on(unsigned variant)
+unsigned hwpick__ladder_ask_from(const struct hwpick__ladder *ladder, struct hwpick__asker *asker,
+                                 size_t learnt_fork)
 {
-    return FORK_SETTLED | (uint64_t)variant << 16;
-}
-
-static bool serves_all(const struct hwpick__entrant *entrant)
-{
-    return (!entrant->valid || entrant->valid->first == entrant->valid->end) &&
-           !entrant->aside.count;
-}
-
-static size_t learnt_forks(const struct hwpick__ladder_params *params)
-{
-    return params->learnt ? params->learnt->fork_count : 0;
-}
-
-static size_t learnt_ranks(const struct hwpick__ladder_params *params)
-{
-    return params->learnt ? params->learnt->rank_count : 0;
-}
-
-/* 0 unless the first eligible variant in a leaf's ranking may serve all within the fence. */
-static uint64_t settle_leaf(const struct hwpick__ladder_params *params,
-                            const struct hwpick__fork *leaf)
-{
-    const struct hwpick__tree *tree = params->tree;
-    for (size_t i = 0; leaf->rank_count && i < leaf->rank_count + tree->order_count; i++) {
-        unsigned variant =
-            tree->ranks[i < leaf->rank_count ? leaf->otherwise + i : i - leaf->rank_count];
-        const struct hwpick__entrant *entrant = &params->entrants[variant];
-        if (!entrant->eligible || !entrant->timed)
-            continue;
-        return serves_all(entrant) && !entrant->binding ? settled_on(variant) : 0;
-    }
-    return 0;
-}
-
-/* Its later forks are written. */
-static void share_fork(struct shared_fork *forks, size_t index, struct hwpick__fork fork)
-{
-    uint64_t yes = PEEK(forks[index + 1].shape) & settled_on(UINT8_MAX);
-    uint64_t no = PEEK(forks[fork.otherwise].shape) & settled_on(UINT8_MAX);
-    uint64_t marks = yes == no ? yes : 0;
-    if (fork.kind <= HWPICK__FORK_ALIGNED) {
-        marks = marks ? marks : FORK_ROTATES;
-        fork.other = 0;
-    }
-    if (fork.kind == HWPICK__FORK_ALIGNED) {
-        while (fork.other < 63 && fork.limit >> fork.other)
-            fork.other++;
-        fork.limit = UINT64_MAX >> fork.other;
-    }
-    POKE(forks[index].limit, fork.limit);
-    POKE(forks[index].shape, (uint64_t)((fork.otherwise - index - 1) * sizeof *forks) << 32 |
-                                 (uint64_t)fork.kind << 24 | (uint64_t)fork.dim << 8 | fork.other |
-                                 marks);
-}
-
-/* The same for the live tree, which has no fence. */
-static uint64_t settle_learnt_leaf(const struct hwpick__ladder_params *params,
-                                   const struct hwpick__fork *leaf)
-{
-    if (!leaf->rank_count)
-        return 0;
-    unsigned variant = params->learnt->ranks[leaf->otherwise];
-    const struct hwpick__entrant *entrant = &params->entrants[variant];
-    return entrant->eligible && entrant->liberty == HWPICK__TRIED_ANYWHERE && serves_all(entrant)
-               ? settled_on(variant)
-               : 0;
-}
-
-static void share_tree(struct hwpick__ladder *ladder, const struct hwpick__ladder_params *params,
-                       bool is_learnt)
-{
-    const struct hwpick__tree *tree = is_learnt ? params->learnt : params->tree;
-    struct shared_fork *forks = ladder->forks + (is_learnt ? ladder->fork_capacity : 0);
-    size_t first_rank = is_learnt ? ladder->rank_capacity : 0;
-    POKE(forks[0].shape, 0); /* An empty leaf, should there be no tree. */
-    for (size_t i = tree->fork_count; i-- > 0;) {
-        const struct hwpick__fork *fork = &tree->forks[i];
-        if (fork->kind != HWPICK__FORK_LEAF)
-            share_fork(forks, i, *fork);
-        else
-            POKE(forks[i].shape,
-                 (uint64_t)(first_rank + fork->otherwise) << 32 | fork->rank_count |
-                     (is_learnt ? settle_learnt_leaf(params, fork) : settle_leaf(params, fork)));
-    }
-    HWPICK__ATOMIC(uint8_t) *ranks = ladder->ranks + first_rank;
-    const uint8_t *from = tree->ranks;
-    for (size_t i = 0, count = tree->rank_count; i < count; i++)
-        POKE(ranks[i], from[i]);
-}
-
-static void share_bounds(struct hwpick__ladder *ladder, const struct hwpick__ladder_params *params)
-{
-    for (size_t i = 0; i < params->bound_count; i++) {
-        const struct hwpick__bound *bound = &params->bounds[i];
-        POKE(ladder->bounds[i].low, bound->low);
-        POKE(ladder->bounds[i].span, bound->high - bound->low);
-        POKE(ladder->bounds[i].tag, bound->dim | (bound->is_category ? BOUND_CATEGORY : 0u) |
-                                        (bound->ends ? BOUND_ENDS : 0u));
-    }
-    POKE(ladder->fence, zone_word(params->fence));
-}
-
-static void share_rungs(struct hwpick__ladder *ladder, const struct hwpick__ladder_params *params)
-{
-    unsigned first_untested = ladder->variant_count;
-    bool all_timed = true;
-    for (unsigned i = ladder->variant_count; i-- > 0;) {
-        const struct hwpick__entrant *entrant = &params->entrants[i];
-        struct shared_entrant *shared = &ladder->entrants[i];
-        POKE(shared->valid, entrant->valid);
-        POKE(shared->when, entrant->when);
-        POKE(shared->binding, entrant->binding);
-        POKE(shared->bulk, entrant->bulk);
-        POKE(shared->eligible, entrant->eligible);
-        POKE(shared->timed, entrant->timed);
-        POKE(shared->has_gaps, entrant->has_gaps);
-        POKE(shared->liberty, (uint8_t)entrant->liberty);
-        POKE(shared->aside, zone_word(entrant->aside));
-        POKE(shared->contested, zone_word(entrant->contested));
-        POKE(shared->proven, zone_word(entrant->proven));
-        all_timed &= !entrant->eligible || entrant->timed;
-        if (entrant->eligible && (!entrant->timed || entrant->contested.count))
-            first_untested = i;
-    }
-    for (size_t i = 0; i < params->command_count; i++) {
-        POKE(ladder->entrants[i].command_variant, (uint8_t)params->commands[i].variant);
-        POKE(ladder->entrants[i].command_source, (uint8_t)params->commands[i].source);
-    }
-    POKE(ladder->command_count, (unsigned)params->command_count);
-    POKE(ladder->tree_decides, !params->command_count && all_timed && !learnt_forks(params));
-    POKE(ladder->has_learnt, learnt_forks(params) != 0);
-    POKE(ladder->order_count, (unsigned)params->tree->order_count);
-    POKE(ladder->hint, params->hint);
-    POKE(ladder->first_untested, first_untested);
-}
-
-/* Doubling bounds what outgrown ladders keep by what the largest takes. */
-static size_t grown_capacity(size_t had, size_t needed)
-{
-    return needed <= had ? had : needed > 2 * had ? needed : 2 * had;
-}
-
-/* `latest` may be NULL. */
-static struct hwpick__ladder *ladder_create(const struct hwpick__ladder *latest,
-                                            const struct hwpick__ladder_params *params)
-{
-    size_t forks = grown_capacity(latest ? latest->fork_capacity : 1, params->tree->fork_count);
-    size_t ranks = grown_capacity(latest ? latest->rank_capacity : 0, params->tree->rank_count);
-    size_t bounds = grown_capacity(latest ? latest->bound_capacity : 0, params->bound_count);
-    /* A live tree grows often, and each ladder that it outgrows holds the other tree too. */
-    size_t room = learnt_forks(params) ? forks / 2 : 0;
-    size_t more_forks = grown_capacity(latest ? latest->learnt_fork_capacity : 1,
-                                       learnt_forks(params) > room ? learnt_forks(params) : room);
-    size_t more_ranks = grown_capacity(latest ? latest->learnt_rank_capacity : 0,
-                                       learnt_ranks(params) > 4 * more_forks ? learnt_ranks(params)
-                                                                             : 4 * more_forks);
-    struct hwpick__ladder *ladder = hwpick__alloc(
-        1, sizeof *ladder + (forks + more_forks) * sizeof *ladder->forks +
-               bounds * sizeof *ladder->bounds + params->variant_count * sizeof *ladder->entrants +
-               (ranks + more_ranks) * sizeof *ladder->ranks);
-    if (!ladder)
-        return NULL;
-    ladder->variant_count = (unsigned)params->variant_count;
-    ladder->bounds = (void *)(ladder->forks + forks + more_forks);
-    ladder->entrants = (void *)(ladder->bounds + bounds);
-    ladder->ranks = (void *)(ladder->entrants + params->variant_count);
-    ladder->fork_capacity = forks;
-    ladder->bound_capacity = bounds;
-    ladder->rank_capacity = ranks;
-    ladder->learnt_fork_capacity = more_forks;
-    ladder->learnt_rank_capacity = more_ranks;
-    return ladder;
-}
-
-/* One that is not in use and has room, or NULL for lack of memory. */
-static struct hwpick__ladder *spare_ladder(struct hwpick__shelf *shelf,
-                                           const struct hwpick__ladder_params *params)
-{
-    struct hwpick__ladder *ladder = shelf->all;
-    for (; ladder; ladder = ladder->next)
-        if (ladder != PEEK(shelf->current) && ladder->fork_capacity >= params->tree->fork_count &&
-            ladder->bound_capacity >= params->bound_count &&
-            ladder->rank_capacity >= params->tree->rank_count &&
-            ladder->learnt_fork_capacity >= learnt_forks(params) &&
-            ladder->learnt_rank_capacity >= learnt_ranks(params))
-            return ladder;
-    ladder = ladder_create(shelf->all, params);
-    if (ladder) {
-        ladder->next = shelf->all;
-        shelf->all = ladder;
-    }
-    return ladder;
-}
-
-hwpick_status hwpick__shelf_put(struct hwpick__shelf *shelf,
-                                const struct hwpick__ladder_params *params)
-{
-    struct hwpick__ladder *ladder = spare_ladder(shelf, params);
-    if (!ladder)
-        return HWPICK_ERR_NO_MEMORY;
-    /* A fork may have left it odd. */
-    size_t version = PEEK(ladder->version) & ~(size_t)1;
-    POKE(ladder->version, version + 1);
-    share_bounds(ladder, params);
-    share_rungs(ladder, params);
-    share_tree(ladder, params, false);
-    if (learnt_forks(params))
-        share_tree(ladder, params, true);
-    POKE(ladder->version, version + 2);
-    POKE(shelf->current, ladder);
-    return HWPICK_OK;
-}
-
-void hwpick__shelf_clear(struct hwpick__shelf *shelf)
-{
-    POKE(shelf->current, NULL);
-}
-
-void hwpick__shelf_release(struct hwpick__shelf *shelf)
-{
-    hwpick__shelf_clear(shelf);
-    while (shelf->all) {
-        struct hwpick__ladder *next = shelf->all->next;
-        free(shelf->all);
-        shelf->all = next;
-    }
+    return ask_ladder(ladder, ladder->forks + ladder->fork_capacity + learnt_fork, asker, NULL)
+        .variant;
 }
 
 const char *hwpick_source_name(hwpick_source source)
