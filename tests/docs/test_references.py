@@ -94,7 +94,8 @@ def test_options_exist(page):
         if page.name in ("examples", "performance") and not command:
             known |= options_of_examples()
         if page.name == "testing" and not command:
-            known |= options_in((SOURCE / "tests/lives/main.c").read_text())
+            for program in "tests/lives/main.c", "bench/live/streams.c", "bench/live/drift.c":
+                known |= options_in((SOURCE / program).read_text())
         assert options_in(code) - known == set(), code
 
 
