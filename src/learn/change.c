@@ -95,7 +95,7 @@ void hwpick__stir_up(struct hwpick__learner *learner, unsigned variant, float ch
     struct hwpick__player *player = &learner->players[variant];
     note_flap(learner, &player->watch, change);
     player->record.top.gap += is_general ? change : 0;
-    player->watch.deposed = was_held && change > 0.3f;
+    player->watch.deposed = was_held && change > 0.3f ? 1.0f : 0.0f;
     start_over(learner, was_held, size);
 }
 

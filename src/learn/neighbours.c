@@ -213,8 +213,9 @@ static void find_peers(struct survey *survey)
     }
     for (size_t i = 0; i < survey->peer_count; i++)
         find_remoteness(survey, &survey->peers[i]);
-    learner->accounts.work_ns -= (double)(8 * learner->paired_count + 25 * survey->peer_count +
-                                          measured * (30 + learner->place_count / 2));
+    size_t measuring_ns = measured * (30 + learner->place_count / 2);
+    learner->accounts.work_ns -=
+        (double)(8 * learner->paired_count + 25 * survey->peer_count + measuring_ns);
 }
 
 /* The weight of the others in a cell whose shares add up to `total`. */

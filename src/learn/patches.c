@@ -48,7 +48,7 @@ uint64_t hwpick__value_at_place(const struct hwpick__learner *learner, size_t di
     if (learner->dims->dims[dim].kind != HWPICK_DIM_REAL)
         return hwpick__is_category(learner, dim) ? (uint64_t)place
                                                  : hwpick__size_at(hwpick__less(place, 65));
-    double size = (exp2(hwpick__less(fabsf(place), 900)) - 1) * LEAST_REAL;
+    double size = (exp2((double)hwpick__less(fabsf(place), 900)) - 1) * LEAST_REAL;
     return hwpick_real(copysign(rounded_real(size), place));
 }
 

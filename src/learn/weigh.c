@@ -43,7 +43,7 @@ static void recall_hearsay(struct scales *scales)
                                                          : hwpick__more(record->top.gap, 0),
                                      .variance = variance,
                                      .level = hwpick__cell_size(cell),
-                                     .refuted = rival != NULL,
+                                     .refuted = rival ? 1.0f : 0.0f,
                                      .is_known = rival || record->comparisons};
     }
     scales->level = cell->level;

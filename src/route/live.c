@@ -156,9 +156,10 @@ unsigned hwpick_private_look(hwpick_op *op, const uint64_t *sizes, size_t size_c
     if (call)
         call->private_seal = 0;
     size_t look_at = op ? HWPICK__LOAD_RELAXED(&op->front.look_at) : 0;
-    float odds =
-        op && call && is_thrown(op, dice, look_at) ? odds_of_call(op, sizes, size_count) : 0;
-    if (!(odds > 0) || (float)(uint32_t)hwpick__mix(0, *dice) * 0x1p-32f > odds)
+    if (!op || !call || !is_thrown(op, dice, look_at))
+        return hwpick_pick_among(op, sizes, size_count, allowed);
+    float odds = odds_of_call(op, sizes, size_count);
+    if ((float)(uint32_t)hwpick__mix(0, *dice) * 0x1p-32f > odds)
         return hwpick_pick_among(op, sizes, size_count, allowed);
     int callers_errno = errno;
     unsigned variant = begin_looking(op, sizes, size_count, allowed, call,
