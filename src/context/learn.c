@@ -135,12 +135,30 @@ static bool make_live_series(const hwpick_op *op, const struct hwpick__learner *
             return false;
         series->is_live = true;
         series->tally = tally;
+        series->setup_ps = (uint64_t)(1000 * hwpick__learner_setup_ns(learner, i));
         series->next = *list;
         by_variant[i] = *list = series;
         if (!fill_live_series(series, op, learner, i))
             return false;
     }
     return true;
+}
+
+/* Unless the program says otherwise, its next run is taken to be as long as this one. */
+static hwpick_status keep_routes(hwpick_op *op, size_t kind, const struct hwpick__learner *learner,
+                                 const struct hwpick__basis *basis)
+{
+    struct hwpick_live_totals totals = {0};
+    add_totals(&totals, learner, op->declaration.variant_count);
+    uint64_t calls = basis->expected_calls ? basis->expected_calls : totals.calls;
+    if (hwpick__learner_suits(learner, (double)calls))
+        return hwpick__basis_keep(&op->router->store, basis, hwpick__lane_learnt(&op->lanes[kind]));
+    struct hwpick__tree tree = {0};
+    hwpick_status status = hwpick__basis_grow_live(basis, calls, &tree);
+    if (status == HWPICK_OK)
+        status = hwpick__basis_keep(&op->router->store, basis, &tree);
+    hwpick__tree_release(&tree);
+    return status;
 }
 
 static hwpick_status store_pupil(struct hwpick__desk *desk, size_t kind, const char *machine)
@@ -169,13 +187,16 @@ static hwpick_status store_pupil(struct hwpick__desk *desk, size_t kind, const c
     hwpick_status status = hwpick__store_add(store, machine, build, &op->declaration, list);
     if (status != HWPICK_OK)
         return status;
-    struct hwpick__basis basis = {
-        .op = &op->declaration, .timings = by_variant, .model = {.dims = &op->dims}, .live = true};
+    struct hwpick__basis basis = {.op = &op->declaration,
+                                  .timings = by_variant,
+                                  .model = {.dims = &op->dims},
+                                  .expected_calls = op->lanes[kind].basis.expected_calls,
+                                  .live = true};
     /* These are the pupil's own points, and it need not be told them. */
     pupil->summary.digest = op->lanes[kind].live_digest = hwpick__basis_digest(&basis);
     pupil->has_unsaved = false;
     pupil->has_saved = true;
-    return hwpick__basis_keep(store, &basis, hwpick__lane_learnt(&op->lanes[kind]));
+    return keep_routes(op, kind, pupil->learner, &basis);
 }
 
 static bool has_unsaved_kind(hwpick_op *op, size_t kind)

@@ -128,6 +128,23 @@ static double known_ratio(const struct hwpick__learner *learner, const struct hw
                              : hwpick__clampf(rival->gap - rival->doubt / 2, 0, 1.5f));
 }
 
+/* For the tallies, where a lone stall would pass for a vast saving. */
+static double sure_ratio(const struct hwpick__learner *learner, const struct hwpick__cell *cell,
+                         unsigned variant)
+{
+    const struct hwpick__sighting *sighting = hwpick__sighting_find(cell, variant);
+    double ratio = known_ratio(learner, cell, variant);
+    return sighting && sighting->samples == 1 && ratio > 4 ? 4 : ratio;
+}
+
+static bool has_choice(const struct hwpick__learner *learner, const struct hwpick__offer *offer)
+{
+    for (size_t word = 0; word < learner->words; word++)
+        if (offer->open[word] & ~((uint64_t)(word == offer->pick / 64u) << offer->pick % 64))
+            return true;
+    return false;
+}
+
 static void add_traffic(struct hwpick__learner *learner, struct hwpick__cell *cell,
                         const struct hwpick__errand *errand, double time_ns)
 {
@@ -142,9 +159,12 @@ static void add_traffic(struct hwpick__learner *learner, struct hwpick__cell *ce
     for (size_t dim = 0; dim < learner->dim_count; dim++)
         accounts->usual_place[dim] +=
             share * (hwpick__cell_place(learner, cell)[dim] - accounts->usual_place[dim]);
+    if (!has_choice(learner, &errand->offer))
+        return;
     for (size_t i = 0; i < learner->variant_count; i++) {
         if (!hwpick__bit(errand->offer.open, i))
             continue;
+        hwpick__wake_if_slight(learner, i);
         struct hwpick__player *player = &learner->players[i];
         player->cheap = hwpick__less(player->cheap + 0.02f, cell->level);
         player->open_ns += time_ns;
@@ -166,7 +186,8 @@ void hwpick__account(struct hwpick__learner *learner, struct hwpick__cell *cell,
     struct hwpick__player *player = &learner->players[offer->pick];
     player->calls += errand->weight;
     player->time_ns += spent_ns;
-    player->rules_time_ns += time_ns * known_ratio(learner, cell, offer->ruled);
+    player->rules_time_ns +=
+        time_ns * (offer->ruled == offer->pick ? picked : sure_ratio(learner, cell, offer->ruled));
 
     struct hwpick__accounts *accounts = &learner->accounts;
     double saved_ns = hwpick__bit(hwpick__cell_sighted(learner, cell), offer->unlearnt)

@@ -33,7 +33,8 @@ static void find_best_open(struct look *look)
                       : hwpick__more(hwpick__handicap(look->learner, cell, pick) - 0.01f, 0.01f);
     const struct hwpick__rival *rivals = hwpick__cell_rivals(look->learner, cell);
     for (size_t i = 0; i < cell->rival_count; i++) {
-        if (!hwpick__bit(offer->open, rivals[i].variant) || (i && !rivals[i].is_sighted))
+        if (!hwpick__bit(offer->open, rivals[i].variant) || (i && !rivals[i].is_sighted) ||
+            hwpick__is_dormant(look->learner, cell, rivals[i].variant))
             continue;
         float handicap = hwpick__handicap(look->learner, cell, &rivals[i]);
         look->errand->variant = handicap < least ? rivals[i].variant : look->errand->variant;
@@ -45,13 +46,15 @@ static bool can_afford(const struct look *look, const struct hwpick__rival *riva
 {
     const struct hwpick__learner *learner = look->learner;
     const struct hwpick__player *player = &learner->players[rival->variant];
-    if (player->unanswered && hwpick__is_later(player->quiet_until, learner->looks))
+    if ((player->unanswered && hwpick__is_later(player->quiet_until, learner->looks)) ||
+        hwpick__is_dormant(learner, look->cell, rival->variant))
         return false;
     double loss_ns = look->cost_ns * rival->loss, overdraft_ns = hwpick__overdraft_ns(learner);
     /* That can do no worse than if nothing had been learnt. */
     if (rival->variant == look->cell->unlearnt && loss_ns < 0.02 * look->cell->time_ns)
         return true;
-    return loss_ns + player->setup_ns <=
+    /* If only first calls are known, it takes a second to tell a set-up from slowness. */
+    return loss_ns + player->setup.due_ns * (player->record.comparisons ? 1 : 2) <=
                learner->accounts.credit_ns + (rival->gain > rival->loss ? overdraft_ns : 0) &&
            hwpick__risk_ns(learner, look->cell, rival) <= overdraft_ns;
 }
@@ -201,6 +204,7 @@ static bool wants_timing(const struct look *look)
     const struct hwpick__cell *cell = look->cell;
     const struct hwpick__sighting *own = hwpick__sighting_find(cell, look->errand->variant);
     if (!own || own->samples < FIRST_SAMPLES || own->odd_count || own->stir > cell->noise ||
+        own->is_stored || hwpick__may_spike(&learner->players[own->variant].skew) ||
         cell->is_stale || (cell->was_tried && own->variance > cell->noise / 8) ||
         fabsf(learner->players[own->variant].watch.alarm) > 1.5f)
         return true;
@@ -273,6 +277,7 @@ void hwpick__learner_look(struct hwpick__learner *learner, const uint64_t *call,
     bool may_depart = leave & HWPICK__MAY_DEPART && errand->is_timed;
     bool may_think = leave & HWPICK__MAY_THINK;
     hwpick__account_look(learner, errand->weight);
+    hwpick__wake(learner, errand->offer.pick);
     struct hwpick__spot spot;
     hwpick__spot_init(&spot, learner, call, &errand->offer);
     struct hwpick__cell *cell = hwpick__cell_find(learner, &spot);

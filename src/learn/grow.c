@@ -4,6 +4,10 @@
 
 #include <string.h>
 
+/* What a live tree adds to each pick, and each of its tests. */
+#define TREE_NS 4.0
+#define FORK_NS 1.5
+
 enum {
     MOST_ITEMS = 1536,
     MOST_LIVE_FORKS = 1536,
@@ -22,6 +26,7 @@ struct live_node {
     size_t middle;       /* Once it is divided, how many items the test holds for. */
     struct hwpick__ranking ranking;
     struct hwpick__division division;
+    double calls;
     double toll;     /* What a fork here must save. */
     double children; /* The regrets and tolls of the branches that are done. */
     enum { NODE_NEW, NODE_DIVIDING, NODE_IN_YES, NODE_IN_NO } stage;
@@ -38,6 +43,7 @@ struct hwpick__grower {
     uint32_t varying; /* By dimension. */
     uint32_t fenced;  /* The same: each leaf has its own fences. */
     double weight, cost_ns;
+    bool pays; /* For what it adds to the picks. */
 };
 
 void hwpick__grower_destroy(struct hwpick__grower *grower)
@@ -118,8 +124,11 @@ static void leave_node(struct hwpick__learner *learner, struct live_node *node, 
 {
     if (as_leaf)
         write_live_leaf(learner, node);
+    double regret = as_leaf ? node->ranking.regret : node->children + node->toll;
     if (--learner->grower->depth)
-        node[-1].children += as_leaf ? node->ranking.regret : node->children + node->toll;
+        node[-1].children += regret;
+    else
+        learner->grower->pays = regret + TREE_NS * node->calls < node->ranking.unlearnt_regret;
 }
 
 static void rank_node(struct hwpick__learner *learner, struct live_node *node)
@@ -132,7 +141,9 @@ static void rank_node(struct hwpick__learner *learner, struct live_node *node)
     double calls = 0, fullness = (double)grower->draft.tree.fork_count / MOST_LIVE_FORKS;
     for (size_t i = 0; i < node->count; i++)
         calls += items[i].weight * items[i].cell->calls / (items[i].cell->time_ns + 1);
-    node->toll = 0.1 * calls + 1e-5 * grower->weight * (1 + 100 * fullness * fullness * fullness);
+    node->toll =
+        FORK_NS * calls + 1e-5 * grower->weight * (1 + 100 * fullness * fullness * fullness);
+    node->calls = calls;
     node->stage = NODE_DIVIDING;
     if (node->ranking.regret <= node->toll || node->count < 2 || grower->depth == MOST_LIVE_DEPTH ||
         fullness >= 1)
@@ -181,7 +192,7 @@ static void finish_tree(struct hwpick__learner *learner)
     learner->accounts.tree_ns = learner->grower->cost_ns;
     learner->has_grown = !draft->failed;
     learner->routes_lag |= draft->failed;
-    if (!draft->failed && draft->tree.rank_count) {
+    if (!draft->failed && draft->tree.rank_count && learner->grower->pays) {
         learner->grown = draft->tree;
         draft->tree = (struct hwpick__tree){0};
     }

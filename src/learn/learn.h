@@ -50,6 +50,10 @@ void hwpick__learner_recall(struct hwpick__learner *learner, size_t variant, dou
 /* After the earlier runs' points and tallies. They are doubtful if another build took them. */
 void hwpick__learner_resume(struct hwpick__learner *learner, bool is_doubtful);
 
+/* After those too: a run makes this many calls, or 0 if that is unknown. A variant whose set-up
+ * they do not repay is left out of the routes until this run has lasted long enough. */
+void hwpick__learner_expect(struct hwpick__learner *learner, double calls);
+
 /* A call */
 
 /* What the ladder says of a call. */
@@ -117,6 +121,11 @@ bool hwpick__learner_has_time(const struct hwpick__learner *learner);
 double hwpick__learner_time_ns(const struct hwpick__learner *learner);
 struct hwpick__live_tally hwpick__learner_tally(const struct hwpick__learner *learner,
                                                 size_t variant, bool with_earlier);
+
+/* What a variant's first calls in a process take beyond the others. */
+double hwpick__learner_setup_ns(const struct hwpick__learner *learner, size_t variant);
+/* Whether its routes use just the set-ups that a new run of this many calls would repay. */
+bool hwpick__learner_suits(const struct hwpick__learner *learner, double calls);
 
 /* Each variant's time in nanoseconds on a call, or a negative number. `tied` is set for those that
  * cannot be told from the offer's pick. False: out of memory. */

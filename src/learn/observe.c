@@ -53,6 +53,9 @@ static void take_odd_sample(struct hwpick__learner *learner, struct hwpick__cell
     if (sighting->odd_count < (departure > 0 ? ODD_SLOW_SAMPLES : was_lone ? 1 : ODD_FAST_SAMPLES))
         return;
     float change = sighting->odd;
+    if (was_lone && !sighting->is_stored)
+        hwpick__note_setup(learner, sighting->variant, hwpick__unlog(mean),
+                           hwpick__unlog(mean + change));
     bool holds = sighting->variant == cell->holder;
     /* A cell with few samples or calls may only have been wrong about itself. */
     bool is_weighty =
@@ -177,11 +180,12 @@ static void count_timed_call(struct hwpick__learner *learner, unsigned variant, 
             if (sighting)
                 sighting->stir = 16;
         }
+        hwpick__note_setup(learner, variant, player->first_ns, time_ns);
         player->record = (struct hwpick__record_of_trials){.extent = player->record.extent};
         hwpick__stir_up(learner, variant, 0, false, false);
     }
     player->first_ns = player->timed_calls++ ? 0 : (float)time_ns;
-    player->setup_ns = 0;
+    player->setup.due_ns = 0;
 }
 
 static void settle_stake(struct hwpick__learner *learner, const struct hwpick__errand *errand,
@@ -225,6 +229,7 @@ static struct hwpick__sighting *add_sample(struct hwpick__learner *learner,
         return NULL;
     sighting->samples += sighting->samples < UINT32_MAX;
     sighting->timed_ns = (float)cell->time_ns;
+    sighting->is_stored = false;
     if (variant == cell->holder) {
         cell->level = hwpick__sighting_now(cell, sighting).mean;
         cell->is_stale |= fabsf(cell->drift - cell->weighed_drift) > 0.1f;
@@ -232,6 +237,27 @@ static struct hwpick__sighting *add_sample(struct hwpick__learner *learner,
     /* At each doubling of its samples, and so ever more rarely. */
     cell->is_stale |= !(sighting->samples & (sighting->samples - 1)) && sighting->samples > 2;
     return sighting;
+}
+
+/* True if the call did a set-up, and so is no sample. `usual_ns` is the holder's time. */
+static bool take_setup(struct hwpick__learner *learner, struct hwpick__cell *cell,
+                       const struct hwpick__errand *errand, double time_ns, double usual_ns)
+{
+    struct hwpick__sighting *sighting = hwpick__sighting_find(cell, errand->variant);
+    double own_ns = usual_ns * (sighting ? hwpick__unlog(sighting->mean - cell->level) : 1);
+    if (!hwpick__is_setup(learner, cell, errand->variant, time_ns, own_ns))
+        return false;
+    struct hwpick__player *player = &learner->players[errand->variant];
+    hwpick__note_setup(learner, errand->variant, time_ns, own_ns);
+    count_timed_call(learner, errand->variant, own_ns);
+    if (sighting)
+        sighting->is_stored = false;
+    if (errand->is_trial)
+        settle_stake(learner, errand, time_ns, usual_ns);
+    else if (errand->variant != errand->offer.ruled)
+        player->time_ns += time_ns - own_ns;
+    hwpick__account(learner, cell, errand, usual_ns);
+    return true;
 }
 
 void hwpick__learner_observe(struct hwpick__learner *learner, const uint64_t *call,
@@ -251,6 +277,8 @@ void hwpick__learner_observe(struct hwpick__learner *learner, const uint64_t *ca
     if (cell->holder == HWPICK__NOBODY)
         cell->holder = errand->offer.pick;
     double usual_ns = hwpick__unlog(cell->level + rise);
+    if (take_setup(learner, cell, errand, time_ns, usual_ns))
+        return;
     count_timed_call(learner, errand->variant, time_ns);
     const struct hwpick__sighting *sighting = add_sample(learner, cell, errand->variant, time);
     /* A stall is not the trial's doing. */

@@ -42,6 +42,7 @@ struct hwpick__sighting {
     uint8_t odd_count;
     uint8_t variant;
     bool is_advice;
+    bool is_stored; /* This run has not timed it. */
 };
 
 /* How a variant stands against a cell's holder. */
@@ -124,6 +125,12 @@ struct hwpick__skew {
     float surcharge;
 };
 
+/* What a variant's first calls in a process take beyond the others. */
+struct hwpick__setup {
+    float stored_ns, due_ns, paid_ns;
+    bool is_dormant; /* It is not worth that yet, and runs only as the unlearnt choice. */
+};
+
 /* What is known of a variant over all cells. */
 struct hwpick__player {
     double calls, time_ns, rules_time_ns, lost_ns;
@@ -133,11 +140,11 @@ struct hwpick__player {
     double open_ns;  /* The time of the calls that were open to it, */
     double above_ns; /* and of those dearer than its top, since that rose. */
     float cheap;     /* The level of the cheapest of them, lately. */
-    float setup_ns;  /* Still to be paid. */
     float first_ns;  /* Its only call so far, which may have been a set-up. */
     struct hwpick__record_of_trials record;
     struct hwpick__watch watch;
     struct hwpick__skew skew;
+    struct hwpick__setup setup;
 
     uint32_t news_at;     /* The learner's news when something was last found out about it. */
     uint32_t quiet_until; /* No trial before this look, since its last have not ended. */
@@ -479,11 +486,31 @@ void hwpick__watch_advice(struct hwpick__learner *learner, unsigned variant, flo
 /* A change that is no larger is most likely the machine's. */
 #define HWPICK__COMMON_CHANGE 0.4f
 
+/* setup.c */
+
+static inline bool hwpick__is_dormant(const struct hwpick__learner *learner,
+                                      const struct hwpick__cell *cell, unsigned variant)
+{
+    return learner->players[variant].setup.is_dormant && variant != cell->unlearnt;
+}
+
+void hwpick__wake(struct hwpick__learner *learner, size_t variant);
+/* If this run's calls have taken far longer than its set-up. */
+void hwpick__wake_if_slight(struct hwpick__learner *learner, size_t variant);
+/* Whether a call that would usually take `usual_ns` did a set-up, by what earlier runs stored. */
+bool hwpick__is_setup(const struct hwpick__learner *learner, const struct hwpick__cell *cell,
+                      unsigned variant, double time_ns, double usual_ns);
+/* Takes a variant's first time in a cell, and what its others there are. */
+void hwpick__note_setup(struct hwpick__learner *learner, unsigned variant, double first_ns,
+                        double usual_ns);
+
 /* skew.c */
 
 /* Takes a sample that was no change, after any that were too far off. */
 void hwpick__skew_add(struct hwpick__learner *learner, const struct hwpick__sighting *sighting,
                       float departure);
+/* It may have long calls that are too rare for a sample of the looks to show. */
+bool hwpick__may_spike(const struct hwpick__skew *skew);
 /* What the holder's spikes add to its time, as a share, if the rival has not run often enough to
  * show whether it has them too. */
 float hwpick__untested_spikes(const struct hwpick__skew *holder, const struct hwpick__skew *rival);
@@ -536,6 +563,7 @@ struct hwpick__ranking {
     size_t count;
     uint64_t barred[HWPICK__OFFER_WORDS]; /* Open in an item that it leaves to the rungs below. */
     double regret;
+    double unlearnt_regret; /* If all were left to those. */
 };
 
 /* The ranking that serves these best. `rows` has room for HWPICK__MOST_RANKED + 1 bytes an item. */

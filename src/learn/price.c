@@ -106,7 +106,7 @@ void hwpick__price_trial(const struct hwpick__learner *learner, const struct hwp
 
     /* The first trial of a variant tells every cell something, as does the second after a slow one.
      */
-    double cost_ns = (double)(rival->loss + 0.01f) * usual_ns + player->setup_ns + TRIAL_NS;
+    double cost_ns = (double)(rival->loss + 0.01f) * usual_ns + player->setup.due_ns + TRIAL_NS;
     double others_ns = player->record.comparisons ? 0 : player->open_ns * rival->gain;
     if (hwpick__is_on_probation(player)) {
         rival->loss = hwpick__more(player->first_ns / usual_ns, 1);

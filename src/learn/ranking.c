@@ -127,7 +127,7 @@ void hwpick__items_rank(const struct hwpick__learner *learner, const struct hwpi
         weight += items[i].weight;
     }
 
-    *out = (struct hwpick__ranking){.regret = regret};
+    *out = (struct hwpick__ranking){.regret = regret, .unlearnt_regret = regret};
     struct standings left = all;
     bool taken[HWPICK__MOST_RANKED] = {0};
     size_t length = 0;

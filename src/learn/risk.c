@@ -131,10 +131,10 @@ double hwpick__risk_ns(const struct hwpick__learner *learner, const struct hwpic
     if (player->record.comparisons && !hwpick__is_on_probation(player)) {
         float gap = rival->is_sighted ? rival->gap + hwpick__less(rival->doubt, 0.5f)
                                       : worst_gap_unseen(learner, cell, rival);
-        return cost_ns * (hwpick__unlog(gap) - 1) + player->setup_ns;
+        return cost_ns * (hwpick__unlog(gap) - 1) + player->setup.due_ns;
     }
     /* On the cheapest calls that there are, it is a bet that no waiting makes smaller. */
     double dearer_ns = cost_ns - 2 * hwpick__unlog(player->cheap);
-    return 3 * cost_ns + player->setup_ns + player->first_ns +
+    return 3 * cost_ns + player->setup.due_ns + player->first_ns +
            (dearer_ns > 0 ? FEARED_SLOWDOWN * dearer_ns : 0);
 }

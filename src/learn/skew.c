@@ -4,12 +4,17 @@
 #include "learn/parts.h"
 
 /* Fewer spikes are stalls, whatever their share of the samples. */
-enum { LEAST_SPIKES = 8, SKEW_MEMORY = 2048, SKEW_PERIOD = 16 };
+enum { LEAST_SPIKES = 8, SKEW_MEMORY = 2048, LONGEST_SKEW_MEMORY = 65536, SKEW_PERIOD = 16 };
 
 /* What its spikes add to its time, as a share, less the largest. */
 static float spiking_of(const struct hwpick__skew *skew)
 {
     return skew->spikes < LEAST_SPIKES ? 0 : (skew->spike_sum - skew->spike_most) / skew->samples;
+}
+
+bool hwpick__may_spike(const struct hwpick__skew *skew)
+{
+    return skew->spikes < LEAST_SPIKES && skew->spike_sum > 0.2f * skew->samples;
 }
 
 float hwpick__untested_spikes(const struct hwpick__skew *holder, const struct hwpick__skew *rival)
@@ -21,7 +26,9 @@ static float surcharge_of(const struct hwpick__skew *own, const struct hwpick__s
 {
     float others = hwpick__more(all->samples - own->samples, 0);
     float expected = others * own->spikes / own->samples;
-    float excess = expected >= 4 + 3 * (all->spikes - own->spikes) ? spiking_of(own) : 0;
+    /* If the others do have them, that soon shows once they have its calls. */
+    float enough = spiking_of(own) > 0.5f ? 1.0f : 4.0f;
+    float excess = expected >= enough + 3 * (all->spikes - own->spikes) ? spiking_of(own) : 0;
     float usual_lean = (all->lean - own->lean) / (others + 1);
     float lean = (own->lean - 2 * usual_lean * own->samples) / (own->samples + 32);
     return log1pf(excess + hwpick__less(1, others / 32) * hwpick__more(0, lean));
@@ -61,7 +68,8 @@ void hwpick__skew_add(struct hwpick__learner *learner, const struct hwpick__sigh
     departure = hwpick__clampf(departure, -3, 3);
     skew->samples++;
     skew->lean += sighting->samples >= 3 ? expm1f(departure) - departure : 0;
-    if (skew->samples > SKEW_MEMORY)
+    /* Rare spikes need a longer memory. */
+    if (skew->samples > (skew->spikes > 4 * LEAST_SPIKES ? SKEW_MEMORY : LONGEST_SKEW_MEMORY))
         *skew = (struct hwpick__skew){skew->samples / 2,   skew->lean / 2,       skew->spikes / 2,
                                       skew->spike_sum / 2, skew->spike_most / 2, skew->surcharge};
     if (player->timed_calls % SKEW_PERIOD == 0)

@@ -73,6 +73,7 @@ static bool restore_point(struct hwpick__learner *learner, size_t variant,
     sighting->mean = logf((float)point->time_ps / 1000 + 1e-3f);
     sighting->samples = is_advice || !point->samples ? 1 : point->samples;
     sighting->is_advice = is_advice;
+    sighting->is_stored = !is_advice;
     learner->has_advice |= is_advice;
     float spread = hwpick__clampf((float)point->spread_permille / 1000, 0.01f, 2);
     sighting->variance =
@@ -103,19 +104,21 @@ void hwpick__learner_recall(struct hwpick__learner *learner, size_t variant, dou
                             const struct hwpick__live_tally *earlier)
 {
     struct hwpick__player *player = &learner->players[variant];
-    player->setup_ns = player->timed_calls ? 0 : (float)setup_ns;
+    if (!player->timed_calls)
+        player->setup.due_ns = player->setup.stored_ns = (float)setup_ns;
     if (earlier && !player->earlier.timed_calls)
         player->earlier = *earlier;
 }
 
 void hwpick__learner_resume(struct hwpick__learner *learner, bool is_doubtful)
 {
-    double calls = 0, time_ns = 0, lost_ns = 0;
+    double calls = 0, time_ns = 0, lost_ns = 0, setups_ns = 0;
     for (size_t i = 0; i < learner->variant_count; i++) {
         const struct hwpick__player *player = &learner->players[i];
         calls += (double)player->earlier.calls;
         time_ns += (double)player->earlier.time_ns;
         lost_ns += (double)player->earlier.lost_ns;
+        setups_ns += player->record.comparisons ? 0 : 2 * player->setup.due_ns;
     }
     for (size_t i = 0; is_doubtful && i < learner->cell_count; i++)
         for (size_t k = 0; k < learner->cells[i]->sighting_count; k++)
@@ -124,7 +127,7 @@ void hwpick__learner_resume(struct hwpick__learner *learner, bool is_doubtful)
         return;
     learner->has_resumed = true;
     learner->accounts.credit_ns += fmin(fmax(learner->terms.trial_share * time_ns - lost_ns, 0),
-                                        CARRIED_CALLS * time_ns / calls);
+                                        CARRIED_CALLS * time_ns / calls + setups_ns);
     learner->accounts.dearest_ns = fmax(learner->accounts.dearest_ns, time_ns / calls);
     for (size_t i = 0; i < learner->variant_count; i++)
         learner->players[i].open_ns += time_ns;
@@ -200,7 +203,7 @@ static bool summarise_cell(const struct hwpick__learner *learner, const struct h
     const struct hwpick__sighting *server = server_of(cell);
     for (size_t i = 0; i < cell->sighting_count; i++) {
         const struct hwpick__sighting *sighting = &cell->sightings[i];
-        if (sighting->is_advice)
+        if (sighting->is_advice || hwpick__is_on_probation(&learner->players[sighting->variant]))
             continue;
         struct hwpick__belief now = hwpick__sighting_now(cell, sighting);
         float time = now.mean + learner->players[sighting->variant].skew.surcharge;

@@ -193,6 +193,7 @@ static struct hwpick__rival compare_with(const struct scales *scales, unsigned h
         rival.is_risky = !is_unlearnt && hwpick__risk_ns(scales->learner, scales->cell, &rival) >
                                              scales->overdraft_ns;
     }
+    rival.is_risky |= hwpick__is_dormant(scales->learner, scales->cell, variant);
     if (!(held->own > 0))
         rival.tail -= tail_of(scales, holder, rival.doubt, -rival.gap);
     return rival;
@@ -211,7 +212,7 @@ static unsigned choose_holder(const struct scales *scales)
     const struct hwpick__learner *learner = scales->learner;
     const struct hwpick__cell *cell = scales->cell;
     if (scales->pans[cell->holder].rival.is_risky && cell->unlearnt != HWPICK__NOBODY &&
-        hwpick__distrust(learner) < 0.8f)
+        (hwpick__distrust(learner) < 0.8f || hwpick__is_dormant(learner, cell, cell->holder)))
         return cell->unlearnt;
     unsigned best = cell->holder;
     float least = 0;

@@ -200,8 +200,8 @@ static hwpick_status grow_on_model(struct hwpick__store *store, const struct hwp
     return status;
 }
 
-static hwpick_status grow_on_live_points(const struct hwpick__basis *basis,
-                                         struct hwpick__tree *out)
+hwpick_status hwpick__basis_grow_live(const struct hwpick__basis *basis, uint64_t run_calls,
+                                      struct hwpick__tree *out)
 {
     struct hwpick__learner *learner =
         hwpick__learner_create(basis->model.dims, basis->op->variant_count);
@@ -213,7 +213,11 @@ static hwpick_status grow_on_live_points(const struct hwpick__basis *basis,
             basis->timings[i] ? basis->timings[i]->points : (struct hwpick__packed){0};
         for (struct hwpick__point point; seeded && hwpick__packed_next(&rest, &point);)
             seeded = hwpick__learner_seed(learner, i, &point);
+        if (basis->timings[i])
+            hwpick__learner_recall(learner, i, (double)basis->timings[i]->setup_ps / 1000, NULL);
     }
+    if (run_calls)
+        hwpick__learner_expect(learner, (double)run_calls);
     if (!seeded)
         hwpick__set_error("out of memory");
     hwpick_status status = seeded ? hwpick__learner_settle(learner, out) : HWPICK_ERR_NO_MEMORY;
@@ -226,8 +230,9 @@ hwpick_status hwpick__basis_grow(struct hwpick__store *store, const struct hwpic
 {
     *out = NULL;
     struct hwpick__tree grown = {0};
-    hwpick_status status =
-        basis->live ? grow_on_live_points(basis, &grown) : grow_on_model(store, basis, &grown);
+    hwpick_status status = basis->live
+                               ? hwpick__basis_grow_live(basis, basis->expected_calls, &grown)
+                               : grow_on_model(store, basis, &grown);
     if (status == HWPICK_OK && (grown.fork_count || basis->live))
         status = make_stored_tree(store, basis, home, &grown, out);
     hwpick__tree_release(&grown);

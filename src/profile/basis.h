@@ -42,4 +42,8 @@ hwpick_status hwpick__basis_grow(struct hwpick__store *store, const struct hwpic
                                  const struct hwpick__entry *home,
                                  struct hwpick__stored_tree **out);
 
+/* The live tree for a run of this many calls, which decides whose set-up is repaid. 0: any is. */
+hwpick_status hwpick__basis_grow_live(const struct hwpick__basis *basis, uint64_t run_calls,
+                                      struct hwpick__tree *out);
+
 #endif

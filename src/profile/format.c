@@ -77,6 +77,7 @@ static const struct hwpick__field live_fields[] = {
     TEXT_FIELD("", hwpick__series_line, series.variant),
     NUMBER_FIELD("version", hwpick__series_line, series.version),
     NUMBER_FIELD("idle_ns", hwpick__series_line, series.idle_ns),
+    NUMBER_FIELD("setup_ps", hwpick__series_line, series.setup_ps),
     NUMBER_FIELD("summary", hwpick__series_line, series.live_id),
     NUMBER_FIELD("updated_us", hwpick__series_line, series.updated_us),
 };

@@ -75,6 +75,13 @@ bool hwpick__pupil_is_briefed(const struct hwpick__desk *desk, size_t kind)
            pupil->revision == HWPICK__LOAD_ACQUIRE(&desk->op->live.revision);
 }
 
+static double setup_ns_in(const struct hwpick__lane *lane, size_t variant)
+{
+    const struct hwpick__series *series =
+        lane->live[variant] ? lane->live[variant] : lane->timings[variant];
+    return series ? (double)series->setup_ps / 1000 : 0;
+}
+
 void hwpick__pupil_brief(struct hwpick__desk *desk, size_t kind, bool wholly)
 {
     const hwpick_op *op = desk->op;
@@ -95,7 +102,7 @@ void hwpick__pupil_brief(struct hwpick__desk *desk, size_t kind, bool wholly)
     size_t count = op->declaration.variant_count, points = 0, most = 0;
     for (size_t i = 0; i < count; i++) {
         const struct hwpick__series *timings = lane->timings[i];
-        hwpick__learner_recall(pupil->learner, i, timings ? (double)timings->setup_ps / 1000 : 0,
+        hwpick__learner_recall(pupil->learner, i, setup_ns_in(lane, i),
                                lane->live[i] && !pupil->has_saved ? &lane->live[i]->tally : NULL);
         points += timings ? timings->points.count : 0;
         most = timings && timings->points.count > most ? timings->points.count : most;
@@ -105,8 +112,10 @@ void hwpick__pupil_brief(struct hwpick__desk *desk, size_t kind, bool wholly)
                               .series = lane->live,
                               .variant_count = count,
                               .points_left = wholly ? SIZE_MAX : BRIEFING_BATCH};
-    if (brief_on_series(&briefer, lane->live_digest))
+    if (brief_on_series(&briefer, lane->live_digest)) {
         hwpick__learner_resume(pupil->learner, lane->is_live_doubtful);
+        hwpick__learner_expect(pupil->learner, (double)lane->basis.expected_calls);
+    }
     briefer.briefing = &pupil->advice;
     briefer.series = lane->timings;
     briefer.stride = most / MOST_ADVISED_CALLS + 1;

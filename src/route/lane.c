@@ -94,8 +94,11 @@ static hwpick_status update_learnt(struct hwpick__lane *lane)
             lane->live[i] = NULL;
     bool is_afresh = date_us > lane->epoch_us;
     lane->keeps_learnt &= !is_afresh;
-    struct hwpick__basis basis = {
-        .op = lane->basis.op, .timings = lane->live, .model = lane->basis.model, .live = true};
+    struct hwpick__basis basis = {.op = lane->basis.op,
+                                  .timings = lane->live,
+                                  .model = lane->basis.model,
+                                  .expected_calls = lane->basis.expected_calls,
+                                  .live = true};
     uint64_t digest = hwpick__basis_digest(&basis);
     if ((digest != lane->live_digest || is_afresh) && !lane->keeps_learnt) {
         struct hwpick__tree tree;

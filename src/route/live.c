@@ -1,9 +1,9 @@
 /* The begins and ends that reach the library. Neither ever waits. */
+#include "base/host_state.h"
 #include "base/process.h"
 #include "base/thread_local.h"
 #include "route/op.h"
 
-#include <errno.h>
 #include <math.h>
 #include <string.h>
 
@@ -161,10 +161,11 @@ unsigned hwpick_private_look(hwpick_op *op, const uint64_t *sizes, size_t size_c
     float odds = odds_of_call(op, sizes, size_count);
     if ((float)(uint32_t)hwpick__mix(0, *dice) * 0x1p-32f > odds)
         return hwpick_pick_among(op, sizes, size_count, allowed);
-    int callers_errno = errno;
+    struct hwpick__host_state host;
+    hwpick__host_state_hold(&host);
     unsigned variant = begin_looking(op, sizes, size_count, allowed, call,
                                      (float)UINT32_MAX / (float)(look_at + !look_at) / odds);
-    errno = callers_errno;
+    hwpick__host_state_restore(&host);
     return variant;
 }
 
@@ -207,10 +208,11 @@ static void end_call(struct hwpick_call *call, double time_ns, uint64_t ended_ns
     desk = learning == HWPICK_LEARN_IN_END ? hwpick__desk_try(op, false) : NULL;
     if (!desk)
         return;
-    int callers_errno = errno;
+    struct hwpick__host_state host;
+    hwpick__host_state_hold(&host);
     hwpick__desk_collect(desk, COLLECTED_BY_AN_END);
     hwpick__pupil_step(desk, kind);
-    errno = callers_errno;
+    hwpick__host_state_restore(&host);
     hwpick__desk_unlock(desk);
 }
 
