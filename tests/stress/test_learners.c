@@ -234,7 +234,7 @@ static void live_calls_stay_sound_through_every_change(void **state)
 
     restless = false;
     assert_ok(hwpick_op_set_trial_share(op, 0.02));
-    for (unsigned turn = 0; turn < 1000 && !has_learnt(); turn++)
+    for (unsigned turn = 0; calls_made < 500 * LIVE_CALLS && !has_learnt(); turn++)
         assert_true(call(turn));
     assert_true(has_learnt());
     hwpick_close(context);
