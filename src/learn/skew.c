@@ -59,7 +59,7 @@ void hwpick__skew_add(struct hwpick__learner *learner, const struct hwpick__sigh
     struct hwpick__player *player = &learner->players[sighting->variant];
     struct hwpick__skew *skew = &player->skew;
     if (sighting->odd_count && sighting->odd > 0) {
-        float excess = expm1f(hwpick__less(sighting->odd, 5)) * (float)sighting->odd_count;
+        float excess = expm1f(hwpick__less(sighting->odd, 8)) * (float)sighting->odd_count;
         skew->samples += (float)sighting->odd_count;
         skew->spikes += (float)sighting->odd_count;
         skew->spike_sum += excess;
