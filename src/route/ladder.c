@@ -358,6 +358,13 @@ static HWPICK__NOINLINE unsigned pick_by_shortcut(const struct hwpick__shelf *sh
                                                   size_t version)
 {
     struct climb climb = {.ladder = ladder, .call = call, .from = ladder->shortcut};
+    if (PEEK(ladder->has_grid)) {
+        unsigned cell = hwpick__grid_cell(ladder->grid, call);
+        if (cell >= HWPICK_MAX_VARIANTS)
+            climb.from += cell - HWPICK_MAX_VARIANTS;
+        else if (PEEK(ladder->version) == version)
+            return cell;
+    }
     uint64_t shape = skim_forks(&climb);
     for (; HWPICK_PRIVATE_RARELY(shape_kind(shape) != HWPICK__FORK_LEAF);
          shape = skim_forks(&climb))

@@ -6,6 +6,7 @@
 #ifndef HWPICK_ROUTE_RUNGS_H
 #define HWPICK_ROUTE_RUNGS_H
 
+#include "route/grid.h"
 #include "route/ladder.h"
 
 #define PEEK(object) HWPICK__LOAD_ACQUIRE(&(object))
@@ -61,12 +62,13 @@ struct shared_entrant {
     HWPICK__ATOMIC(uint8_t) command_source;
 };
 
-/* One block: this, the forks, the bounds, the entrants and the ranks. The live tree's forks and
- * ranks follow the room for the other's, and the shortcut's forks come last. */
+/* One block: this, the forks, the bounds, the entrants, the grid and the ranks. The live tree's
+ * forks and ranks follow the room for the other's, and the shortcut's forks come last. */
 struct hwpick__ladder {
     HWPICK__ATOMIC(size_t) version;    /* Odd while it is being written. */
     HWPICK__ATOMIC(bool) tree_decides; /* Within the fence, nothing can come before it. */
     HWPICK__ATOMIC(bool) has_learnt;
+    HWPICK__ATOMIC(bool) has_grid;
     HWPICK__ATOMIC(uint64_t) fence;
     HWPICK__ATOMIC(unsigned) command_count;
     HWPICK__ATOMIC(unsigned) hint;
@@ -76,6 +78,7 @@ struct hwpick__ladder {
 
     unsigned variant_count;
     struct shared_fork *shortcut;
+    struct hwpick__grid *grid; /* Over the shortcut. NULL if that has no room for a fork. */
     struct shared_bound *bounds;
     struct shared_entrant *entrants;
     HWPICK__ATOMIC(uint8_t) * ranks;

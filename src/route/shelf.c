@@ -144,17 +144,20 @@ static struct hwpick__ladder *ladder_create(const struct hwpick__ladder *latest,
                                        learnt_ranks(params) > 4 * more_forks ? learnt_ranks(params)
                                                                              : 4 * more_forks);
     size_t shortcut = more_forks > 1 ? more_forks + SHORTCUT_SPARE_FORKS : 1;
+    size_t grids = shortcut > 1;
     struct hwpick__ladder *ladder = hwpick__alloc(
         1, sizeof *ladder + (forks + more_forks + shortcut) * sizeof *ladder->forks +
                bounds * sizeof *ladder->bounds + params->variant_count * sizeof *ladder->entrants +
-               (ranks + more_ranks) * sizeof *ladder->ranks);
+               grids * sizeof *ladder->grid + (ranks + more_ranks) * sizeof *ladder->ranks);
     if (!ladder)
         return NULL;
     ladder->variant_count = (unsigned)params->variant_count;
     ladder->shortcut = ladder->forks + forks + more_forks;
     ladder->bounds = (void *)(ladder->shortcut + shortcut);
     ladder->entrants = (void *)(ladder->bounds + bounds);
-    ladder->ranks = (void *)(ladder->entrants + params->variant_count);
+    struct hwpick__grid *grid = (void *)(ladder->entrants + params->variant_count);
+    ladder->grid = grids ? grid : NULL;
+    ladder->ranks = (void *)(grid + grids);
     ladder->fork_capacity = forks;
     ladder->bound_capacity = bounds;
     ladder->rank_capacity = ranks;

@@ -93,4 +93,6 @@ void hwpick__shortcut_write(struct hwpick__ladder *ladder, const struct hwpick__
                           .spare_forks = ladder->shortcut_capacity - learnt->fork_count};
     memset(paver.high, 0xff, sizeof paver.high);
     pave_from(&paver, 0, 0);
+    POKE(ladder->has_grid,
+         ladder->grid && hwpick__grid_write(ladder->grid, ladder->shortcut, paver.count));
 }

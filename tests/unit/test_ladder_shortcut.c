@@ -26,6 +26,7 @@ struct random_tree {
 
 struct fixture {
     uint64_t seed;
+    unsigned scale; /* Sizes reach SPAN times 2 to this power. */
     struct hwpick__arena arena;
     struct hwpick__dims dims;
     const struct hwpick__guard *guards[HWPICK__COUNT(conditions)];
@@ -37,6 +38,12 @@ static unsigned draw(struct fixture *f, unsigned count)
 {
     f->seed = f->seed * UINT64_C(6364136223846793005) + 1442695040888963407;
     return (unsigned)(f->seed >> 33) % count;
+}
+
+static uint64_t draw_size(struct fixture *f)
+{
+    uint64_t size = (uint64_t)draw(f, SPAN) << (draw(f, 2) ? f->scale : 0);
+    return size + draw(f, 3) - 1;
 }
 
 static void grow_fork(struct fixture *f, struct hwpick__tree *tree, unsigned depth)
@@ -54,7 +61,7 @@ static void grow_fork(struct fixture *f, struct hwpick__tree *tree, unsigned dep
         {.kind = HWPICK__FORK_AMONG, .limit = 0x5a5a5},
         {.kind = HWPICK__FORK_PRODUCT, .limit = 200, .other = 1},
         {.kind = HWPICK__FORK_RATIO, .limit = hwpick_real(1.5), .other = 1}};
-    *fork = (struct hwpick__fork){.kind = HWPICK__FORK_AT_MOST, .limit = draw(f, SPAN)};
+    *fork = (struct hwpick__fork){.kind = HWPICK__FORK_AT_MOST, .limit = draw_size(f)};
     fork->dim = (uint8_t)draw(f, DIMS);
     if (!draw(f, 5))
         *fork = rare[draw(f, HWPICK__COUNT(rare))];
@@ -86,6 +93,7 @@ static struct hwpick__zone draw_zone(struct fixture *f)
 
 static void put_random_ladder(struct fixture *f)
 {
+    f->scale = draw(f, 2) ? draw(f, 4) : draw(f, 34);
     grow_tree(f, &f->timed, draw(f, 2));
     grow_tree(f, &f->learnt, true);
     struct hwpick__bound bounds[BOUNDS];
@@ -148,7 +156,7 @@ static void picks_agree_with_climbing(void **state)
         for (unsigned i = 0; i < 300; i++) {
             uint64_t call[HWPICK_MAX_DIMS] = {0}, last[HWPICK_MAX_DIMS] = {0};
             for (unsigned d = 0; d < DIMS; d++)
-                call[d] = draw(f, 30) ? draw(f, SPAN + 2) : UINT64_MAX;
+                call[d] = draw_size(f);
             bool some[VARIANTS];
             for (unsigned v = 0; v < VARIANTS; v++)
                 some[v] = draw(f, 4);
@@ -187,6 +195,10 @@ static void the_rules_are_worked_into_an_empty_leaf(void **state)
     assert_int_equal(PEEK(ladder->shortcut[2].limit), 15);
     assert_int_equal(PEEK(ladder->shortcut[3].shape), settled_on(1));
     assert_int_equal(PEEK(ladder->shortcut[4].shape), settled_on(0));
+    assert_true(PEEK(ladder->has_grid));
+    assert_int_equal(hwpick__grid_cell(ladder->grid, (uint64_t[]){15, 6}), 1);
+    assert_int_equal(hwpick__grid_cell(ladder->grid, (uint64_t[]){16, 6}), 0);
+    assert_int_equal(hwpick__grid_cell(ladder->grid, (uint64_t[]){16, 5}), 1);
     fixture_destroy(f);
 }
 
