@@ -174,7 +174,10 @@ static hwpick_op *op_with_tree(hwpick_context *context, unsigned depth)
     struct hwpick__tree tree = {.forks = calloc((size_t)2 << depth, sizeof *tree.forks),
                                 .ranks = calloc(3, 1),
                                 .rank_count = 3};
-    bench_require(tree.forks && tree.ranks ? HWPICK_OK : HWPICK_ERR_NO_MEMORY);
+    if (!tree.forks || !tree.ranks) {
+        perror("a live tree");
+        exit(2);
+    }
     for (uint8_t i = 0; i < 3; i++)
         tree.ranks[i] = i;
     grow_evenly(&tree, (struct square){{0, 0}, {1, 1}}, depth);

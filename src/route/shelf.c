@@ -2,7 +2,7 @@
 #include "base/alloc.h"
 #include "route/rungs.h"
 
-enum { SHORTCUT_SPARE_FORKS = 128 };
+enum { SHORTCUT_SPARE_FORKS = 128, LEAST_LEARNT_ROOM = 64 };
 
 /* A zone is one word, so that it never reaches past the bounds. */
 static uint64_t zone_word(struct hwpick__zone zone)
@@ -136,8 +136,8 @@ static struct hwpick__ladder *ladder_create(const struct hwpick__ladder *latest,
     size_t forks = grown_capacity(latest ? latest->fork_capacity : 1, params->tree->fork_count);
     size_t ranks = grown_capacity(latest ? latest->rank_capacity : 0, params->tree->rank_count);
     size_t bounds = grown_capacity(latest ? latest->bound_capacity : 0, params->bound_count);
-    /* A live tree grows often, and each ladder that it outgrows holds the other tree too. */
-    size_t room = learnt_forks(params) ? forks / 2 : 0;
+    /* A live tree grows often, and each ladder that it outgrows holds the other tree and a grid. */
+    size_t room = learnt_forks(params) ? LEAST_LEARNT_ROOM + forks / 2 : 0;
     size_t more_forks = grown_capacity(latest ? latest->learnt_fork_capacity : 1,
                                        learnt_forks(params) > room ? learnt_forks(params) : room);
     size_t more_ranks = grown_capacity(latest ? latest->learnt_rank_capacity : 0,

@@ -75,8 +75,8 @@ static void grow_tree(struct fixture *f, struct random_tree *out, bool is_wanted
     out->tree = (struct hwpick__tree){.forks = out->forks, .ranks = out->ranks};
     if (!is_wanted)
         return;
-    for (uint8_t i = 0; i < VARIANTS; i++)
-        out->ranks[i] = i;
+    for (unsigned i = 0; i < VARIANTS; i++)
+        out->ranks[i] = (uint8_t)i;
     out->tree.rank_count = out->tree.order_count = VARIANTS;
     grow_fork(f, &out->tree, draw(f, 11));
 }
