@@ -6,7 +6,7 @@
 
 /* What a live tree adds to each pick, and each of its tests. */
 #define TREE_NS 4.0
-#define FORK_NS 2.0
+#define FORK_NS 3.0
 
 enum {
     MOST_ITEMS = 1536,

@@ -1,0 +1,4 @@
+# shellcheck shell=bash
+before() {
+    run_program live.c
+}
