@@ -81,10 +81,13 @@ static double looking_period(const struct hwpick__learner *learner)
                      (double)(20 * learner->dim_count + 5 * learner->variant_count);
     double period =
         look_ns / (LOOKING_SHARE * eagerness(learner)) / hwpick__recent_call_ns(learner);
-    /* The first few hundred looks cost little in all, and find the worst of the rules' mistakes. */
-    return learner->looks < 20 * LOOKS_A_DOUBLING
-               ? fmin(period, exp2((double)learner->looks / LOOKS_A_DOUBLING))
-               : period;
+    /* The first few hundred looks cost little in all, and find the worst of the rules' mistakes.
+     * A run that follows others needs only a few, to see what its calls take. */
+    double haste = 1;
+    for (size_t i = 0; i < learner->variant_count; i++)
+        haste += (double)learner->players[i].earlier.timed_calls / LOOKS_A_DOUBLING;
+    double doublings = (double)learner->looks * fmin(haste / LOOKS_A_DOUBLING, 0.25);
+    return doublings < 20 ? fmin(period, exp2(doublings)) : period;
 }
 
 void hwpick__learner_odds(const struct hwpick__learner *learner, struct hwpick__odds *out)

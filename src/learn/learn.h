@@ -137,8 +137,8 @@ uint64_t hwpick__learner_count(const struct hwpick__learner *learner,
 
 typedef bool hwpick__point_fn(void *user, size_t variant, const struct hwpick__point *point);
 
-/* Gives `take` the points of the calls that matter most, in no special order. False if that gives
- * false, or memory runs out. */
+/* Gives `take` the points of the calls that matter most, a call at a time and the weightiest first.
+ * False if that gives false, or memory runs out. */
 bool hwpick__learner_summarise(const struct hwpick__learner *learner, hwpick__point_fn *take,
                                void *user);
 

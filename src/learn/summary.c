@@ -61,7 +61,7 @@ static bool restore_point(struct hwpick__learner *learner, size_t variant,
 {
     struct hwpick__spot spot;
     hwpick__spot_init(&spot, learner, point->dims, NULL);
-    learner->accounts.work_ns -= (double)(150 + 15 * learner->dim_count);
+    learner->accounts.work_ns -= (double)(300 + 20 * learner->dim_count);
     learner->has_lacked_memory = false;
     struct hwpick__cell *cell =
         hwpick__cell_restore(learner, &spot, point->marks & HWPICK__POINT_WIDE);

@@ -165,7 +165,7 @@ static hwpick_status fold_entries(struct hwpick__entry **list)
 {
     *list = hwpick__entries_fold_builds(*list);
     for (struct hwpick__entry *entry = *list; entry; entry = entry->next) {
-        if (entry->live && hwpick__entry_unite(entry, NULL) != HWPICK_OK)
+        if (entry->live && hwpick__entry_unite(entry, 0, NULL) != HWPICK_OK)
             return HWPICK_ERR_NO_MEMORY;
         entry->live = 0;
     }

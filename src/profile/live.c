@@ -1,7 +1,18 @@
 /* Finding and comparing the summaries in a list of live series. */
 #include "profile/live.h"
 
+#include <math.h>
 #include <string.h>
+
+/* Reading a call's points, routing by them and writing them takes about 2% of this. */
+#define NS_A_SAVED_CALL 400e3
+
+enum { FREE_SAVED_CALLS = 128 };
+
+size_t hwpick__summary_paid_calls(double run_ns)
+{
+    return (size_t)fmin(FREE_SAVED_CALLS + run_ns / NS_A_SAVED_CALL, HWPICK__MOST_SAVED_CALLS);
+}
 
 struct hwpick__series *hwpick__summary_next(const struct hwpick__series *first)
 {

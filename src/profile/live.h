@@ -21,6 +21,9 @@ static inline bool hwpick__in_summary(const struct hwpick__series *series,
     return series && series->updated_us == first->updated_us && series->live_id == first->live_id;
 }
 
+/* How many calls a summary may hold, for runs whose calls take this long to pay for reading it. */
+size_t hwpick__summary_paid_calls(double run_ns);
+
 /* The first series of the summary that follows, or NULL. */
 struct hwpick__series *hwpick__summary_next(const struct hwpick__series *first);
 /* The summary's series of the variant, or NULL. */
@@ -56,7 +59,7 @@ bool hwpick__tally_includes(const struct hwpick__series *a, const struct hwpick_
 /* unite.c */
 
 /* Makes one summary of those that do not clash. Trees are left to be pruned, and to be regrown if
- * it sets `*is_new`, which may be NULL. */
-hwpick_status hwpick__entry_unite(struct hwpick__entry *entry, bool *is_new);
+ * it sets `*is_new`, which may be NULL. `paid_calls` is that of the run that saves, or 0. */
+hwpick_status hwpick__entry_unite(struct hwpick__entry *entry, size_t paid_calls, bool *is_new);
 
 #endif

@@ -499,7 +499,7 @@ static hwpick_status unite_read_summaries(struct hwpick__entry *entry)
     if (count > MOST_SUMMARIES)
         return HWPICK__FAIL(HWPICK_ERR_DAMAGED, "'%s' has more live summaries than the limit of %d",
                             entry->declaration.name, MOST_SUMMARIES);
-    return count > 1 ? hwpick__entry_unite(entry, NULL) : HWPICK_OK;
+    return count > 1 ? hwpick__entry_unite(entry, 0, NULL) : HWPICK_OK;
 }
 
 static hwpick_status settle_read_entries(struct hwpick__entry **list)

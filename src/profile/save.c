@@ -129,6 +129,7 @@ hwpick_status hwpick__save_gather(struct hwpick__save *save, struct hwpick__stor
     while (measured && !hwpick__entry_is_op(measured))
         measured = measured->next;
     snprintf(save->machine, sizeof save->machine, "%s", measured ? measured->machine : "");
+    save->paid_calls = store->paid_calls;
     hwpick_status status = gather_list(save, store->fresh, contents, &save->added);
     return status == HWPICK_OK ? gather_list(save, store->grown, contents, &save->added_trees)
                                : status;
@@ -182,10 +183,10 @@ static hwpick_status read_carried(struct hwpick__save *save)
     return hwpick__entries_read_carried(&save->entries, save->path);
 }
 
-static hwpick_status unite_and_regrow(struct hwpick__entry *entry)
+static hwpick_status unite_and_regrow(struct hwpick__entry *entry, size_t paid_calls)
 {
     bool is_new = false;
-    hwpick_status status = hwpick__entry_unite(entry, &is_new);
+    hwpick_status status = hwpick__entry_unite(entry, paid_calls, &is_new);
     if (status != HWPICK_OK || !is_new)
         return status;
     hwpick__entry_prune_trees(entry, (const struct hwpick__entry *[HWPICK__TREE_HOMES]){entry});
@@ -218,7 +219,7 @@ hwpick_status hwpick__save_merge(struct hwpick__save *save)
         status = hwpick__entries_drop_superseded(&save->entries, save->machine);
     for (struct hwpick__entry *entry = save->entries; entry && status == HWPICK_OK;
          entry = entry->next)
-        status = entry->live ? unite_and_regrow(entry) : HWPICK_OK;
+        status = entry->live ? unite_and_regrow(entry, save->paid_calls) : HWPICK_OK;
     hwpick__entries_prune_trees(save->entries);
     return status;
 }

@@ -17,6 +17,7 @@ struct hwpick__save {
     struct hwpick__entry *entries; /* The file's. */
     struct hwpick__entry *added;
     struct hwpick__entry *added_trees; /* These add nothing to a file that lacks their twins. */
+    size_t paid_calls;                 /* The store's. */
 };
 
 /* A save that another writer has taken over from is begun again, with a longer lease. */

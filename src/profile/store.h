@@ -43,6 +43,7 @@ struct hwpick__store {
     bool any_build;                    /* HWPICK_OPEN_ANY_BUILD */
     const struct hwpick__build *build; /* Set in a copy: the operation's. */
     bool is_twin;                      /* The same: its configuration has an ordinal. */
+    size_t paid_calls; /* The most that a live summary of this run has paid for, or 0. */
 };
 
 void hwpick__store_release(struct hwpick__store *store);

@@ -20,7 +20,7 @@ struct united_call {
 
 struct summary_union {
     const struct hwpick__series *newer, *older;
-    size_t rank;
+    size_t rank, paid_calls;
     struct united_point *points; /* By call, the newer summary's first. */
     size_t point_count;
 };
@@ -75,6 +75,20 @@ static size_t list_united_calls(const struct summary_union *work, struct united_
     return count;
 }
 
+/* Short runs that overlap would otherwise pile up what none of them can pay to read. */
+static size_t room_of_union(const struct summary_union *work)
+{
+    size_t counts[2] = {0}; /* Of each summary's calls. */
+    for (size_t i = 0; i < work->point_count; i++) {
+        const struct united_point *each = &work->points[i];
+        counts[each->is_older] += !i || each[-1].is_older != each->is_older ||
+                                  hwpick__compare_dims(each[-1].point.dims, each->point.dims);
+    }
+    size_t larger = counts[counts[1] > counts[0]], worn = larger - larger / 16;
+    size_t room = worn > 2 * work->paid_calls ? worn : 2 * work->paid_calls;
+    return work->paid_calls && room < HWPICK__MOST_SAVED_CALLS ? room : HWPICK__MOST_SAVED_CALLS;
+}
+
 static bool choose_united_points(struct summary_union *work)
 {
     size_t most = count_live_points(work->newer) + count_live_points(work->older);
@@ -85,9 +99,9 @@ static bool choose_united_points(struct summary_union *work)
     list_live_points(work, work->newer);
     list_live_points(work, work->older);
     qsort(work->points, work->point_count, sizeof *work->points, compare_united_points);
-    size_t count = list_united_calls(work, calls);
+    size_t count = list_united_calls(work, calls), room = room_of_union(work);
     qsort(calls, count, sizeof *calls, compare_calls_heaviest_first);
-    for (size_t i = 0; i < count && i < HWPICK__MOST_SAVED_CALLS; i++)
+    for (size_t i = 0; i < count && i < room; i++)
         for (size_t k = 0; k < calls[i].count; k++)
             work->points[calls[i].first + k].stays = true;
     free(calls);
@@ -128,11 +142,11 @@ static bool descends_from(const struct hwpick__series *newer, const struct hwpic
 
 /* Takes `older` over. After a failure `*newer` is fit only to be destroyed. */
 static bool unite_summaries(struct hwpick__series **newer, struct hwpick__series *older,
-                            size_t rank)
+                            size_t rank, size_t paid_calls)
 {
     const struct hwpick__series *first = *newer;
     uint64_t date_us = first->updated_us, id = first->live_id;
-    struct summary_union work = {first, older, rank, NULL, 0};
+    struct summary_union work = {first, older, rank, paid_calls, NULL, 0};
     bool done = choose_united_points(&work);
     for (struct hwpick__series *series = *newer; done && series; series = series->next)
         done = refill_live_series(&work, series, hwpick__summary_find(older, series->variant));
@@ -176,7 +190,7 @@ struct kept_summary {
     uint64_t digest;
 };
 
-hwpick_status hwpick__entry_unite(struct hwpick__entry *entry, bool *is_new)
+hwpick_status hwpick__entry_unite(struct hwpick__entry *entry, size_t paid_calls, bool *is_new)
 {
     struct kept_summary kept[HWPICK__KEPT_SUMMARIES];
     size_t count = 0, rank = hwpick__declaration_dim_count(&entry->declaration);
@@ -189,7 +203,7 @@ hwpick_status hwpick__entry_unite(struct hwpick__entry *entry, bool *is_new)
         if (i == count && count < HWPICK__KEPT_SUMMARIES)
             kept[count++] = (struct kept_summary){summary, digest_of_summary(summary)};
         else if (i < count && !descends_from(kept[i].list, summary))
-            done = unite_summaries(&kept[i].list, summary, rank);
+            done = unite_summaries(&kept[i].list, summary, rank, paid_calls);
         else
             hwpick__series_destroy(summary);
     }

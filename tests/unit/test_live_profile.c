@@ -1,5 +1,6 @@
 /* What a profile keeps of live calls: for the next run, for shipping and for a merge. */
 #include "support/live.h"
+#include "support/profiles.h"
 
 static void learn_and_save(struct live live, const char *path)
 {
@@ -157,6 +158,102 @@ static void the_summary_stays_bounded_over_many_runs(void **state)
     assert_at_most(strlen(read_file("live.profile")), 150e3);
 }
 
+static void draw_second_size(struct live *live, uint64_t *sizes)
+{
+    sizes[1] = 1 + (live->seed >> 20) % 4096;
+}
+
+/* A thousand calls take about 13 ms. */
+static struct live_tally start_short_run(struct live *live, uint64_t seed, unsigned calls)
+{
+    *live = (struct live){.seed = seed,
+                          .max_size = LARGE_SIZE,
+                          .slowdown = {0.03, 0.03},
+                          .draw_rest = draw_second_size};
+    struct hwpick_op_params params = live_misjudged;
+    params.dims = "n,m";
+    live_open(live, &params);
+    return live_run(live, calls);
+}
+
+/* Gives how many points the profile then has. */
+static size_t end_short_run(struct live *live)
+{
+    assert_ok(hwpick_profile_save(live->context, NULL));
+    live_close(live);
+    return count_of(read_file("live.profile"), " at ");
+}
+
+enum { SHORT_CALLS = 1000 };
+
+static void short_runs_store_and_time_only_what_they_pay_for(void **state)
+{
+    (void)state;
+    struct live live;
+    struct live_tally first = start_short_run(&live, 0, SHORT_CALLS);
+    end_short_run(&live);
+    double timed = 0, spent_ns = 0, best_ns = 0;
+    for (uint64_t run = 1; run <= 60; run++) {
+        struct live_tally tally = start_short_run(&live, run, SHORT_CALLS);
+        timed += tally.timed;
+        spent_ns += tally.spent_ns;
+        best_ns += tally.best_ns;
+        assert_in_range(end_short_run(&live), 1, 320);
+    }
+    assert_at_most(timed / 60, first.timed / 2.0);
+    assert_at_most(spent_ns / best_ns, 1.05);
+}
+
+static void short_runs_that_overlap_do_not_pile_up_points(void **state)
+{
+    (void)state;
+    for (uint64_t run = 0; run < 80; run += 2) {
+        struct live one, other;
+        start_short_run(&one, run, SHORT_CALLS);
+        start_short_run(&other, run + 1, SHORT_CALLS);
+        end_short_run(&one);
+        assert_in_range(end_short_run(&other), 1, 640);
+    }
+}
+
+/* Of calls that take about 0.4 ms. Gives how many points the profile then has. */
+static size_t run_dear_calls(uint64_t seed, unsigned calls)
+{
+    struct live live;
+    start_short_run(&live, seed, 0);
+    live.slowdown[PLAIN] = live.slowdown[WIDE] = 1;
+    live_run(&live, calls);
+    return end_short_run(&live);
+}
+
+static void short_runs_wear_a_long_run_s_summary_down_slowly(void **state)
+{
+    (void)state;
+    size_t points = run_dear_calls(0, 100000);
+    assert_in_range(points, 420, 2048);
+    assert_in_range(run_dear_calls(1, 1), points - 20, points);
+    for (uint64_t run = 2; run < 20; run++)
+        points = run_dear_calls(run, 30);
+    assert_in_range(points, 1, 340);
+}
+
+static void times_that_a_change_has_put_in_doubt_are_not_stored(void **state)
+{
+    (void)state;
+    struct live live = {.recurring = true};
+    live_open(&live, &live_misjudged);
+    live_run(&live, LIVE_CALLS);
+    live.min_size = LARGE_SIZE;
+    live.slowdown[WIDE] = 30;
+    live_run(&live, LIVE_CALLS);
+    assert_ok(hwpick_profile_save(live.context, NULL));
+    live_close(&live);
+    assert_int_equal(count_of(read_file("live.profile"), " 2000 "), 0);
+    live_open(&live, &live_misjudged);
+    assert_int_equal(hwpick_pick(live.op, LARGE_SIZE), PLAIN);
+    live_close(&live);
+}
+
 static void a_new_version_forgets_what_was_learnt(void **state)
 {
     (void)state;
@@ -225,6 +322,10 @@ int main(void)
         scratch_test(a_merge_joins_what_two_runs_learnt),
         scratch_test(saving_again_counts_no_call_twice),
         scratch_test(the_summary_stays_bounded_over_many_runs),
+        scratch_test(short_runs_store_and_time_only_what_they_pay_for),
+        scratch_test(short_runs_that_overlap_do_not_pile_up_points),
+        scratch_test(short_runs_wear_a_long_run_s_summary_down_slowly),
+        scratch_test(times_that_a_change_has_put_in_doubt_are_not_stored),
         scratch_test(a_new_version_forgets_what_was_learnt),
         scratch_test(saved_live_timings_do_not_overrule_a_guard),
         scratch_test(frozen_ranks_that_load_one_profile_choose_alike),
