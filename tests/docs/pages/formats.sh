@@ -8,7 +8,7 @@ before() {
 
     { echo hwpick-profile 2 && echo machine x86_64-amd-23-49-0 && block live-summaries && echo end; } >live.profile
     [[ $(hwpick explain --profile live.profile --op count 64) == *scalar* ]]
-    [[ $(hwpick report --profile live.profile) == *90,012* ]]
+    [[ $(hwpick report --profile live.profile) == *'90,000 calls'* ]]
 
     { echo hwpick-profile 2 && block policies && echo end; } >policy.profile
     [[ $(hwpick policy --profile policy.profile --kernel reduce --device l4) == *items=32* ]]
