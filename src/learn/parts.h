@@ -38,6 +38,7 @@ struct hwpick__sighting {
     /* The last `odd_count` samples were too far off, all one way, to be believed yet. This is the
      * least of their departures from the mean. */
     float odd;
+    float stored_mean;
     uint32_t samples;
     uint8_t odd_count;
     uint8_t variant;

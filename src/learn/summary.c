@@ -71,6 +71,7 @@ static bool restore_point(struct hwpick__learner *learner, size_t variant,
     if (!sighting)
         return !learner->has_lacked_memory;
     sighting->mean = logf((float)point->time_ps / 1000 + 1e-3f);
+    sighting->stored_mean = sighting->mean;
     sighting->samples = is_advice || !point->samples ? 1 : point->samples;
     sighting->is_advice = is_advice;
     sighting->is_stored = !is_advice;
@@ -206,7 +207,10 @@ static bool summarise_cell(const struct hwpick__learner *learner, const struct h
         if (sighting->is_advice || hwpick__is_on_probation(&learner->players[sighting->variant]))
             continue;
         struct hwpick__belief now = hwpick__sighting_now(cell, sighting);
-        float time = now.mean + learner->players[sighting->variant].skew.surcharge;
+        /* What is only inferred would add up from each run to the next. */
+        float time = cell->looks ? now.mean : sighting->stored_mean;
+        if (!sighting->is_stored)
+            time = now.mean + learner->players[sighting->variant].skew.surcharge;
         /* So that it does not grow from each run to the next. */
         float variance = hwpick__more(now.variance - RUN_VARIANCE, now.variance / 2);
         point.time_ps = whole_count(fmax(1000.0 * hwpick__unlog(time), 1));
