@@ -226,6 +226,14 @@ static bool summarise_cell(const struct hwpick__learner *learner, const struct h
     return true;
 }
 
+/* Its one sample is twenty times what its place suggests, and would pass for much of the time. */
+static bool may_be_a_stall(const struct hwpick__learner *learner, const struct hwpick__cell *cell)
+{
+    return cell->sighting_count == 1 && cell->sightings->samples == 1 &&
+           cell->sightings->mean >
+               hwpick__plane_level(learner, hwpick__cell_place(learner, cell)) + 3;
+}
+
 bool hwpick__learner_summarise(const struct hwpick__learner *learner, hwpick__point_fn *take,
                                void *user)
 {
@@ -237,7 +245,7 @@ bool hwpick__learner_summarise(const struct hwpick__learner *learner, hwpick__po
         const struct hwpick__cell *cell = learner->cells[i];
         /* A comparison serves the neighbours too. */
         double bonus = cell->sighting_count > 1 ? 8 * hwpick__mean_call_ns(learner) : 0;
-        if (cell->calls > 0)
+        if (cell->calls > 0 && !may_be_a_stall(learner, cell))
             ranked[count++] = (struct ranked_cell){hwpick__cell_worth(learner, cell) + bonus, i};
     }
     qsort(ranked, count, sizeof *ranked, compare_worths);
