@@ -67,10 +67,14 @@ bool hwpick__may_ask(const struct hwpick__learner *learner, const struct hwpick_
     return learner->accounts.work_ns > 0 || hwpick__has_paid(learner, cell);
 }
 
-/* Learning takes more time while it is finding things. */
+/* Learning takes more time while it is finding things. On very short calls those may be noise, so
+ * there they must have saved something. */
 static double eagerness(const struct hwpick__learner *learner)
 {
-    return 1 + 4 * learner->accounts.zeal;
+    const struct hwpick__accounts *accounts = &learner->accounts;
+    double grounds =
+        hwpick__recent_call_ns(learner) / 2000 + 2 * accounts->saved_ns / (accounts->time_ns + 1);
+    return 1 + 4 * accounts->zeal * (grounds < 1 ? grounds : 1);
 }
 
 /* One call in this many can be looked at. */
@@ -79,8 +83,10 @@ static double looking_period(const struct hwpick__learner *learner)
     /* With cold caches, as between the calls of a real program. */
     double look_ns = 600 + 3 * learner->terms.clock_ns +
                      (double)(20 * learner->dim_count + 5 * learner->variant_count);
-    double period =
-        look_ns / (LOOKING_SHARE * eagerness(learner)) / hwpick__recent_call_ns(learner);
+    /* A very short call takes far longer when it is timed. */
+    double call_ns = hwpick__recent_call_ns(learner);
+    call_ns *= call_ns / (call_ns + 200);
+    double period = look_ns / (LOOKING_SHARE * eagerness(learner)) / call_ns;
     /* The first few hundred looks cost little in all, and find the worst of the rules' mistakes.
      * A run that follows others needs only a few, to see what its calls take. */
     double haste = 1;

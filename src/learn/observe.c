@@ -5,7 +5,7 @@
 /* A sample is far off past both this and that many deviations. */
 #define LEAST_ODD 0.2f
 #define ODD_DEVIATIONS 3.3f
-#define LEAST_NOISE 1e-4f
+#define QUIETEST 1e-4f
 /* One absurd time must not swell or drain the budget. A call counts for at most this many times the
  * dearest before it, and a trial for this many times its holder. */
 #define LEAP 30.0
@@ -24,9 +24,9 @@ static void note_noise(struct hwpick__learner *learner, struct hwpick__cell *cel
                        float variance)
 {
     float sample = cell->noise * hwpick__less(departure * departure / (variance + cell->noise), 9);
-    cell->noise = hwpick__clampf(cell->noise + (sample - cell->noise) / 12, LEAST_NOISE, 16);
+    cell->noise = hwpick__clampf(cell->noise + (sample - cell->noise) / 12, QUIETEST, 16);
     float *usual = &learner->noise[cell->is_wide];
-    *usual = hwpick__more(LEAST_NOISE, *usual + (hwpick__less(sample, 9 * *usual) - *usual) / 48);
+    *usual = hwpick__more(QUIETEST, *usual + (hwpick__less(sample, 9 * *usual) - *usual) / 48);
 }
 
 /* `drifts`: if it is the holder's mean that moves, the cell's other times may have too. */

@@ -55,6 +55,7 @@ struct hwpick__rival {
     float due_ns; /* A trial is worth that once the cell's calls have taken this long. */
     uint8_t variant;
     bool is_sighted;
+    bool is_guess; /* Nothing was known of it when the cell was weighed. */
     bool is_risky; /* Routes may not send it these calls before a trial has. */
 };
 

@@ -3,12 +3,14 @@
 
 /* The calls still to come, over those so far. */
 #define FUTURE 1.2f
+/* What a call loses by going another way than the CPU has come to expect. */
+#define DETOUR_NS 8.0f
 /* What a trial costs the learner. */
 #define TRIAL_NS 1500.0f
 
 float hwpick__least_gap(const struct hwpick__learner *learner, const struct hwpick__cell *cell)
 {
-    return 0.01f + (float)learner->terms.clock_ns / 8 / hwpick__unlog(cell->level);
+    return 0.01f + ((float)learner->terms.clock_ns / 8 + DETOUR_NS) / hwpick__unlog(cell->level);
 }
 
 float hwpick__handicap(const struct hwpick__learner *learner, const struct hwpick__cell *cell,

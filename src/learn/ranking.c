@@ -56,6 +56,12 @@ static size_t choose_candidates(const struct hwpick__learner *learner,
     return chosen;
 }
 
+/* It was guessed at, and has since been found far behind. */
+static bool is_outdated(const struct hwpick__learner *learner, const struct hwpick__rival *rival)
+{
+    return rival->is_guess && learner->players[rival->variant].record.worst_gap > 1;
+}
+
 static void fill_row(const struct hwpick__learner *learner, const struct hwpick__cell *cell,
                      const uint8_t *candidates, size_t count, const uint8_t *columns, uint8_t *row)
 {
@@ -68,8 +74,9 @@ static void fill_row(const struct hwpick__learner *learner, const struct hwpick_
                                : regret_byte(0.1f);
     row[ROW_BYTES - 1] = regret_byte(0.2f);
     for (size_t k = 0; k < cell->rival_count; k++) {
-        uint8_t byte = regret_byte(hwpick__handicap(learner, cell, &rivals[k]) +
-                                   (rivals[k].is_risky ? 3.0f : 0.0f));
+        uint8_t byte =
+            regret_byte(hwpick__handicap(learner, cell, &rivals[k]) +
+                        (rivals[k].is_risky || is_outdated(learner, &rivals[k]) ? 3.0f : 0.0f));
         if (columns[rivals[k].variant] < count)
             row[columns[rivals[k].variant]] = byte;
         if (rivals[k].variant == cell->unlearnt)

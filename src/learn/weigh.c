@@ -34,17 +34,18 @@ static void recall_hearsay(struct scales *scales)
                                                 : NULL;
         const struct hwpick__record_of_trials *record = &learner->players[i].record;
         bool is_sighted = hwpick__bit(hwpick__cell_sighted(learner, cell), i);
+        rival = rival && rival->is_guess && record->comparisons ? NULL : rival;
         float variance = rival && !is_sighted ? rival->doubt * rival->doubt : 1;
         if (i == cell->holder)
             variance = !is_sighted ? 0.1f : cell->sighting_count == 1 ? 1e-3f : 1;
-        scales->pans[i].hearsay =
-            (struct hwpick__hearsay){.gap = rival        ? rival->gap
-                                            : is_sighted ? 0
-                                                         : hwpick__more(record->top.gap, 0),
-                                     .variance = variance,
-                                     .level = hwpick__cell_size(cell),
-                                     .refuted = rival ? 1.0f : 0.0f,
-                                     .is_known = rival || record->comparisons};
+        scales->pans[i].hearsay = (struct hwpick__hearsay){
+            .gap = rival        ? rival->gap
+                   : is_sighted ? 0
+                                : hwpick__more(record->top.gap, 0),
+            .variance = variance,
+            .level = hwpick__cell_size(cell),
+            .refuted = rival ? 1.0f : 0.0f,
+            .is_known = (rival && !rival->is_guess) || record->comparisons};
     }
     scales->level = cell->level;
 }
@@ -186,6 +187,7 @@ static struct hwpick__rival compare_with(const struct scales *scales, unsigned h
             hwpick__clampf(doubt, 1e-3f, rival.is_sighted ? MOST_DOUBT : MOST_DOUBT_UNSEEN);
     if (!rival.is_sighted) {
         bool is_unlearnt = variant == scales->cell->unlearnt;
+        rival.is_guess = !pan->hearsay.is_known && !is_unlearnt && variant != holder;
         rival.gap = pan->hearsay.is_known ? rival.gap : hwpick__more(rival.gap, 0);
         rival.gap = is_unlearnt && rival.gap > 0 ? unrefuted_gap(scales, &pan->hearsay, rival.gap)
                                                  : rival.gap;

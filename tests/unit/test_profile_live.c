@@ -458,7 +458,7 @@ static void misplaced_live_records_are_damage(void **state)
 
 static hwpick_status learn_and_unite(void *text)
 {
-    FILE *file = system_create_file("p");
+    FILE *file = fopen("p", "wb");
     assert_non_null(file);
     fputs(text, file);
     fclose(file);
