@@ -2,7 +2,14 @@
 #ifndef HWPICK_BASE_MUTEX_H
 #define HWPICK_BASE_MUTEX_H
 
+#include "base/atomic.h"
+
 #include <stdbool.h>
+
+#if !defined(_WIN32)
+#include <pthread.h>
+#include <unistd.h>
+#endif
 
 #if defined(_WIN32)
 
@@ -29,11 +36,6 @@ static inline bool hwpick__mutex_lock_to_free(struct hwpick__mutex *mutex)
 }
 
 #else
-
-#include "base/atomic.h"
-
-#include <pthread.h>
-#include <unistd.h>
 
 struct hwpick__mutex {
     pthread_mutex_t handle;

@@ -135,6 +135,8 @@ double hwpick__risk_ns(const struct hwpick__learner *learner, const struct hwpic
     }
     /* On the cheapest calls that there are, it is a bet that no waiting makes smaller. */
     double dearer_ns = cost_ns - 2 * hwpick__unlog(player->cheap);
-    return 3 * cost_ns + player->setup.due_ns + player->first_ns +
+    /* If its first call was no set-up, a dearer one takes longer still. */
+    float growth = hwpick__clampf(hwpick__unlog(cell->level - player->record.top.level), 1, 4);
+    return 3 * cost_ns + player->setup.due_ns + player->first_ns * growth +
            (dearer_ns > 0 ? FEARED_SLOWDOWN * dearer_ns : 0);
 }
