@@ -102,8 +102,10 @@ float hwpick__surprise(const struct hwpick__learner *learner, const struct hwpic
         return 0;
     float dearness =
         (float)(hwpick__unlog(hwpick__cell_size(cell)) / hwpick__mean_call_ns(learner));
+    /* The unlearnt choice can do no worse than the rules, which is enough unless they are poor. */
+    float distrust = hwpick__distrust(learner), heed = distrust > 0.5f ? distrust : 0;
     return worst / 80 * hwpick__less(dearness, 12) * hwpick__less(1, 10 * doubt) *
-           (variant == cell->unlearnt ? hwpick__distrust(learner) : 1);
+           (variant == cell->unlearnt ? heed : 1);
 }
 
 /* Past the dearest call that it has run, it may be quadratic where the holder is linear. */
