@@ -258,9 +258,20 @@ static void live_as_a_child(void)
     _exit(0);
 }
 
+#if defined(__SANITIZE_ADDRESS__)
+#define MALLOC_SURVIVES_A_FORK false
+#elif defined(__has_feature)
+#define MALLOC_SURVIVES_A_FORK !__has_feature(address_sanitizer)
+#else
+#define MALLOC_SURVIVES_A_FORK true
+#endif
+
 static void a_child_forked_amid_live_calls_carries_on(void **state)
 {
     (void)state;
+    /* AddressSanitizer's allocator may be left locked by a thread that is gone. */
+    if (!(MALLOC_SURVIVES_A_FORK))
+        skip();
     struct worker workers[] = {{.work = call}, {.work = call}};
     open_shared(true);
     start_workers(workers, 2);
