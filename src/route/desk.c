@@ -147,11 +147,14 @@ void hwpick__desk_retire(struct hwpick__desk *desk, size_t place)
 
 void hwpick__pupils_set_terms(struct hwpick__desk *desk)
 {
+    /* The other parts grow with the variants. */
+    size_t count = desk->op->declaration.variant_count;
+    size_t bytes = CELL_BYTES - (count > 128 ? (count - 128) * 1280 : 0);
     struct hwpick__learner_terms terms = {
         .trial_share = HWPICK__LOAD_RELAXED(&desk->op->live.trial_millionths) / 1e6,
         .clock_ns = desk->clock_ns,
         .nesting = desk->nesting,
-        .most_bytes = desk->op->kind_fronts ? CELL_BYTES / 2 : CELL_BYTES};
+        .most_bytes = desk->op->kind_fronts ? bytes / 2 : bytes};
     for (size_t kind = 0; kind < HWPICK__COUNT(desk->pupils); kind++)
         if (desk->pupils[kind].learner)
             hwpick__learner_set_terms(desk->pupils[kind].learner, &terms);
