@@ -74,7 +74,7 @@ static double total_in_order(const struct set *set, const struct drawn *drawn, c
 /* With hindsight: next comes the variant that loses least on the calls that are still unserved. */
 static double best_order_total(struct set *set, const struct drawn *drawn)
 {
-    size_t order[HWPICK_MAX_VARIANTS];
+    size_t order[HWPICK_MAX_VARIANTS] = {0};
     bool taken[HWPICK_MAX_VARIANTS] = {0}, *served = set_allocate(set, set->row_count, 1);
     double *least_ns = set_allocate(set, set->row_count, sizeof *least_ns);
     for (size_t row = 0; row < set->row_count; row++)

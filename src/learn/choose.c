@@ -54,7 +54,7 @@ static bool can_afford(const struct look *look, const struct hwpick__rival *riva
     if (rival->variant == look->cell->unlearnt && loss_ns < 0.02 * look->cell->time_ns)
         return true;
     /* If only first calls are known, it takes a second to tell a set-up from slowness. */
-    return loss_ns + player->setup.due_ns * (player->record.comparisons ? 1 : 2) <=
+    return loss_ns + player->setup.due_ns * (player->record.comparisons ? 1.0f : 2.0f) <=
                learner->accounts.credit_ns + (rival->gain > rival->loss ? overdraft_ns : 0) &&
            hwpick__risk_ns(learner, look->cell, rival) <= overdraft_ns;
 }

@@ -61,7 +61,8 @@ double hwpick__learner_setup_ns(const struct hwpick__learner *learner, size_t va
     if (hwpick__is_on_probation(player))
         return player->first_ns;
     /* A run's first calls may go unseen, so what was stored only fades. */
-    return fmax(player->setup.paid_ns, player->setup.stored_ns / (player->timed_calls ? 2 : 1));
+    return hwpick__more(player->setup.paid_ns,
+                        player->setup.stored_ns * (player->timed_calls ? 0.5f : 1.0f));
 }
 
 bool hwpick__learner_suits(const struct hwpick__learner *learner, double calls)

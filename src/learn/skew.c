@@ -69,7 +69,8 @@ void hwpick__skew_add(struct hwpick__learner *learner, const struct hwpick__sigh
     skew->samples++;
     skew->lean += sighting->samples >= 3 ? expm1f(departure) - departure : 0;
     /* Rare spikes need a longer memory. */
-    if (skew->samples > (skew->spikes > 4 * LEAST_SPIKES ? SKEW_MEMORY : LONGEST_SKEW_MEMORY))
+    if (skew->samples >
+        (float)(skew->spikes > 4 * LEAST_SPIKES ? SKEW_MEMORY : LONGEST_SKEW_MEMORY))
         *skew = (struct hwpick__skew){skew->samples / 2,   skew->lean / 2,       skew->spikes / 2,
                                       skew->spike_sum / 2, skew->spike_most / 2, skew->surcharge};
     if (player->timed_calls % SKEW_PERIOD == 0)
