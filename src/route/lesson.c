@@ -62,8 +62,7 @@ void hwpick__pupil_publish(struct hwpick__desk *desk, size_t kind)
     hwpick_op *op = desk->op;
     struct hwpick__pupil *pupil = &desk->pupils[kind];
     struct hwpick__lane *lane = &op->lanes[kind];
-    if (!pupil->has_tree || pupil->epoch_us != lane->epoch_us ||
-        HWPICK__LOAD_RELAXED(&op->router->learning) == HWPICK_LEARN_FROZEN)
+    if (!pupil->has_tree || pupil->epoch_us != lane->epoch_us || hwpick__op_is_frozen(op))
         return;
     if (!trees_are_equal(&pupil->tree, hwpick__lane_learnt(lane))) {
         if (!hwpick__op_swap_learnt(op, kind, &pupil->tree))

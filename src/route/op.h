@@ -109,4 +109,9 @@ hwpick_status hwpick__router_refresh(struct hwpick__router *router);
 /* The same, for a change that concerns only the operations of this one's name. */
 hwpick_status hwpick__op_refresh(hwpick_op *op);
 
+static inline bool hwpick__op_is_frozen(const hwpick_op *op)
+{
+    return HWPICK__LOAD_RELAXED(&op->router->learning) == HWPICK_LEARN_FROZEN;
+}
+
 #endif
