@@ -1,6 +1,7 @@
 /* Threads make live calls while others change, read and save the routes, and the process forks. The
  * ThreadSanitizer build finds any race. Each thread has a scripted clock of its own. */
 #include "support/live.h"
+#include "worker.h"
 
 #include "stats/random.h"
 
@@ -24,7 +25,6 @@ static const struct hwpick_variant variants[] = {
 
 static hwpick_context *context;
 static hwpick_op *op;
-static atomic_bool stopping;
 static atomic_bool restless; /* The winners keep changing, so that ends keep replacing routes. */
 static atomic_uint calls_made;
 static _Thread_local uint64_t clock_ns = 1;
@@ -138,23 +138,9 @@ static bool come_and_go(unsigned turn)
     return true;
 }
 
-struct worker {
-    bool (*work)(unsigned turn);
-    pthread_t thread;
-    atomic_uint turns;
-    unsigned faults;
-};
-
-static void *keep_working(void *argument)
+static bool is_hot(bool (*work)(unsigned turn))
 {
-    struct worker *worker = argument;
-    for (; !stopping; worker->turns++) {
-        if (!worker->work(worker->turns) && !worker->faults++)
-            print_error("turn %u: %s\n", (unsigned)worker->turns, hwpick_last_error());
-        /* The mutex is not fair, and a thread that never paused would keep it. */
-        usleep(worker->work == call ? 0 : 500);
-    }
-    return NULL;
+    return work == call;
 }
 
 static void open_shared(bool changing)

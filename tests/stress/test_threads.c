@@ -1,6 +1,7 @@
 /* Threads pick while others do all that can change a route, and the process forks meanwhile. The
  * ThreadSanitizer build finds any race. */
 #include "support/test.h"
+#include "worker.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
@@ -21,7 +22,6 @@ static const struct hwpick_variant variants[] = {
 static hwpick_context *context;
 static hwpick_op *op;
 static hwpick_policy *policy;
-static atomic_bool stopping;
 static atomic_uint_least64_t clock_ns;
 
 static uint64_t now_ns(void *user)
@@ -123,23 +123,9 @@ static bool come_and_go(unsigned turn)
     return created;
 }
 
-struct worker {
-    bool (*work)(unsigned turn);
-    pthread_t thread;
-    atomic_uint turns;
-    unsigned faults;
-};
-
-static void *keep_working(void *argument)
+static bool is_hot(bool (*work)(unsigned turn))
 {
-    struct worker *worker = argument;
-    for (; !stopping; worker->turns++) {
-        if (!worker->work(worker->turns) && !worker->faults++)
-            print_error("turn %u: %s\n", (unsigned)worker->turns, hwpick_last_error());
-        /* The mutex is not fair, and a thread that never paused would keep it. */
-        usleep(worker->work == pick ? 0 : 500);
-    }
-    return NULL;
+    return work == pick;
 }
 
 static bool a_forked_child_can_pick(void)
